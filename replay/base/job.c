@@ -1,0 +1,126 @@
+#include "replay/base/job.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+#include <urcu/uatomic.h>
+
+struct job {
+    pthread_t thread;
+    bool joined;
+    job_function *function;
+    void *context;
+    int result;
+    struct error error;
+};
+
+static void *job_main(void *argument)
+{
+    struct job *job = argument;
+    job->result = job->function(job->context, &job->error);
+    return NULL;
+}
+
+struct job *job_start(job_function *function, void *context, struct error *error)
+{
+    struct job *job = g_new0(struct job, 1);
+    job->function = function;
+    job->context = context;
+    job->result = -1;
+
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int refused = pthread_create(&job->thread, NULL, job_main, job);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (refused) {
+        error_add(error, "cannot start a thread: %s", g_strerror(refused));
+        g_free(job);
+        return NULL;
+    }
+    return job;
+}
+
+bool job_wait(struct job *job, unsigned timeout_ms)
+{
+    if (!job->joined) {
+        gint64 end_us = g_get_real_time() + (gint64)timeout_ms * 1000;
+        struct timespec end = {end_us / G_USEC_PER_SEC, end_us % G_USEC_PER_SEC * 1000};
+        job->joined = pthread_timedjoin_np(job->thread, NULL, &end) == 0;
+    }
+    return job->joined;
+}
+
+void job_abort(struct job *job)
+{
+    if (!job->joined)
+        pthread_cancel(job->thread);
+}
+
+int job_finish(struct job *job, struct error *error)
+{
+    if (!job->joined)
+        pthread_join(job->thread, NULL);
+    int result = job->result;
+    if (result < 0 && error)
+        *error = job->error;
+    g_free(job);
+    return result;
+}
+
+struct spread {
+    task_function *function;
+    void *context;
+    unsigned tasks;
+    unsigned next_task;   /* Atomic. */
+    unsigned next_worker; /* Atomic. */
+};
+
+static int take_tasks(void *context, struct error *error)
+{
+    struct spread *spread = context;
+    unsigned worker = uatomic_add_return(&spread->next_worker, 1) - 1;
+    for (;;) {
+        unsigned task = uatomic_add_return(&spread->next_task, 1) - 1;
+        if (task >= spread->tasks)
+            return 0;
+        if (spread->function(spread->context, worker, task, error) < 0) {
+            uatomic_set(&spread->next_task, spread->tasks);
+            return -1;
+        }
+    }
+}
+
+int job_spread(unsigned workers, unsigned tasks, task_function *function, void *context,
+               struct error *error)
+{
+    struct spread spread = {.function = function, .context = context, .tasks = tasks};
+    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+    for (unsigned i = 1; i < MIN(workers, tasks); i++) {
+        /* Where threads are short, fewer of them do the same work. */
+        struct error ignored = {0};
+        struct job *helper = job_start(take_tasks, &spread, &ignored);
+        if (helper)
+            g_ptr_array_add(helpers, helper);
+    }
+    int result = take_tasks(&spread, error);
+    for (unsigned i = 0; i < helpers->len; i++) {
+        if (job_finish(helpers->pdata[i], result == 0 ? error : NULL) < 0)
+            result = -1;
+    }
+    return result;
+}
+
+unsigned job_usable_cpus(void)
+{
+    cpu_set_t usable;
+    if (sched_getaffinity(0, sizeof usable, &usable) == 0)
+        return (unsigned)CPU_COUNT(&usable);
+    return g_get_num_processors();
+}

@@ -1,0 +1,26 @@
+/* Output for scripts: JSON objects, built a member at a time. */
+#ifndef ROCM_LTTNG_CLI_DOCUMENT_H
+#define ROCM_LTTNG_CLI_DOCUMENT_H
+
+#include <json.h>
+#include <stdint.h>
+
+#include "replay/base/error.h"
+
+/* The text may be any bytes: those that are not UTF-8 become \xNN. */
+void document_text(json_object *object, const char *key, const char *text);
+void document_count(json_object *object, const char *key, uint64_t count);
+void document_number(json_object *object, const char *key, int64_t number);
+
+/* These return the new child, which its parent owns. */
+json_object *document_object(json_object *object, const char *key);
+json_object *document_array(json_object *object, const char *key);
+json_object *document_element(json_object *array);
+
+/* Prints to standard output, and frees the document. */
+void document_print(json_object *document);
+
+/* Prints {"status": "failed", "error": {...}}. */
+void document_print_error(const struct error *error);
+
+#endif

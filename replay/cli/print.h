@@ -1,0 +1,25 @@
+/* Output for people. Whatever a terminal would act on is escaped, so any text may be passed. */
+#ifndef ROCM_LTTNG_CLI_PRINT_H
+#define ROCM_LTTNG_CLI_PRINT_H
+
+#include <stdint.h>
+
+#include "replay/base/error.h"
+
+/* A short text, returned by value so that it can be an argument of print_line(). */
+struct label {
+    char text[48];
+};
+
+struct label label_count(uint64_t count); /* 1,234,567 */
+struct label label_duration(uint64_t ns); /* 1.23 ms */
+
+/* Prints to standard output, and adds the newline. */
+void print_line(const char *format, ...) PRINTF_LIKE(1);
+
+void print_error(const struct error *error);
+
+/* A path as one word of a shell command. Free the result with g_free(). */
+char *print_shell_word(const char *path);
+
+#endif

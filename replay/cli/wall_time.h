@@ -1,0 +1,13 @@
+/* Wall-clock times as users type and read them, to the nanosecond. */
+#ifndef ROCM_LTTNG_CLI_WALL_TIME_H
+#define ROCM_LTTNG_CLI_WALL_TIME_H
+
+#include "replay/cli/print.h"
+
+/* ISO 8601, in local time unless it has a zone; or "@" and Unix seconds. Both take a fraction. */
+int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error);
+
+/* ISO 8601, in UTC. */
+struct label wall_time_label(int64_t unix_ns);
+
+#endif

@@ -1,0 +1,72 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "replay/cli/print.h"
+#include "replay/cli/watch.h"
+#include "replay/commands/commands.h"
+
+static const struct command *const commands[] = {&replay_command, &info_command, &verify_command};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: rocm-lttng COMMAND [OPTION]... ARGUMENT...\n\n"
+          "Turn the database of a ROCm profiler into an LTTng trace.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nSee rocm-lttng COMMAND --help for more, and rocm-lttng --version for the version.\n",
+          stream);
+}
+
+static enum exit_status dispatch(int argc, char **argv, struct error *error)
+{
+    const char *word = argc > 1 ? argv[1] : NULL;
+    if (!word) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+        print_usage(stdout);
+        return EXIT_COMPLETE;
+    }
+    if (g_str_equal(word, "--version")) {
+        puts("rocm-lttng " ROCM_LTTNG_VERSION);
+        return EXIT_COMPLETE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(word, commands[i]->name))
+            return command_run(commands[i], argc - 1, argv + 1, error);
+    }
+    error_add(error, "there is no command \"%s\"", word);
+    if (g_file_test(word, G_FILE_TEST_IS_REGULAR))
+        error_hint(error, "to make a trace of that file, put \"replay\" before it");
+    else
+        error_hint(error, "see rocm-lttng --help");
+    return EXIT_USAGE;
+}
+
+/* A file that took the number of a closed standard stream would get our messages written to it. */
+static void occupy_standard_streams(void)
+{
+    int file;
+    while ((file = open("/dev/null", O_RDONLY)) >= 0 && file <= STDERR_FILENO)
+        continue;
+    close(file);
+}
+
+int main(int argc, char **argv)
+{
+    static struct error error;
+    occupy_standard_streams();
+    enum exit_status status = dispatch(argc, argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {
+        error_add_errno(&error, "cannot write the report");
+        status = EXIT_FAILED;
+    }
+    print_error(&error);
+    if (watch_signal() && status == EXIT_FAILED)
+        raise(watch_signal());
+    return (int)status;
+}

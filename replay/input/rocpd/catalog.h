@@ -1,0 +1,53 @@
+/* A run's small tables, in memory: what its process, thread, agent, track and counter keys mean. */
+#ifndef ROCM_LTTNG_ROCPD_CATALOG_H
+#define ROCM_LTTNG_ROCPD_CATALOG_H
+
+#include "replay/base/id_map.h"
+#include "replay/input/rocpd/scan.h"
+#include "replay/model/origin.h"
+#include "replay/model/pool.h"
+
+struct agent {
+    int32_t number; /* Among the agents of its type. */
+    const char *type;
+};
+
+struct track {
+    struct cell pid, tid, name_id;
+};
+
+struct counter {
+    struct cell agent_id;
+    const char *name;
+};
+
+/* Starts zeroed. Read-only once it is filled, so any thread may use it. */
+struct catalog {
+    const struct run_schema *schema; /* Borrowed. */
+    struct pool *pool;               /* Borrowed. */
+    GStringChunk *texts;             /* Owned: the texts below that the pool had no room for. */
+    const char *guid, *writer, *schema_version;
+    bool keys_are_os_ids;
+    struct origin origin;
+    struct id_map pids, tids; /* Of int64_t. */
+    struct id_map agents, tracks, counters;
+};
+
+/* Clear the catalog whether or not this fails. */
+int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *schema,
+                 struct pool *pool, struct error *error);
+void catalog_clear(struct catalog *catalog);
+
+/* Each gives EVENT_UNKNOWN for a NULL key, and for one that dangles, which the census counts. */
+int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struct census *census);
+int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct census *census);
+const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
+                                  struct census *census);
+
+/* For pids and indexes: EVENT_UNKNOWN unless the number fits. */
+static inline int32_t narrow_id(int64_t number)
+{
+    return number >= 0 && number <= INT32_MAX ? (int32_t)number : EVENT_UNKNOWN;
+}
+
+#endif

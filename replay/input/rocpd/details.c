@@ -1,0 +1,106 @@
+#include "replay/input/rocpd/details.h"
+
+#include <json.h>
+#include <string.h>
+
+#include "replay/base/text.h"
+
+void details_clear(struct details *details)
+{
+    g_clear_pointer(&details->parser, json_tokener_free);
+}
+
+void details_reset(struct details *details)
+{
+    static const struct name no_category = {.text = "", .channel = CHANNEL_region};
+    details->has_event_row = false;
+    details->category = &no_category;
+    details->correlation_id = details->parent_id = 0;
+    details->message[0] = details->extdata[0] = '\0';
+    details->call_stack[0] = details->line_info[0] = '\0';
+    details->argument_rows = details->raw_size = 0;
+}
+
+static inline void keep_text(char *out, const struct cell *cell, struct census *census)
+{
+    if (cell->size)
+        census_note_text(census, text_clean(out, EVENT_TEXT_MAX, cell->text, cell->size));
+}
+
+/* True if the message now says all that the JSON does. */
+static bool read_message(struct details *details, const struct cell *json, struct census *census)
+{
+    if (!details->parser)
+        details->parser = json_tokener_new();
+    json_tokener_reset(details->parser);
+    json_object *object = json_tokener_parse_ex(details->parser, json->text, (int)json->size);
+    census->remarks[REMARK_broken_json] += !object;
+
+    bool is_all = false;
+    json_object *message = NULL;
+    if (json_object_object_get_ex(object, "message", &message) &&
+        json_object_is_type(message, json_type_string)) {
+        unsigned changes =
+            text_clean(details->message, EVENT_NAME_MAX, json_object_get_string(message),
+                       (size_t)json_object_get_string_len(message));
+        census_note_text(census, changes);
+        is_all = json_object_object_length(object) == 1 && !(changes & TEXT_CUT);
+    }
+    json_object_put(object);
+    return is_all;
+}
+
+int details_add_event(struct details *details, const union row *row, struct names *strings,
+                      struct census *census, struct error *error)
+{
+    details->has_event_row = true;
+    details->category =
+        names_find(strings, row->event.category_id.number, &details->category_room, error);
+    if (!details->category)
+        return -1;
+    census->remarks[REMARK_unknown_name] += details->category->is_missing;
+    /* The column called correlation_id is the application's own, and normally 0. */
+    details->correlation_id = (uint64_t)cell_or(&row->event.stack_id, 0);
+    details->parent_id = (uint64_t)cell_or(&row->event.parent_stack_id, 0);
+    keep_text(details->call_stack, &row->event.call_stack, census);
+    keep_text(details->line_info, &row->event.line_info, census);
+
+    const struct cell *extdata = &row->event.extdata;
+    bool is_marker = details->category->channel == CHANNEL_marker;
+    if (extdata->size && !(is_marker && read_message(details, extdata, census)))
+        keep_text(details->extdata, extdata, census);
+    return 0;
+}
+
+static inline void append(struct details *details, const char *text, size_t size)
+{
+    size = MIN(size, sizeof details->raw_arguments - details->raw_size);
+    memcpy(details->raw_arguments + details->raw_size, text, size);
+    details->raw_size += size;
+}
+
+void details_add_argument(struct details *details, const union row *row)
+{
+    if (details->argument_rows++ == 0)
+        details->first_argument_id = row->arg.id.number;
+    else
+        append(details, ", ", 2);
+    append(details, row->arg.name.text, row->arg.name.size);
+    append(details, "=", 1);
+    append(details, row->arg.value.text, row->arg.value.size);
+}
+
+const char *details_arguments(struct details *details, const struct cell *more,
+                              struct census *census)
+{
+    size_t own_size = details->raw_size;
+    if (more && more->size) {
+        append(details, ", ", own_size ? 2 : 0);
+        append(details, more->text, more->size);
+    }
+    details->arguments[0] = '\0';
+    keep_text(details->arguments,
+              &(struct cell){.size = details->raw_size, .text = details->raw_arguments}, census);
+    details->raw_size = own_size;
+    return details->arguments;
+}

@@ -1,0 +1,43 @@
+/* What the timed rows of one event share: its own row and its arguments, as clean text. */
+#ifndef ROCM_LTTNG_ROCPD_DETAILS_H
+#define ROCM_LTTNG_ROCPD_DETAILS_H
+
+#include "replay/input/rocpd/names.h"
+#include "replay/model/census.h"
+
+struct json_tokener;
+
+/* Starts zeroed. */
+struct details {
+    bool has_event_row;
+    const struct name *category;
+    uint64_t correlation_id, parent_id;
+    char message[EVENT_NAME_MAX + 1]; /* A marker's; else empty. */
+    char extdata[EVENT_TEXT_MAX + 1];
+    char call_stack[EVENT_TEXT_MAX + 1];
+    char line_info[EVENT_TEXT_MAX + 1];
+
+    uint64_t argument_rows;
+    int64_t first_argument_id;
+    size_t raw_size; /* One past the limit is enough to show that the text is too long. */
+    char raw_arguments[EVENT_TEXT_MAX + 1];
+    char arguments[EVENT_TEXT_MAX + 1];
+
+    struct name_room category_room;
+    struct json_tokener *parser; /* Owned. */
+};
+
+void details_clear(struct details *details);
+
+/* Starts on the next event. */
+void details_reset(struct details *details);
+
+int details_add_event(struct details *details, const union row *row, struct names *strings,
+                      struct census *census, struct error *error);
+void details_add_argument(struct details *details, const union row *row);
+
+/* The arguments as "name=value, ...", then `more` unless it is NULL. Valid until the next call. */
+const char *details_arguments(struct details *details, const struct cell *more,
+                              struct census *census);
+
+#endif

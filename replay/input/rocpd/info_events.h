@@ -1,0 +1,11 @@
+/* Turns a run's info tables into rocm_info events. */
+#ifndef ROCM_LTTNG_ROCPD_INFO_EVENTS_H
+#define ROCM_LTTNG_ROCPD_INFO_EVENTS_H
+
+#include "replay/input/rocpd/catalog.h"
+#include "replay/order/sorter.h"
+
+int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run, struct feed *feed,
+                      struct census *census, struct error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* Turns parked rows, which arrive grouped by event, into events, and accounts for every row. */
+#ifndef ROCM_LTTNG_ROCPD_JOIN_H
+#define ROCM_LTTNG_ROCPD_JOIN_H
+
+#include "replay/input/rocpd/catalog.h"
+#include "replay/order/sorter.h"
+
+/* All borrowed. The first three may be shared with other joins that run at the same time. */
+struct join_setting {
+    const struct schema *schema;
+    const struct catalog *catalogs; /* One for each run. */
+    struct progress *progress;
+    sqlite3 *db;
+    struct feed *feed;
+    struct census *census;
+};
+
+int join_rows(struct merge *rows, const struct join_setting *setting, struct error *error);
+
+#endif

@@ -1,0 +1,24 @@
+/* Reads a table's rows in stored order, whichever of the wanted columns it has. */
+#ifndef ROCM_LTTNG_ROCPD_SCAN_H
+#define ROCM_LTTNG_ROCPD_SCAN_H
+
+#include "replay/input/rocpd/schema.h"
+#include "replay/model/census.h"
+
+/* The row is borrowed for the call. A failure ends the scan. */
+typedef int row_function(void *context, const union row *row, struct error *error);
+
+struct scan {
+    const struct table *table; /* NULL reads as an empty table. */
+    row_function *visit;
+    void *context;
+    struct census *census; /* May be NULL. */
+};
+
+int scan_table(sqlite3 *db, const struct scan *scan, struct error *error);
+
+/* The same, from one rowid to another, both included. A table without rowids is read whole. */
+int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
+              struct error *error);
+
+#endif

@@ -1,0 +1,10 @@
+/* Which API channel a profiler's category belongs to. */
+#ifndef ROCM_LTTNG_MODEL_CATEGORY_H
+#define ROCM_LTTNG_MODEL_CATEGORY_H
+
+#include "tp/event.h"
+
+/* CHANNEL_region for a category with no channel of its own. */
+enum channel category_channel(const char *category);
+
+#endif

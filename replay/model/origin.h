@@ -1,0 +1,18 @@
+/* What an input says about where and when it was recorded. */
+#ifndef ROCM_LTTNG_MODEL_ORIGIN_H
+#define ROCM_LTTNG_MODEL_ORIGIN_H
+
+#include <stdint.h>
+
+/* Texts are borrowed from the input, and empty where it does not say. */
+struct origin {
+    const char *hostname;
+    const char *machine_id;
+    const char *kernel_release;
+    uint64_t exit_ns;        /* The last exit of a process, on the profiler's clock; or 0. */
+    int64_t created_unix_ns; /* When the profiler began to write, by its own record; or 0. */
+    int64_t modified_unix_ns;
+    uint64_t size_bytes;
+};
+
+#endif

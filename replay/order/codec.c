@@ -1,0 +1,74 @@
+#include "replay/order/codec.h"
+
+#include "replay/base/wire.h"
+#include "replay/model/vocabulary.h"
+
+/* A text is 0 when empty, an odd number for a pool offset, or twice its size and then its bytes. */
+static inline uint8_t *put_text(uint8_t *at, const char *text, const struct pool *pool)
+{
+    if (pool_holds(pool, text))
+        return wire_put(at, (uint64_t)(text - pool->text) * 2 + 1);
+    if (!*text)
+        return wire_put(at, 0);
+    size_t size = strlen(text) + 1;
+    return mempcpy(wire_put(at, size * 2), text, size);
+}
+
+static inline const char *get_text(const uint8_t **at, const struct pool *pool, char **room)
+{
+    uint64_t tag = wire_get(at);
+    if (tag & 1)
+        return pool->text + tag / 2;
+    if (!tag)
+        return "";
+    const char *text = memcpy(*room, *at, tag / 2);
+    *room += tag / 2;
+    *at += tag / 2;
+    return text;
+}
+
+#define PUT(type, field) at = PUT_##type(event->field);
+#define PUT_u32(value) wire_put(at, value)
+#define PUT_u64(value) wire_put(at, value)
+#define PUT_hex(value) wire_put(at, value)
+#define PUT_s32(value) wire_put_signed(at, value)
+#define PUT_s64(value) wire_put_signed(at, value)
+#define PUT_real(value) wire_put_real(at, value)
+#define PUT_text(value) put_text(at, value, pool)
+#define PUT_CASE(layout)  \
+    case LAYOUT_##layout: \
+        FIELDS_##layout(PUT) break;
+
+uint8_t *codec_encode(uint8_t *at, const struct event *event, const struct pool *pool)
+{
+    at = wire_put(at, event->type);
+    switch (event_classes[event->type].layout) {
+        LAYOUTS(PUT_CASE)
+    default:
+        break;
+    }
+    return at;
+}
+
+#define GET(type, field) event->field = GET_##type;
+#define GET_u32 ((uint32_t)wire_get(&at))
+#define GET_u64 wire_get(&at)
+#define GET_hex wire_get(&at)
+#define GET_s32 ((int32_t)wire_get_signed(&at))
+#define GET_s64 wire_get_signed(&at)
+#define GET_real wire_get_real(&at)
+#define GET_text get_text(&at, pool, &room)
+#define GET_CASE(layout)  \
+    case LAYOUT_##layout: \
+        FIELDS_##layout(GET) break;
+
+char *codec_decode(const uint8_t *at, struct event *event, const struct pool *pool, char *room)
+{
+    event->type = (enum event_type)wire_get(&at);
+    switch (event_classes[event->type].layout) {
+        LAYOUTS(GET_CASE)
+    default:
+        break;
+    }
+    return room;
+}

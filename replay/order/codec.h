@@ -1,0 +1,17 @@
+/* An event as the bytes of a sorter's record. The time is in the record's key. */
+#ifndef ROCM_LTTNG_ORDER_CODEC_H
+#define ROCM_LTTNG_ORDER_CODEC_H
+
+#include "replay/model/pool.h"
+#include "tp/event.h"
+
+/* Writes at most EVENT_SIZE_MAX bytes, and returns their end. */
+uint8_t *codec_encode(uint8_t *at, const struct event *event, const struct pool *pool);
+
+/*
+ * Texts that are not in the pool are copied to `room`, and take no more of it than the record's
+ * size. Returns the end of what was used.
+ */
+char *codec_decode(const uint8_t *at, struct event *event, const struct pool *pool, char *room);
+
+#endif

@@ -1,0 +1,275 @@
+#include "replay/order/sorter.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+#include "replay/base/job.h"
+
+enum {
+    PILE_RECORDS = 32768,
+    PILE_BYTES = 1 << 20,
+    MERGE_WIDTH_MAX = 128,
+    INSERTION_SORT_MAX = 16,
+};
+
+struct sorter {
+    char *temp_dir;      /* Owned. */
+    struct spill *spill; /* Owned. */
+    GMutex lock;         /* Guards `piles` until the sorter is sealed. */
+    GArray *piles;       /* Owned. A rank is the feed's part, then the pile's number in it. */
+};
+
+struct entry {
+    struct sort_key key;
+    uint32_t offset, size;
+};
+
+struct feed {
+    struct sorter *sorter; /* Borrowed. */
+    uint64_t rank;
+    size_t count, used;
+    struct entry entries[PILE_RECORDS];
+    uint8_t bytes[PILE_BYTES + RECORD_SIZE_MAX + WIRE_SLACK];
+    union {
+        struct entry spare[PILE_RECORDS / 2];
+        uint8_t stored[PILE_BYTES + RECORD_SIZE_MAX + PILE_RECORDS * RECORD_HEADER_MAX];
+    };
+};
+
+struct sorter *sorter_create(const char *temp_dir)
+{
+    struct sorter *sorter = g_new0(struct sorter, 1);
+    sorter->temp_dir = g_strdup(temp_dir);
+    sorter->spill = spill_create(temp_dir);
+    sorter->piles = g_array_new(FALSE, FALSE, sizeof(struct pile));
+    g_mutex_init(&sorter->lock);
+    return sorter;
+}
+
+void sorter_destroy(struct sorter *sorter)
+{
+    if (!sorter)
+        return;
+    g_mutex_clear(&sorter->lock);
+    g_array_unref(sorter->piles);
+    spill_destroy(sorter->spill);
+    g_free(sorter->temp_dir);
+    g_free(sorter);
+}
+
+struct feed *feed_create(void)
+{
+    return g_new(struct feed, 1);
+}
+
+void feed_destroy(struct feed *feed)
+{
+    g_free(feed);
+}
+
+void feed_begin(struct feed *feed, struct sorter *sorter, uint32_t part)
+{
+    feed->sorter = sorter;
+    feed->rank = (uint64_t)part << 32;
+    feed->count = feed->used = 0;
+}
+
+uint8_t *feed_room(struct feed *feed)
+{
+    return feed->bytes + feed->used;
+}
+
+int feed_commit(struct feed *feed, const struct sort_key *key, const uint8_t *end,
+                struct error *error)
+{
+    size_t size = (size_t)(end - feed_room(feed));
+    feed->entries[feed->count++] = (struct entry){*key, (uint32_t)feed->used, (uint32_t)size};
+    feed->used += size;
+    return feed->count == PILE_RECORDS || feed->used >= PILE_BYTES ? feed_flush(feed, error) : 0;
+}
+
+static inline bool entry_before(const struct entry *a, const struct entry *b)
+{
+    return sort_key_compare(&a->key, &b->key) < 0;
+}
+
+static void insertion_sort(struct entry *entries, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (!entry_before(&entries[i], &entries[i - 1]))
+            continue;
+        struct entry moving = entries[i];
+        size_t at = i;
+        for (; at > 0 && entry_before(&moving, &entries[at - 1]); at--)
+            entries[at] = entries[at - 1];
+        entries[at] = moving;
+    }
+}
+
+/* A merge sort that moves only the entries where two halves overlap, which qsort() cannot do. */
+static void sort_entries(struct entry *entries, size_t count, struct entry *spare)
+{
+    if (count <= INSERTION_SORT_MAX) {
+        insertion_sort(entries, count);
+        return;
+    }
+    struct entry *right = entries + count / 2;
+    struct entry *end = entries + count;
+    sort_entries(entries, count / 2, spare);
+    sort_entries(right, count - count / 2, spare);
+
+    struct entry *out = right;
+    while (out > entries && entry_before(right, out - 1))
+        out--;
+    struct entry *left = spare;
+    struct entry *left_end = mempcpy(spare, out, (size_t)(right - out) * sizeof *out);
+    while (left < left_end)
+        *out++ = right < end && entry_before(right, left) ? *right++ : *left++;
+}
+
+int feed_flush(struct feed *feed, struct error *error)
+{
+    if (feed->count == 0)
+        return 0;
+    sort_entries(feed->entries, feed->count, feed->spare);
+
+    uint8_t *at = feed->stored;
+    const struct sort_key *before = &(struct sort_key){0};
+    for (const struct entry *entry = feed->entries; entry < feed->entries + feed->count; entry++) {
+        at = pile_put_header(at, before, &entry->key, entry->size);
+        at = mempcpy(at, feed->bytes + entry->offset, entry->size);
+        before = &entry->key;
+    }
+    struct pile pile = {
+        .rank = feed->rank++,
+        .size = (uint64_t)(at - feed->stored),
+        .records = feed->count,
+        .first = feed->entries[0].key,
+        .median = feed->entries[feed->count / 2].key,
+        .last = *before,
+    };
+    feed->count = feed->used = 0;
+
+    struct sorter *sorter = feed->sorter;
+    if (spill_append(sorter->spill, feed->stored, pile.size, &pile.offset, error) < 0)
+        return -1;
+    g_mutex_lock(&sorter->lock);
+    g_array_append_val(sorter->piles, pile);
+    g_mutex_unlock(&sorter->lock);
+    return 0;
+}
+
+static struct pile *piles_of(const struct sorter *sorter)
+{
+    return (struct pile *)(void *)sorter->piles->data;
+}
+
+/* One round of merging ahead. Each group of piles becomes a chain of piles that do not overlap. */
+struct round {
+    struct sorter *from, *to;
+    GArray *starts; /* Of unsigned: each group's first pile, and then the number of piles. */
+    struct progress *progress;
+};
+
+static int merge_group(void *context, unsigned worker G_GNUC_UNUSED, unsigned group,
+                       struct error *error)
+{
+    struct round *round = context;
+    const unsigned *start = &g_array_index(round->starts, unsigned, group);
+    struct merge *merge = merge_open(round->from->spill, piles_of(round->from) + start[0],
+                                     start[1] - start[0], NULL, NULL);
+    struct feed *feed = feed_create();
+    feed_begin(feed, round->to, group);
+
+    const struct record *record;
+    unsigned long steps = 0;
+    int status;
+    while ((status = merge_next(merge, &record, error)) > 0) {
+        uint8_t *end = mempcpy(feed_room(feed), record->bytes, record->size);
+        if (feed_commit(feed, &record->key, end, error) < 0 ||
+            progress_step(round->progress, &steps, error) < 0) {
+            status = -1;
+            break;
+        }
+    }
+    if (status == 0)
+        status = feed_flush(feed, error);
+    feed_destroy(feed);
+    merge_close(merge);
+    return status;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct pile *a = left;
+    const struct pile *b = right;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Groups are neighbours by rank, which keeps the sort stable. */
+static GArray *plan_groups(struct sorter *sorter, bool parts_are_chains)
+{
+    g_array_sort(sorter->piles, compare_ranks);
+    const struct pile *piles = piles_of(sorter);
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    for (unsigned i = 0, chains = 0; i < sorter->piles->len; i++) {
+        bool starts_chain = !parts_are_chains || (uint32_t)piles[i].rank == 0;
+        if (starts_chain && chains++ % MERGE_WIDTH_MAX == 0)
+            g_array_append_val(starts, i);
+    }
+    g_array_append_val(starts, sorter->piles->len);
+    return starts;
+}
+
+int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progress,
+                struct error *error)
+{
+    int status = 0;
+    for (bool again = false;
+         status == 0 && merge_width(piles_of(sorter), sorter->piles->len) > MERGE_WIDTH_MAX;
+         again = true) {
+        progress_begin(progress, "sorting", sorter_records(sorter));
+        g_autoptr(GArray) starts = plan_groups(sorter, again);
+        struct round round = {sorter, sorter_create(sorter->temp_dir), starts, progress};
+        status = job_spread(workers, starts->len - 1, merge_group, &round, error);
+
+        struct sorter old = *sorter;
+        sorter->spill = round.to->spill;
+        sorter->piles = round.to->piles;
+        round.to->spill = old.spill;
+        round.to->piles = old.piles;
+        sorter_destroy(round.to);
+    }
+    return status;
+}
+
+uint64_t sorter_records(const struct sorter *sorter)
+{
+    uint64_t records = 0;
+    for (unsigned i = 0; i < sorter->piles->len; i++)
+        records += piles_of(sorter)[i].records;
+    return records;
+}
+
+static int compare_medians(const void *left, const void *right)
+{
+    return sort_key_compare(&((const struct pile *)left)->median,
+                            &((const struct pile *)right)->median);
+}
+
+struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsigned parts)
+{
+    g_autoptr(GArray) piles = g_array_copy(sorter->piles);
+    g_array_sort(piles, compare_medians);
+    uint64_t wanted = sorter_records(sorter) * part / parts;
+    const struct pile *pile = &g_array_index(piles, struct pile, 0);
+    for (uint64_t below = pile->records; below < wanted; below += pile->records)
+        pile++;
+    return pile->median;
+}
+
+struct merge *sorter_merge(struct sorter *sorter, const struct sort_key *from,
+                           const struct sort_key *until)
+{
+    return merge_open(sorter->spill, piles_of(sorter), sorter->piles->len, from, until);
+}

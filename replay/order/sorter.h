@@ -1,0 +1,49 @@
+/*
+ * A stable external sort in fixed memory, for many writing threads. Input that is nearly sorted,
+ * as profilers' tables are, is written once and read once.
+ *
+ * Write through feeds, flush them, seal the sorter, then open merges.
+ */
+#ifndef ROCM_LTTNG_ORDER_SORTER_H
+#define ROCM_LTTNG_ORDER_SORTER_H
+
+#include "replay/base/progress.h"
+#include "replay/order/merge.h"
+
+struct sorter;
+
+/* One thread's way into a sorter. */
+struct feed;
+
+struct sorter *sorter_create(const char *temp_dir);
+void sorter_destroy(struct sorter *sorter);
+
+struct feed *feed_create(void);
+void feed_destroy(struct feed *feed);
+
+/*
+ * Points an empty feed at a sorter. Records with equal keys come out by `part`, then in the order
+ * that they were added, so the result does not depend on which thread ran when. Use a part once.
+ */
+void feed_begin(struct feed *feed, struct sorter *sorter, uint32_t part);
+
+/* Where to write the next record, of at most RECORD_SIZE_MAX bytes. */
+uint8_t *feed_room(struct feed *feed);
+int feed_commit(struct feed *feed, const struct sort_key *key, const uint8_t *end,
+                struct error *error);
+int feed_flush(struct feed *feed, struct error *error);
+
+/* Merges ahead where too many piles overlap for one merge to read them all. */
+int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progress,
+                struct error *error);
+
+uint64_t sorter_records(const struct sorter *sorter);
+
+/* A key with about `part` / `parts` of the records below it. The sorter must not be empty. */
+struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsigned parts);
+
+/* See merge_open(). Merges of one sorter may run at the same time. */
+struct merge *sorter_merge(struct sorter *sorter, const struct sort_key *from,
+                           const struct sort_key *until);
+
+#endif

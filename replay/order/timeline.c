@@ -1,0 +1,161 @@
+#include "replay/order/timeline.h"
+
+#include <glib.h>
+
+#include "replay/model/vocabulary.h"
+#include "replay/order/codec.h"
+#include "replay/order/lanes.h"
+#include "replay/order/ledger.h"
+
+G_STATIC_ASSERT((int)EVENT_SIZE_MAX <= (int)RECORD_SIZE_MAX);
+
+enum {
+    /* The members of an event that an end needs come first. */
+    END_SIZE = offsetof(struct event, duration)
+};
+
+/* An interval that has started. */
+struct open_interval {
+    uint64_t end_ns;
+    uint64_t sequence;
+    char *name; /* Owned; NULL if the event's name is in the pool. */
+    char event[END_SIZE];
+};
+
+struct timeline {
+    struct merge *merge;       /* Owned. */
+    const struct record *next; /* Borrowed from the merge; NULL when none is waiting. */
+    bool is_drained;
+    const struct pool *pool; /* Borrowed. */
+    uint64_t first_ns;
+    struct lanes *lanes;        /* Owned. */
+    struct ledger *ledger;      /* Owned. */
+    struct open_interval *heap; /* Owned. */
+    size_t open, capacity;
+    uint64_t sequence;
+};
+
+int timeline_store(struct feed *feed, const struct event *event, const struct pool *pool,
+                   struct error *error)
+{
+    struct sort_key key = {event->time, 0, 0};
+    if (event_is_start(event->type)) {
+        key.middle = INT64_MAX - event->duration;
+        key.minor = event->correlation_id;
+    } else {
+        key.middle = INT64_MAX;
+    }
+    return feed_commit(feed, &key, codec_encode(feed_room(feed), event, pool), error);
+}
+
+struct timeline *timeline_open(struct sorter *sorter, const struct pool *pool, uint64_t first_ns)
+{
+    struct timeline *timeline = g_new0(struct timeline, 1);
+    timeline->merge = sorter_merge(sorter, NULL, NULL);
+    timeline->pool = pool;
+    timeline->first_ns = first_ns;
+    timeline->lanes = lanes_create();
+    timeline->ledger = ledger_create();
+    return timeline;
+}
+
+void timeline_close(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    for (size_t i = 0; i < timeline->open; i++)
+        g_free(timeline->heap[i].name);
+    g_free(timeline->heap);
+    ledger_destroy(timeline->ledger);
+    lanes_destroy(timeline->lanes);
+    merge_close(timeline->merge);
+    g_free(timeline);
+}
+
+static inline bool ends_before(const struct open_interval *a, const struct open_interval *b)
+{
+    return a->end_ns != b->end_ns ? a->end_ns < b->end_ns : a->sequence > b->sequence;
+}
+
+static void remember_end(struct timeline *timeline, const struct event *start)
+{
+    struct open_interval interval = {
+        .end_ns = start->time + start->duration,
+        .sequence = timeline->sequence++,
+        .name = pool_holds(timeline->pool, start->name) ? NULL : g_strdup(start->name),
+    };
+    memcpy(interval.event, start, END_SIZE);
+
+    if (timeline->open == timeline->capacity) {
+        timeline->capacity = MAX(64, 2 * timeline->capacity);
+        timeline->heap = g_renew(struct open_interval, timeline->heap, timeline->capacity);
+    }
+    struct open_interval *heap = timeline->heap;
+    size_t at = timeline->open++;
+    for (; at > 0 && ends_before(&interval, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = interval;
+}
+
+static char *take_end(struct timeline *timeline, struct event *event, char *room)
+{
+    struct open_interval *heap = timeline->heap;
+    memcpy(event, heap[0].event, END_SIZE);
+    event->time = heap[0].end_ns;
+    event->type = event_end_of(event->type);
+    if (heap[0].name) {
+        event->name = room;
+        room = stpcpy(room, heap[0].name) + 1;
+        g_free(heap[0].name);
+    }
+
+    const struct open_interval *moving = &heap[--timeline->open];
+    size_t at = 0;
+    for (size_t child = 1; child < timeline->open; child = 2 * at + 1) {
+        if (child + 1 < timeline->open && ends_before(&heap[child + 1], &heap[child]))
+            child++;
+        if (!ends_before(&heap[child], moving))
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = *moving;
+    return room;
+}
+
+static char *take_stored(struct timeline *timeline, struct event *event, char *room)
+{
+    room = codec_decode(timeline->next->bytes, event, timeline->pool, room);
+    event->time = MAX(timeline->next->key.major, timeline->first_ns);
+    timeline->next = NULL;
+    if (event_is_start(event->type)) {
+        if (event_classes[event->type].layout == LAYOUT_allocation_start)
+            ledger_enter(timeline->ledger, event);
+        event->lane = lanes_assign(timeline->lanes, event);
+        remember_end(timeline, event);
+    }
+    return room;
+}
+
+int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error)
+{
+    char *room = batch->text;
+    size_t count = 0;
+    while (count < BATCH_EVENTS && room <= batch->text + BATCH_TEXT) {
+        if (!timeline->next && !timeline->is_drained) {
+            int status = merge_next(timeline->merge, &timeline->next, error);
+            if (status < 0)
+                return -1;
+            timeline->is_drained = status == 0;
+        }
+        if (timeline->open &&
+            (!timeline->next || timeline->heap[0].end_ns <= timeline->next->key.major))
+            room = take_end(timeline, &batch->events[count++], room);
+        else if (timeline->next)
+            room = take_stored(timeline, &batch->events[count++], room);
+        else
+            break;
+    }
+    batch->count = count;
+    return 0;
+}

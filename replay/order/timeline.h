@@ -1,0 +1,29 @@
+/*
+ * Turns rows, in any order, into events in time order. An input stores each interval once, as its
+ * start event; the timeline adds the end, the lane and the running totals.
+ *
+ * At equal times: ends of earlier intervals, the inner first; then starts, the longer first, then
+ * by correlation id (a caller's is lower than its callee's), then in the order stored. An interval
+ * of no length ends right after it starts.
+ */
+#ifndef ROCM_LTTNG_ORDER_TIMELINE_H
+#define ROCM_LTTNG_ORDER_TIMELINE_H
+
+#include "replay/model/pool.h"
+#include "replay/order/batch.h"
+#include "replay/order/sorter.h"
+
+struct timeline;
+
+/* Stores a start, an instant, a counter value, or an info event, whose time must be 0. */
+int timeline_store(struct feed *feed, const struct event *event, const struct pool *pool,
+                   struct error *error);
+
+/* Borrows the sealed sorter and the pool. Info events come first, at `first_ns`. */
+struct timeline *timeline_open(struct sorter *sorter, const struct pool *pool, uint64_t first_ns);
+void timeline_close(struct timeline *timeline);
+
+/* Refills the batch. It stays empty at the end. */
+int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error);
+
+#endif

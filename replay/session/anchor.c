@@ -1,0 +1,151 @@
+#include "replay/session/anchor.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#define SECOND_NS INT64_C(1000000000)
+
+/* September 2001. No machine has been up for that long. */
+#define UNIX_TIME_MIN_NS (1000000000 * SECOND_NS)
+
+/* File times are coarse, and on a network file system they are the server's. */
+#define EARLY_WRITE_NS (5 * SECOND_NS)
+
+/* rocprofv3 writes at exit, and slowly. */
+#define LATE_WRITE_NS (120 * SECOND_NS)
+#define LATE_WRITE_NS_PER_BYTE 2000
+
+/* Below this, a difference between two clocks is the error of measuring it. */
+#define SAME_CLOCK_NS 20000
+
+#define KEY_ENTRY(key, words) #key,
+#define WORDS_ENTRY(key, words) words,
+
+const char *anchor_key(enum anchor_basis basis)
+{
+    static const char *const keys[] = {ANCHOR_BASES(KEY_ENTRY)};
+    return keys[basis];
+}
+
+const char *anchor_words(enum anchor_basis basis)
+{
+    static const char *const words[] = {ANCHOR_BASES(WORDS_ENTRY)};
+    return words[basis];
+}
+
+static int64_t read_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+/* What `clock` read at this boot's time 0: the tightest of several bracketed readings. */
+static int64_t offset_from_boot(clockid_t clock)
+{
+    int64_t offset = 0;
+    int64_t narrowest = INT64_MAX;
+    for (unsigned i = 0; i < 32; i++) {
+        int64_t before = read_ns(CLOCK_BOOTTIME);
+        int64_t reading = read_ns(clock);
+        int64_t width = read_ns(CLOCK_BOOTTIME) - before;
+        if (width < narrowest) {
+            narrowest = width;
+            offset = reading - before - width / 2;
+        }
+    }
+    return offset;
+}
+
+/* Empty if the file cannot be read. Free the result with g_free(). */
+static char *read_line(const char *path)
+{
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
+}
+
+static bool contradicts(const char *recorded, const char *here)
+{
+    return *recorded && *here && strcmp(recorded, here) != 0;
+}
+
+/* The name must match as well as the machine id, which all containers of one image share. */
+static bool is_this_host(const struct origin *origin)
+{
+    struct utsname system;
+    g_autofree char *machine_id = read_line("/etc/machine-id");
+    return uname(&system) == 0 && strcmp(origin->hostname, system.nodename) == 0 &&
+           !contradicts(origin->machine_id, machine_id) &&
+           !contradicts(origin->kernel_release, system.release);
+}
+
+/* Had the run been in this boot, it would be over, and the file would date from just after it. */
+static bool fits_this_boot(const struct origin *origin, int64_t end_ns, int64_t boot_unix_ns)
+{
+    if (end_ns > read_ns(CLOCK_BOOTTIME))
+        return false;
+    int64_t written = origin->created_unix_ns ? origin->created_unix_ns : origin->modified_unix_ns;
+    int64_t delay = written - (boot_unix_ns + end_ns);
+    return delay >= -EARLY_WRITE_NS &&
+           delay <= LATE_WRITE_NS + (int64_t)origin->size_bytes * LATE_WRITE_NS_PER_BYTE;
+}
+
+/*
+ * Trace Compass averages the offsets of traces that share a clock UUID. Ours is a hash of the host
+ * and the offset, so two traces share it only where averaging changes nothing.
+ */
+static struct anchor with_own_uuid(enum anchor_basis basis, int64_t offset_ns,
+                                   const struct origin *origin)
+{
+    struct anchor anchor = {basis, offset_ns, ""};
+    g_autofree char *facts =
+        g_strdup_printf("%s\n%s\n%" PRId64, origin->machine_id, origin->hostname, offset_ns);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
+    g_snprintf(anchor.uuid, sizeof anchor.uuid, "%.8s-%.4s-8%.3s-8%.3s-%.12s", hash, hash + 8,
+               hash + 12, hash + 15, hash + 18);
+    return anchor;
+}
+
+static struct anchor of_this_boot(const struct origin *origin, int64_t boot_unix_ns)
+{
+    struct anchor anchor = with_own_uuid(ANCHOR_this_boot, boot_unix_ns, origin);
+    /* The boot id is LTTng's name for CLOCK_MONOTONIC, which a suspend leaves behind ours. */
+    g_autofree char *boot_id = read_line("/proc/sys/kernel/random/boot_id");
+    if (g_uuid_string_is_valid(boot_id) && llabs(offset_from_boot(CLOCK_MONOTONIC)) < SAME_CLOCK_NS)
+        g_strlcpy(anchor.uuid, boot_id, sizeof anchor.uuid);
+    return anchor;
+}
+
+struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns)
+{
+    if ((int64_t)first_ns >= UNIX_TIME_MIN_NS)
+        return with_own_uuid(ANCHOR_unix_time, 0, origin);
+
+    int64_t end_ns = (int64_t)MAX(last_ns, origin->exit_ns);
+    int64_t boot_unix_ns = offset_from_boot(CLOCK_REALTIME);
+    if (boot_unix_ns >= 0 && is_this_host(origin) && fits_this_boot(origin, end_ns, boot_unix_ns))
+        return of_this_boot(origin, boot_unix_ns);
+    if (origin->created_unix_ns >= end_ns)
+        return with_own_uuid(ANCHOR_creation_time, origin->created_unix_ns - end_ns, origin);
+    if (origin->modified_unix_ns >= end_ns)
+        return with_own_uuid(ANCHOR_file_time, origin->modified_unix_ns - end_ns, origin);
+    return with_own_uuid(ANCHOR_none, 0, origin);
+}
+
+int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin *origin,
+              uint64_t first_ns, uint64_t last_ns, struct error *error)
+{
+    if (start_unix_ns < (int64_t)first_ns)
+        return fail(error,
+                    "--start-time is too early: the run starts %" PRIu64
+                    " s after a boot, which would then be before 1970",
+                    first_ns / SECOND_NS);
+    if (last_ns - first_ns > (uint64_t)(INT64_MAX - start_unix_ns))
+        return fail(error, "--start-time is too late: the run would end after the year 2262");
+    *anchor = with_own_uuid(ANCHOR_start_time, start_unix_ns - (int64_t)first_ns, origin);
+    return 0;
+}

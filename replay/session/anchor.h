@@ -1,0 +1,42 @@
+/* Ties the profiler's clock, which counts from a boot that no database names, to wall time. */
+#ifndef ROCM_LTTNG_SESSION_ANCHOR_H
+#define ROCM_LTTNG_SESSION_ANCHOR_H
+
+#include "replay/base/error.h"
+#include "replay/model/origin.h"
+
+/* clang-format off */
+
+/* X(key, words), the best evidence first. The keys are public, as JSON. */
+#define ANCHOR_BASES(X) \
+    X(start_time, "as given with --start-time") \
+    X(unix_time, "the database's timestamps are Unix times") \
+    X(this_boot, "assumed: the run belongs to this host and boot, so this machine's clock is used") \
+    X(creation_time, "assumed: the run ended at the creation time that the database records") \
+    X(file_time, "assumed: the run ended when the file was last modified") \
+    X(none, "unknown: the file offers no usable date, so its boot is put at 1970")
+
+/* clang-format on */
+
+#define ANCHOR_ENUMERATOR(key, words) ANCHOR_##key,
+enum anchor_basis {
+    ANCHOR_BASES(ANCHOR_ENUMERATOR)
+};
+
+struct anchor {
+    enum anchor_basis basis;
+    int64_t offset_ns; /* Never negative, which Trace Compass would misread. */
+    char uuid[37];
+};
+
+/* From the evidence in the file and on this machine. */
+struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns);
+
+/* Puts the first event at `start_unix_ns`. */
+int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin *origin,
+              uint64_t first_ns, uint64_t last_ns, struct error *error);
+
+const char *anchor_key(enum anchor_basis basis);
+const char *anchor_words(enum anchor_basis basis);
+
+#endif

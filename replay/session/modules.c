@@ -1,0 +1,30 @@
+#include "replay/session/modules.h"
+
+#include <dlfcn.h>
+#include <glib.h>
+#include <unistd.h>
+
+char *module_find(const char *name, struct error *error)
+{
+    /* They all lie beside the one that the dynamic linker has already found. */
+    Dl_info linked = {.dli_fname = ""};
+    dladdr(dlsym(RTLD_DEFAULT, "rocm_lttng_isolate"), &linked);
+    g_autofree char *folder = g_path_get_dirname(linked.dli_fname);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
+        error_add_errno(error, "the installation is incomplete: %s", path);
+    return g_steal_pointer(&real);
+}
+
+fire_function *module_load_providers(struct error *error)
+{
+    g_autofree char *path = module_find(MODULE_PROVIDERS, error);
+    if (!path)
+        return NULL;
+    void *module = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    fire_function *fire = module ? (fire_function *)dlsym(module, FIRE_SYMBOL) : NULL;
+    if (!fire)
+        error_add(error, "cannot load the tracepoint providers: %s", dlerror());
+    return fire;
+}

@@ -1,0 +1,216 @@
+#include "replay/session/session.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <lttng/lttng.h>
+#include <string.h>
+
+#include "replay/model/vocabulary.h"
+#include "replay/session/audit.h"
+#include "replay/session/daemon.h"
+#include "replay/session/modules.h"
+
+enum {
+    /* A busy channel has 2 MiB of buffers and any other 256 KiB, whatever the number of CPUs. */
+    BUSY_EVENTS = 20000,
+    BUSY_SUBBUFFERS = 8,
+    BUSY_SUBBUFFER_SIZE = 256 << 10,
+    QUIET_SUBBUFFERS = 2,
+    QUIET_SUBBUFFER_SIZE = 128 << 10,
+    FLUSH_POLL_US = 1000,
+};
+
+/* LTTng drops an event that does not fit a sub-buffer, even on a blocking channel. */
+G_STATIC_ASSERT(EVENT_SIZE_MAX + 4096 <= QUIET_SUBBUFFER_SIZE);
+
+struct session {
+    char *folder; /* Owned. */
+    struct daemon daemon;
+    struct lttng_handle *handle; /* Owned. */
+    uint64_t first_ns;
+    uint64_t events[CHANNEL_COUNT];
+};
+
+struct session *session_open(const char *folder, const char *hostname, struct error *error)
+{
+    struct session *session = g_new0(struct session, 1);
+    session->folder = g_strdup(folder);
+    if (daemon_start(&session->daemon, hostname, folder, error) < 0)
+        g_clear_pointer(&session, session_close);
+    return session;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    keeper_release(session->daemon.keeper);
+    lttng_destroy_handle(session->handle);
+    g_free(session->folder);
+    g_free(session);
+}
+
+const char *session_hostname(const struct session *session)
+{
+    return session->daemon.board->hostname;
+}
+
+/* `code` is liblttng-ctl's: negative on failure. */
+static int check_reply(struct session *session, int code, const char *action, struct error *error)
+{
+    if (code >= 0)
+        return 0;
+    daemon_explain(&session->daemon, error);
+    return fail(error, "lttng-sessiond cannot %s: %s", action, lttng_strerror(code));
+}
+
+static int create_session(struct session *session, struct error *error)
+{
+    struct lttng_session_descriptor *descriptor =
+        lttng_session_descriptor_local_create(SESSION_NAME, session->folder);
+    if (!descriptor)
+        return fail(error, "LTTng cannot write to %s", session->folder);
+#ifdef HAVE_TRACE_FORMAT
+    /* Trace Compass does not read a clock's identity from CTF 2, nor Babeltrace 2.0 any of it. */
+    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
+#endif
+    enum lttng_error_code code = lttng_create_session_ext(descriptor);
+    lttng_session_descriptor_destroy(descriptor);
+    return check_reply(session, code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
+}
+
+static int enable_events(struct session *session, enum channel channel)
+{
+    int code = 0;
+    for (unsigned type = 0; code >= 0 && type < EVENT_TYPE_COUNT; type++) {
+        if (event_classes[type].channel != channel)
+            continue;
+        struct lttng_event *event = lttng_event_create();
+        if (!event)
+            return -LTTNG_ERR_NOMEM;
+        g_strlcpy(event->name, event_classes[type].name, sizeof event->name);
+        event->type = LTTNG_EVENT_TRACEPOINT;
+        event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
+        event->loglevel = -1;
+        code = lttng_enable_event(session->handle, event, channel_names[channel]);
+        lttng_event_destroy(event);
+    }
+    return code;
+}
+
+static int add_channel(struct session *session, enum channel channel, bool is_busy,
+                       struct error *error)
+{
+    struct lttng_channel *settings = lttng_channel_create(&session->handle->domain);
+    int code = -LTTNG_ERR_NOMEM;
+    if (settings) {
+        g_strlcpy(settings->name, channel_names[channel], sizeof settings->name);
+        settings->enabled = 1;
+        settings->attr.overwrite = 0;
+        settings->attr.num_subbuf = is_busy ? BUSY_SUBBUFFERS : QUIET_SUBBUFFERS;
+        settings->attr.subbuf_size = is_busy ? BUSY_SUBBUFFER_SIZE : QUIET_SUBBUFFER_SIZE;
+        /* A timer would flush at a time that is not the replay's. */
+        settings->attr.switch_timer_interval = 0;
+        settings->attr.read_timer_interval = 0;
+        lttng_channel_set_monitor_timer_interval(settings, 0);
+        lttng_channel_set_blocking_timeout(settings, -1);
+#ifdef HAVE_CHANNEL_ALLOCATION_POLICY
+        lttng_channel_set_allocation_policy(settings, LTTNG_CHANNEL_ALLOCATION_POLICY_PER_CHANNEL);
+#endif
+        code = lttng_enable_channel(session->handle, settings);
+        lttng_channel_destroy(settings);
+    }
+    if (code >= 0)
+        code = enable_events(session, channel);
+    return check_reply(session, code, "make a channel", error);
+}
+
+int session_prepare(struct session *session, struct error *error)
+{
+    if (!keeper_await_ready(session->daemon.keeper)) {
+        daemon_explain(&session->daemon, error);
+        return fail(error, "lttng-sessiond did not start");
+    }
+    if (create_session(session, error) < 0)
+        return -1;
+    struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+    session->handle = lttng_create_handle(SESSION_NAME, &domain);
+    if (!session->handle)
+        return fail(error, "out of memory");
+    /* Every trace has this channel, and the first channel starts the consumer. */
+    return add_channel(session, CHANNEL_info, false, error);
+}
+
+int session_start(struct session *session, const struct anchor *anchor, uint64_t first_ns,
+                  const uint64_t events[CHANNEL_COUNT], struct emitter *emitter,
+                  struct error *error)
+{
+    /* Each buffer's first packet begins at the time that the clock reads when it is made. */
+    struct board *board = session->daemon.board;
+    board->now_ns = session->first_ns = first_ns;
+    board->offset_ns = anchor->offset_ns;
+    g_strlcpy(board->uuid, anchor->uuid, sizeof board->uuid);
+    memcpy(session->events, events, sizeof session->events);
+
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (channel != CHANNEL_info && events[channel] &&
+            add_channel(session, channel, events[channel] >= BUSY_EVENTS, error) < 0)
+            return -1;
+    }
+    if (check_reply(session, lttng_start_tracing(SESSION_NAME), "start the session", error) < 0)
+        return -1;
+    *emitter = (struct emitter){&board->now_ns, module_load_providers(error)};
+    return emitter->fire ? 0 : -1;
+}
+
+int session_check(struct session *session, struct error *error)
+{
+    bool has_complained = daemon_explain(&session->daemon, error);
+    if (!keeper_daemon_is_alive(session->daemon.keeper))
+        return fail(error, "lttng-sessiond has died");
+    return has_complained ? fail(error, "the tracer has stopped writing") : 0;
+}
+
+static int flush(struct session *session, struct error *error)
+{
+    int pending = lttng_stop_tracing_no_wait(SESSION_NAME);
+    while (pending >= 0 && (pending = lttng_data_pending(SESSION_NAME)) > 0) {
+        if (session_check(session, error) < 0)
+            return -1;
+        g_usleep(FLUSH_POLL_US);
+    }
+    return check_reply(session, pending, "stop the session", error);
+}
+
+static int count_discarded(struct session *session, uint64_t *discarded, struct error *error)
+{
+    struct lttng_channel *channels = NULL;
+    int count = lttng_list_channels(session->handle, &channels);
+    *discarded = 0;
+    for (int i = 0; i < count; i++) {
+        uint64_t events = 0;
+        if (lttng_channel_get_discarded_event_count(&channels[i], &events) < 0)
+            count = -LTTNG_ERR_INVALID;
+        *discarded += events;
+    }
+    free(channels);
+    return check_reply(session, count, "count discarded events", error);
+}
+
+int session_finish(struct session *session, uint64_t *discarded, struct error *error)
+{
+    if (flush(session, error) < 0 || count_discarded(session, discarded, error) < 0)
+        return -1;
+    if (*discarded)
+        return fail(error, "the tracer discarded %" PRIu64 " events", *discarded);
+
+    /* All is written, and the daemons own nothing else. A polite end takes them a second. */
+    keeper_kill_daemon(session->daemon.keeper);
+    if (audit_trace(session->folder, session->daemon.board, session->first_ns, session->events,
+                    error) == 0)
+        return 0;
+    struct error finding = *error;
+    *error = (struct error){0};
+    daemon_explain(&session->daemon, error);
+    return fail(error, "the trace is not sound: %s", finding.causes[0]);
+}

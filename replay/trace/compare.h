@@ -1,0 +1,28 @@
+/* Compares a trace with a reader's events: every time, every field, and the order in a channel. */
+#ifndef ROCM_LTTNG_TRACE_COMPARE_H
+#define ROCM_LTTNG_TRACE_COMPARE_H
+
+#include "replay/input/reader.h"
+#include "replay/trace/ctf.h"
+
+struct difference {
+    const char *kind; /* Static: "missing", "extra" or "changed". */
+    uint64_t time;
+    const char *event; /* Static. */
+    char *detail;      /* Owned. */
+};
+
+/* Set `shown_max` and zero the rest. */
+struct comparison {
+    unsigned shown_max;
+    uint64_t matched, missing, extra, changed;
+    uint64_t losses;
+    GArray *shown; /* Owned: the first differences. */
+};
+
+/* The reader must be loaded. Fails only if either side cannot be read. */
+int compare_trace(struct comparison *comparison, struct reader *reader, struct ctf *ctf,
+                  struct progress *progress, struct error *error);
+void comparison_clear(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,24 @@
+#include "tp/fire.h"
+
+#define LTTNG_UST_TRACEPOINT_DEFINE
+#include "tp/rocm_api.h"
+#include "tp/rocm_gpu.h"
+#include "tp/rocm_info.h"
+#include "tp/rocm_memory.h"
+#include "tp/rocm_metric.h"
+
+#define FIRE_CASE(provider, name, channel, layout, level)  \
+    case EVENT_##provider##_##name:                        \
+        if (!lttng_ust_tracepoint_enabled(provider, name)) \
+            return false;                                  \
+        lttng_ust_do_tracepoint(provider, name, event);    \
+        return true;
+
+bool rocm_lttng_fire(const struct event *event)
+{
+    switch (event->type) {
+        EVENTS(FIRE_CASE)
+    default:
+        return false;
+    }
+}

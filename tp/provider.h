@@ -1,0 +1,26 @@
+/* Turns the lists of channels.h and fields.h into LTTng-UST declarations. */
+#ifndef ROCM_LTTNG_TP_PROVIDER_H
+#define ROCM_LTTNG_TP_PROVIDER_H
+
+#include "tp/event.h"
+
+#define TP_FIELD(type, field) TP_FIELD_##type(field)
+#define TP_FIELD_u32(field) lttng_ust_field_integer(uint32_t, field, source->field)
+#define TP_FIELD_s32(field) lttng_ust_field_integer(int32_t, field, source->field)
+#define TP_FIELD_u64(field) lttng_ust_field_integer(uint64_t, field, source->field)
+#define TP_FIELD_s64(field) lttng_ust_field_integer(int64_t, field, source->field)
+#define TP_FIELD_hex(field) lttng_ust_field_integer_hex(uint64_t, field, source->field)
+#define TP_FIELD_real(field) lttng_ust_field_float(double, field, source->field)
+#define TP_FIELD_text(field) lttng_ust_field_string(field, source->field)
+
+#define TP_CLASS(provider, layout)                                                    \
+    LTTNG_UST_TRACEPOINT_EVENT_CLASS(provider, layout,                                \
+                                     LTTNG_UST_TP_ARGS(const struct event *, source), \
+                                     LTTNG_UST_TP_FIELDS(FIELDS_##layout(TP_FIELD)))
+
+#define TP_EVENT(provider, name, channel, layout, level)                                 \
+    LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(provider, layout, provider, name,                \
+                                        LTTNG_UST_TP_ARGS(const struct event *, source)) \
+    LTTNG_UST_TRACEPOINT_LOGLEVEL(provider, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_##level)
+
+#endif
