@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(rocm-lttng VERSION 0.1.0 LANGUAGES C)
 
+include(CheckIPOSupported)
 include(CheckSymbolExists)
 include(GNUInstallDirs)
 
@@ -9,7 +10,7 @@ option(ROCM_LTTNG_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(BUILD_TESTING "Build the tests and the benchmark" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -46,6 +47,10 @@ if(ROCM_LTTNG_SANITIZE)
   set(flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(sanitizers INTERFACE ${flags})
   target_link_options(sanitizers INTERFACE ${flags})
+else()
+  # Each row passes through many small functions, ours and SQLite's.
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  add_compile_options(-fno-plt)
 endif()
 
 # The program finds its libraries relative to itself, so an installation can be moved.

@@ -17,6 +17,12 @@ enum {
     EVENT_SIZE_MAX = 4 * EVENT_TEXT_MAX + 8 * EVENT_NAME_MAX + 512,
 };
 
+/*
+ * Stands for a text that is missing or empty. No event may hold an empty one: Babeltrace 2.0.4
+ * shows an earlier event's text in its place.
+ */
+#define EVENT_NO_TEXT "-"
+
 #define CHANNEL_ENUMERATOR(channel) CHANNEL_##channel,
 enum channel {
     CHANNELS(CHANNEL_ENUMERATOR) CHANNEL_COUNT

@@ -42,9 +42,14 @@ static int gather(void *context, struct error *error)
     return status;
 }
 
+static const char *or_else(const char *text, const char *fallback)
+{
+    return g_str_equal(text, EVENT_NO_TEXT) ? fallback : text;
+}
+
 static const char *or_unknown(const char *text)
 {
-    return *text ? text : "unknown";
+    return or_else(text, "unknown");
 }
 
 static void print_fact(const struct event *fact)
@@ -53,13 +58,14 @@ static void print_fact(const struct event *fact)
         print_line("Run %u: written by %s, schema %s, GUID %s", fact->run, fact->writer,
                    or_unknown(fact->schema_version), or_unknown(fact->guid));
     else if (fact->type == EVENT_rocm_info_node)
-        print_line("  Host: %s %s %s", or_unknown(fact->hostname), fact->system_name,
-                   fact->release);
+        print_line("  Host: %s %s %s", or_unknown(fact->hostname), or_else(fact->system_name, ""),
+                   or_else(fact->release, ""));
     else if (fact->type == EVENT_rocm_info_process)
         print_line("  Process %d: %s", fact->pid, fact->command);
     else
         print_line("  %s %d: %s %s", or_unknown(fact->agent_type), fact->agent, fact->name,
-                   g_str_equal(fact->name, fact->product_name) ? "" : fact->product_name);
+                   g_str_equal(fact->name, fact->product_name) ? ""
+                                                               : or_else(fact->product_name, ""));
 }
 
 static void print_tally(const struct tally *tally)

@@ -50,11 +50,7 @@ void inventory_clear(struct inventory *inventory)
 
 static void add_fact(struct inventory *inventory, struct event fact)
 {
-    for (const struct field *field = event_classes[fact.type].fields; field->name; field++) {
-        const char **text = (void *)((char *)&fact + field->offset);
-        if (field->type == FIELD_text)
-            *text = g_string_chunk_insert_const(inventory->texts, *text);
-    }
+    event_keep_texts(&fact, inventory->texts);
     g_array_append_val(inventory->facts, fact);
 }
 

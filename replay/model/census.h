@@ -21,8 +21,8 @@
     X(unknown_process, "no such process in the database: pid is -1") \
     X(unknown_thread, "no such thread in the database: tid is -1") \
     X(unknown_agent, "no such agent in the database: agent is -1") \
-    X(unknown_name, "no such name in the database: the name is empty") \
-    X(unknown_event, "no such event row: category and correlation are empty") \
+    X(unknown_name, "no such name in the database: the name is \"-\"") \
+    X(unknown_event, "no such event row: it has no category and no correlation") \
     X(unused_event, "an event row that no timed row uses") \
     X(not_a_number, "something else in an integer column: read as missing") \
     X(broken_json, "a marker's JSON is broken: it keeps its function's name") \

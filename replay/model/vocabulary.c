@@ -1,7 +1,5 @@
 #include "replay/model/vocabulary.h"
 
-#include <glib.h>
-
 #define CHANNEL_NAME(channel) #channel,
 const char *const channel_names[CHANNEL_COUNT] = {CHANNELS(CHANNEL_NAME)};
 
@@ -28,6 +26,15 @@ union field_value field_read(const struct field *field, const struct event *even
         return (union field_value){.text = *(const char *const *)at};
     default:
         return (union field_value){.number = *(const uint64_t *)at};
+    }
+}
+
+void event_keep_texts(struct event *event, GStringChunk *texts)
+{
+    for (const struct field *field = event_classes[event->type].fields; field->name; field++) {
+        const char **text = (void *)((char *)event + field->offset);
+        if (field->type == FIELD_text)
+            *text = g_string_chunk_insert_const(texts, *text);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_MODEL_VOCABULARY_H
 #define ROCM_LTTNG_MODEL_VOCABULARY_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -46,6 +47,9 @@ extern const char *const channel_names[CHANNEL_COUNT];
 extern const struct event_class event_classes[EVENT_TYPE_COUNT];
 
 union field_value field_read(const struct field *field, const struct event *event);
+
+/* Points the event's texts at copies that last as long as `texts`. */
+void event_keep_texts(struct event *event, GStringChunk *texts);
 
 /* The start event of an API channel. */
 enum event_type event_start_in(enum channel channel);

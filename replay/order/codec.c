@@ -6,10 +6,10 @@
 /* A text is 0 when empty, an odd number for a pool offset, or twice its size and then its bytes. */
 static inline uint8_t *put_text(uint8_t *at, const char *text, const struct pool *pool)
 {
-    if (pool_holds(pool, text))
-        return wire_put(at, (uint64_t)(text - pool->text) * 2 + 1);
     if (!*text)
         return wire_put(at, 0);
+    if (pool_holds(pool, text))
+        return wire_put(at, (uint64_t)(text - pool->text) * 2 + 1);
     size_t size = strlen(text) + 1;
     return mempcpy(wire_put(at, size * 2), text, size);
 }
@@ -20,7 +20,7 @@ static inline const char *get_text(const uint8_t **at, const struct pool *pool, 
     if (tag & 1)
         return pool->text + tag / 2;
     if (!tag)
-        return "";
+        return EVENT_NO_TEXT;
     const char *text = memcpy(*room, *at, tag / 2);
     *room += tag / 2;
     *at += tag / 2;

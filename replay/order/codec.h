@@ -10,7 +10,7 @@ uint8_t *codec_encode(uint8_t *at, const struct event *event, const struct pool 
 
 /*
  * Texts that are not in the pool are copied to `room`, and take no more of it than the record's
- * size. Returns the end of what was used.
+ * size. Returns the end of what was used. An empty text comes back as EVENT_NO_TEXT.
  */
 char *codec_decode(const uint8_t *at, struct event *event, const struct pool *pool, char *room);
 

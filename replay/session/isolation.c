@@ -51,7 +51,7 @@ enum {
     NOT_ROOT = 65534,
     NS_PER_S = 1000000000,
     BLOCKED_WRITER_MS = 100,
-    CONSUMER_START_US = 100000,
+    LONG_NAP_US = 100000,
     SHORT_NAP_US = 200,
 };
 
@@ -266,10 +266,10 @@ EXPORTED int poll(struct pollfd *files, nfds_t count, int timeout_ms)
     return NEXT(poll)(files, count, timeout_ms);
 }
 
-/* So does the consumer while it waits for its own threads to start. */
+/* So does the consumer, when it waits for its threads to start or for metadata to drain. */
 EXPORTED int usleep(useconds_t duration)
 {
-    return NEXT(usleep)(is_daemon && duration == CONSUMER_START_US ? SHORT_NAP_US : duration);
+    return NEXT(usleep)(is_daemon && duration >= LONG_NAP_US ? SHORT_NAP_US : duration);
 }
 
 /*

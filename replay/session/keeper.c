@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,6 +17,7 @@
 
 enum {
     READY_TIMEOUT_MS = 60000,
+    DAEMON_FILES_MAX = 1024,
     LOG_SIZE_MAX = 64 << 10,
 };
 
@@ -55,6 +57,10 @@ static _Noreturn void become_daemon(const struct keeper_orders *orders, int log)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* LTTng's helpers close every possible descriptor in turn, and a container may allow 2^30. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > DAEMON_FILES_MAX)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){DAEMON_FILES_MAX, DAEMON_FILES_MAX});
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

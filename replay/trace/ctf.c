@@ -202,7 +202,7 @@ bool ctf_field(const struct ctf_event *event, unsigned index, union field_value 
     enum field_type wanted = event_classes[event->type].fields[index].type;
     switch (bt_field_get_class_type(field)) {
     case BT_FIELD_CLASS_TYPE_STRING:
-        value->text = bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
+        value->text = bt_field_string_get_value(field);
         return wanted == FIELD_text;
     case BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL:
         value->real = bt_field_real_double_precision_get_value(field);

@@ -40,47 +40,70 @@ static uint64_t step_of(enum table_kind kind, const union row *row)
     }
 }
 
+/* "{}" is what profilers write for no JSON. */
+static inline uint8_t *put_text(uint8_t *at, const struct cell *cell, bool may_be_json)
+{
+    if (cell->size == 0 || (may_be_json && cell->size == 2 && memcmp(cell->text, "{}", 2) == 0))
+        return wire_put(at, 0);
+    size_t size = MIN(cell->size, TEXT_SIZE_MAX);
+    return mempcpy(wire_put(at, size), cell->text, size);
+}
+
+static inline void get_text(const uint8_t **at, struct cell *cell)
+{
+    cell->size = wire_get(at);
+    cell->text = (const char *)*at;
+    *at += cell->size;
+}
+
+/* Straight code for each table. The first cell is in the key, so it is left out. */
+#define EACH_CELL(table, C)                          \
+    case TABLE_##table: {                            \
+        __typeof__(&row->table) cells = &row->table; \
+        COLUMNS_##table(C) break;                    \
+    }
+#define IS_STORED(column) (offsetof(__typeof__(*cells), column) > 0)
+
+#define PUT_CASE(table) EACH_CELL(table, PUT)
+#define PUT(type, column) at = IS_STORED(column) ? PUT_##type(cells->column) : at;
+#define PUT_N(cell) wire_put_signed(at, (cell).number)
+#define PUT_R(cell) wire_put_real(at, (cell).real)
+#define PUT_T(cell) put_text(at, &(cell), kind != TABLE_arg)
+#define PUT_O PUT_T
+
 int parked_store(struct feed *feed, const struct table *table, unsigned index, const union row *row,
                  struct error *error)
 {
-    const struct table_spec *spec = &table_specs[table->kind];
+    enum table_kind kind = table->kind;
     uint8_t *at = wire_put(feed_room(feed), index);
-    for (unsigned i = 1; i < spec->count; i++) {
-        const struct cell *cell = &row->cells[i];
-        if (spec->columns[i].type == CELL_N) {
-            at = wire_put_signed(at, cell->number);
-        } else if (spec->columns[i].type == CELL_R) {
-            at = wire_put_real(at, cell->real);
-        } else if (cell->size == 0 ||
-                   (cell->size == 2 && table->kind != TABLE_arg && !memcmp(cell->text, "{}", 2))) {
-            at = wire_put(at, 0);
-        } else {
-            size_t size = MIN(cell->size, TEXT_SIZE_MAX);
-            at = mempcpy(wire_put(at, size), cell->text, size);
-        }
+    switch (kind) {
+        JOINED_TABLES(PUT_CASE)
+    default:
+        break;
     }
-    struct sort_key key = {table->run, (uint64_t)row->cells[0].number, step_of(table->kind, row)};
+    struct sort_key key = {table->run, (uint64_t)row->cells[0].number, step_of(kind, row)};
     return feed_commit(feed, &key, at, error);
 }
+
+#define GET_CASE(table) EACH_CELL(table, GET)
+#define GET(type, column)  \
+    if (IS_STORED(column)) \
+        GET_##type(cells->column);
+#define GET_N(cell) (cell).number = wire_get_signed(&at)
+#define GET_R(cell) (cell).real = wire_get_real(&at)
+#define GET_T(cell) get_text(&at, &(cell))
+#define GET_O GET_T
 
 const struct table *parked_load(const struct record *record, const struct schema *schema,
                                 union row *row)
 {
     const uint8_t *at = record->bytes;
     const struct table *table = schema->tables->pdata[wire_get(&at)];
-    const struct table_spec *spec = &table_specs[table->kind];
     row->cells[0].number = (int64_t)record->key.middle;
-    for (unsigned i = 1; i < spec->count; i++) {
-        struct cell *cell = &row->cells[i];
-        if (spec->columns[i].type == CELL_N) {
-            cell->number = wire_get_signed(&at);
-        } else if (spec->columns[i].type == CELL_R) {
-            cell->real = wire_get_real(&at);
-        } else {
-            cell->size = wire_get(&at);
-            cell->text = (const char *)at;
-            at += cell->size;
-        }
+    switch (table->kind) {
+        JOINED_TABLES(GET_CASE)
+    default:
+        break;
     }
     return table;
 }

@@ -1,6 +1,7 @@
 /*
  * Rows are not stepped through one by one. They are the arguments of an aggregate function, which
- * SQLite calls without leaving its virtual machine: the same rows in about 70% of the time.
+ * SQLite calls without leaving its virtual machine: the same values in about two thirds of the
+ * time.
  */
 #include "replay/input/rocpd/scan.h"
 

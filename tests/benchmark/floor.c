@@ -1,0 +1,154 @@
+/*
+ * The floors that a replay is measured against. Each prints its seconds and its count.
+ *
+ *   floor read DATABASE       steps once through the columns that a replay reads, taking each value
+ *   floor step DATABASE       the same, without taking the values from SQLite
+ *   floor fire DATABASE DIR   fires the database's events, prepared in memory, into a session
+ */
+#include <stdio.h>
+
+#include "replay/cli/print.h"
+#include "replay/input/reader.h"
+#include "replay/input/rocpd/schema.h"
+#include "replay/session/output.h"
+#include "replay/session/session.h"
+
+struct result {
+    gint64 elapsed_us;
+    uint64_t count;
+};
+
+static void take_values(sqlite3_stmt *query, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (sqlite3_column_type(query, i) == SQLITE_TEXT)
+            sqlite3_column_text(query, i);
+        else
+            sqlite3_column_int64(query, i);
+    }
+}
+
+static int step_table(sqlite3 *db, const struct table *table, bool takes_values, uint64_t *rows,
+                      struct error *error)
+{
+    const struct table_spec *spec = &table_specs[table->kind];
+    g_autoptr(GString) columns = g_string_new(NULL);
+    for (unsigned i = 0; i < spec->count; i++) {
+        if (table_has_column(table, spec->columns[i].name))
+            g_string_append_printf(columns, ",\"%s\"", spec->columns[i].name);
+    }
+    g_autoptr(sqlite3_stmt) query =
+        database_prepare(db, error, "SELECT %s FROM \"%w\"", columns->str + 1, table->name);
+    if (!query)
+        return -1;
+    int status;
+    int taken = takes_values ? sqlite3_column_count(query) : 0;
+    for (; (status = sqlite3_step(query)) == SQLITE_ROW; ++*rows)
+        take_values(query, taken);
+    return status == SQLITE_DONE ? 0 : database_fail(db, error);
+}
+
+static int step(const char *path, bool takes_values, struct result *result, struct error *error)
+{
+    result->elapsed_us = -g_get_monotonic_time();
+    struct schema schema = {0};
+    sqlite3 *db = database_connect(path, error);
+    int status = db ? schema_read(&schema, db, error) : -1;
+    for (unsigned i = 0; status == 0 && i < schema.tables->len; i++) {
+        const struct table *table = schema.tables->pdata[i];
+        if (table_kind_is_joined(table->kind))
+            status = step_table(db, table, takes_values, &result->count, error);
+    }
+    schema_clear(&schema);
+    sqlite3_close(db);
+    result->elapsed_us += g_get_monotonic_time();
+    return status;
+}
+
+struct rig {
+    struct reader *reader;
+    struct output output;
+    struct session *session;
+    GArray *events;
+    GStringChunk *texts;
+};
+
+static int prepare_events(struct rig *rig, struct error *error)
+{
+    if (reader_load(rig->reader, rig->output.staging, &(struct progress){0}, error) < 0)
+        return -1;
+    const struct event *event;
+    int status;
+    while ((status = reader_next(rig->reader, &event, error)) > 0) {
+        struct event copy = *event;
+        event_keep_texts(&copy, rig->texts);
+        g_array_append_val(rig->events, copy);
+    }
+    return status;
+}
+
+/* The clock runs for all that concerns the session, and stands while the events are prepared. */
+static int fire_with(struct rig *rig, struct result *result, struct error *error)
+{
+    const struct origin *origin = reader_origin(rig->reader);
+    result->elapsed_us = -g_get_monotonic_time();
+    rig->session = session_open(rig->output.staging, origin->hostname, error);
+    if (!rig->session || session_prepare(rig->session, error) < 0)
+        return -1;
+    result->elapsed_us += g_get_monotonic_time();
+
+    if (prepare_events(rig, error) < 0)
+        return -1;
+
+    result->elapsed_us -= g_get_monotonic_time();
+    uint64_t first_ns = reader_first_ns(rig->reader);
+    struct anchor anchor = anchor_infer(origin, first_ns, reader_last_ns(rig->reader));
+    struct emitter emitter;
+    if (session_start(rig->session, &anchor, first_ns, reader_census(rig->reader)->events, &emitter,
+                      error) < 0)
+        return -1;
+    for (unsigned i = 0; i < rig->events->len; i++)
+        result->count += emitter_fire(&emitter, &g_array_index(rig->events, struct event, i));
+    uint64_t discarded;
+    if (session_finish(rig->session, &discarded, error) < 0 ||
+        output_publish(&rig->output, error) < 0)
+        return -1;
+    g_clear_pointer(&rig->session, session_close);
+    result->elapsed_us += g_get_monotonic_time();
+    return 0;
+}
+
+static int fire(const char *path, const char *folder, struct result *result, struct error *error)
+{
+    struct rig rig = {
+        .reader = reader_open(path, error),
+        .events = g_array_new(FALSE, FALSE, sizeof(struct event)),
+        .texts = g_string_chunk_new(1 << 20),
+    };
+    int status = -1;
+    if (rig.reader && output_open(&rig.output, folder, false, error) == 0)
+        status = fire_with(&rig, result, error);
+    session_close(rig.session);
+    output_close(&rig.output);
+    reader_close(rig.reader);
+    g_array_unref(rig.events);
+    g_string_chunk_free(rig.texts);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static struct error error;
+    struct result result = {0};
+    int status;
+    if (argc == 3 && (g_str_equal(argv[1], "read") || g_str_equal(argv[1], "step")))
+        status = step(argv[2], g_str_equal(argv[1], "read"), &result, &error);
+    else if (argc == 4 && g_str_equal(argv[1], "fire"))
+        status = fire(argv[2], argv[3], &result, &error);
+    else
+        status = fail(&error, "usage: floor read|step DATABASE, or floor fire DATABASE DIR");
+    if (status == 0)
+        printf("%.6f %" G_GUINT64_FORMAT "\n", (double)result.elapsed_us / 1e6, result.count);
+    print_error(&error);
+    return status < 0;
+}

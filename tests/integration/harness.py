@@ -1,0 +1,108 @@
+"""Runs the program as a user would, and looks for what it leaves behind."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import trace
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ROCM_LTTNG_BUILD", SOURCE / "build")).resolve()
+TIMEOUT_S = 120
+
+# An ordinary user with no entry in /etc/passwd, as in many containers.
+USER = 54321
+AS_USER = f"setpriv --reuid {USER} --regid {USER}"
+
+
+def cannot_run(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"this test cannot run: {reason}")
+    pytest.skip(f"NOT TESTED: {reason}")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited for 30 s"
+        time.sleep(0.001)
+    return result
+
+
+class Program:
+    def __init__(self, path, work):
+        self.path, self.work = path, work
+        self.temp = work / "tmp"
+        self.temp.mkdir()
+        self.temp.chmod(0o1777)
+        self.environment = os.environ | {"TMPDIR": str(self.temp)}
+
+    def start(self, *arguments, environment=(), **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        environment = self.environment | dict(environment)
+        return subprocess.Popen([self.path, *arguments], cwd=self.work, env=environment, **options)
+
+    @staticmethod
+    def finish(process, status=0):
+        try:
+            out, errors = process.communicate(timeout=TIMEOUT_S)
+        finally:
+            process.kill()
+        assert process.returncode == status, f"{out}{errors}"
+        assert "Sanitizer" not in (errors or "") and "runtime error" not in (errors or ""), errors
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    def run(self, *arguments, status=0, **options):
+        return self.finish(self.start(*arguments, **options), status)
+
+    def report(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def replay(self, database, *arguments, **options):
+        """Returns the JSON report and the trace, as babeltrace2 reads it."""
+        report = self.report("replay", database, "-o", "trace", "--force", *arguments, **options)
+        return report, trace.read(self.work / "trace")
+
+    def refuses(self, *arguments, status=1, **options):
+        """Returns the one error that it printed."""
+        result = self.run(*arguments, status=status, **options)
+        assert result.stdout == ""
+        assert result.stderr.startswith("rocm-lttng: error: ")
+        assert result.stderr.count("error: ") == 1
+        return result.stderr
+
+    def isolated(self, script, installed, status=0, **variables):
+        """Runs a shell script with its own processes, network, /run and 64 MiB /dev/shm."""
+        prelude = "mount -nt tmpfs none /run; mount -nt tmpfs -o size=64m none /dev/shm\n"
+        variables = {"RL": installed, "HOME": self.work, "AS_USER": AS_USER} | variables
+        command = ["unshare", "-mpnf", "--mount-proc", "--kill-child", "sh", "-euc"]
+        process = subprocess.Popen(
+            [*command, prelude + script],
+            cwd=self.work,
+            env=self.environment | {key: str(value) for key, value in variables.items()},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        return self.finish(process, status)
+
+    def processes(self):
+        """Name and id of each live process that was started through this object."""
+        mark = f"TMPDIR={self.temp}\0".encode()
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if mark in (entry / "environ").read_bytes():
+                    found.append(((entry / "comm").read_text().strip(), int(entry.name)))
+            except OSError:
+                continue
+        return found
+
+    def assert_nothing_left(self):
+        assert self.processes() == []
+        assert list(self.temp.iterdir()) == []
+        assert list(self.work.rglob(".rocm-lttng*")) == []

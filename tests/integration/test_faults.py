@@ -1,0 +1,148 @@
+"""Whatever goes wrong: one clear message, no hang, no half trace, and nothing left behind."""
+
+import gzip
+import os
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from harness import AS_USER, wait_for
+
+from support import trace, workload
+
+
+def database_with(*tables):
+    def make(path, _):
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript("".join(f"CREATE TABLE {table} (id);" for table in tables))
+
+    return make
+
+
+def overwrite_the_middle(path, sound):
+    middle = len(sound) // 8192 * 4096
+    path.write_bytes(sound[:middle] + b"\xa5" * (len(sound) - middle))
+
+
+BAD_FILES = {
+    "No such file or directory": lambda path, _: None,
+    "the file is empty": lambda path, _: path.touch(),
+    "it is a folder": lambda path, _: path.mkdir(),
+    "not a regular file": lambda path, _: os.mkfifo(path),
+    "not a SQLite database": lambda path, _: path.write_text("Name,Calls\n"),
+    "Git LFS pointer": lambda path, _: path.write_text("version https://git-lfs.github.com/spec/"),
+    "gzip": lambda path, sound: path.write_bytes(gzip.compress(sound)),
+    "no rocpd table": database_with("customers"),
+    "legacy RPD": database_with("rocpd_api", "rocpd_op", "rocpd_string"),
+    "rocprof (v1)": database_with("HIP", "KERN", "OPS"),
+    "schema 4": database_with("rocpd_timestamp_a", "rocpd_region_a", "rocpd_string_a"),
+    "corrupt or cut short": lambda path, sound: path.write_bytes(sound[: len(sound) // 2]),
+    "database is corrupt": overwrite_the_middle,
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_bad_files(program, example, cause):
+    BAD_FILES[cause](program.work / "bad.db", example.read_bytes())
+    for command in (["replay", "bad.db", "-o", "deep/trace"], ["info", "bad.db"]):
+        message = program.refuses(*command)
+        assert "bad.db" in message and cause in message
+    assert not (program.work / "deep").exists()
+
+
+def test_a_failure_as_json(program):
+    report = program.report("replay", "absent.db", status=1)
+    assert report["status"] == "failed"
+    assert report["error"]["message"] == "cannot replay absent.db"
+    assert "No such file" in report["error"]["causes"][0]
+
+
+def test_no_session_daemon(program, example):
+    message = program.refuses("replay", example, environment={"PATH": "/absent"})
+    assert "lttng-sessiond is not on the PATH" in message and "install lttng-tools" in message
+    assert program.run("info", example, environment={"PATH": "/absent"}).stderr == ""
+
+
+def test_a_session_daemon_that_fails(program, example):
+    broken = program.work / "sessiond"
+    broken.write_text("#!/bin/sh\necho 'Error: out of order' >&2; exit 1\n")
+    broken.chmod(0o755)
+    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(broken)})
+    assert "did not start" in message and "out of order" in message
+
+
+def test_a_wrong_clock_is_noticed(program, example):
+    """A daemon without the clock plugin makes a trace that LTTng itself is content with."""
+    wrapper = program.work / "sessiond"
+    wrapper.write_text('#!/bin/sh\nunset LTTNG_UST_CLOCK_PLUGIN; exec lttng-sessiond "$@"\n')
+    wrapper.chmod(0o755)
+    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(wrapper)})
+    assert "the trace is not sound" in message
+    assert not (program.work / "example-trace").exists()
+
+
+@pytest.mark.parametrize("option", ["-o", "--temp-dir"])
+def test_an_unwritable_folder(program, installed, example, root, option):
+    script = f'mkdir closed; {AS_USER} --clear-groups "$RL" replay "$DB" {option} closed'
+    message = program.isolated(script, installed, status=1, DB=example).stderr
+    assert "cannot write in" in message and "closed: Permission denied" in message
+
+
+@pytest.mark.parametrize(
+    "size, input, options",
+    [("20m", "large", "--temp-dir ."), ("5m", "large", ""), ("64k", "example", "")],
+    ids=["while tracing", "while sorting", "at the last flush"],
+)
+def test_a_full_disk(program, installed, root, request, size, input, options):
+    script = f"""mkdir small; mount -t tmpfs -o size={size} none small
+        ! "$RL" replay "$DB" -o small/trace {options}; ls -A small"""
+    result = program.isolated(script, installed, DB=request.getfixturevalue(input))
+    assert "No space left on device" in result.stderr
+    assert result.stdout == ""
+
+
+def catch_in_the_middle(program, large):
+    """Returns a replay that cannot finish, since its consumer is stopped."""
+    process = program.start("replay", large, "-o", "trace", "--force", start_new_session=True)
+    wait_for(lambda: list(program.work.glob("**/.rocm-lttng*/ust/uid/*/*/hip_runtime_0")))
+    pids = dict(program.processes())
+    os.kill(pids["lttng-consumerd"], signal.SIGSTOP)
+    return process, pids
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_keeps_the_earlier_trace(program, large, example, number):
+    before = program.replay(example)[1]
+    process, _ = catch_in_the_middle(program, large)
+    os.killpg(process.pid, number)
+    program.finish(process, -number)
+    wait_for(lambda: not program.processes())
+    assert trace.read(program.work / "trace") == before
+
+
+def test_ctrl_c_while_reading(program, large):
+    process = program.start("replay", large, "-o", "trace")
+    wait_for(lambda: list(program.temp.iterdir()))
+    process.send_signal(signal.SIGINT)
+    assert "interrupted" in program.finish(process, -signal.SIGINT).stderr
+    assert not (program.work / "trace").exists()
+
+
+@pytest.mark.parametrize("victim", ["lttng-consumerd", "lttng-sessiond"])
+def test_a_killed_daemon(program, large, victim):
+    process, pids = catch_in_the_middle(program, large)
+    os.kill(pids[victim], signal.SIGKILL)
+    assert "cannot replay" in program.finish(process, 1).stderr
+    assert not (program.work / "trace").exists()
+
+
+@pytest.mark.unsanitized
+def test_memory_does_not_grow_with_the_rows(program, large):
+    def peak_kib(database):
+        timed = ["-f", "%M", "-o", "peak", program.path, "replay", database, "-f", "-o", "trace"]
+        program.finish(program.start(*timed, executable="/usr/bin/time"))
+        return int((program.work / "peak").read_text())
+
+    longer = workload.write(program.work / "longer.db", 60_000)
+    assert peak_kib(longer) < min(peak_kib(large) * 1.25, 128 << 10)

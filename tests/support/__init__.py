@@ -1,0 +1,1 @@
+"""Makes databases and reads traces, for the tests, the benchmark and the example."""
