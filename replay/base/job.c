@@ -8,6 +8,13 @@
 #include <time.h>
 #include <urcu/uatomic.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define ABORTED_STACK_MAX (64 << 10)
+#else
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
 struct job {
     pthread_t thread;
     bool joined;
@@ -17,10 +24,20 @@ struct job {
     struct error error;
 };
 
+/* AddressSanitizer does not see an aborted thread leave its frames, and would go on guarding them.
+ */
+static void forget_frames(void *unused G_GNUC_UNUSED)
+{
+    ASAN_UNPOISON_MEMORY_REGION((char *)__builtin_frame_address(0) - ABORTED_STACK_MAX,
+                                ABORTED_STACK_MAX);
+}
+
 static void *job_main(void *argument)
 {
     struct job *job = argument;
+    pthread_cleanup_push(forget_frames, NULL);
     job->result = job->function(job->context, &job->error);
+    pthread_cleanup_pop(0);
     return NULL;
 }
 

@@ -169,7 +169,7 @@ static int open_pile(struct merge *merge, const struct pile *pile, struct error 
     cursor->offset = pile->offset;
     cursor->bytes_left = pile->size;
     cursor->window_size = WINDOW_SIZE;
-    cursor->window = g_malloc(WINDOW_SIZE + WIRE_SLACK);
+    cursor->window = g_malloc0(WINDOW_SIZE + WIRE_SLACK);
     cursor->at = cursor->end = cursor->window;
     do {
         if (cursor_step(cursor, merge->spill, error) < 0) {
