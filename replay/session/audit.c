@@ -51,6 +51,9 @@ static char *read_metadata(const char *trace)
     size_t size = 0;
     if (!g_file_get_contents(path, &bytes, &size, NULL))
         return NULL;
+    /* Newer LTTng writes it as plain text, and not in packets. */
+    if (g_str_has_prefix(bytes, "/* CTF 1.8"))
+        return g_str_has_suffix(bytes, "\n};\n\n") ? g_steal_pointer(&bytes) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     struct metadata_header header;
     for (size_t at = 0; at < size; at += header.packet_bits / 8) {

@@ -105,6 +105,8 @@ int daemon_start(struct daemon *daemon, const char *hostname, const char *scratc
         g_autofree char *preloads = g_strjoin(":", preload, g_getenv("LD_PRELOAD"), NULL);
         g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preloads, TRUE);
         environment = g_environ_setenv(environment, ISOLATION_VARIABLE, folder, TRUE);
+        /* From 2.14 on, a daemon can trace itself, and refuses to start with this. */
+        environment = g_environ_unsetenv(environment, "LTTNG_UST_ALLOW_BLOCKING");
         struct keeper_orders orders = {
             .argv = (char *const[]){program, "--no-kernel", "--sig-parent", NULL},
             .environment = environment,
@@ -123,7 +125,7 @@ bool daemon_explain(const struct daemon *daemon, struct error *error)
     g_autofree char *log = keeper_log(daemon->keeper);
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     for (char **line = lines; *line; line++) {
-        if (!g_str_has_prefix(*line, "Error") && !g_str_has_prefix(*line, "PERROR"))
+        if (!g_regex_match_simple("^(Error|ERR|PERROR)", *line, 0, 0))
             continue;
         /* The words stand between a prefix with times and ids, and the place in LTTng's source. */
         char *place = g_strrstr(*line, " (in ");

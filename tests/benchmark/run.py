@@ -63,7 +63,7 @@ class Bench:
         return report["events"], int(peak.read_text()) / 1024
 
     def times(self, jobs: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
-        """The jobs take turns, so that a slow spell hits them all. A first round warms the cache."""
+        """Jobs take turns, so that a slow spell hits them all. A first round warms the cache."""
         found: dict[str, list[float]] = {name: [] for name in jobs}
         for number in range(rounds + 1):
             print(f"round {number} of {rounds}", file=sys.stderr)
@@ -75,8 +75,8 @@ class Bench:
 
 def measure(bench: Bench, options: argparse.Namespace) -> bool:
     """Prints the tables. True if every target is met."""
-    database = options.database or bench.generate("run.db", EVENTS)
-    small = options.small or bench.small_database()
+    database: Path = options.database or bench.generate("run.db", EVENTS)
+    small: Path = options.small or bench.small_database()
     events, peak = bench.peak_mib(database)
     times = bench.times(
         {
@@ -91,7 +91,7 @@ def measure(bench: Bench, options: argparse.Namespace) -> bool:
         },
         options.rounds,
     )
-    replay, fire, read, step, views, quick = map(statistics.median, times.values())
+    replay, fire, read, step, views, quick = [statistics.median(runs) for runs in times.values()]
     more_events, more_peak = bench.peak_mib(
         options.tenfold or bench.generate("tenfold.db", 10 * events)
     )

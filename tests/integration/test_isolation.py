@@ -1,6 +1,5 @@
 """Who can replay, where, and that nobody else's tracing notices."""
 
-import grp
 import os
 
 import pytest
@@ -14,6 +13,7 @@ PLAIN_USER = f"{AS_USER} --clear-groups"
 
 # Prints "bystander" events of its own before and after the replay, from a real application.
 BYSTANDER = """
+echo tracing:x:4242: > group; mount -n --bind group /etc/group
 $OWNER lttng-sessiond --daemonize --no-kernel
 $OWNER lttng create watching -o "$PWD/bystander"
 $OWNER lttng enable-event -u -a
@@ -24,6 +24,7 @@ $WHO "$RL" replay "$DB" -o trace
 test "$before" = "$(cat /dev/shm/* | cksum; ls /dev/shm)"
 $WHO env LD_PRELOAD=liblttng-ust.so.1 true
 $OWNER lttng list > sessions
+case $WHO in *4242) $WHO lttng list watching ;; esac
 $OWNER lttng destroy watching
 """
 
@@ -34,7 +35,7 @@ $OWNER lttng destroy watching
 )
 def test_a_bystander_gets_none_of_our_events(program, installed, example, root, owner, who):
     people = {"root": "", "user": PLAIN_USER}
-    people["tracing group"] = f"{AS_USER} --groups {grp.getgrnam('tracing').gr_gid}"
+    people["tracing group"] = f"{AS_USER} --groups 4242"
     program.isolated(BYSTANDER, installed, DB=example, OWNER=people[owner], WHO=people[who])
     oracle.check(example, trace.read(program.work / "trace"))
     watched = trace.read(program.work / "bystander")

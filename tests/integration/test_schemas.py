@@ -79,7 +79,8 @@ def test_tables_and_columns_of_newer_schemas(program):
             f"""CREATE TABLE {run.table("graph_launch")} (id INTEGER PRIMARY KEY, pid, tid, start,
                 "end", event_id, graph_exec_id, "odd ""name");
             CREATE TABLE {run.table("gpu_pc_sample")} (id INTEGER PRIMARY KEY, timestamp, pc);
-            CREATE TABLE viewer_bookmarks (start, "end"); INSERT INTO viewer_bookmarks VALUES (1, 2);
+            CREATE TABLE viewer_bookmarks (start, "end");
+            INSERT INTO viewer_bookmarks VALUES (1, 2);
             ALTER TABLE {run.table("kernel_dispatch")} ADD graph_node_id;
             ALTER TABLE {run.table("pmc_event")} ADD sample_id;
             ALTER TABLE {run.table("pmc_event")} ADD xcc"""

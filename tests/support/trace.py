@@ -33,6 +33,11 @@ class Trace:
         return [event for event in self.events if not event.name.startswith("rocm_info:")]
 
 
+def _identity(clock: Any) -> str:
+    """Babeltrace 2.1 calls a clock's UUID its UID."""
+    return str(clock.uid if hasattr(clock, "uid") else clock.uuid)
+
+
 def read(path: Path) -> Trace:
     trace = Trace([], "", 0, "", {})
     for message in bt2.TraceCollectionMessageIterator(str(path)):
@@ -44,7 +49,7 @@ def read(path: Path) -> Trace:
         if not trace.events:
             trace.hostname = str(event.stream.trace.environment["hostname"])
             trace.offset_ns = snapshot.ns_from_origin - snapshot.value
-            trace.clock_uuid = str(snapshot.clock_class.uuid)
+            trace.clock_uuid = _identity(snapshot.clock_class)
         if event.name not in trace.log_levels:
             trace.log_levels[event.name] = event.cls.log_level
         fields = {key: getattr(value, "_value", None) for key, value in event.payload_field.items()}
