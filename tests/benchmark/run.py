@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -63,14 +64,17 @@ class Bench:
         return report["events"], int(peak.read_text()) / 1024
 
     def times(self, jobs: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
-        """Jobs take turns, so that a slow spell hits them all. A first round warms the cache."""
+        """Jobs take turns, so that a slow spell hits them all. Each is timed on its second go."""
         found: dict[str, list[float]] = {name: [] for name in jobs}
-        for number in range(rounds + 1):
-            print(f"round {number} of {rounds}", file=sys.stderr)
+        os.sync()
+        for number in range(rounds):
+            print(f"round {number + 1} of {rounds}", file=sys.stderr)
             for name, job in jobs.items():
                 self.clear()
+                job()
+                self.clear()
                 found[name].append(job())
-        return {name: seconds[1:] for name, seconds in found.items()}
+        return found
 
 
 def measure(bench: Bench, options: argparse.Namespace) -> bool:

@@ -23,8 +23,9 @@ before=$(cat /dev/shm/* | cksum; ls /dev/shm)
 $WHO "$RL" replay "$DB" -o trace
 test "$before" = "$(cat /dev/shm/* | cksum; ls /dev/shm)"
 $WHO env LD_PRELOAD=liblttng-ust.so.1 true
-$OWNER lttng list > sessions
-case $WHO in *4242) $WHO lttng list watching ;; esac
+$OWNER lttng --mi xml list > sessions
+# A member of the group does reach the root daemon, the only one here.
+case $WHO in *4242) $WHO lttng list ;; esac
 $OWNER lttng destroy watching
 """
 
@@ -42,8 +43,7 @@ def test_a_bystander_gets_none_of_our_events(program, installed, example, root, 
     assert len(watched.named("lttng_ust_statedump:end")) == 2
     assert {event["procname"] for event in watched.named(":procname")} == {"true"}
     assert not [event for event in watched.events if event.name.startswith("rocm_")]
-    assert "1) watching" in (sessions := (program.work / "sessions").read_text())
-    assert "2) " not in sessions
+    assert (program.work / "sessions").read_text().count("<session>") == 1
 
 
 def test_an_ordinary_user_with_no_home(program, installed, example, root):
