@@ -226,7 +226,7 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
 {
     int status = 0;
     for (bool again = false;
-         status == 0 && merge_width(piles_of(sorter), sorter->piles->len) > MERGE_WIDTH_MAX;
+         status == 0 && sorter_width(sorter) > MERGE_WIDTH_MAX;
          again = true) {
         progress_begin(progress, "sorting", sorter_records(sorter));
         g_autoptr(GArray) starts = plan_groups(sorter, again);
@@ -249,6 +249,11 @@ uint64_t sorter_records(const struct sorter *sorter)
     for (unsigned i = 0; i < sorter->piles->len; i++)
         records += piles_of(sorter)[i].records;
     return records;
+}
+
+size_t sorter_width(const struct sorter *sorter)
+{
+    return merge_width(piles_of(sorter), sorter->piles->len);
 }
 
 static int compare_medians(const void *left, const void *right)

@@ -39,6 +39,9 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
 
 uint64_t sorter_records(const struct sorter *sorter);
 
+/* See merge_width(). */
+size_t sorter_width(const struct sorter *sorter);
+
 /* A key with about `part` / `parts` of the records below it. The sorter must not be empty. */
 struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsigned parts);
 

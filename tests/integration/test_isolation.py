@@ -13,7 +13,7 @@ PLAIN_USER = f"{AS_USER} --clear-groups"
 
 # Prints "bystander" events of its own before and after the replay, from a real application.
 BYSTANDER = """
-echo tracing:x:4242: > group; mount -n --bind group /etc/group
+printf "%s:x:4242:\\n" tracing _tracing > group; mount -n --bind group /etc/group
 $OWNER lttng-sessiond --daemonize --no-kernel
 $OWNER lttng create watching -o "$PWD/bystander"
 $OWNER lttng enable-event -u -a

@@ -388,26 +388,35 @@ static int take_record(struct join *join, const struct record *record)
     return takers[join->table->kind](join);
 }
 
-int join_rows(struct merge *rows, const struct join_setting *setting, struct error *error)
+struct join *join_create(const struct join_setting *setting)
 {
-    g_autofree struct join *join = g_new0(struct join, 1);
+    struct join *join = g_new0(struct join, 1);
     join->with = *setting;
-    join->error = error;
     enter_run(join, 0);
     finish_event(join);
+    return join;
+}
 
+void join_destroy(struct join *join)
+{
+    if (!join)
+        return;
+    details_clear(&join->details);
+    names_clear(&join->strings);
+    names_clear(&join->kernels);
+    g_free(join);
+}
+
+int join_rows(struct join *join, struct merge *rows, struct error *error)
+{
+    join->error = error;
     const struct record *record;
     unsigned long steps = 0;
     int status;
     while ((status = merge_next(rows, &record, error)) > 0) {
-        if (take_record(join, record) < 0 || progress_step(setting->progress, &steps, error) < 0) {
-            status = -1;
-            break;
-        }
+        if (take_record(join, record) < 0 || progress_step(join->with.progress, &steps, error) < 0)
+            return -1;
     }
     finish_event(join);
-    details_clear(&join->details);
-    names_clear(&join->strings);
-    names_clear(&join->kernels);
     return status;
 }

@@ -15,6 +15,12 @@ struct join_setting {
     struct census *census;
 };
 
-int join_rows(struct merge *rows, const struct join_setting *setting, struct error *error);
+struct join;
+
+struct join *join_create(const struct join_setting *setting);
+void join_destroy(struct join *join);
+
+/* The merge must yield whole events. */
+int join_rows(struct join *join, struct merge *rows, struct error *error);
 
 #endif

@@ -15,6 +15,8 @@
 enum {
     SLICE_ROWS = 1 << 16,
     TABLE_SLICES_MAX = 1024,
+    RANGES_PER_WORKER = 16,
+    NARROW_MERGE = 24,
 };
 
 struct rocpd {
@@ -33,6 +35,7 @@ struct slice {
 struct worker {
     sqlite3 *db;       /* Owned. */
     struct feed *feed; /* Owned. */
+    struct join *join; /* Owned. */
     struct census census;
     const struct table *table;
     unsigned table_index;
@@ -185,15 +188,16 @@ static int join_range(struct loading *loading, struct worker *worker, unsigned r
     struct sort_key until = parked_event_start(sorter_quantile(parked, range + 1, loading->ranges));
     struct merge *rows =
         sorter_merge(parked, range > 0 ? &from : NULL, range + 1 < loading->ranges ? &until : NULL);
-    struct join_setting setting = {
-        .schema = &loading->rocpd->schema,
-        .catalogs = loading->rocpd->catalogs,
-        .progress = worker->progress,
-        .db = worker->db,
-        .feed = worker->feed,
-        .census = &worker->census,
-    };
-    int status = join_rows(rows, &setting, error);
+    if (!worker->join)
+        worker->join = join_create(&(struct join_setting){
+            .schema = &loading->rocpd->schema,
+            .catalogs = loading->rocpd->catalogs,
+            .progress = worker->progress,
+            .db = worker->db,
+            .feed = worker->feed,
+            .census = &worker->census,
+        });
+    int status = join_rows(worker->join, rows, error);
     merge_close(rows);
     return status;
 }
@@ -223,7 +227,9 @@ static int run_passes(struct loading *loading, struct error *error)
         return -1;
 
     uint64_t rows = sorter_records(loading->parked);
-    loading->ranges = (unsigned)MIN(load->workers, (rows + SLICE_ROWS - 1) / SLICE_ROWS);
+    /* Small ranges keep all workers busy, but each reads past the start of every pile it meets. */
+    unsigned each = sorter_width(loading->parked) <= NARROW_MERGE ? RANGES_PER_WORKER : 1;
+    loading->ranges = (unsigned)MIN(each * load->workers, (rows + SLICE_ROWS - 1) / SLICE_ROWS);
     progress_begin(load->progress, "joining", rows);
     return job_spread(load->workers, loading->ranges + loading->rocpd->schema.runs->len,
                       store_events, loading, error);
@@ -249,6 +255,7 @@ int rocpd_load(struct rocpd *rocpd, const struct load *load, struct error *error
             continue;
         census_add(load->census, &workers[i]->census);
         census_clear(&workers[i]->census);
+        join_destroy(workers[i]->join);
         feed_destroy(workers[i]->feed);
         sqlite3_close(workers[i]->db);
         g_free(workers[i]);
