@@ -4,6 +4,9 @@ foreach(subject events sorter text)
   add_test(NAME unit_${subject} COMMAND test_${subject})
 endforeach()
 
+add_executable(workload standin/workload.c)
+target_link_libraries(workload PRIVATE PkgConfig::GLIB PkgConfig::LTTNG_UST PkgConfig::SQLITE)
+
 add_executable(floor benchmark/floor.c)
 target_link_libraries(floor PRIVATE cli session)
 

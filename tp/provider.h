@@ -13,10 +13,20 @@
 #define TP_FIELD_real(field) lttng_ust_field_float(double, field, source->field)
 #define TP_FIELD_text(field) lttng_ust_field_string(field, source->field)
 
+#ifdef GUEST_PROVIDERS
+#include "tp/guest.h"
+#define TP_DB_TIME lttng_ust_field_integer(uint64_t, db_time, source->time)
+/* A probe tells its caller nothing. This goes into the line with which it asks a buffer for room.
+ */
+#define event_reserve(context) event_reserve(context) < 0 ? guest_count_discard() : 0
+#else
+#define TP_DB_TIME
+#endif
+
 #define TP_CLASS(provider, layout)                                                    \
     LTTNG_UST_TRACEPOINT_EVENT_CLASS(provider, layout,                                \
                                      LTTNG_UST_TP_ARGS(const struct event *, source), \
-                                     LTTNG_UST_TP_FIELDS(FIELDS_##layout(TP_FIELD)))
+                                     LTTNG_UST_TP_FIELDS(FIELDS_##layout(TP_FIELD) TP_DB_TIME))
 
 #define TP_EVENT(provider, name, channel, layout, level)                                 \
     LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(provider, layout, provider, name,                \

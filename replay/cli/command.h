@@ -2,6 +2,8 @@
 #ifndef ROCM_LTTNG_CLI_COMMAND_H
 #define ROCM_LTTNG_CLI_COMMAND_H
 
+#include <glib.h>
+
 #include "replay/base/error.h"
 
 /* Public. A signal ends the process by that signal, once all is cleaned up. */
@@ -27,12 +29,21 @@ struct option_spec {
 struct arguments {
     const char *operands[OPERANDS_MAX];
     const char *options[OPTIONS_MAX]; /* As in the command's table: NULL, the value, or "". */
+    GArray *repeats[OPTIONS_MAX];     /* See arguments_all(). */
+    char **rest;
 };
+
+/* Every value that an option was given, then NULL. */
+static inline const char *const *arguments_all(const struct arguments *arguments, unsigned option)
+{
+    return (const void *)arguments->repeats[option]->data;
+}
 
 struct command {
     const char *name;
     const char *summary;
     const char *operands[OPERANDS_MAX];
+    const char *rest; /* If not NULL, what the command line that ends the arguments is called. */
     const char *description;
     const struct option_spec *options;
     unsigned option_count;

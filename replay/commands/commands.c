@@ -29,6 +29,13 @@ const char *choose_temp_dir(const char *chosen, const char *preferred, struct er
     return "/tmp";
 }
 
+int parse_shift(const char *text, int64_t *shift_ns, struct error *error)
+{
+    if (g_ascii_string_to_signed(text ? text : "0", 10, -G_MAXINT64, G_MAXINT64, shift_ns, NULL))
+        return 0;
+    return fail(error, "--shift needs a whole number of nanoseconds, not \"%s\"", text);
+}
+
 static const struct rejection *rejection_at(const struct census *census, unsigned index)
 {
     if (!census->rejections || index >= census->rejections->len)

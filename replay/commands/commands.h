@@ -9,6 +9,9 @@
 extern const struct command replay_command;
 extern const struct command info_command;
 extern const struct command verify_command;
+extern const struct command record_command;
+extern const struct command channels_command;
+extern const struct command prime_command;
 
 #define JSON_OPTION                                  \
     {                                                \
@@ -26,6 +29,9 @@ extern const struct command verify_command;
  * else $TMPDIR, else /var/tmp. NULL on failure.
  */
 const char *choose_temp_dir(const char *chosen, const char *preferred, struct error *error);
+
+/* The value of --shift. NULL gives 0. */
+int parse_shift(const char *text, int64_t *shift_ns, struct error *error);
 
 /* Rejected rows and remarks, for people and for scripts. */
 void print_account(const struct census *census);

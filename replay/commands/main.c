@@ -7,7 +7,9 @@
 #include "replay/cli/watch.h"
 #include "replay/commands/commands.h"
 
-static const struct command *const commands[] = {&replay_command, &info_command, &verify_command};
+static const struct command *const commands[] = {&replay_command,   &record_command,
+                                                 &info_command,     &verify_command,
+                                                 &channels_command, &prime_command};
 
 static void print_usage(FILE *stream)
 {
@@ -15,7 +17,7 @@ static void print_usage(FILE *stream)
           "Turn the database of a ROCm profiler into an LTTng trace.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nSee rocm-lttng COMMAND --help for more, and rocm-lttng --version for the version.\n",
           stream);
 }

@@ -7,12 +7,14 @@
 
 enum {
     SHOW,
+    SHIFT,
     TEMP_DIR,
     JSON,
 };
 
 static const struct option_spec options[] = {
     [SHOW] = {"show", 'n', "COUNT", "How many differences to show. Default: 10."},
+    [SHIFT] = {"shift", 0, "NS", "The shift that the replay reported. Default: 0."},
     [TEMP_DIR] = TEMP_DIR_OPTION("beside the trace, else $TMPDIR"),
     [JSON] = JSON_OPTION,
 };
@@ -105,6 +107,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         .progress = watch_begin(),
         .comparison.shown_max = (unsigned)shown_max,
     };
+    if (parse_shift(given[SHIFT], &verify.comparison.shift_ns, error) < 0)
+        return EXIT_USAGE;
     g_autofree char *beside = g_build_filename(verify.trace, "..", NULL);
     verify.temp_dir = choose_temp_dir(given[TEMP_DIR], beside, error);
 

@@ -12,6 +12,7 @@ struct load {
     struct progress *progress;
     const char *temp_dir;
     unsigned workers;
+    int64_t boottime_lead_ns; /* See reader_set_boottime_lead(). */
 };
 
 #endif

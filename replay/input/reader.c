@@ -19,6 +19,7 @@ struct reader {
     struct handoff *handoff;   /* Owned. */
     struct census census;
     const struct event *next, *end; /* Borrowed from the hand-off. */
+    int64_t boottime_lead_ns;
     uint64_t latest_ns;
     uint64_t yielded;
 };
@@ -51,12 +52,21 @@ const struct origin *reader_origin(const struct reader *reader)
     return rocpd_origin(reader->input);
 }
 
+void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns)
+{
+    reader->boottime_lead_ns = lead_ns;
+}
+
 int reader_load(struct reader *reader, const char *temp_dir, struct progress *progress,
                 struct error *error)
 {
     reader->sorter = sorter_create(temp_dir);
-    struct load load = {reader->sorter, &reader->census, progress, temp_dir,
-                        MIN(job_usable_cpus(), WORKERS_MAX)};
+    struct load load = {reader->sorter,
+                        &reader->census,
+                        progress,
+                        temp_dir,
+                        MIN(job_usable_cpus(), WORKERS_MAX),
+                        reader->boottime_lead_ns};
     if (rocpd_load(reader->input, &load, error) < 0 ||
         sorter_seal(reader->sorter, load.workers, progress, error) < 0)
         return -1;

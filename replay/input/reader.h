@@ -17,6 +17,10 @@ void reader_close(struct reader *reader);
 
 const struct origin *reader_origin(const struct reader *reader);
 
+/* Before loading: adds this to the rows that count CLOCK_MONOTONIC, so that all are on one clock.
+ */
+void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns);
+
 /* Reads and sorts the whole input. What does not fit in memory goes to `temp_dir`. */
 int reader_load(struct reader *reader, const char *temp_dir, struct progress *progress,
                 struct error *error);

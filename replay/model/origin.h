@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_MODEL_ORIGIN_H
 #define ROCM_LTTNG_MODEL_ORIGIN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Texts are borrowed from the input, and empty where it does not say. */
@@ -13,6 +14,7 @@ struct origin {
     int64_t created_unix_ns; /* When the profiler began to write, by its own record; or 0. */
     int64_t modified_unix_ns;
     uint64_t size_bytes;
+    bool has_two_clocks; /* Some rows count CLOCK_MONOTONIC, and the others CLOCK_BOOTTIME. */
 };
 
 #endif

@@ -8,6 +8,9 @@
 
 #include "tp/event.h"
 
+/* The name of every private session, which LTTng writes into the trace's metadata. */
+#define REPLAY_TRACE_NAME "rocm-lttng"
+
 #define LAYOUT_ENUMERATOR(layout) LAYOUT_##layout,
 enum layout {
     LAYOUTS(LAYOUT_ENUMERATOR) LAYOUT_COUNT

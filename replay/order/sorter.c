@@ -225,9 +225,7 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
                 struct error *error)
 {
     int status = 0;
-    for (bool again = false;
-         status == 0 && sorter_width(sorter) > MERGE_WIDTH_MAX;
-         again = true) {
+    for (bool again = false; status == 0 && sorter_width(sorter) > MERGE_WIDTH_MAX; again = true) {
         progress_begin(progress, "sorting", sorter_records(sorter));
         g_autoptr(GArray) starts = plan_groups(sorter, again);
         struct round round = {sorter, sorter_create(sorter->temp_dir), starts, progress};

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#define SECOND_NS INT64_C(1000000000)
+#include "replay/session/machine.h"
 
 /* September 2001. No machine has been up for that long. */
 #define UNIX_TIME_MIN_NS (1000000000 * SECOND_NS)
@@ -18,9 +18,6 @@
 /* rocprofv3 writes at exit, and slowly. */
 #define LATE_WRITE_NS (120 * SECOND_NS)
 #define LATE_WRITE_NS_PER_BYTE 2000
-
-/* Below this, a difference between two clocks is the error of measuring it. */
-#define SAME_CLOCK_NS 20000
 
 #define KEY_ENTRY(key, words) #key,
 #define WORDS_ENTRY(key, words) words,
@@ -37,37 +34,6 @@ const char *anchor_words(enum anchor_basis basis)
     return words[basis];
 }
 
-static int64_t read_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
-/* What `clock` read at this boot's time 0: the tightest of several bracketed readings. */
-static int64_t offset_from_boot(clockid_t clock)
-{
-    int64_t offset = 0;
-    int64_t narrowest = INT64_MAX;
-    for (unsigned i = 0; i < 32; i++) {
-        int64_t before = read_ns(CLOCK_BOOTTIME);
-        int64_t reading = read_ns(clock);
-        int64_t width = read_ns(CLOCK_BOOTTIME) - before;
-        if (width < narrowest) {
-            narrowest = width;
-            offset = reading - before - width / 2;
-        }
-    }
-    return offset;
-}
-
-/* Empty if the file cannot be read. Free the result with g_free(). */
-static char *read_line(const char *path)
-{
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
-}
-
 static bool contradicts(const char *recorded, const char *here)
 {
     return *recorded && *here && strcmp(recorded, here) != 0;
@@ -77,7 +43,7 @@ static bool contradicts(const char *recorded, const char *here)
 static bool is_this_host(const struct origin *origin)
 {
     struct utsname system;
-    g_autofree char *machine_id = read_line("/etc/machine-id");
+    g_autofree char *machine_id = machine_read("/etc/machine-id");
     return uname(&system) == 0 && strcmp(origin->hostname, system.nodename) == 0 &&
            !contradicts(origin->machine_id, machine_id) &&
            !contradicts(origin->kernel_release, system.release);
@@ -86,7 +52,7 @@ static bool is_this_host(const struct origin *origin)
 /* Had the run been in this boot, it would be over, and the file would date from just after it. */
 static bool fits_this_boot(const struct origin *origin, int64_t end_ns, int64_t boot_unix_ns)
 {
-    if (end_ns > read_ns(CLOCK_BOOTTIME))
+    if (end_ns > machine_now_ns(CLOCK_BOOTTIME))
         return false;
     int64_t written = origin->created_unix_ns ? origin->created_unix_ns : origin->modified_unix_ns;
     int64_t delay = written - (boot_unix_ns + end_ns);
@@ -114,9 +80,24 @@ static struct anchor of_this_boot(const struct origin *origin, int64_t boot_unix
 {
     struct anchor anchor = with_own_uuid(ANCHOR_this_boot, boot_unix_ns, origin);
     /* The boot id is LTTng's name for CLOCK_MONOTONIC, which a suspend leaves behind ours. */
-    g_autofree char *boot_id = read_line("/proc/sys/kernel/random/boot_id");
-    if (g_uuid_string_is_valid(boot_id) && llabs(offset_from_boot(CLOCK_MONOTONIC)) < SAME_CLOCK_NS)
-        g_strlcpy(anchor.uuid, boot_id, sizeof anchor.uuid);
+    struct clock_facts facts = clock_facts_measure();
+    if (g_uuid_string_is_valid(facts.boot_id) && clock_facts_lead_ns(&facts, true) == 0)
+        g_strlcpy(anchor.uuid, facts.boot_id, sizeof anchor.uuid);
+    return anchor;
+}
+
+bool anchor_is_this_boot(const struct origin *origin, uint64_t last_ns)
+{
+    int64_t boot_unix_ns = machine_at_boot_ns(CLOCK_REALTIME);
+    return boot_unix_ns >= 0 && is_this_host(origin) &&
+           fits_this_boot(origin, (int64_t)MAX(last_ns, origin->exit_ns), boot_unix_ns);
+}
+
+struct anchor anchor_of_reference(const struct reference *reference, const struct origin *origin)
+{
+    struct anchor anchor = with_own_uuid(ANCHOR_reference, reference->offset_ns, origin);
+    if (*reference->uuid)
+        g_strlcpy(anchor.uuid, reference->uuid, sizeof anchor.uuid);
     return anchor;
 }
 
@@ -126,9 +107,8 @@ struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint6
         return with_own_uuid(ANCHOR_unix_time, 0, origin);
 
     int64_t end_ns = (int64_t)MAX(last_ns, origin->exit_ns);
-    int64_t boot_unix_ns = offset_from_boot(CLOCK_REALTIME);
-    if (boot_unix_ns >= 0 && is_this_host(origin) && fits_this_boot(origin, end_ns, boot_unix_ns))
-        return of_this_boot(origin, boot_unix_ns);
+    if (anchor_is_this_boot(origin, last_ns))
+        return of_this_boot(origin, machine_at_boot_ns(CLOCK_REALTIME));
     if (origin->created_unix_ns >= end_ns)
         return with_own_uuid(ANCHOR_creation_time, origin->created_unix_ns - end_ns, origin);
     if (origin->modified_unix_ns >= end_ns)

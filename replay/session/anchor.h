@@ -4,11 +4,13 @@
 
 #include "replay/base/error.h"
 #include "replay/model/origin.h"
+#include "replay/model/reference.h"
 
 /* clang-format off */
 
 /* X(key, words), the best evidence first. The keys are public, as JSON. */
 #define ANCHOR_BASES(X) \
+    X(reference, "and clock identity are those of the trace given with --align-with") \
     X(start_time, "as given with --start-time") \
     X(unix_time, "the database's timestamps are Unix times") \
     X(this_boot, "assumed: the run belongs to this host and boot, so this machine's clock is used") \
@@ -25,9 +27,14 @@ enum anchor_basis {
 
 struct anchor {
     enum anchor_basis basis;
-    int64_t offset_ns; /* Never negative, which Trace Compass would misread. */
+    int64_t offset_ns; /* Trace Compass misreads a negative one, so we choose none. */
     char uuid[37];
 };
+
+/* True if all the evidence says that the run was on this host, since it last booted. */
+bool anchor_is_this_boot(const struct origin *origin, uint64_t last_ns);
+
+struct anchor anchor_of_reference(const struct reference *reference, const struct origin *origin);
 
 /* From the evidence in the file and on this machine. */
 struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns);

@@ -159,7 +159,7 @@ bool audit_is_ours(const char *output)
 {
     g_autofree char *trace = find_trace(output);
     g_autofree char *metadata = trace ? read_metadata(trace) : NULL;
-    if (!metadata || !strstr(metadata, "trace_name = \"" SESSION_NAME "\";"))
+    if (!metadata || !strstr(metadata, "trace_name = \"" REPLAY_TRACE_NAME "\";"))
         return false;
     g_autofree char *index = g_build_filename(trace, "index", NULL);
     return holds_only(trace, "^(metadata|index|[a-z_]+_[0-9]+)$") &&

@@ -11,9 +11,6 @@
 #include "replay/session/isolation.h"
 #include "tp/event.h"
 
-/* The name of every private session, which LTTng writes into the metadata. */
-#define SESSION_NAME "rocm-lttng"
-
 /* `output` is the session's output folder. `events` has the count for each channel. */
 int audit_trace(const char *output, const struct board *board, uint64_t first_ns,
                 const uint64_t events[CHANNEL_COUNT], struct error *error);

@@ -7,25 +7,13 @@
 #include <unistd.h>
 
 #include "replay/base/files.h"
+#include "replay/session/control.h"
 #include "replay/session/modules.h"
 
 enum {
     /* A socket's path has 107 bytes, and LTTng's longest takes 45 of them below this folder. */
     FOLDER_LENGTH_MAX = 60
 };
-
-static char *find_sessiond(struct error *error)
-{
-    const char *chosen = g_getenv("LTTNG_SESSIOND_PATH");
-    char *path = g_find_program_in_path(chosen && *chosen ? chosen : "lttng-sessiond");
-    if (!path && chosen && *chosen) {
-        error_add(error, "LTTNG_SESSIOND_PATH is %s, which is not a program", chosen);
-    } else if (!path) {
-        error_add(error, "lttng-sessiond is not on the PATH");
-        error_hint(error, "install lttng-tools, or set LTTNG_SESSIOND_PATH");
-    }
-    return path;
-}
 
 /* It holds only sockets and a few bytes. LD_PRELOAD splits paths at spaces and colons. */
 static char *make_private_folder(struct error *error)
@@ -94,7 +82,7 @@ static int set_variables(const char *folder, struct error *error)
 int daemon_start(struct daemon *daemon, const char *hostname, const char *scratch_folder,
                  struct error *error)
 {
-    g_autofree char *program = find_sessiond(error);
+    g_autofree char *program = control_find_sessiond(error);
     g_autofree char *folder = program ? make_private_folder(error) : NULL;
     if (!folder)
         return -1;

@@ -58,6 +58,7 @@ enum {
 static struct board *board;
 static bool is_daemon;
 static bool is_disguised;
+static bool has_short_waits;
 static char rundir[sizeof((struct sockaddr_un *)0)->sun_path];
 
 struct board *rocm_lttng_isolate(const char *folder)
@@ -87,6 +88,11 @@ __attribute__((constructor)) static void isolate_daemon(void)
     }
     is_daemon = true;
     is_disguised = getuid() == 0;
+}
+
+void rocm_lttng_shorten_waits(void)
+{
+    has_short_waits = true;
 }
 
 const struct board *rocm_lttng_board(void)
@@ -261,7 +267,7 @@ EXPORTED int open(const char *path, int flags, ...)
 /* A writer that finds its buffer full sleeps, here, for hundreds of times as long as it need. */
 EXPORTED int poll(struct pollfd *files, nfds_t count, int timeout_ms)
 {
-    if (board && count == 0 && timeout_ms == BLOCKED_WRITER_MS)
+    if ((board || has_short_waits) && count == 0 && timeout_ms == BLOCKED_WRITER_MS)
         return usleep(SHORT_NAP_US);
     return NEXT(poll)(files, count, timeout_ms);
 }

@@ -28,6 +28,9 @@ struct board {
 /* Maps the board of a private folder and isolates this process. NULL, with errno, on failure. */
 EXPORTED struct board *rocm_lttng_isolate(const char *folder);
 
+/* For a replay into somebody's session: only the sleep of a blocked writer changes. */
+EXPORTED void rocm_lttng_shorten_waits(void);
+
 /* For the clock plugin. NULL in a process that is not isolated. */
 EXPORTED const struct board *rocm_lttng_board(void);
 EXPORTED uint64_t rocm_lttng_read_clock(void);

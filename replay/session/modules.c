@@ -17,14 +17,14 @@ char *module_find(const char *name, struct error *error)
     return g_steal_pointer(&real);
 }
 
-fire_function *module_load_providers(struct error *error)
+void *module_load(const char *name, const char *symbol, struct error *error)
 {
-    g_autofree char *path = module_find(MODULE_PROVIDERS, error);
+    g_autofree char *path = module_find(name, error);
     if (!path)
         return NULL;
     void *module = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-    fire_function *fire = module ? (fire_function *)dlsym(module, FIRE_SYMBOL) : NULL;
-    if (!fire)
+    void *entry = module ? dlsym(module, symbol) : NULL;
+    if (!entry)
         error_add(error, "cannot load the tracepoint providers: %s", dlerror());
-    return fire;
+    return entry;
 }

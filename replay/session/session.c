@@ -2,11 +2,11 @@
 
 #include <glib.h>
 #include <inttypes.h>
-#include <lttng/lttng.h>
 #include <string.h>
 
 #include "replay/model/vocabulary.h"
 #include "replay/session/audit.h"
+#include "replay/session/control.h"
 #include "replay/session/daemon.h"
 #include "replay/session/modules.h"
 
@@ -64,36 +64,13 @@ static int check_reply(struct session *session, int code, const char *action, st
     return fail(error, "lttng-sessiond cannot %s: %s", action, lttng_strerror(code));
 }
 
-static int create_session(struct session *session, struct error *error)
-{
-    struct lttng_session_descriptor *descriptor =
-        lttng_session_descriptor_local_create(SESSION_NAME, session->folder);
-    if (!descriptor)
-        return fail(error, "LTTng cannot write to %s", session->folder);
-#ifdef HAVE_TRACE_FORMAT
-    /* Trace Compass does not read a clock's identity from CTF 2, nor Babeltrace 2.0 any of it. */
-    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
-#endif
-    enum lttng_error_code code = lttng_create_session_ext(descriptor);
-    lttng_session_descriptor_destroy(descriptor);
-    return check_reply(session, code == LTTNG_OK ? 0 : -(int)code, "create a session", error);
-}
-
 static int enable_events(struct session *session, enum channel channel)
 {
     int code = 0;
     for (unsigned type = 0; code >= 0 && type < EVENT_TYPE_COUNT; type++) {
-        if (event_classes[type].channel != channel)
-            continue;
-        struct lttng_event *event = lttng_event_create();
-        if (!event)
-            return -LTTNG_ERR_NOMEM;
-        g_strlcpy(event->name, event_classes[type].name, sizeof event->name);
-        event->type = LTTNG_EVENT_TRACEPOINT;
-        event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
-        event->loglevel = -1;
-        code = lttng_enable_event(session->handle, event, channel_names[channel]);
-        lttng_event_destroy(event);
+        if (event_classes[type].channel == channel)
+            code = control_enable(session->handle, channel_names[channel], LTTNG_EVENT_TRACEPOINT,
+                                  event_classes[type].name);
     }
     return code;
 }
@@ -131,10 +108,11 @@ int session_prepare(struct session *session, struct error *error)
         daemon_explain(&session->daemon, error);
         return fail(error, "lttng-sessiond did not start");
     }
-    if (create_session(session, error) < 0)
+    if (check_reply(session, control_create(REPLAY_TRACE_NAME, session->folder), "create a session",
+                    error) < 0)
         return -1;
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
-    session->handle = lttng_create_handle(SESSION_NAME, &domain);
+    session->handle = lttng_create_handle(REPLAY_TRACE_NAME, &domain);
     if (!session->handle)
         return fail(error, "out of memory");
     /* Every trace has this channel, and the first channel starts the consumer. */
@@ -157,9 +135,11 @@ int session_start(struct session *session, const struct anchor *anchor, uint64_t
             add_channel(session, channel, events[channel] >= BUSY_EVENTS, error) < 0)
             return -1;
     }
-    if (check_reply(session, lttng_start_tracing(SESSION_NAME), "start the session", error) < 0)
+    if (check_reply(session, lttng_start_tracing(REPLAY_TRACE_NAME), "start the session", error) <
+        0)
         return -1;
-    *emitter = (struct emitter){&board->now_ns, module_load_providers(error)};
+    *emitter = (struct emitter){
+        &board->now_ns, (fire_function *)module_load(MODULE_PROVIDERS, FIRE_SYMBOL, error), 0};
     return emitter->fire ? 0 : -1;
 }
 
@@ -173,8 +153,8 @@ int session_check(struct session *session, struct error *error)
 
 static int flush(struct session *session, struct error *error)
 {
-    int pending = lttng_stop_tracing_no_wait(SESSION_NAME);
-    while (pending >= 0 && (pending = lttng_data_pending(SESSION_NAME)) > 0) {
+    int pending = lttng_stop_tracing_no_wait(REPLAY_TRACE_NAME);
+    while (pending >= 0 && (pending = lttng_data_pending(REPLAY_TRACE_NAME)) > 0) {
         if (session_check(session, error) < 0)
             return -1;
         g_usleep(FLUSH_POLL_US);
@@ -182,24 +162,11 @@ static int flush(struct session *session, struct error *error)
     return check_reply(session, pending, "stop the session", error);
 }
 
-static int count_discarded(struct session *session, uint64_t *discarded, struct error *error)
-{
-    struct lttng_channel *channels = NULL;
-    int count = lttng_list_channels(session->handle, &channels);
-    *discarded = 0;
-    for (int i = 0; i < count; i++) {
-        uint64_t events = 0;
-        if (lttng_channel_get_discarded_event_count(&channels[i], &events) < 0)
-            count = -LTTNG_ERR_INVALID;
-        *discarded += events;
-    }
-    free(channels);
-    return check_reply(session, count, "count discarded events", error);
-}
-
 int session_finish(struct session *session, uint64_t *discarded, struct error *error)
 {
-    if (flush(session, error) < 0 || count_discarded(session, discarded, error) < 0)
+    if (flush(session, error) < 0 ||
+        check_reply(session, control_count_discarded(session->handle, discarded),
+                    "count discarded events", error) < 0)
         return -1;
     if (*discarded)
         return fail(error, "the tracer discarded %" PRIu64 " events", *discarded);

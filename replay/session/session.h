@@ -14,6 +14,7 @@ struct session;
 struct emitter {
     uint64_t *clock_ns;
     fire_function *fire;
+    int64_t shift_ns; /* Added to each event's time. */
 };
 
 /*
@@ -42,7 +43,7 @@ const char *session_hostname(const struct session *session);
 
 static inline bool emitter_fire(const struct emitter *emitter, const struct event *event)
 {
-    *emitter->clock_ns = event->time;
+    *emitter->clock_ns = event->time + (uint64_t)emitter->shift_ns;
     return emitter->fire(event);
 }
 

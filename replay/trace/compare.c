@@ -161,7 +161,9 @@ int compare_trace(struct comparison *comparison, struct reader *reader, struct c
     unsigned long steps = 0;
     int status;
     while ((status = reader_next(reader, &wanted, error)) > 0) {
-        if (compare_event(comparison, ctf, wanted, error) < 0 ||
+        struct event shifted = *wanted;
+        shifted.time += (uint64_t)comparison->shift_ns;
+        if (compare_event(comparison, ctf, &shifted, error) < 0 ||
             progress_step(progress, &steps, error) < 0)
             return -1;
     }

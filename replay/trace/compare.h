@@ -12,9 +12,10 @@ struct difference {
     char *detail;      /* Owned. */
 };
 
-/* Set `shown_max` and zero the rest. */
+/* Set the first two members and zero the rest. */
 struct comparison {
     unsigned shown_max;
+    int64_t shift_ns; /* The trace's times minus the database's. */
     uint64_t matched, missing, extra, changed;
     uint64_t losses;
     GArray *shown; /* Owned: the first differences. */

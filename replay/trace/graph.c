@@ -47,35 +47,89 @@ static void find_traces(const char *folder, unsigned depth, GPtrArray *traces)
     }
 }
 
-static int add_source(bt_graph *graph, const bt_component_class_source *class, const char *trace,
-                      GPtrArray *outputs, struct error *error)
+GPtrArray *graph_find_traces(const char *path, struct error *error)
 {
-    g_autoptr(bt_value) parameters = bt_value_map_create();
+    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    find_traces(path, 0, traces);
+    if (traces->len > 0)
+        return g_steal_pointer(&traces);
+    error_add(error,
+              g_file_test(path, G_FILE_TEST_EXISTS) ? "there is no CTF trace in %s"
+                                                    : "%s does not exist",
+              path);
+    return NULL;
+}
+
+/* Loaded once, and kept until the process ends. NULL on failure. */
+static const bt_component_class_source *ctf_source(struct error *error)
+{
+    static const bt_plugin *plugin;
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    if (plugin || !bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
+        return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
+    error_add(error, "Babeltrace's ctf plugin is not installed");
+    return NULL;
+}
+
+static bt_value *source_parameters(const char *trace)
+{
+    bt_value *parameters = bt_value_map_create();
     bt_value *inputs = NULL;
-    const bt_component_source *source = NULL;
     if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
-        bt_value_array_append_string_element(inputs, trace) ||
-        bt_graph_add_source_component(graph, class, trace, parameters, BT_LOGGING_LEVEL_NONE,
-                                      &source))
+        bt_value_array_append_string_element(inputs, trace))
+        g_error("out of memory");
+    return parameters;
+}
+
+int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error)
+{
+    const bt_component_class_source *class = ctf_source(error);
+    if (!class)
+        return -1;
+    g_autoptr(bt_value) parameters = source_parameters(trace);
+    bt_query_executor *query =
+        bt_query_executor_create(bt_component_class_source_as_component_class_const(class),
+                                 "babeltrace.trace-infos", parameters);
+    const bt_value *answer = NULL;
+    bool has_failed = !query || bt_query_executor_query(query, &answer);
+    bt_query_executor_put_ref(query);
+    if (has_failed)
         return graph_fail(error);
-    for (uint64_t i = 0; i < bt_component_source_get_output_port_count(source); i++)
-        g_ptr_array_add(outputs,
-                        (void *)bt_component_source_borrow_output_port_by_index_const(source, i));
-    return 0;
+
+    const bt_value *streams = bt_value_map_borrow_entry_value_const(
+        bt_value_array_borrow_element_by_index_const(answer, 0), "stream-infos");
+    *first_ns = INT64_MAX;
+    *last_ns = INT64_MIN;
+    for (uint64_t i = 0; i < bt_value_array_get_length(streams); i++) {
+        const bt_value *range = bt_value_map_borrow_entry_value_const(
+            bt_value_array_borrow_element_by_index_const(streams, i), "range-ns");
+        if (!range)
+            continue;
+        int64_t begin =
+            bt_value_integer_signed_get(bt_value_map_borrow_entry_value_const(range, "begin"));
+        int64_t end =
+            bt_value_integer_signed_get(bt_value_map_borrow_entry_value_const(range, "end"));
+        *first_ns = MIN(*first_ns, begin);
+        *last_ns = MAX(*last_ns, end);
+    }
+    bt_value_put_ref(answer);
+    return *first_ns <= *last_ns;
 }
 
 static int add_sources(bt_graph *graph, GPtrArray *traces, GPtrArray *outputs, struct error *error)
 {
-    const bt_plugin *plugin = NULL;
-    if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
-        return fail(error, "Babeltrace's ctf plugin is not installed");
-    const bt_component_class_source *class =
-        bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
-    int status = 0;
-    for (unsigned i = 0; status == 0 && i < traces->len; i++)
-        status = add_source(graph, class, traces->pdata[i], outputs, error);
-    bt_plugin_put_ref(plugin);
-    return status;
+    const bt_component_class_source *class = ctf_source(error);
+    for (unsigned i = 0; class && i < traces->len; i++) {
+        g_autoptr(bt_value) parameters = source_parameters(traces->pdata[i]);
+        const bt_component_source *source = NULL;
+        if (bt_graph_add_source_component(graph, class, traces->pdata[i], parameters,
+                                          BT_LOGGING_LEVEL_NONE, &source))
+            return graph_fail(error);
+        for (uint64_t port = 0; port < bt_component_source_get_output_port_count(source); port++)
+            g_ptr_array_add(outputs, (void *)bt_component_source_borrow_output_port_by_index_const(
+                                         source, port));
+    }
+    return class ? 0 : -1;
 }
 
 static bt_component_class_initialize_method_status
@@ -131,15 +185,9 @@ static int add_sink(bt_graph *graph, struct sink *sink)
 
 int graph_run(const char *path, graph_function *function, void *context, struct error *error)
 {
-    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
-    find_traces(path, 0, traces);
-    if (traces->len == 0)
-        return fail(error,
-                    g_file_test(path, G_FILE_TEST_EXISTS) ? "there is no CTF trace in %s"
-                                                          : "%s does not exist",
-                    path);
-
-    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    g_autoptr(GPtrArray) traces = graph_find_traces(path, error);
+    if (!traces)
+        return -1;
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     struct sink sink = {outputs, inputs, function, context, error, -1};

@@ -10,7 +10,13 @@
 /* The array, of bt_message_iterator, is borrowed for the call. */
 typedef int graph_function(GPtrArray *iterators, void *context, struct error *error);
 
-/* Opens every CTF trace below `path`, hidden folders apart, and calls `function` once. */
+/* The folders of the CTF traces below `path`, hidden ones apart. NULL if there is none. */
+GPtrArray *graph_find_traces(const char *path, struct error *error);
+
+/* One trace's range in Unix time, from its packets. 1, or 0 if it has none, or -1. */
+int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error);
+
+/* Opens every trace below `path`, and calls `function` once. */
 int graph_run(const char *path, graph_function *function, void *context, struct error *error);
 
 /* Moves the root cause of Babeltrace's current error into ours. Returns -1. */

@@ -8,8 +8,10 @@ import pytest
 
 pytest.register_assert_rewrite("support.oracle", "harness")
 
-from harness import BUILD, Program, cannot_run  # noqa: E402
+from harness import BUILD, SOURCE, Program, cannot_run  # noqa: E402
 from support import workload  # noqa: E402
+
+STANDINS = (SOURCE / "tests/standin/rocprofv3", BUILD / "tests/workload")
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +31,16 @@ def installed(public):
     return (public / "first").rename(public / "moved prefix") / "bin" / "rocm-lttng"
 
 
+@pytest.fixture(scope="session")
+def standins(public):
+    """A folder with the stand-in profiler and its workload."""
+    folder = public / "standins"
+    folder.mkdir()
+    for path in (folder, *(shutil.copy(source, folder) for source in STANDINS)):
+        os.chmod(path, 0o755)
+    return folder
+
+
 @pytest.fixture
 def work(public):
     folder = Path(tempfile.mkdtemp(dir=public))
@@ -38,9 +50,9 @@ def work(public):
 
 
 @pytest.fixture
-def program(work):
+def program(work, standins):
     """The program of the build tree. A test fails if it leaves a file or a process behind."""
-    program = Program(BUILD / "rocm-lttng", work)
+    program = Program(BUILD / "rocm-lttng", work, standins)
     yield program
     program.assert_nothing_left()
 

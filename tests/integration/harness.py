@@ -12,7 +12,7 @@ from support import trace
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ROCM_LTTNG_BUILD", SOURCE / "build")).resolve()
-TIMEOUT_S = 120
+TIMEOUT_S = 60
 
 # An ordinary user with no entry in /etc/passwd, as in many containers.
 USER = 54321
@@ -34,12 +34,13 @@ def wait_for(condition):
 
 
 class Program:
-    def __init__(self, path, work):
+    def __init__(self, path, work, standins):
         self.path, self.work = path, work
         self.temp = work / "tmp"
         self.temp.mkdir()
         self.temp.chmod(0o1777)
         self.environment = os.environ | {"TMPDIR": str(self.temp)}
+        self.environment["PATH"] = f"{standins}:{os.environ['PATH']}"
 
     def start(self, *arguments, environment=(), **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
@@ -78,6 +79,8 @@ class Program:
     def isolated(self, script, installed, status=0, **variables):
         """Runs a shell script with its own processes, network, /run and 64 MiB /dev/shm."""
         prelude = "mount -nt tmpfs none /run; mount -nt tmpfs -o size=64m none /dev/shm\n"
+        scripts = installed.parents[1] / "share/rocm-lttng/session-scripts"
+        variables |= {"SCRIPTS": scripts, "PATH": f"{scripts}:{self.environment['PATH']}"}
         variables = {"RL": installed, "HOME": self.work, "AS_USER": AS_USER} | variables
         command = ["unshare", "-mpnf", "--mount-proc", "--kill-child", "sh", "-euc"]
         process = subprocess.Popen(
@@ -105,4 +108,4 @@ class Program:
     def assert_nothing_left(self):
         assert self.processes() == []
         assert list(self.temp.iterdir()) == []
-        assert list(self.work.rglob(".rocm-lttng*")) == []
+        assert not [path for path in self.work.rglob(".rocm-lttng*") if "ticket" not in path.name]

@@ -16,7 +16,7 @@ from support import oracle
 from support.rocpd import Run
 
 
-@pytest.mark.parametrize("command", ["replay", "info", "verify"])
+@pytest.mark.parametrize("command", ["replay", "record", "info", "verify", "channels", "prime"])
 def test_help_and_the_manual_list_the_same_options(program, command):
     assert f"\n  {command} " in program.run("--help").stdout
     text = program.run(command, "--help").stdout
@@ -44,6 +44,15 @@ def test_the_manual_names_every_event_and_field(program, example):
         ("replay a -x", "no option -x"),
         ("replay a -o", "--output needs a value"),
         ("replay a --json=1", "--json takes no value"),
+        ("replay a --speed 1", "--speed needs --session"),
+        ("replay a -s s --speed 0", "a number above 0"),
+        ("replay a -s s -o out", "--session does not go with --output"),
+        ("replay a -s s --clock then", '"now" or "original"'),
+        ("replay a -s s --clock original --speed 1", "does not go with --clock original"),
+        ("replay a --shift 1", "--shift needs --align-with"),
+        ("replay a --align-with b --shift 1s", "whole number of nanoseconds"),
+        ("record true", "needs --output"),
+        ("record -o out", "needs a PROGRAM"),
         ("verify a", "needs a TRACE"),
         ("verify a b --show many", "whole number"),
     ],

@@ -32,7 +32,7 @@ def test_example(program, example):
 
 
 # These files are not part of the project, so their absence is no failure.
-@pytest.mark.parametrize("database", REAL, ids=lambda path: path.stem)
+@pytest.mark.parametrize("database", REAL, ids=[path.stem for path in REAL])
 def test_sample_databases(program, database):
     unsound = oracle.query(database, "SELECT 1 FROM {region} R WHERE NOT (%s)" % oracle.SOUND)
     report, trace = program.replay(database, status=3 if unsound else 0)

@@ -38,9 +38,11 @@ def _identity(clock: Any) -> str:
     return str(clock.uid if hasattr(clock, "uid") else clock.uuid)
 
 
-def read(path: Path) -> Trace:
+def read(path: Path, limit: int | None = None) -> Trace:
     trace = Trace([], "", 0, "", {})
     for message in bt2.TraceCollectionMessageIterator(str(path)):
+        if len(trace.events) == limit:
+            break
         if isinstance(message, bt2._DiscardedEventsMessageConst):
             raise AssertionError("the tracer discarded events")
         if not isinstance(message, bt2._EventMessageConst):

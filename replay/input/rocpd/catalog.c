@@ -103,6 +103,7 @@ static void identify_writer(struct catalog *catalog)
 
     if (strlen(digits) == 32 || (!*suffix && is_placeholder)) {
         catalog->writer = "rocprofiler-systems";
+        catalog->origin.has_two_clocks = true;
     } else if (g_uuid_string_is_valid(from_suffix) || g_uuid_string_is_valid(catalog->guid)) {
         catalog->writer = "rocprofv3";
         catalog->keys_are_os_ids = true;

@@ -92,6 +92,15 @@ static int store(struct join *join)
     return timeline_store(join->with.feed, &join->event, join->catalog->pool, join->error);
 }
 
+/* rocprofiler-systems stamps what it sees itself with CLOCK_MONOTONIC, and ROCm's records not. */
+static bool counts_monotonic(const struct join *join)
+{
+    const char *category = join->details.category->text;
+    enum table_kind kind = join->table->kind;
+    return join->catalog->origin.has_two_clocks && (kind == TABLE_region || kind == TABLE_sample) &&
+           g_ascii_islower(*category) && !g_str_has_prefix(category, "rocm");
+}
+
 /* Fills in what all intervals and instants have, and returns the row as an owner of counters. */
 static struct owner begin_timed(struct join *join, int64_t time, const struct cell *pid,
                                 const struct cell *tid, const struct cell *others)
@@ -102,6 +111,8 @@ static struct owner begin_timed(struct join *join, int64_t time, const struct ce
     census->remarks[REMARK_unknown_event] +=
         !details->has_event_row && join->row.span.event_id.number != CELL_NULL;
     event->time = (uint64_t)time;
+    if (G_UNLIKELY(join->with.boottime_lead_ns) && counts_monotonic(join))
+        event->time += (uint64_t)join->with.boottime_lead_ns;
     event->id = (uint64_t)join->row.span.id.number + join->table->id_shift;
     event->pid = catalog_pid(join->catalog, pid, census);
     event->tid = catalog_tid(join->catalog, tid, census);

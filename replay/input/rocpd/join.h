@@ -10,6 +10,7 @@ struct join_setting {
     const struct schema *schema;
     const struct catalog *catalogs; /* One for each run. */
     struct progress *progress;
+    int64_t boottime_lead_ns;
     sqlite3 *db;
     struct feed *feed;
     struct census *census;

@@ -74,6 +74,7 @@ static int add_origin(struct origin *all, const struct origin *run, struct error
         return fail(error, "it merges runs from two hosts, %s and %s, whose clocks are unrelated",
                     all->hostname, run->hostname);
     }
+    all->has_two_clocks |= run->has_two_clocks;
     if (run->exit_ns > all->exit_ns) {
         all->exit_ns = run->exit_ns;
         all->created_unix_ns = run->created_unix_ns;
@@ -193,6 +194,7 @@ static int join_range(struct loading *loading, struct worker *worker, unsigned r
             .schema = &loading->rocpd->schema,
             .catalogs = loading->rocpd->catalogs,
             .progress = worker->progress,
+            .boottime_lead_ns = loading->load->boottime_lead_ns,
             .db = worker->db,
             .feed = worker->feed,
             .census = &worker->census,

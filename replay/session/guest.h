@@ -1,0 +1,32 @@
+/* A session that the user runs, and in which a replay is a guest. We never change the session. */
+#ifndef ROCM_LTTNG_SESSION_GUEST_H
+#define ROCM_LTTNG_SESSION_GUEST_H
+
+#include <lttng/lttng.h>
+#include <stdbool.h>
+
+#include "replay/base/error.h"
+#include "tp/guest.h"
+
+struct guest {
+    struct lttng_session session;
+    bool takes[EVENT_TYPE_COUNT]; /* Some rule of the session names the event. */
+    struct error obstacle;        /* Why it cannot take back-dated events; empty if it can. */
+};
+
+/* Fails unless the session is active and has a rule for some event of ours. */
+int guest_inspect(struct guest *guest, const char *name, struct error *error);
+
+/* Fails if the session has been stopped or destroyed since. */
+int guest_check(const struct guest *guest, struct error *error);
+
+/*
+ * Registers this process with the session's daemon, which makes the session's buffers if they do
+ * not exist. Call it once, and before any thread starts. NULL on failure.
+ */
+const struct guest_providers *guest_enter(struct error *error);
+
+/* For before events are fired: no session that would catch them can be back-dated afterwards. */
+void guest_spend_all_tickets(void);
+
+#endif

@@ -1,0 +1,58 @@
+#include "replay/session/shift.h"
+
+#include <glib.h>
+
+#include "replay/session/anchor.h"
+#include "replay/session/machine.h"
+
+enum {
+    /* LTTng's measurement of its offset is good to some microseconds. */
+    SAME_OFFSET_NS = 1000000
+};
+
+#define KEY_ENTRY(key, words) #key,
+#define WORDS_ENTRY(key, words) words,
+
+const char *shift_key(enum shift_basis basis)
+{
+    static const char *const keys[] = {SHIFT_BASES(KEY_ENTRY)};
+    return keys[basis];
+}
+
+const char *shift_words(enum shift_basis basis)
+{
+    static const char *const words[] = {SHIFT_BASES(WORDS_ENTRY)};
+    return words[basis];
+}
+
+/*
+ * The machine may have slept since the trace. That moves LTTng's offset, wall time minus
+ * CLOCK_MONOTONIC, by as much, and leaves the wall time of the boot where it was.
+ */
+static struct shift measure(const struct clock_facts *facts, const struct reference *reference)
+{
+    int64_t lead_ns = clock_facts_lead_ns(facts, reference->is_kernel);
+    int64_t lead_then_ns = reference->offset_ns - machine_at_boot_ns(CLOCK_REALTIME);
+    if (facts->suspended_ns == 0 || llabs(lead_then_ns - lead_ns) < SAME_OFFSET_NS)
+        return (struct shift){SHIFT_this_boot, -lead_ns};
+    return (struct shift){SHIFT_estimated, -lead_then_ns};
+}
+
+int shift_infer(struct shift *shift, const struct reference *reference, const char *path,
+                const struct origin *origin, uint64_t last_ns, struct error *error)
+{
+    struct clock_facts facts;
+    int found = clock_facts_find(&facts, path, error);
+    if (found < 0)
+        return -1;
+    if (found && g_str_equal(facts.boot_id, reference->uuid)) {
+        *shift = (struct shift){SHIFT_recorded, -clock_facts_lead_ns(&facts, reference->is_kernel)};
+        return 0;
+    }
+    facts = clock_facts_measure();
+    if (g_str_equal(facts.boot_id, reference->uuid) && anchor_is_this_boot(origin, last_ns))
+        *shift = measure(&facts, reference);
+    else
+        *shift = (struct shift){SHIFT_assumed, 0};
+    return 0;
+}

@@ -1,0 +1,39 @@
+/* What to add to a database's times to get the times of LTTng's clock. */
+#ifndef ROCM_LTTNG_SESSION_SHIFT_H
+#define ROCM_LTTNG_SESSION_SHIFT_H
+
+#include "replay/base/error.h"
+#include "replay/model/origin.h"
+#include "replay/model/reference.h"
+
+/* clang-format off */
+
+/* X(key, words). The keys are public, as JSON. */
+#define SHIFT_BASES(X) \
+    X(none, "none") \
+    X(given, "as given with --shift") \
+    X(recorded, "from the clock facts that were recorded with the run") \
+    X(this_boot, "measured here, since the run belongs to this boot") \
+    X(estimated, "estimated from wall time, since this machine has slept or been set since") \
+    X(assumed, "assumed: no suspend and no time namespace before the run; if wrong, use --shift")
+
+/* clang-format on */
+
+#define SHIFT_ENUMERATOR(key, words) SHIFT_##key,
+enum shift_basis {
+    SHIFT_BASES(SHIFT_ENUMERATOR)
+};
+
+struct shift {
+    enum shift_basis basis;
+    int64_t ns;
+};
+
+/* For lining up with a trace. The times are those of the database at `path`. */
+int shift_infer(struct shift *shift, const struct reference *reference, const char *path,
+                const struct origin *origin, uint64_t last_ns, struct error *error);
+
+const char *shift_key(enum shift_basis basis);
+const char *shift_words(enum shift_basis basis);
+
+#endif

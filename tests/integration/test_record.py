@@ -1,0 +1,138 @@
+"""`record`, with the stand-in profiler. The kernel's part is in tests/kernel."""
+
+import json
+import shutil
+
+import pytest
+from harness import AS_USER
+
+from support import brackets
+
+RECORD = """"$RL" record -o out --userspace 'lttng_ust_tracef:*' """
+NO_DAEMON_LEFT = "! grep -h lttng /proc/[0-9]*/comm || exit 9"
+USER = f"{AS_USER} --clear-groups"
+
+
+def bracketed(program):
+    return brackets.count(brackets.USERSPACE, program.work / "out", shown_order=True)
+
+
+@pytest.mark.parametrize("who", ["", USER, "unshare -Tf --boottime 1000"])
+def test_10000_events_between_their_brackets(program, installed, root, who):
+    script = f"$WHO {RECORD} -- workload 5000; {NO_DAEMON_LEFT}"
+    result = program.isolated(script, installed, WHO=who)
+    assert result.stdout == "" and "Userspace events lost: 0" in result.stderr
+    assert bracketed(program) == (10_000, 10_000)
+
+    # The folder has all that another replay needs, wherever it is and whatever the clocks say.
+    moved = shutil.copytree(program.work / "out", program.work / "moved", copy_function=shutil.copy)
+    shutil.rmtree(moved / "gpu")
+    (database,) = moved.glob("profile/*.db")
+    report = program.report("replay", database, "--align-with", moved, "-o", "again")
+    assert report["clock"]["shift_basis"] == "recorded"
+    assert brackets.count(brackets.USERSPACE, moved, program.work / "again") == (10_000, 10_000)
+
+
+def test_every_process_is_replayed_and_a_running_daemon_is_left_as_it_was(program, installed, root):
+    script = f"""lttng-sessiond --daemonize --no-kernel; lttng -q create theirs --no-output
+        {RECORD} -- sh -c 'workload 3; workload 4'; lttng --mi xml list"""
+    assert program.isolated(script, installed).stdout.count("<session>") == 1
+    assert len(list(program.work.glob("out/gpu/*/ust"))) == 2
+    assert bracketed(program) == (14, 14)
+
+
+def test_the_program_keeps_its_streams_and_status(program):
+    (program.work / "input").write_text("typed\n")
+    with open(program.work / "input") as typed:
+        shell = ("sh", "-c", "cat; workload 2 exit 2")
+        result = program.run("record", "-o", "out", *shell, stdin=typed, status=2)
+    assert result.stdout == "typed\n" and "hint" not in result.stderr
+    program.run("verify", *program.work.glob("out/profile/*.db"), "out")
+
+
+def test_the_program_keeps_the_terminal_and_ctrl_c(program, installed, root):
+    (program.work / "drive.py").write_text(
+        """import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execvp(sys.argv[1], sys.argv[1:])
+seen = b""
+while b"waiting" not in seen:
+    seen += os.read(terminal, 100)
+os.write(terminal, b"\\x03")
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))"""
+    )
+    command = "sh -c 'test -t 0 && test -t 1 && exec workload 5 wait'"
+    script = f"/usr/bin/python3 drive.py {RECORD} -- {command}; {NO_DAEMON_LEFT}"
+    assert program.isolated(script, installed).stdout == "-2\n"
+    assert bracketed(program) == (10, 10)
+
+
+@pytest.mark.parametrize("name, status, events", [("TERM", 143, 10), ("KILL", 137, 0)])
+def test_a_signal_to_record_alone(program, installed, root, name, status, events):
+    script = f"""mkfifo pipe; {RECORD} -- workload 5 wait > pipe &
+        exec 3< pipe; read -r line <&3; kill -{name} $!; wait $! || echo $?
+        while grep -qs -e lttng -e warden /proc/[0-9]*/comm; do sleep 0.05 & wait; done"""
+    assert program.isolated(script, installed).stdout == f"{status}\n"
+    assert bracketed(program) == (events, events)
+    assert list(program.work.glob("out/system/ust/uid/*/*/metadata"))
+
+
+def test_a_crash_keeps_what_was_recorded(program, installed, root):
+    script = f"{RECORD} -- sh -c 'workload 2; exec workload 3 crash' || echo $?"
+    assert program.isolated(script, installed).stdout == "137\n"
+    assert bracketed(program) == (4, 4)
+
+
+def test_a_program_that_leaves_no_database(program):
+    assert "wrote no database" in program.run("record", "-o", "out", "true", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "setup, who, cause",
+    [
+        ("", USER, "needs root or the tracing group"),
+        ("", f"{AS_USER} --groups 4242", "no root session daemon is running"),
+        ("lttng-sessiond --daemonize --no-kernel", "", "lttng-modules is not loaded"),
+    ],
+)
+def test_what_is_missing_for_the_kernel(program, installed, root, setup, who, cause):
+    script = f"""printf "%s:x:4242:\\n" tracing _tracing > group; mount -n --bind group /etc/group
+        {setup}
+        {who} "$RL" record -o out --kernel -- touch ran"""
+    assert cause in program.isolated(script, installed, status=1).stderr
+    assert not (program.work / "ran").exists() and not (program.work / "out").exists()
+
+
+def test_refusals_before_the_program_runs(program):
+    assert "the program absent" in program.refuses("record", "-o", "out", "absent")
+    assert "the profiler absent" in program.refuses(
+        "record", "-o", "out", "--profiler=absent", "ls"
+    )
+    assert "is not empty" in program.refuses("record", "-o", ".", "true")
+    assert not (program.work / "out").exists()
+
+
+def test_the_profilers_command_line(program):
+    options = ("--profiler", "env 'STANDIN_LOG=the log' rocprofv3", "--profiler-arg=--hip-trace")
+    program.run(
+        "record", "-o", "out", *options, "--profiler-arg", "--kernel-trace", "workload", "1"
+    )
+    assert (program.work / "the log").read_text().splitlines() == [
+        *("--output-format", "rocpd", "-d", str(program.work / "out/profile"), "-o", "%pid%"),
+        *("--hip-trace", "--kernel-trace", "--", "workload", "1"),
+    ]
+    facts = json.loads((program.work / "out/profile/rocm-lttng-clock.json").read_text())
+    assert facts["format"] == 1
+
+
+def test_rocprofiler_systems_is_told_through_its_environment(program):
+    standin = program.work / "rocprof-sys-run"
+    standin.write_text(
+        """#!/bin/sh -e
+        test "$1 $ROCPROFSYS_USE_ROCPD" = "-- ON"; shift; mkdir "$ROCPROFSYS_OUTPUT_PATH/date"
+        STANDIN_DATABASE=$ROCPROFSYS_OUTPUT_PATH/date/rocpd-1.db exec "$@" """
+    )
+    standin.chmod(0o755)
+    program.run("record", "-o", "out", "--profiler", "./rocprof-sys-run", "workload", "1")
+    program.run("verify", "out/profile/date/rocpd-1.db", "out/gpu/date/rocpd-1")
