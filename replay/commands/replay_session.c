@@ -33,10 +33,13 @@ static int check_times(struct destination *to, struct error *error)
 {
     struct replay *replay = to->replay;
     struct replay_report *report = &replay->report;
+    struct clock_facts facts = clock_facts_measure();
+    if (facts.monotonic_offset_ns)
+        return fail(error,
+                    "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
     if (report->shift.basis != SHIFT_given) {
         if (!anchor_is_this_boot(reader_origin(replay->reader), reader_last_ns(replay->reader)))
             return fail(error, "the run does not seem to be of this host and boot");
-        struct clock_facts facts = clock_facts_measure();
         report->shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
     }
     if (replay_apply_shift(replay, error) < 0)

@@ -25,7 +25,7 @@ test "$before" = "$(cat /dev/shm/* | cksum; ls /dev/shm)"
 $WHO env LD_PRELOAD=liblttng-ust.so.1 true
 $OWNER lttng --mi xml list > sessions
 # A member of the group does reach the root daemon, the only one here.
-case $WHO in *4242) $WHO lttng list ;; esac
+case $WHO in *4242) $WHO lttng list-triggers ;; esac
 $OWNER lttng destroy watching
 """
 

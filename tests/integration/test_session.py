@@ -100,6 +100,11 @@ def test_original_times_are_refused_before_the_first_event(program, shell, cause
         assert shown.count("rocm_info:run") == ("had a replay" in cause)
 
 
+def test_original_times_need_the_daemons_clock(shell):
+    script = f"{CREATE}; {RUN}; unshare -Tf --monotonic 1000 {ORIGINAL}"
+    assert "moves CLOCK_MONOTONIC" in shell(script, status=1).stderr
+
+
 def test_a_session_of_roots_that_a_user_cannot_list_is_noticed(program, shell):
     theirs = "lttng create other -o other; lttng enable-event -u -a; lttng start"
     ours = f"{DAEMON} {CREATE}; {RUN}; {ORIGINAL}"
