@@ -127,7 +127,11 @@ static int add_kernel(const struct system_session *session, struct error *error)
 {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     struct lttng_handle *handle = open_domain(session, true);
-    int code = add_channel(handle, "kernel", subbuffer_size(memory / 16, KERNEL_SUBBUFFER_SIZE_MAX),
+    /* A daemon that refuses a longer request hangs up before it is sent, and the reason is lost. */
+    g_autofree struct lttng_event *offered = NULL;
+    int code = handle ? lttng_list_tracepoints(handle, &offered) : -LTTNG_ERR_NOMEM;
+    if (code >= 0)
+        code = add_channel(handle, "kernel", subbuffer_size(memory / 16, KERNEL_SUBBUFFER_SIZE_MAX),
                            system_kernel_events);
     if (code >= 0)
         code = control_enable(handle, "kernel", LTTNG_EVENT_SYSCALL, "*");
