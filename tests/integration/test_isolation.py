@@ -13,7 +13,9 @@ PLAIN_USER = f"{AS_USER} --clear-groups"
 
 # Prints "bystander" events of its own before and after the replay, from a real application.
 BYSTANDER = """
-printf "%s:x:4242:\\n" tracing _tracing > group; mount -n --bind group /etc/group
+printf "%s:x:4242:member\\n" tracing _tracing > group; mount -n --bind group /etc/group
+printf "%s::/:/bin/sh\\n" root:x:0:0 member:x:54321:54321 > passwd
+mount -n --bind passwd /etc/passwd
 $OWNER lttng-sessiond --daemonize --no-kernel
 $OWNER lttng create watching -o "$PWD/bystander"
 $OWNER lttng enable-event -u -a
