@@ -142,7 +142,8 @@ KINDS = {
     "snapshot": "snapshot-session.sh s $PWD/out; {}; lttng snapshot record",
     "rotating": f"{CREATE}; lttng enable-rotation --timer=50ms; {{}} --speed 0.05",
     "relayed": f"{RELAY} relay-session.sh s 127.0.0.1; {{}}",
-    "loaded": """lttng load -i "$SCRIPTS/rocm.lttng" --override-name s --override-url "file://$PWD/out" rocm
+    "loaded": """lttng load -i "$SCRIPTS/rocm.lttng" --override-name s \\
+            --override-url "file://$PWD/out" rocm
         lttng start s; {}""",
     "one channel": "lttng create s -o out; lttng enable-event -u 'rocm_*'; lttng start; {}",
 }
@@ -177,8 +178,9 @@ def test_a_filter_keeps_both_ends(program, shell, example):
 
 def test_a_trigger_takes_a_snapshot(program, shell):
     # liblttng-ust never frees what it allocates for triggers.
-    program.environment["LSAN_OPTIONS"] = f"suppressions={program.work / 'leaks'}:print_suppressions=0"
-    (program.work / "leaks").write_text("leak:liblttng-ust.so\n")
+    leaks = program.work / "leaks"
+    leaks.write_text("leak:liblttng-ust.so\n")
+    program.environment["LSAN_OPTIONS"] = f"suppressions={leaks}:print_suppressions=0"
     shell(
         f"""snapshot-session.sh s $PWD/out
         lttng add-trigger --condition event-rule-matches --type=user --name=rocm_api:marker_end \\
