@@ -1,0 +1,2 @@
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/rocm-lttng/trace-compass
+  FILES_MATCHING PATTERN "*.xml")
