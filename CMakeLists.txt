@@ -26,6 +26,7 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(URCU REQUIRED IMPORTED_TARGET liburcu-cds)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_library(LTTNG_UST_COMMON lttng-ust-common HINTS ${LTTNG_UST_LIBRARY_DIRS} REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE)

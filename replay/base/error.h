@@ -2,6 +2,8 @@
 #ifndef ROCM_LTTNG_BASE_ERROR_H
 #define ROCM_LTTNG_BASE_ERROR_H
 
+#include <stdbool.h>
+
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 enum {
@@ -14,6 +16,7 @@ struct error {
     unsigned depth;
     char causes[ERROR_DEPTH_MAX][ERROR_TEXT_MAX]; /* The root cause comes first. */
     char hint[ERROR_TEXT_MAX];
+    bool is_fatal; /* No input is to blame, so going on with the next is of no use. */
 };
 
 /* Adds a line above those that are there. Returns -1, for `return fail(...)`. */

@@ -12,8 +12,15 @@ struct progress {
     const char *phase; /* Static. */
     unsigned long done;
     unsigned long total;
+    unsigned item, items; /* Which of several inputs the phase is about; or 0. */
     int cancelled;
 };
+
+static inline void progress_locate(struct progress *progress, unsigned item, unsigned items)
+{
+    uatomic_set(&progress->item, item);
+    uatomic_set(&progress->items, items);
+}
 
 static inline void progress_begin(struct progress *progress, const char *phase, unsigned long total)
 {
@@ -33,7 +40,10 @@ static inline int progress_advance(struct progress *progress, unsigned long amou
                                    struct error *error)
 {
     uatomic_add(&progress->done, amount);
-    return uatomic_read(&progress->cancelled) ? fail(error, "interrupted") : 0;
+    if (!uatomic_read(&progress->cancelled))
+        return 0;
+    error->is_fatal = true;
+    return fail(error, "interrupted");
 }
 
 enum {

@@ -2,18 +2,42 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
+
+#include "replay/base/suggest.h"
+#include "replay/cli/print.h"
 
 enum {
     HELP_COLUMN = 27,
     FIRST_OPTION_CODE = 256,
 };
 
-static const struct option_spec help_option = {"help", 'h', NULL, "Show this help."};
+enum {
+    QUIET,
+    HELP,
+};
 
-/* Every command has --help, after its own options. */
+static const struct option_spec common_options[] = {
+    [QUIET] = {"quiet", 'q', NULL, "Print only results, warnings and errors."},
+    [HELP] = {"help", 'h', NULL, "Show this help."},
+};
+
+/* A command's own options come first, then the common ones, then the shared ones. */
+static unsigned first_shared(const struct command *command)
+{
+    return command->option_count + G_N_ELEMENTS(common_options);
+}
+
+/* NULL past the last. */
 static const struct option_spec *option_at(const struct command *command, unsigned index)
 {
-    return index < command->option_count ? &command->options[index] : &help_option;
+    if (index < command->option_count)
+        return &command->options[index];
+    if (index < first_shared(command))
+        return &common_options[index - command->option_count];
+    index -= first_shared(command);
+    return command->shared && index < command->shared->count ? &command->shared->options[index]
+                                                             : NULL;
 }
 
 static void print_help(const struct command *command)
@@ -24,10 +48,14 @@ static void print_help(const struct command *command)
     if (command->rest)
         printf(" -- %s [ARGUMENT]...", command->rest);
     printf("\n\n%s\n\nOptions:\n", command->description);
-    for (unsigned i = 0; i <= command->option_count; i++) {
-        const struct option_spec *option = option_at(command, i);
+    const struct option_spec *option;
+    for (unsigned i = 0; (option = option_at(command, i)); i++) {
+        if (i == first_shared(command))
+            printf("\n%s:\n", command->shared->title);
         int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         column += printf("--%s %s", option->name, option->value ? option->value : "");
+        if (column >= HELP_COLUMN)
+            column = printf("\n") - 1;
         g_auto(GStrv) lines = g_strsplit(option->help, "\n", -1);
         for (char **line = lines; *line; line++, column = 0)
             printf("%*s%s\n", HELP_COLUMN - column, "", *line);
@@ -35,14 +63,27 @@ static void print_help(const struct command *command)
     printf("\n%s\n", command->epilogue);
 }
 
+static int refuse_option(const struct command *command, const char *word, struct error *error)
+{
+    const char *names[OPTIONS_MAX];
+    unsigned count = 0;
+    for (; option_at(command, count); count++)
+        names[count] = option_at(command, count)->name;
+    g_autofree char *typed = g_strndup(word + 2, strcspn(word + 2, "="));
+    const char *near = suggest_word(typed, names, count);
+    if (near)
+        error_hint(error, "did you mean --%s?", near);
+    return fail(error, "%s has no option %s", command->name, word);
+}
+
 static int parse_options(const struct command *command, int argc, char **argv,
                          struct arguments *arguments, struct error *error)
 {
-    g_assert(command->option_count < OPTIONS_MAX);
+    g_assert(!option_at(command, OPTIONS_MAX));
     struct option table[OPTIONS_MAX + 1] = {{0}};
     g_autoptr(GString) letters = g_string_new(command->rest ? "+:" : ":");
-    for (unsigned i = 0; i <= command->option_count; i++) {
-        const struct option_spec *option = option_at(command, i);
+    const struct option_spec *option;
+    for (unsigned i = 0; (option = option_at(command, i)); i++) {
         table[i] =
             (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                             option->letter ? option->letter : FIRST_OPTION_CODE + (int)i};
@@ -57,7 +98,7 @@ static int parse_options(const struct command *command, int argc, char **argv,
         if (!table[i].name && optopt)
             return fail(error, "%s has no option -%c", command->name, optopt);
         if (!table[i].name)
-            return fail(error, "%s has no option %s", command->name, argv[optind - 1]);
+            return refuse_option(command, argv[optind - 1], error);
         if (code == '?')
             return fail(error, "--%s takes no value", table[i].name);
         if (code == ':' || (optarg && !*optarg))
@@ -72,9 +113,16 @@ static int parse_operands(const struct command *command, char **words, struct ar
                           struct error *error)
 {
     for (unsigned i = 0; i < OPERANDS_MAX && command->operands[i]; i++) {
+        bool is_inputs = g_str_equal(command->operands[i], INPUTS_OPERAND);
         if (!*words)
-            return fail(error, "%s needs a %s", command->name, command->operands[i]);
-        arguments->operands[i] = *words++;
+            return fail(error, "%s needs %s %s", command->name, is_inputs ? "an" : "a",
+                        is_inputs ? "INPUT" : command->operands[i]);
+        arguments->operands[i] = *words;
+        unsigned later = i + 1 < OPERANDS_MAX && command->operands[i + 1];
+        unsigned count = is_inputs ? MAX(g_strv_length(words) - later, 1) : 1;
+        if (is_inputs)
+            arguments->inputs = memcpy(g_new0(char *, count + 1), words, count * sizeof *words);
+        words += count;
     }
     arguments->rest = words;
     if (command->rest)
@@ -87,25 +135,43 @@ static enum exit_status parse_and_run(const struct command *command, int argc, c
 {
     if (parse_options(command, argc, argv, arguments, error) < 0)
         return EXIT_USAGE;
-    if (arguments->options[command->option_count]) {
+    if (arguments->options[command->option_count + HELP]) {
         print_help(command);
         return EXIT_COMPLETE;
     }
     if (parse_operands(command, argv + optind, arguments, error) < 0)
         return EXIT_USAGE;
+    if (arguments->options[command->option_count + QUIET])
+        print_be_quiet();
     return command->run(arguments, error);
 }
 
 enum exit_status command_run(const struct command *command, int argc, char **argv,
                              struct error *error)
 {
-    struct arguments arguments = {0};
+    struct arguments arguments = {.first_shared = first_shared(command)};
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         arguments.repeats[i] = g_array_sized_new(TRUE, FALSE, sizeof(char *), 1);
     enum exit_status status = parse_and_run(command, argc, argv, &arguments, error);
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         g_array_unref(arguments.repeats[i]);
+    g_free(arguments.inputs);
     if (status == EXIT_USAGE && !*error->hint)
         error_hint(error, "see rocm-lttng %s --help", command->name);
     return status;
+}
+
+int option_parse_count(const char *option, const char *text, unsigned least, unsigned most,
+                       unsigned *count, struct error *error)
+{
+    guint64 value = *count;
+    if (!text || g_ascii_string_to_unsigned(text, 10, least, most, &value, NULL)) {
+        *count = (unsigned)value;
+        return 0;
+    }
+    if (most < G_MAXINT)
+        return fail(error, "--%s needs a whole number from %u to %u, not \"%s\"", option, least,
+                    most, text);
+    return fail(error, "--%s needs a whole number%s, not \"%s\"", option, least ? " above 0" : "",
+                text);
 }

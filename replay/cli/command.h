@@ -15,9 +15,12 @@ enum exit_status {
 };
 
 enum {
-    OPTIONS_MAX = 32,
+    OPTIONS_MAX = 48,
     OPERANDS_MAX = 2,
 };
+
+/* Among a command's operands, this one takes all the words that the others leave. */
+#define INPUTS_OPERAND "INPUT..."
 
 struct option_spec {
     const char *name;
@@ -26,10 +29,19 @@ struct option_spec {
     const char *help;  /* May have several lines. */
 };
 
+/* Options that several commands have. */
+struct option_group {
+    const char *title;
+    const struct option_spec *options;
+    unsigned count;
+};
+
 struct arguments {
     const char *operands[OPERANDS_MAX];
+    const char **inputs;              /* The words of INPUTS_OPERAND, then NULL. */
     const char *options[OPTIONS_MAX]; /* As in the command's table: NULL, the value, or "". */
     GArray *repeats[OPTIONS_MAX];     /* See arguments_all(). */
+    unsigned first_shared;            /* Where the shared options start in those two. */
     char **rest;
 };
 
@@ -37,6 +49,12 @@ struct arguments {
 static inline const char *const *arguments_all(const struct arguments *arguments, unsigned option)
 {
     return (const void *)arguments->repeats[option]->data;
+}
+
+static inline const char *const *arguments_shared(const struct arguments *arguments,
+                                                  unsigned option)
+{
+    return arguments_all(arguments, arguments->first_shared + option);
 }
 
 struct command {
@@ -47,13 +65,18 @@ struct command {
     const char *description;
     const struct option_spec *options;
     unsigned option_count;
+    const struct option_group *shared; /* Or NULL. */
     const char *epilogue;
     /* On EXIT_FAILED and EXIT_USAGE, what is in `error` is printed. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 };
 
-/* `argv[0]` is the command's name. */
+/* `argv[0]` is the command's name. Every command also gets --quiet and --help. */
 enum exit_status command_run(const struct command *command, int argc, char **argv,
                              struct error *error);
+
+/* The value of an option that counts something. NULL leaves `count` as it is. */
+int option_parse_count(const char *option, const char *text, unsigned least, unsigned most,
+                       unsigned *count, struct error *error);
 
 #endif

@@ -48,6 +48,28 @@ void print_line(const char *format, ...)
     put_line(stdout, "", text);
 }
 
+void print_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    put_line(stderr, "rocm-lttng: warning: ", text);
+}
+
+static bool is_quiet;
+
+void print_be_quiet(void)
+{
+    is_quiet = true;
+}
+
+bool print_is_quiet(void)
+{
+    return is_quiet;
+}
+
 void print_error(const struct error *error)
 {
     for (unsigned i = error->depth; i > 0; i--)

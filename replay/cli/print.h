@@ -14,8 +14,13 @@ struct label {
 struct label label_count(uint64_t count); /* 1,234,567 */
 struct label label_duration(uint64_t ns); /* 1.23 ms */
 
-/* Prints to standard output, and adds the newline. */
-void print_line(const char *format, ...) PRINTF_LIKE(1);
+/* Both add the newline. A line goes to standard output, and a warning to standard error. */
+typedef void print_function(const char *format, ...) PRINTF_LIKE(1);
+print_function print_line, print_warning;
+
+/* --quiet: no progress bar, and no report on work done. */
+void print_be_quiet(void);
+bool print_is_quiet(void);
 
 void print_error(const struct error *error);
 

@@ -5,9 +5,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "replay/base/units.h"
+
 enum {
-    NS_PER_S = 1000000000,
-    FRACTION_DIGITS = 9,
+    FRACTION_DIGITS = 9
 };
 
 /* GLib stops at microseconds, so the fraction is taken out first. False if it is malformed. */
@@ -46,17 +47,17 @@ int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error)
         error_hint(error, "write it as 2026-03-01T14:30:00.25Z, or as @1772375400.25");
         return fail(error, "\"%s\" is not a time", text);
     }
-    if (seconds < 0 || seconds >= INT64_MAX / NS_PER_S)
+    if (seconds < 0 || seconds >= INT64_MAX / SECOND_NS)
         return fail(error, "\"%s\" is not between the years 1970 and 2262", text);
-    *unix_ns = seconds * NS_PER_S + ns;
+    *unix_ns = seconds * SECOND_NS + ns;
     return 0;
 }
 
 struct label wall_time_label(int64_t unix_ns)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_ns / NS_PER_S);
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_ns / SECOND_NS);
     g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
     struct label label;
-    g_snprintf(label.text, sizeof label.text, "%s.%09" PRId64 "Z", seconds, unix_ns % NS_PER_S);
+    g_snprintf(label.text, sizeof label.text, "%s.%09" PRId64 "Z", seconds, unix_ns % SECOND_NS);
     return label;
 }

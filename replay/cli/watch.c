@@ -6,11 +6,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "replay/cli/print.h"
+
 enum {
     TICK_MS = 100,
     GRACE_S = 3,
     BAR_WIDTH_MAX = 40,
-    BAR_MARGIN = 20,
+    BAR_MARGIN = 34,
 };
 
 static struct progress progress;
@@ -55,7 +57,7 @@ static bool draw(void)
     const char *phase = uatomic_read(&progress.phase);
     unsigned long total = uatomic_read(&progress.total);
     struct winsize window;
-    if (!phase || !total || g_strcmp0(g_getenv("TERM"), "dumb") == 0 ||
+    if (!phase || !total || print_is_quiet() || g_strcmp0(g_getenv("TERM"), "dumb") == 0 ||
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window) < 0)
         return false;
 
@@ -65,6 +67,10 @@ static bool draw(void)
     for (int i = 0; i < width; i++)
         bar[i] = i < share * width ? '#' : '.';
     fprintf(stderr, "\r%-9s [%s] %3d%%", phase, bar, (int)(100 * share));
+    unsigned items = uatomic_read(&progress.items);
+    if (items > 1)
+        fprintf(stderr, " of run %u/%u", uatomic_read(&progress.item), items);
+    fputs("\033[K", stderr);
     return true;
 }
 

@@ -2,14 +2,17 @@
 #ifndef ROCM_LTTNG_COMMANDS_COMMANDS_H
 #define ROCM_LTTNG_COMMANDS_COMMANDS_H
 
-#include "replay/cli/command.h"
-#include "replay/cli/document.h"
-#include "replay/model/census.h"
+#include "replay/commands/account.h"
 
 extern const struct command replay_command;
+extern const struct command record_command;
+extern const struct command idle_command __attribute__((weak));
+extern const struct command summary_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command query_command __attribute__((weak));
+extern const struct command export_command __attribute__((weak));
 extern const struct command info_command;
 extern const struct command verify_command;
-extern const struct command record_command;
 extern const struct command channels_command;
 extern const struct command prime_command;
 
@@ -18,26 +21,12 @@ extern const struct command prime_command;
         "json", 0, NULL, "Print the report as JSON." \
     }
 
-#define TEMP_DIR_OPTION(default_place)                                                \
-    {                                                                                 \
-        "temp-dir", 0, "DIR",                                                         \
-            "Where to sort what does not fit in memory.\nDefault: " default_place "." \
-    }
-
-/*
- * The folder that was chosen, if it can be written to. With none chosen: `preferred` if that can,
- * else $TMPDIR, else /var/tmp. NULL on failure.
- */
-const char *choose_temp_dir(const char *chosen, const char *preferred, struct error *error);
-
-/* The value of --shift. NULL gives 0. */
-int parse_shift(const char *text, int64_t *shift_ns, struct error *error);
-
-/* Rejected rows and remarks, for people and for scripts. */
-void print_account(const struct census *census);
-void document_account(json_object *document, const struct census *census);
-
-/* Ends a command that has failed: with `json` it prints the error's document. */
-enum exit_status report_failure(const char *json, const struct error *error);
+/* Ends a command that has failed: with `is_json` it prints the error's document. */
+static inline enum exit_status report_failure(bool is_json, const struct error *error)
+{
+    if (is_json)
+        document_print_error(error);
+    return EXIT_FAILED;
+}
 
 #endif

@@ -1,44 +1,41 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "replay/cli/print.h"
-#include "replay/cli/watch.h"
+
 #include "replay/commands/commands.h"
 #include "replay/commands/inventory.h"
-#include "replay/input/reader.h"
 
 enum {
-    TEMP_DIR,
-    JSON,
+    JSON
 };
 
-static const struct option_spec options[] = {
-    [TEMP_DIR] = TEMP_DIR_OPTION("$TMPDIR, else /var/tmp"),
-    [JSON] = JSON_OPTION,
-};
+static const struct option_spec options[] = {[JSON] = JSON_OPTION};
 
-struct info {
-    const char *input, *temp_dir;
-    struct progress *progress;
-    struct reader *reader; /* Owned. */
+/* What one node holds. Times of two nodes have nothing in common. */
+struct holding {
+    const struct node *node;
+    struct census census; /* Only its events and their times. */
     struct inventory inventory;
 };
 
-static int gather(void *context, struct error *error)
+static void holding_clear(void *holding)
 {
-    struct info *info = context;
-    info->reader = reader_open(info->input, error);
-    if (!info->reader || reader_load(info->reader, info->temp_dir, info->progress, error) < 0)
-        return -1;
-    progress_begin(info->progress, "counting", census_total_events(reader_census(info->reader)));
+    inventory_clear(&((struct holding *)holding)->inventory);
+}
+
+static int gather(struct reader *reader, void *holdings, struct error *error)
+{
+    struct holding holding = {.node = reader_node(reader),
+                              .census.kept = reader_census(reader)->kept};
+    memcpy(holding.census.events, reader_census(reader)->events, sizeof holding.census.events);
+    inventory_init(&holding.inventory);
     const struct event *event;
-    unsigned long steps = 0;
     int status;
-    while ((status = reader_next(info->reader, &event, error)) > 0) {
-        inventory_add(&info->inventory, event);
-        if (progress_step(info->progress, &steps, error) < 0)
-            return -1;
-    }
+    while ((status = reader_next(reader, &event, error)) > 0)
+        inventory_add(&holding.inventory, event);
+    g_array_append_val(holdings, holding);
     return status;
 }
 
@@ -84,20 +81,28 @@ static void print_tally(const struct tally *tally)
                tally->first_ns, tally->last_ns);
 }
 
-static void print_text(const struct info *info, GPtrArray *tallies)
+static void print_text(const struct reading *reading, const GArray *holdings)
 {
-    const struct census *census = reader_census(info->reader);
-    print_line("%s: %s of activity, %s events to replay", info->input,
-               label_duration(census->last_ns - census->first_ns).text,
-               label_count(census_total_events(census)).text);
-    for (unsigned i = 0; i < info->inventory.facts->len; i++)
-        print_fact(&g_array_index(info->inventory.facts, struct event, i));
-    putchar('\n');
-    print_line("%-44s %12s %18s %18s", "Channel: category", "Rows", "First (ns)", "Last (ns)");
-    for (unsigned i = 0; i < tallies->len; i++)
-        print_tally(tallies->pdata[i]);
-    putchar('\n');
-    print_account(census);
+    g_autofree char *title = reading_title(reading);
+    for (unsigned node = 0; node < holdings->len; node++) {
+        const struct holding *holding = &g_array_index(holdings, struct holding, node);
+        const struct census *census = &holding->census;
+        const GArray *facts = holding->inventory.facts;
+        bool is_only = reading->inputs->nodes->len == 1;
+        print_line("%s%s: %s of activity, %s events to replay", is_only ? "" : "Node ",
+                   is_only ? title : holding->node->name,
+                   label_duration(census->kept.last_ns - census->kept.first_ns).text,
+                   label_count(census_total_events(census)).text);
+        for (unsigned i = 0; i < facts->len; i++)
+            print_fact(&g_array_index(facts, struct event, i));
+        putchar('\n');
+        print_line("%-44s %12s %18s %18s", "Channel: category", "Rows", "First (ns)", "Last (ns)");
+        g_autoptr(GPtrArray) tallies = inventory_sorted(&holding->inventory);
+        for (unsigned i = 0; i < tallies->len; i++)
+            print_tally(tallies->pdata[i]);
+        putchar('\n');
+    }
+    account_print(reading);
 }
 
 /* An element for each info event of one type, with the event's own fields. */
@@ -124,7 +129,7 @@ static void document_extent(json_object *entry, const struct tally *tally)
     document_count(entry, "last_ns", tally->last_ns);
 }
 
-static void document_tallies(json_object *list, GPtrArray *tallies)
+static void document_tallies(json_object *list, const struct holding *holding)
 {
     static const struct {
         const char *list, *number;
@@ -133,11 +138,13 @@ static void document_tallies(json_object *list, GPtrArray *tallies)
         [ROW_QUEUE] = {"queues", "queue_id"},
         [ROW_STREAM] = {"streams", "stream_id"},
     };
+    g_autoptr(GPtrArray) tallies = inventory_sorted(&holding->inventory);
     json_object *parts[G_N_ELEMENTS(keys)] = {[ROW_TOTAL] = list};
     for (unsigned i = 0; i < tallies->len; i++) {
         const struct tally *tally = tallies->pdata[i];
         json_object *entry = document_element(parts[tally->kind]);
         if (tally->kind == ROW_TOTAL) {
+            document_text(entry, "node", holding->node->name);
             document_text(entry, "channel", channel_names[tally->channel]);
             document_text(entry, "category", tally->category);
             document_extent(entry, tally);
@@ -154,55 +161,62 @@ static void document_tallies(json_object *list, GPtrArray *tallies)
     }
 }
 
-static void print_json(const struct info *info, GPtrArray *tallies)
+static void document_range(json_object *object, const struct census *census)
 {
-    const struct census *census = reader_census(info->reader);
-    const GArray *facts = info->inventory.facts;
-    json_object *document = json_object_new_object();
-    document_text(document, "status", census_total_rejected(census) ? "partial" : "complete");
-    document_text(document, "input", info->input);
-    document_count(document, "events", census_total_events(census));
-    document_count(document, "first_ns", census->first_ns);
-    document_count(document, "last_ns", census->last_ns);
-    document_facts(document_array(document, "runs"), facts, EVENT_rocm_info_run);
-    document_facts(document_array(document, "nodes"), facts, EVENT_rocm_info_node);
-    document_facts(document_array(document, "processes"), facts, EVENT_rocm_info_process);
-    document_facts(document_array(document, "agents"), facts, EVENT_rocm_info_agent);
-    document_tallies(document_array(document, "categories"), tallies);
-    document_account(document, census);
+    document_count(object, "events", census_total_events(census));
+    document_count(object, "first_ns", census->kept.first_ns);
+    document_count(object, "last_ns", census->kept.last_ns);
+}
+
+static void print_json(const struct reading *reading, const GArray *holdings)
+{
+    json_object *document = account_document(reading);
+    document_range(document, &reading->census);
+    json_object *clocks = document_array(document, "clocks");
+    json_object *runs = document_array(document, "runs");
+    json_object *nodes = document_array(document, "nodes");
+    json_object *processes = document_array(document, "processes");
+    json_object *agents = document_array(document, "agents");
+    json_object *categories = document_array(document, "categories");
+    for (unsigned i = 0; i < holdings->len; i++) {
+        const struct holding *holding = &g_array_index(holdings, struct holding, i);
+        const GArray *facts = holding->inventory.facts;
+        json_object *clock = document_element(clocks);
+        document_text(clock, "node", holding->node->name);
+        document_range(clock, &holding->census);
+        document_facts(runs, facts, EVENT_rocm_info_run);
+        document_facts(nodes, facts, EVENT_rocm_info_node);
+        document_facts(processes, facts, EVENT_rocm_info_process);
+        document_facts(agents, facts, EVENT_rocm_info_agent);
+        document_tallies(categories, holding);
+    }
     document_print(document);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    const char *const *given = arguments->options;
-    struct info info = {.input = arguments->operands[0], .progress = watch_begin()};
-    inventory_init(&info.inventory);
-    info.temp_dir = choose_temp_dir(given[TEMP_DIR], NULL, error);
-
-    enum exit_status status;
-    if (!info.temp_dir || watch_run(gather, &info, error) < 0) {
-        error_add(error, "cannot read %s", info.input);
-        status = report_failure(given[JSON], error);
-    } else {
-        g_autoptr(GPtrArray) tallies = inventory_sorted(&info.inventory);
-        (given[JSON] ? print_json : print_text)(&info, tallies);
-        status = census_total_rejected(reader_census(info.reader)) ? EXIT_PARTIAL : EXIT_COMPLETE;
-    }
-    inventory_clear(&info.inventory);
-    reader_close(info.reader);
-    return status;
+    bool is_json = arguments->options[JSON];
+    SCOPED_READING(reading);
+    g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
+    g_array_set_clear_func(holdings, holding_clear);
+    if (reading_parse(&reading, arguments, error) < 0)
+        return EXIT_USAGE;
+    if (reading_open(&reading, error) < 0 || reading_visit(&reading, gather, holdings, error) < 0)
+        return report_failure(is_json, error);
+    (is_json ? print_json : print_text)(&reading, holdings);
+    return reading_status(&reading);
 }
 
 const struct command info_command = {
     .name = "info",
-    .summary = "Say what a database holds.",
-    .operands = {"DATABASE"},
-    .description = "Show a database's writer, host, processes and GPUs, and for each category the\n"
+    .summary = "Say what the inputs hold.",
+    .operands = {INPUTS_OPERAND},
+    .description = "Show each run's writer, host, processes and GPUs, and for each category the\n"
                    "rows and the time range of each thread, queue and stream. It needs no daemon.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
-    .epilogue = "Exit status: 0 every row is sound; 3 a replay would reject some rows; 1 the\n"
-                "database cannot be read; 2 wrong usage.",
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 every row is sound; 3 a replay would reject some rows or files;\n"
+                "1 nothing can be read; 2 wrong usage.",
     .run = run,
 };

@@ -1,15 +1,18 @@
+#include <babeltrace2/babeltrace.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "replay/base/suggest.h"
 #include "replay/cli/print.h"
 #include "replay/cli/watch.h"
 #include "replay/commands/commands.h"
 
-static const struct command *const commands[] = {&replay_command,   &record_command,
-                                                 &info_command,     &verify_command,
-                                                 &channels_command, &prime_command};
+static const struct command *const commands[] = {
+    &replay_command, &record_command,   &idle_command,   &summary_command,
+    &report_command, &query_command,    &export_command, &info_command,
+    &verify_command, &channels_command, &prime_command};
 
 static void print_usage(FILE *stream)
 {
@@ -17,7 +20,8 @@ static void print_usage(FILE *stream)
           "Turn the database of a ROCm profiler into an LTTng trace.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        if (commands[i])
+            fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nSee rocm-lttng COMMAND --help for more, and rocm-lttng --version for the version.\n",
           stream);
 }
@@ -37,13 +41,18 @@ static enum exit_status dispatch(int argc, char **argv, struct error *error)
         puts("rocm-lttng " ROCM_LTTNG_VERSION);
         return EXIT_COMPLETE;
     }
+    const char *names[G_N_ELEMENTS(commands)];
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(word, commands[i]->name))
+        names[i] = commands[i] ? commands[i]->name : "";
+        if (g_str_equal(word, names[i]))
             return command_run(commands[i], argc - 1, argv + 1, error);
     }
     error_add(error, "there is no command \"%s\"", word);
-    if (g_file_test(word, G_FILE_TEST_IS_REGULAR))
+    const char *near = suggest_word(word, names, G_N_ELEMENTS(names));
+    if (g_file_test(word, G_FILE_TEST_EXISTS))
         error_hint(error, "to make a trace of that file, put \"replay\" before it");
+    else if (near)
+        error_hint(error, "did you mean %s?", near);
     else
         error_hint(error, "see rocm-lttng --help");
     return EXIT_USAGE;
@@ -62,6 +71,7 @@ int main(int argc, char **argv)
 {
     static struct error error;
     occupy_standard_streams();
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     enum exit_status status = dispatch(argc, argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {
         error_add_errno(&error, "cannot write the report");

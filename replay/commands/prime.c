@@ -9,7 +9,7 @@ static int prime(struct guest *guest, const char *name, struct error *error)
         *error = guest->obstacle;
         return -1;
     }
-    return guest_enter(error) ? ticket_issue(guest, error) : -1;
+    return guest_enter(guest, error) ? ticket_issue(guest, error) : -1;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)

@@ -5,9 +5,9 @@
 #include "replay/base/files.h"
 #include "replay/cli/child.h"
 #include "replay/cli/print.h"
+#include "replay/clock/machine.h"
 #include "replay/commands/commands.h"
 #include "replay/commands/profiler.h"
-#include "replay/session/machine.h"
 #include "replay/session/warden.h"
 #include "replay/trace/graph.h"
 
@@ -36,7 +36,8 @@ enum {
     SUSPEND_MIN_NS = 1000000
 };
 
-struct record {
+struct recording {
+    const struct arguments *arguments;
     const char *output;
     char *root, *profile, *system; /* Owned; absolute. */
     bool has_made_root, has_session;
@@ -48,7 +49,7 @@ struct record {
 };
 
 /* Does all that can fail before the program runs. On failure, nothing of it is left. */
-static int prepare(struct record *record, struct error *error)
+static int prepare(struct recording *record, struct error *error)
 {
     g_autoptr(GPtrArray) entries = files_list(record->root);
     if (entries->len > 0)
@@ -80,8 +81,21 @@ static void find_databases(const char *folder, GPtrArray *found)
     }
 }
 
+/* The filters and the like are for the replays. */
+static void pass_options(const struct arguments *arguments, GPtrArray *argv)
+{
+    for (unsigned i = 0; i < reading_options.count; i++) {
+        const struct option_spec *option = &reading_options.options[i];
+        for (const char *const *value = arguments_shared(arguments, i); *value; value++)
+            g_ptr_array_add(
+                argv, g_strconcat("--", option->name, option->value ? "=" : "", *value, NULL));
+    }
+    if (print_is_quiet())
+        g_ptr_array_add(argv, g_strdup("--quiet"));
+}
+
 /* A process can run one private session, so each replay is a process. Gives its wait status. */
-static int replay_one(const struct record *record, char *database, bool is_aligned, int *status,
+static int replay_one(const struct recording *record, char *database, bool is_aligned, int *status,
                       struct error *error)
 {
     g_autofree char *name = g_strdup(database + strlen(record->profile) + 1);
@@ -91,14 +105,19 @@ static int replay_one(const struct record *record, char *database, bool is_align
     if (!self)
         return fail(error, "cannot find this program through /proc");
     /* They belong together, even if the program gave itself another host name. */
-    char *argv[] = {self,           "replay",       database,
-                    "-o",           output,         is_aligned ? "--allow-mismatch" : NULL,
-                    "--align-with", record->system, NULL};
+    const char *words[] = {self,           "replay",       database,
+                           "-o",           output,         is_aligned ? "--allow-mismatch" : NULL,
+                           "--align-with", record->system, NULL};
+    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
+    for (const char **word = words; *word; word++)
+        g_ptr_array_add(argv, g_strdup(*word));
+    pass_options(record->arguments, argv);
+    g_ptr_array_add(argv, NULL);
     fflush(stdout);
-    return child_run(argv, environ, status, error);
+    return child_run((char **)argv->pdata, environ, status, error);
 }
 
-static int replay_all(const struct record *record, struct error *error)
+static int replay_all(const struct recording *record, struct error *error)
 {
     g_autoptr(GPtrArray) databases = g_ptr_array_new_with_free_func(g_free);
     find_databases(record->profile, databases);
@@ -126,23 +145,23 @@ static int replay_all(const struct record *record, struct error *error)
                : 0;
 }
 
-static void report(const struct record *record)
+static void report(const struct recording *record)
 {
-    if (record->session.has_kernel)
+    if (print_is_quiet() ? record->session.kernel_discarded : record->session.has_kernel)
         print_line("Kernel events lost: %s", label_count(record->session.kernel_discarded).text);
-    if (*record->session.patterns)
+    if (print_is_quiet() ? record->session.userspace_discarded : *record->session.patterns != NULL)
         print_line("Userspace events lost: %s",
                    label_count(record->session.userspace_discarded).text);
     int64_t slept_ns = clock_facts_measure().suspended_ns - record->facts.suspended_ns;
     if (slept_ns > SUSPEND_MIN_NS)
-        print_line(
-            "Warning: the machine slept for %s meanwhile, and later GPU events are late by that.",
-            label_duration((uint64_t)slept_ns).text);
+        print_warning("the machine slept for %s meanwhile, and later GPU events are late by that",
+                      label_duration((uint64_t)slept_ns).text);
     g_autofree char *output = print_shell_word(record->output);
-    print_line("Recorded into %s. Next: babeltrace2 %s", record->output, output);
+    if (!print_is_quiet())
+        print_line("Recorded into %s. Next: babeltrace2 %s", record->output, output);
 }
 
-static int run_and_replay(struct record *record, struct error *error)
+static int run_and_replay(struct recording *record, struct error *error)
 {
     int status = child_run(record->profiler.argv, record->profiler.environment,
                            &record->program_status, error);
@@ -163,10 +182,14 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         error_add(error, "record needs --output");
         return EXIT_USAGE;
     }
+    SCOPED_READING(reading);
+    if (reading_parse(&reading, arguments, error) < 0)
+        return EXIT_USAGE;
     g_autofree char *root = g_canonicalize_filename(given[OUTPUT], NULL);
     g_autofree char *profile = g_build_filename(root, "profile", NULL);
     g_autofree char *system = g_build_filename(root, "system", NULL);
-    struct record record = {
+    struct recording record = {
+        .arguments = arguments,
         .output = given[OUTPUT],
         .root = root,
         .profile = profile,
@@ -202,6 +225,7 @@ const struct command record_command = {
         "the system's traces, the GPU's traces and the databases.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
+    .shared = &reading_options,
     .epilogue =
         "Exit status: the program's. If that is 0 or it never ran: 1 the recording failed;\n"
         "2 wrong usage.\n\nExample:\n"

@@ -4,20 +4,22 @@
 #include <string.h>
 
 #include "replay/cli/wall_time.h"
-#include "replay/cli/watch.h"
-#include "replay/commands/commands.h"
+#include "replay/commands/share.h"
 
 enum {
     OUTPUT,
     FORCE,
+    SPLIT,
+    SPLIT_EVERY,
+    SHARE,
     START_TIME,
+    OFFSET,
     ALIGN_WITH,
     ALLOW_MISMATCH,
     SHIFT,
     SESSION,
     CLOCK,
     SPEED,
-    TEMP_DIR,
     JSON,
 };
 
@@ -26,11 +28,18 @@ static const struct option_spec options[] = {
                 "The folder for the trace.\nDefault: NAME-trace for NAME.db, in this folder."},
     [FORCE] = {"force", 'f', NULL,
                "Replace a trace that rocm-lttng wrote there.\nOther files stay."},
+    [SPLIT] = {"split", 0, "COUNT", "Write this many slices of time, a trace each."},
+    [SPLIT_EVERY] = {"split-every", 0, "TIME", "Write slices of this length, such as 10s."},
+    [SHARE] = {"share", 0, "RANK/COUNT",
+               "Write only one share of the nodes or slices. \"auto\"\ntakes the rank from srun or "
+               "mpirun."},
+    [OFFSET] = {"offset", 0, "TIME", "Move the date by this much, such as -1.5ms."},
     [START_TIME] = {"start-time", 0, "TIME",
                     "The wall time of the first event, as in\n2026-03-01T14:30:00.25Z or "
                     "@1772375400.25.\nDefault: inferred, and the report says how."},
     [ALIGN_WITH] = {"align-with", 0, "TRACE",
-                    "Take the clock of an LTTng trace that was recorded\nwhile the profiler ran."},
+                    "Take the clock of an LTTng trace that was recorded\nwhile the profiler ran. "
+                    "Repeat it for each node."},
     [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
                         "Align even if the hosts differ or the times do not\noverlap."},
     [SHIFT] =
@@ -45,49 +54,43 @@ static const struct option_spec options[] = {
         {"speed", 0, "FACTOR",
          "With --clock now: 1 keeps the spacing, 0.1 is slow\nmotion, and \"max\" does not wait. "
          "Default: 1."},
-    [TEMP_DIR] = TEMP_DIR_OPTION("beside the output, else $TMPDIR"),
     [JSON] = JSON_OPTION,
 };
 
-int replay_load(void *context, struct error *error)
+struct clock_wish replay_wish(const struct replay *replay, const struct node *node)
 {
-    struct replay *replay = context;
-    return reader_load(replay->reader, replay->temp_dir, replay->progress, error);
+    struct clock_wish wish = {.allows_mismatch = replay->allows_mismatch};
+    wish.has_shift = per_node_get(&replay->shifts, node, &wish.shift_ns);
+    wish.has_start_time = per_node_get(&replay->start_times, node, &wish.start_unix_ns);
+    per_node_get(&replay->offsets, node, &wish.offset_ns);
+    return wish;
 }
 
-int replay_apply_shift(struct replay *replay, struct error *error)
+struct replayed *replay_add_trace(struct replay *replay, const struct reader *reader,
+                                  const struct clock_plan *clock)
 {
-    struct replay_report *report = &replay->report;
-    /* Rows that are on LTTng's clock already must not move. Only the loaded run shows the shift. */
-    if (report->shift.ns && report->shift.basis != SHIFT_given &&
-        reader_origin(replay->reader)->has_two_clocks) {
-        reader_close(replay->reader);
-        replay->reader = reader_open(report->input, error);
-        if (!replay->reader)
-            return -1;
-        reader_set_boottime_lead(replay->reader, -report->shift.ns);
-        if (watch_run(replay_load, replay, error) < 0)
-            return -1;
-    }
-    int64_t first_ns;
-    int64_t last_ns;
-    if (__builtin_add_overflow((int64_t)reader_last_ns(replay->reader), report->shift.ns,
-                               &last_ns) ||
-        (first_ns = (int64_t)reader_first_ns(replay->reader) + report->shift.ns) <= 0)
-        return fail(error, "a shift of %" G_GINT64_FORMAT " ns takes the run off the clock",
-                    report->shift.ns);
-    report->census = reader_census(replay->reader);
-    report->hostname = reader_origin(replay->reader)->hostname;
-    report->first_ns = (uint64_t)first_ns;
-    report->last_ns = (uint64_t)last_ns;
-    return 0;
+    struct replayed trace = {
+        .node = reader_node(reader),
+        .clock = *clock,
+        .span = clock_plan_shifted(clock, reader_span(reader)),
+        .extent = clock_plan_shifted(clock, reader_extent(reader)),
+    };
+    g_array_append_val(replay->traces, trace);
+    return &g_array_index(replay->traces, struct replayed, replay->traces->len - 1);
+}
+
+static void replayed_clear(void *trace)
+{
+    g_free(((struct replayed *)trace)->folder);
 }
 
 static int check_combinations(const char *const *given, bool keeps_times, struct error *error)
 {
     static const unsigned rivals[][2] = {
         {SESSION, OUTPUT},     {SESSION, FORCE},         {SESSION, START_TIME},
-        {SESSION, ALIGN_WITH}, {ALIGN_WITH, START_TIME},
+        {SESSION, ALIGN_WITH}, {ALIGN_WITH, START_TIME}, {ALIGN_WITH, OFFSET},
+        {SESSION, OFFSET},     {SESSION, SPLIT},         {SESSION, SPLIT_EVERY},
+        {SESSION, SHARE},      {SPLIT, SPLIT_EVERY},
     };
     static const unsigned needs[][2] = {
         {CLOCK, SESSION}, {SPEED, SESSION}, {ALLOW_MISMATCH, ALIGN_WITH}};
@@ -119,82 +122,109 @@ static int parse_speed(const char *text, double *speed, struct error *error)
     return 0;
 }
 
-static int parse(struct replay *replay, const char *const *given, struct error *error)
+static int check_per_node(const struct replay *replay, const GPtrArray *nodes, struct error *error)
 {
-    replay->align_with = replay->report.reference = given[ALIGN_WITH];
-    replay->report.session = given[SESSION];
-    replay->temp_dir = given[TEMP_DIR];
+    return per_node_check(&replay->start_times, nodes, error) < 0 ||
+                   per_node_check(&replay->shifts, nodes, error) < 0
+               ? -1
+               : per_node_check(&replay->offsets, nodes, error);
+}
+
+static int parse_cut(struct replay *replay, const char *const *given, struct error *error)
+{
+    if (given[SPLIT_EVERY] && duration_parse(given[SPLIT_EVERY], &replay->cut.every_ns, error) < 0)
+        return fail(error, "cannot use --split-every");
+    if (given[SPLIT_EVERY] && !replay->cut.every_ns)
+        return fail(error, "--split-every needs a duration above 0");
+    if (given[SHARE] && share_parse(given[SHARE], &replay->share, &replay->shares, error) < 0)
+        return -1;
+    return option_parse_count("split", given[SPLIT], 1, SLICES_MAX, &replay->cut.count, error);
+}
+
+static int parse(struct replay *replay, const struct arguments *arguments, struct error *error)
+{
+    const char *const *given = arguments->options;
+    replay->session = given[SESSION];
+    replay->align_with = arguments_all(arguments, ALIGN_WITH);
+    replay->start_times =
+        (struct per_node){"start-time", wall_time_parse, arguments_all(arguments, START_TIME)};
+    replay->shifts = (struct per_node){"shift", parse_shift, arguments_all(arguments, SHIFT)};
+    replay->offsets =
+        (struct per_node){"offset", duration_parse_signed, arguments_all(arguments, OFFSET)};
     replay->force = given[FORCE];
-    replay->allow_mismatch = given[ALLOW_MISMATCH];
-    replay->has_start_time = given[START_TIME];
+    replay->allows_mismatch = given[ALLOW_MISMATCH];
     replay->keeps_times = g_strcmp0(given[CLOCK], "original") == 0;
-    replay->report.shift.basis = given[SHIFT] ? SHIFT_given : SHIFT_none;
     if (given[CLOCK] && !replay->keeps_times && !g_str_equal(given[CLOCK], "now"))
         return fail(error, "--clock is \"now\" or \"original\", not \"%s\"", given[CLOCK]);
-    if (given[START_TIME] && wall_time_parse(given[START_TIME], &replay->start_unix_ns, error) < 0)
-        return fail(error, "cannot use --start-time");
-    if (parse_shift(given[SHIFT], &replay->report.shift.ns, error) < 0 ||
-        parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->speed, error) < 0)
+    if (check_per_node(replay, NULL, error) < 0 || parse_cut(replay, given, error) < 0 ||
+        parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->speed, error) < 0 ||
+        reading_parse(&replay->reading, arguments, error) < 0)
         return -1;
     return check_combinations(given, replay->keeps_times, error);
 }
 
-static char *default_output(const char *input)
+static char *default_output(const char *const *inputs)
 {
-    g_autofree char *name = g_path_get_basename(input);
+    g_autofree char *whole = g_canonicalize_filename(inputs[0], NULL);
+    g_autofree char *name = inputs[1] ? g_strdup("rocm") : g_path_get_basename(whole);
     char *extension = strrchr(name, '.');
     if (extension && extension != name)
         *extension = '\0';
-    return g_strconcat(name, "-trace", NULL);
+    return g_strconcat(*name == '/' ? "rocm" : name, "-trace", NULL);
+}
+
+static enum exit_status replay_and_report(struct replay *replay, bool is_json, struct error *error)
+{
+    gint64 began_us = g_get_monotonic_time();
+    if (reading_open(&replay->reading, error) < 0)
+        return report_failure(is_json, error);
+    if (check_per_node(replay, replay->reading.inputs->nodes, error) < 0 ||
+        (replay->session ? replay_into_session : replay_into_folder)(replay, error) < 0) {
+        g_autofree char *title = reading_title(&replay->reading);
+        error_add(error, "cannot replay %s", title);
+        return report_failure(is_json, error);
+    }
+    replay->elapsed_ns = (uint64_t)(g_get_monotonic_time() - began_us) * 1000;
+    (is_json ? replay_report_print_json : replay_report_print)(replay);
+    if (!replay->discarded)
+        return reading_status(&replay->reading);
+    error_add(error, "the tracer discarded %s events", label_count(replay->discarded).text);
+    error_hint(error, "use channels that block, as create-session.sh makes, or a lower --speed");
+    return EXIT_FAILED;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    gint64 began_us = g_get_monotonic_time();
     const char *const *given = arguments->options;
-    const char *input = arguments->operands[0];
-    g_autofree char *output = given[OUTPUT] ? g_strdup(given[OUTPUT]) : default_output(input);
-    struct replay replay = {.report = {.input = input, .output = output}};
-    if (parse(&replay, given, error) < 0)
-        return EXIT_USAGE;
-
-    replay.progress = watch_begin();
-    replay.reader = reader_open(input, error);
-    enum exit_status status = EXIT_FAILED;
-    if (!replay.reader ||
-        (given[SESSION] ? replay_into_session : replay_into_folder)(&replay, error) < 0) {
-        error_add(error, "cannot replay %s", input);
-        report_failure(given[JSON], error);
-    } else {
-        replay.report.elapsed_ns = (uint64_t)(g_get_monotonic_time() - began_us) * 1000;
-        (given[JSON] ? replay_report_print_json : replay_report_print)(&replay.report);
-        if (replay.report.discarded) {
-            error_add(error, "the tracer discarded %s events",
-                      label_count(replay.report.discarded).text);
-            error_hint(error,
-                       "use channels that block, as create-session.sh makes, or a lower --speed");
-        } else {
-            status = census_total_rejected(replay.report.census) ? EXIT_PARTIAL : EXIT_COMPLETE;
-        }
-    }
-    reader_close(replay.reader);
+    g_autofree char *output =
+        given[OUTPUT] ? g_strdup(given[OUTPUT]) : default_output(arguments->inputs);
+    g_autoptr(GArray) traces = g_array_new(FALSE, FALSE, sizeof(struct replayed));
+    g_array_set_clear_func(traces, replayed_clear);
+    struct replay replay = {.output = output, .traces = traces};
+    enum exit_status status = parse(&replay, arguments, error) < 0
+                                  ? EXIT_USAGE
+                                  : replay_and_report(&replay, given[JSON], error);
+    reading_clear(&replay.reading);
     return status;
 }
 
 const struct command replay_command = {
     .name = "replay",
-    .summary = "Make an LTTng trace from a database.",
-    .operands = {"DATABASE"},
+    .summary = "Make an LTTng trace from a profiler's output.",
+    .operands = {INPUTS_OPERAND},
     .description =
-        "Replay a rocpd database, from rocprofv3 or rocprofiler-systems, into an LTTng\n"
-        "trace: every row at its own nanosecond, and a channel for each category. Without\n"
-        "--session it runs its own session daemon, and needs no privilege and no set-up.",
+        "Replay files, folders and packages from ROCm's profilers into LTTng traces: every\n"
+        "row at its own nanosecond, a channel for each category, and a trace for each node.\n"
+        "Without --session it runs its own session daemon, and needs no privilege and no\n"
+        "set-up. --start-time, --offset, --shift and --align-with also take HOST=VALUE.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
-    .epilogue =
-        "Exit status: 0 every row is in the trace; 3 the trace was made, but some rows\n"
-        "were rejected; 1 no trace was made, or a session discarded events; 2 wrong usage.\n\n"
-        "Examples:\n  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"
-        "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu",
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 every row is in the trace; 3 the trace was made, but some rows\n"
+                "or files were rejected; 1 no trace was made, or a session discarded events;\n"
+                "2 wrong usage.\n\n"
+                "Examples:\n  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"
+                "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu\n"
+                "  rocm-lttng replay job/ --category gpu,marker --split-every 10s -o slices",
     .run = run,
 };

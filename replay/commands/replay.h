@@ -2,29 +2,53 @@
 #ifndef ROCM_LTTNG_COMMANDS_REPLAY_H
 #define ROCM_LTTNG_COMMANDS_REPLAY_H
 
-#include "replay/commands/replay_report.h"
-#include "replay/input/reader.h"
+#include "replay/clock/plan.h"
+#include "replay/commands/commands.h"
+#include "replay/commands/per_node.h"
+
+/* One trace that was written, or the replay into a session. */
+struct replayed {
+    const struct node *node;
+    char *folder; /* Owned; NULL for a session. */
+    struct clock_plan clock;
+    struct window span;             /* Of its events, after the shift. */
+    struct window extent;           /* The same of its node's whole run. */
+    uint64_t events[CHANNEL_COUNT]; /* Those that were fired. */
+    bool is_slice;
+    struct slice slice;
+};
 
 struct replay {
     /* From the command line. A text is NULL if it was not given. */
-    const char *align_with, *temp_dir;
-    bool force, allow_mismatch, has_start_time, keeps_times;
-    int64_t start_unix_ns;
+    struct reading reading;
+    const char *output, *session;
+    const char *const *align_with;
+    struct per_node start_times, shifts, offsets;
+    bool force, allows_mismatch, keeps_times;
     double speed; /* 0 for as fast as possible. */
+    struct cut cut;
+    unsigned share, shares; /* Both 0 without --share. */
 
-    struct progress *progress;
-    struct reader *reader; /* Owned. */
-    struct replay_report report;
+    /* For the report. */
+    GArray *traces; /* Owned: of `struct replayed`. */
+    unsigned empty_slices;
+    uint64_t not_enabled, discarded;
+    bool is_paced;
+    uint64_t median_late_ns, p99_late_ns, worst_late_ns;
+    uint64_t elapsed_ns;
 };
 
-/* Both start with the reader open, and fill in the report. */
+/* Both start with the inputs open, and fill in the report. */
 int replay_into_folder(struct replay *replay, struct error *error);
 int replay_into_session(struct replay *replay, struct error *error);
 
-/* For them: a job_function that loads the reader. */
-int replay_load(void *replay, struct error *error);
+struct clock_wish replay_wish(const struct replay *replay, const struct node *node);
 
-/* For them: puts the run's times, after `report.shift`, into the report. It may load again. */
-int replay_apply_shift(struct replay *replay, struct error *error);
+/* Adds to the report a trace of what the reader would now yield, with no event counted yet. */
+struct replayed *replay_add_trace(struct replay *replay, const struct reader *reader,
+                                  const struct clock_plan *clock);
+
+void replay_report_print(const struct replay *replay);
+void replay_report_print_json(const struct replay *replay);
 
 #endif

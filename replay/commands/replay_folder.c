@@ -1,99 +1,40 @@
-/* `replay -o`: through a private session. */
+/*
+ * `replay -o`: through private sessions. A process can run only one, so where there are several
+ * traces each is written by a process of its own, while this one reads the next node.
+ */
+#include <string.h>
+
+#include "replay/cli/crew.h"
 #include "replay/cli/watch.h"
-#include "replay/commands/commands.h"
 #include "replay/commands/replay.h"
+#include "replay/commands/share.h"
 #include "replay/session/output.h"
 #include "replay/session/session.h"
-#include "replay/trace/reference.h"
 
 struct destination {
     struct replay *replay;
-    struct reference reference;
+    struct clock_plan *clocks; /* Owned: one for each node. */
     struct output output;
+    struct crew *crew; /* Owned; NULL if there is only one trace. */
+
+    /* The node and the trace in hand. */
+    struct reader *reader; /* Owned. */
+    bool is_loaded;
+    const struct replayed *trace;
+    unsigned number;
     struct session *session; /* Owned. */
     struct emitter emitter;
 };
-
-/* The daemons start while the input is read. */
-static int load_and_prepare(struct destination *to, struct error *error)
-{
-    struct job *loading = job_start(replay_load, to->replay, error);
-    if (!loading)
-        return -1;
-    if (session_prepare(to->session, error) == 0)
-        return watch_job(loading, NULL, NULL, error);
-    progress_cancel(to->replay->progress);
-    job_finish(loading, NULL);
-    return -1;
-}
-
-static int read_reference(struct destination *to, struct error *error)
-{
-    const struct replay *replay = to->replay;
-    const char *ours = reader_origin(replay->reader)->hostname;
-    const char *theirs = to->reference.hostname;
-    if (reference_read(&to->reference, replay->align_with, ours, error) < 0)
-        return -1;
-    if (replay->allow_mismatch || !*ours || !*theirs || g_str_equal(ours, theirs))
-        return 0;
-    error_hint(error,
-               "if they are one machine, as a container and its host are, add --allow-mismatch");
-    return fail(error, "it is from the host %s, but %s is from %s", ours, replay->align_with,
-                theirs);
-}
-
-static int check_overlap(const struct destination *to, struct error *error)
-{
-    const struct replay_report *report = &to->replay->report;
-    const struct reference *reference = &to->reference;
-    if (to->replay->allow_mismatch || ((int64_t)report->first_ns <= reference->last_ns &&
-                                       (int64_t)report->last_ns >= reference->first_ns))
-        return 0;
-    error_hint(error,
-               "if the machine had been suspended, or the program ran in a time namespace, give "
-               "--shift; to go on as it is, add --allow-mismatch");
-    return fail(error,
-                "their times do not overlap: the run is from %.6f s to %.6f s, and %s from %.6f s "
-                "to %.6f s",
-                (double)report->first_ns / 1e9, (double)report->last_ns / 1e9,
-                to->replay->align_with, (double)reference->first_ns / 1e9,
-                (double)reference->last_ns / 1e9);
-}
-
-static int choose_clock(struct destination *to, struct error *error)
-{
-    struct replay *replay = to->replay;
-    struct replay_report *report = &replay->report;
-    if ((replay->align_with && report->shift.basis != SHIFT_given &&
-         shift_infer(&report->shift, &to->reference, report->input, reader_origin(replay->reader),
-                     reader_last_ns(replay->reader), error) < 0) ||
-        replay_apply_shift(replay, error) < 0)
-        return -1;
-
-    const struct origin *origin = reader_origin(replay->reader);
-    if (replay->align_with) {
-        report->anchor = anchor_of_reference(&to->reference, origin);
-        return check_overlap(to, error);
-    }
-    if (replay->has_start_time)
-        return anchor_at(&report->anchor, replay->start_unix_ns, origin, report->first_ns,
-                         report->last_ns, error);
-    report->anchor = anchor_infer(origin, report->first_ns, report->last_ns);
-    return 0;
-}
 
 static int fire_events(void *context, struct error *error)
 {
     struct destination *to = context;
     const struct event *event;
-    unsigned long steps = 0;
     int status;
-    while ((status = reader_next(to->replay->reader, &event, error)) > 0) {
+    while ((status = reader_next(to->reader, &event, error)) > 0) {
         if (!emitter_fire(&to->emitter, event))
             return fail(error, "lttng-sessiond has died or is not recording %s",
                         event_classes[event->type].name);
-        if (progress_step(to->replay->progress, &steps, error) < 0)
-            return -1;
     }
     return status;
 }
@@ -103,42 +44,181 @@ static int check_session(void *context, struct error *error)
     return session_check(context, error);
 }
 
-static int play(struct destination *to, struct error *error)
+static int open_session(struct destination *to, struct error *error)
 {
-    struct replay_report *report = &to->replay->report;
-    if (session_start(to->session, &report->anchor, report->first_ns, report->census->events,
-                      &to->emitter, error) < 0)
-        return -1;
-    to->emitter.shift_ns = report->shift.ns;
-    memcpy(report->events, report->census->events, sizeof report->events);
-    progress_begin(to->replay->progress, "replaying", census_total_events(report->census));
-    struct job *firing = job_start(fire_events, to, error);
-    return firing ? watch_job(firing, check_session, to->session, error) : -1;
+    const struct node *node = reader_node(to->reader);
+    g_autofree char *workshop = output_workshop(&to->output, to->number);
+    to->session =
+        session_open(workshop, *node->origin.hostname ? node->origin.hostname : node->name, error);
+    return to->session ? 0 : -1;
 }
 
-static int make_trace(struct destination *to, struct error *error)
+static int play(struct destination *to, struct error *error)
+{
+    const struct replayed *trace = to->trace;
+    struct progress *progress = to->replay->reading.settings.progress;
+    if (session_start(to->session, &trace->clock.anchor, trace->span.first_ns, trace->events,
+                      &to->emitter, error) < 0)
+        return -1;
+    to->emitter.shift_ns = trace->clock.shift.ns;
+    progress_begin(progress, "replaying", census_total_events(reader_census(to->reader)));
+    struct job *firing = job_start(fire_events, to, error);
+    if (!firing || watch_job(firing, check_session, to->session, error) < 0 ||
+        session_finish(to->session, error) < 0 || progress_advance(progress, 0, error) < 0)
+        return -1;
+    return output_keep(&to->output, to->number, error);
+}
+
+static int play_apart(void *context, struct error *error)
+{
+    struct destination *to = context;
+    bool has_failed = open_session(to, error) < 0 || session_prepare(to->session, error) < 0 ||
+                      play(to, error) < 0;
+    session_close(to->session);
+    return has_failed ? fail(error, "cannot write %s", to->trace->folder) : 0;
+}
+
+static int write_trace(struct destination *to, const struct clock_plan *clock,
+                       const struct slice *slice, struct error *error)
 {
     struct replay *replay = to->replay;
-    if ((replay->align_with && read_reference(to, error) < 0) ||
-        output_open(&to->output, replay->report.output, replay->force, error) < 0)
+    g_autofree char *slice_name = slice ? g_strdup_printf(SLICE_FOLDER, slice->number) : NULL;
+    g_autofree char *place = g_build_filename(
+        replay->reading.inputs->nodes->len > 1 ? reader_node(to->reader)->name : "", slice_name,
+        NULL);
+    int number = output_reserve(&to->output, place, error);
+    if (number < 0)
         return -1;
-    replay->temp_dir = choose_temp_dir(replay->temp_dir, to->output.staging, error);
-    if (!replay->temp_dir)
+    struct replayed *trace = replay_add_trace(replay, to->reader, clock);
+    trace->folder =
+        *place ? g_build_filename(replay->output, place, NULL) : g_strdup(replay->output);
+    memcpy(trace->events, (slice ? &slice->census : reader_census(to->reader))->events,
+           sizeof trace->events);
+    if (slice) {
+        trace->is_slice = true;
+        trace->slice = *slice;
+    }
+    to->trace = trace;
+    to->number = (unsigned)number;
+    return to->crew ? crew_start(to->crew, play_apart, to, error) : play(to, error);
+}
+
+static int write_slices(struct destination *to, const struct clock_plan *clock, struct error *error)
+{
+    const GArray *slices = reader_slices(to->reader)->list;
+    progress_begin(to->replay->reading.settings.progress, "replaying", slices->len);
+    for (unsigned i = 0; i < slices->len; i++) {
+        const struct slice *slice = &g_array_index(slices, struct slice, i);
+        if (!slice->census.kept.first_ns) {
+            to->replay->empty_slices++;
+            continue;
+        }
+        reader_select(to->reader, i);
+        if (write_trace(to, clock, slice, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int load(void *context, struct error *error)
+{
+    struct destination *to = context;
+    int status = reading_load(&to->replay->reading, to->reader, error);
+    to->is_loaded = status > 0;
+    return MIN(status, 0);
+}
+
+/* The daemons of an only trace start while the input is read. */
+static int load_and_prepare(struct destination *to, struct error *error)
+{
+    struct job *loading = open_session(to, error) == 0 ? job_start(load, to, error) : NULL;
+    if (!loading)
         return -1;
-    to->session = session_open(to->output.staging, reader_origin(replay->reader)->hostname, error);
-    if (!to->session || load_and_prepare(to, error) < 0 || choose_clock(to, error) < 0 ||
-        play(to, error) < 0 || session_finish(to->session, &replay->report.discarded, error) < 0 ||
-        progress_advance(replay->progress, 0, error) < 0)
+    if (session_prepare(to->session, error) == 0)
+        return watch_job(loading, NULL, NULL, error);
+    progress_cancel(to->replay->reading.settings.progress);
+    job_finish(loading, NULL);
+    return -1;
+}
+
+static int replay_node(struct destination *to, struct clock_plan *clock, struct error *error)
+{
+    struct replay *replay = to->replay;
+    /* The reading takes a core as well. */
+    unsigned busy = replay->reading.settings.jobs - 1;
+    if (to->crew ? crew_wait(to->crew, busy, error) < 0 || watch_run(load, to, error) < 0
+                 : load_and_prepare(to, error) < 0)
         return -1;
-    replay->report.hostname = session_hostname(to->session);
+    if (!to->is_loaded)
+        return 0;
+    struct clock_wish wish = replay_wish(replay, reader_node(to->reader));
+    if (clock_plan_settle(clock, &wish, to->reader, error) < 0)
+        return -1;
+    reading_count(&replay->reading, to->reader);
+    return reader_slices(to->reader)->list ? write_slices(to, clock, error)
+                                           : write_trace(to, clock, NULL, error);
+}
+
+static int choose_references(struct destination *to, const GPtrArray *nodes, struct error *error)
+{
+    const struct replay *replay = to->replay;
+    if (!*replay->align_with)
+        return 0;
+    struct references *references = references_read(replay->align_with, error);
+    int status = references ? 0 : -1;
+    for (unsigned i = 0; status == 0 && i < nodes->len; i++) {
+        struct clock_wish wish = replay_wish(replay, nodes->pdata[i]);
+        status = clock_plan_refer(&to->clocks[i], &wish, references, nodes->pdata[i], error);
+    }
+    references_free(references);
+    return status;
+}
+
+static int write_traces(struct destination *to, const GPtrArray *nodes, struct error *error)
+{
+    struct replay *replay = to->replay;
+    struct reading *reading = &replay->reading;
+    if (choose_references(to, nodes, error) < 0 || output_open(&to->output, error) < 0)
+        return -1;
+    reading_prefer_temp_dir(reading, to->output.staging);
+    if (nodes->len > 1 || replay->cut.count || replay->cut.every_ns) {
+        to->crew = crew_create(read_workers(&reading->settings), reading->settings.progress, error);
+        if (!to->crew)
+            return -1;
+    }
+    unsigned taken = 0;
+    for (unsigned i = 0; i < nodes->len; i++) {
+        struct cut cut = replay->cut;
+        if (!share_takes(replay->share, replay->shares, i, nodes->len, &cut))
+            continue;
+        taken++;
+        to->reader = reader_open(nodes->pdata[i], &reading->settings);
+        reader_set_cut(to->reader, &cut);
+        if (replay_node(to, &to->clocks[i], error) < 0)
+            return -1;
+        g_clear_pointer(&to->reader, reader_close);
+    }
+    if (taken && reading->failed_nodes == taken) {
+        const struct fault *fault = &g_array_index(reading->census.faults, struct fault, 0);
+        return fail(error, "%s: %s", fault->input, fault->message);
+    }
+    /* A filter may well leave nothing for one share. */
+    if ((to->crew && crew_wait(to->crew, 0, error) < 0) ||
+        (!replay->shares && reading_conclude(reading, error) < 0))
+        return -1;
     return output_publish(&to->output, error);
 }
 
 int replay_into_folder(struct replay *replay, struct error *error)
 {
-    struct destination to = {.replay = replay};
-    int status = make_trace(&to, error);
+    const GPtrArray *nodes = replay->reading.inputs->nodes;
+    g_autofree struct clock_plan *clocks = g_new0(struct clock_plan, nodes->len);
+    struct destination to = {replay, clocks,
+                             .output = {replay->output, replay->force, replay->shares > 0}};
+    int status = write_traces(&to, nodes, error);
+    crew_destroy(to.crew);
     session_close(to.session);
+    reader_close(to.reader);
     output_close(&to.output);
     return status;
 }

@@ -1,112 +1,187 @@
-#include "replay/commands/replay_report.h"
-
+/* What `replay` says when it has fired its events. */
 #include <inttypes.h>
 
 #include "replay/cli/wall_time.h"
-#include "replay/commands/commands.h"
+#include "replay/commands/replay.h"
 
-static struct label start_time(const struct replay_report *report)
+static const struct replayed *trace_at(const struct replay *replay, unsigned index)
 {
-    return wall_time_label((int64_t)((uint64_t)report->anchor.offset_ns + report->first_ns));
+    return index < replay->traces->len ? &g_array_index(replay->traces, struct replayed, index)
+                                       : NULL;
 }
 
-static uint64_t fired(const struct replay_report *report)
+static struct label date_of(const struct replayed *trace, uint64_t time_ns)
 {
-    return census_total_events(report->census) - report->not_enabled;
+    return wall_time_label((int64_t)((uint64_t)trace->clock.anchor.offset_ns + time_ns));
 }
 
-static char *next_command(const struct replay_report *report)
+static const char *hostname_of(const struct replayed *trace)
 {
-    g_autofree char *place = print_shell_word(report->session ? report->session : report->output);
-    g_autofree char *reference = report->reference ? print_shell_word(report->reference) : NULL;
+    return *trace->node->origin.hostname ? trace->node->origin.hostname : trace->node->name;
+}
+
+/* Of one trace, or with NULL of all. */
+static struct census fired(const struct replay *replay, const struct replayed *only)
+{
+    struct census sum = {0};
+    const struct replayed *trace;
+    for (unsigned i = 0; (trace = only ? (i ? NULL : only) : trace_at(replay, i)); i++) {
+        for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
+            sum.events[channel] += trace->events[channel];
+    }
+    return sum;
+}
+
+static char *next_command(const struct replay *replay)
+{
+    const struct replayed *first = trace_at(replay, 0);
+    g_autofree char *place = print_shell_word(replay->session ? replay->session
+                                              : first         ? first->folder
+                                                              : replay->output);
+    const char *path = first ? first->clock.reference.path : NULL;
+    g_autofree char *reference = path ? print_shell_word(path) : NULL;
     if (reference)
         return g_strjoin(" ", "babeltrace2", reference, place, NULL);
-    return g_strjoin(" ", report->session ? "lttng stop" : "babeltrace2", place, NULL);
+    return g_strjoin(" ", replay->session ? "lttng stop" : "babeltrace2", place, NULL);
 }
 
-static void print_times(const struct replay_report *report)
+static void print_clock(const struct replayed *trace)
 {
-    if (!report->session) {
+    const struct clock_plan *clock = &trace->clock;
+    if (trace->folder) {
         print_line("Run: %s on %s, from %s",
-                   label_duration(report->last_ns - report->first_ns).text, report->hostname,
-                   start_time(report).text);
-        print_line("Date %s", anchor_words(report->anchor.basis));
+                   label_duration(trace->extent.last_ns - trace->extent.first_ns).text,
+                   hostname_of(trace), date_of(trace, trace->extent.first_ns).text);
+        print_line("Date %s", anchor_wordings[clock->anchor.basis].words);
     }
-    if (report->shift.basis != SHIFT_none)
-        print_line("Shift %" PRId64 " ns, %s", report->shift.ns, shift_words(report->shift.basis));
-    if (report->is_paced)
-        print_line("Pacing error: median %s, p99 %s, worst %s",
-                   label_duration(report->median_late_ns).text,
-                   label_duration(report->p99_late_ns).text,
-                   label_duration(report->worst_late_ns).text);
+    if (clock->shift.basis != SHIFT_none)
+        print_line("Shift %" PRId64 " ns, %s", clock->shift.ns,
+                   shift_wordings[clock->shift.basis].words);
 }
 
-void replay_report_print(const struct replay_report *report)
+static void print_traces(const struct replay *replay)
 {
-    print_line("Replayed %s into %s%s: %s events in %s", report->input,
-               report->session ? "the session " : "",
-               report->session ? report->session : report->output, label_count(fired(report)).text,
-               label_duration(report->elapsed_ns).text);
+    const struct replayed *trace;
+    for (unsigned i = 0; (trace = trace_at(replay, i)); i++) {
+        if (i == 0 || trace->node != trace[-1].node)
+            print_clock(trace);
+        struct census sum = fired(replay, trace);
+        struct label events = label_count(census_total_events(&sum));
+        if (trace->is_slice)
+            print_line("  %s: %s events, --begin %" PRIu64 " --end %" PRIu64, trace->folder,
+                       events.text, trace->slice.bounds.first_ns, trace->slice.bounds.last_ns);
+        else if (trace->folder && replay->reading.inputs->nodes->len > 1)
+            print_line("  %s: %s events", trace->folder, events.text);
+    }
+    if (replay->empty_slices)
+        print_line("Slices with no event, and so no folder: %u", replay->empty_slices);
+}
+
+void replay_report_print(const struct replay *replay)
+{
+    if (print_is_quiet()) {
+        account_warn(&replay->reading);
+        return;
+    }
+    g_autofree char *title = reading_title(&replay->reading);
+    g_autofree char *share = g_strdup_printf("share %u/%u of ", replay->share, replay->shares);
+    struct census sum = fired(replay, NULL);
+    print_line(
+        "Replayed %s%s into %s%s: %s events in %s", replay->shares ? share : "", title,
+        replay->session ? "the session " : "", replay->session ? replay->session : replay->output,
+        label_count(census_total_events(&sum)).text, label_duration(replay->elapsed_ns).text);
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (report->events[channel])
+        if (sum.events[channel])
             print_line("  %-18s%14s", channel_names[channel],
-                       label_count(report->events[channel]).text);
+                       label_count(sum.events[channel]).text);
     }
-    print_account(report->census);
-    if (report->not_enabled)
+    account_print(&replay->reading);
+    if (replay->not_enabled)
         print_line("Events that the session does not enable: %s",
-                   label_count(report->not_enabled).text);
-    print_line("Events discarded by the tracer: %s", label_count(report->discarded).text);
-    print_times(report);
-    g_autofree char *next = next_command(report);
-    print_line("Next: %s", next);
+                   label_count(replay->not_enabled).text);
+    print_line("Events discarded by the tracer: %s", label_count(replay->discarded).text);
+    print_traces(replay);
+    if (replay->is_paced)
+        print_line("Pacing error: median %s, p99 %s, worst %s",
+                   label_duration(replay->median_late_ns).text,
+                   label_duration(replay->p99_late_ns).text,
+                   label_duration(replay->worst_late_ns).text);
+    g_autofree char *next = next_command(replay);
+    if (replay->traces->len)
+        print_line("Next: %s", next);
 }
 
-static void document_times(json_object *document, const struct replay_report *report)
+static void document_events(json_object *object, struct census sum)
 {
-    json_object *clock = document_object(document, "clock");
-    if (!report->session) {
-        document_text(clock, "basis", anchor_key(report->anchor.basis));
-        document_text(clock, "uuid", report->anchor.uuid);
-        document_number(clock, "offset_ns", report->anchor.offset_ns);
-        document_text(clock, "start_time", start_time(report).text);
-    }
-    document_count(clock, "first_ns", report->first_ns);
-    document_count(clock, "last_ns", report->last_ns);
-    document_number(clock, "shift_ns", report->shift.ns);
-    document_text(clock, "shift_basis", shift_key(report->shift.basis));
-    if (report->is_paced) {
-        json_object *pacing = document_object(document, "pacing_error");
-        document_count(pacing, "median_ns", report->median_late_ns);
-        document_count(pacing, "p99_ns", report->p99_late_ns);
-        document_count(pacing, "worst_ns", report->worst_late_ns);
-    }
-}
-
-void replay_report_print_json(const struct replay_report *report)
-{
-    json_object *document = json_object_new_object();
-    const char *status = census_total_rejected(report->census) ? "partial" : "complete";
-    document_text(document, "status", report->discarded ? "failed" : status);
-    document_text(document, "input", report->input);
-    if (report->session) {
-        document_text(document, "session", report->session);
-        document_count(document, "not_enabled_events", report->not_enabled);
-    } else {
-        document_text(document, "output", report->output);
-    }
-    document_text(document, "hostname", report->hostname);
-    document_count(document, "events", fired(report));
-    json_object *channels = document_object(document, "channels");
+    document_count(object, "events", census_total_events(&sum));
+    json_object *channels = document_object(object, "channels");
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (report->events[channel])
-            document_count(channels, channel_names[channel], report->events[channel]);
+        if (sum.events[channel])
+            document_count(channels, channel_names[channel], sum.events[channel]);
     }
-    document_account(document, report->census);
-    document_count(document, "discarded_events", report->discarded);
-    document_times(document, report);
-    document_count(document, "elapsed_ns", report->elapsed_ns);
-    g_autofree char *next = next_command(report);
+}
+
+static void document_clock(json_object *object, const struct replayed *trace)
+{
+    const struct clock_plan *plan = &trace->clock;
+    document_text(object, "hostname", hostname_of(trace));
+    json_object *clock = document_object(object, "clock");
+    if (trace->folder) {
+        document_text(clock, "basis", anchor_wordings[plan->anchor.basis].key);
+        document_text(clock, "uuid", plan->anchor.uuid);
+        document_number(clock, "offset_ns", plan->anchor.offset_ns);
+        document_text(clock, "start_time", date_of(trace, trace->span.first_ns).text);
+    }
+    document_count(clock, "first_ns", trace->span.first_ns);
+    document_count(clock, "last_ns", trace->span.last_ns);
+    document_number(clock, "shift_ns", plan->shift.ns);
+    document_text(clock, "shift_basis", shift_wordings[plan->shift.basis].key);
+}
+
+static void document_traces(json_object *document, const struct replay *replay)
+{
+    document_text(document, "output", replay->output);
+    json_object *list = document_array(document, "traces");
+    const struct replayed *trace;
+    for (unsigned i = 0; (trace = trace_at(replay, i)); i++) {
+        json_object *entry = document_element(list);
+        document_text(entry, "output", trace->folder);
+        document_text(entry, "node", trace->node->name);
+        document_events(entry, fired(replay, trace));
+        document_clock(entry, trace);
+        if (!trace->is_slice)
+            continue;
+        json_object *slice = document_object(entry, "slice");
+        document_count(slice, "number", trace->slice.number);
+        document_count(slice, "begin_ns", trace->slice.bounds.first_ns);
+        document_count(slice, "end_ns", trace->slice.bounds.last_ns);
+    }
+    document_count(document, "empty_slices", replay->empty_slices);
+}
+
+void replay_report_print_json(const struct replay *replay)
+{
+    json_object *document = account_document(&replay->reading);
+    if (replay->discarded)
+        document_text(document, "status", "failed");
+    document_events(document, fired(replay, NULL));
+    document_count(document, "discarded_events", replay->discarded);
+    if (replay->traces->len == 1)
+        document_clock(document, trace_at(replay, 0));
+    if (replay->session) {
+        document_text(document, "session", replay->session);
+        document_count(document, "not_enabled_events", replay->not_enabled);
+    } else {
+        document_traces(document, replay);
+    }
+    if (replay->is_paced) {
+        json_object *pacing = document_object(document, "pacing_error");
+        document_count(pacing, "median_ns", replay->median_late_ns);
+        document_count(pacing, "p99_ns", replay->p99_late_ns);
+        document_count(pacing, "worst_ns", replay->worst_late_ns);
+    }
+    document_count(document, "elapsed_ns", replay->elapsed_ns);
+    g_autofree char *next = next_command(replay);
     document_text(document, "next_command", next);
     document_print(document);
 }

@@ -1,13 +1,16 @@
 /* `replay --session`: into a session that the user runs. */
 #include "replay/cli/watch.h"
-#include "replay/commands/commands.h"
+
+#include "replay/clock/machine.h"
 #include "replay/commands/replay.h"
-#include "replay/session/machine.h"
 #include "replay/session/pacer.h"
 #include "replay/session/ticket.h"
 
 struct destination {
     struct replay *replay;
+    struct reader *reader; /* Owned. */
+    struct clock_plan clock;
+    struct replayed *trace;
     struct guest guest;
     const struct guest_providers *providers;
     struct pacer pacer;
@@ -31,22 +34,26 @@ static int check_listeners(const struct destination *to, enum event_type type, s
 
 static int check_times(struct destination *to, struct error *error)
 {
-    struct replay *replay = to->replay;
-    struct replay_report *report = &replay->report;
+    const struct node *node = reader_node(to->reader);
+    struct clock_wish wish = replay_wish(to->replay, node);
     struct clock_facts facts = clock_facts_measure();
     if (facts.monotonic_offset_ns)
         return fail(error,
                     "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
-    if (report->shift.basis != SHIFT_given) {
-        if (!anchor_is_this_boot(reader_origin(replay->reader), reader_last_ns(replay->reader)))
-            return fail(error, "the run does not seem to be of this host and boot");
-        report->shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
-    }
-    if (replay_apply_shift(replay, error) < 0)
+    if (wish.has_shift)
+        to->clock.shift = (struct shift){SHIFT_given, wish.shift_ns};
+    else if (!anchor_is_this_boot(&node->origin, reader_extent(to->reader).last_ns))
+        return fail(error, "the run does not seem to be of this host and boot");
+    else if (node->origin.is_monotonic)
+        to->clock.shift = (struct shift){SHIFT_same_clock, 0};
+    else
+        to->clock.shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
+    if (clock_plan_apply_shift(&to->clock, to->reader, error) < 0)
         return -1;
-    if ((int64_t)report->last_ns > machine_now_ns(CLOCK_MONOTONIC))
+    struct window span = clock_plan_shifted(&to->clock, reader_span(to->reader));
+    if ((int64_t)span.last_ns > machine_now_ns(CLOCK_MONOTONIC))
         return fail(error, "the run would end in the future");
-    return ticket_check(&to->guest, (int64_t)report->first_ns, error);
+    return ticket_check(&to->guest, (int64_t)span.first_ns, error);
 }
 
 static int claim_for_original_times(struct destination *to, struct error *error)
@@ -65,24 +72,21 @@ static int fire_events(void *context, struct error *error)
     struct destination *to = context;
     struct replay *replay = to->replay;
     const struct event *event;
-    unsigned long steps = 0;
     int status;
-    while ((status = reader_next(replay->reader, &event, error)) > 0) {
+    while ((status = reader_next(to->reader, &event, error)) > 0) {
         enum channel channel = event_classes[event->type].channel;
         if (replay->keeps_times) {
             /* A session may have started since. */
             if (check_listeners(to, event->type, error) < 0)
                 return -1;
-            to->providers->set_time(event->time + (uint64_t)replay->report.shift.ns);
+            to->providers->set_time(event->time + (uint64_t)to->clock.shift.ns);
         } else if (replay->speed > 0 && channel != CHANNEL_info) {
             pacer_await(&to->pacer, event->time);
         }
         if (to->guest.takes[event->type] && to->providers->fire(event))
-            replay->report.events[channel]++;
+            to->trace->events[channel]++;
         else
-            replay->report.not_enabled++;
-        if (progress_step(replay->progress, &steps, error) < 0)
-            return -1;
+            replay->not_enabled++;
     }
     return status;
 }
@@ -105,38 +109,61 @@ static int check_registration(const struct destination *to, struct error *error)
 static int play(struct destination *to, struct error *error)
 {
     struct replay *replay = to->replay;
-    struct replay_report *report = &replay->report;
-    progress_begin(replay->progress, "replaying", census_total_events(report->census));
+    reading_count(&replay->reading, to->reader);
+    to->trace = replay_add_trace(replay, to->reader, &to->clock);
+    progress_begin(replay->reading.settings.progress, "replaying",
+                   census_total_events(reader_census(to->reader)));
     struct job *firing = job_start(fire_events, to, error);
     if (!firing || watch_job(firing, check_session, &to->guest, error) < 0 ||
         guest_check(&to->guest, error) < 0)
         return -1;
-    report->discarded = to->providers->discarded();
-    report->is_paced = to->pacer.count > 0;
-    report->median_late_ns = pacer_quantile_ns(&to->pacer, 0.5);
-    report->p99_late_ns = pacer_quantile_ns(&to->pacer, 0.99);
-    report->worst_late_ns = to->pacer.worst_ns;
+    replay->discarded = to->providers->discarded();
+    replay->is_paced = to->pacer.count > 0;
+    replay->median_late_ns = pacer_quantile_ns(&to->pacer, 0.5);
+    replay->p99_late_ns = pacer_quantile_ns(&to->pacer, 0.99);
+    replay->worst_late_ns = to->pacer.worst_ns;
     return 0;
 }
 
-int replay_into_session(struct replay *replay, struct error *error)
+static int load(void *context, struct error *error)
 {
-    g_autofree struct destination *to = g_new0(struct destination, 1);
-    to->replay = replay;
-    to->pacer.speed = replay->speed;
-    replay->temp_dir = choose_temp_dir(replay->temp_dir, NULL, error);
-    if (!replay->temp_dir || guest_inspect(&to->guest, replay->report.session, error) < 0)
+    struct destination *to = context;
+    struct reading *reading = &to->replay->reading;
+    int status = reading_load(reading, to->reader, error);
+    return status == 0 ? reading_conclude(reading, error) : MIN(status, 0);
+}
+
+static int enter_and_play(struct destination *to, struct error *error)
+{
+    struct replay *replay = to->replay;
+    if (guest_inspect(&to->guest, replay->session, error) < 0)
         return -1;
     if (replay->keeps_times && to->guest.obstacle.depth) {
         *error = to->guest.obstacle;
         return refuse_times(to, error);
     }
-    to->providers = guest_enter(error);
-    if (!to->providers || check_registration(to, error) < 0 ||
-        watch_run(replay_load, replay, error) < 0)
+    to->providers = guest_enter(&to->guest, error);
+    if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
         return -1;
-    if (replay->keeps_times)
-        return claim_for_original_times(to, error) < 0 ? -1 : play(to, error);
-    guest_spend_all_tickets();
-    return replay_apply_shift(replay, error) < 0 ? -1 : play(to, error);
+    if (!replay->keeps_times)
+        guest_spend_all_tickets();
+    else if (claim_for_original_times(to, error) < 0)
+        return -1;
+    return play(to, error);
+}
+
+int replay_into_session(struct replay *replay, struct error *error)
+{
+    const GPtrArray *nodes = replay->reading.inputs->nodes;
+    if (nodes->len > 1) {
+        error_hint(error, "give the inputs of one node, or write a trace for each with -o");
+        return fail(error, "a session has one clock, and the inputs are from %u nodes", nodes->len);
+    }
+    g_autofree struct destination *to = g_new0(struct destination, 1);
+    to->replay = replay;
+    to->pacer.speed = replay->speed;
+    to->reader = reader_open(nodes->pdata[0], &replay->reading.settings);
+    int status = enter_and_play(to, error);
+    reader_close(to->reader);
+    return status;
 }

@@ -1,47 +1,61 @@
 #include <inttypes.h>
 
 #include "replay/cli/print.h"
-#include "replay/cli/watch.h"
+
 #include "replay/commands/commands.h"
+#include "replay/commands/per_node.h"
 #include "replay/trace/compare.h"
+#include "replay/trace/graph.h"
 
 enum {
     SHOW,
     SHIFT,
-    TEMP_DIR,
     JSON,
 };
 
 static const struct option_spec options[] = {
     [SHOW] = {"show", 'n', "COUNT", "How many differences to show. Default: 10."},
     [SHIFT] = {"shift", 0, "NS", "The shift that the replay reported. Default: 0."},
-    [TEMP_DIR] = TEMP_DIR_OPTION("beside the trace, else $TMPDIR"),
     [JSON] = JSON_OPTION,
 };
 
 struct verify {
-    const char *input, *trace, *temp_dir;
-    struct progress *progress;
-    struct reader *reader; /* Owned. */
+    struct reading reading;
+    const char *trace;
+    struct per_node shifts;
+    struct reader *reader; /* Borrowed: the node's in hand. */
     struct comparison comparison;
 };
 
-/* The database is loaded only now, so that a wrong trace is refused at once. */
-static int load_and_compare(struct ctf *ctf, void *context, struct error *error)
+static int compare(struct ctf *ctf, void *context, struct error *error)
 {
     struct verify *verify = context;
-    if (reader_load(verify->reader, verify->temp_dir, verify->progress, error) < 0)
-        return fail(error, "cannot read %s", verify->input);
-    return compare_trace(&verify->comparison, verify->reader, ctf, verify->progress, error);
+    return compare_trace(&verify->comparison, verify->reader, ctf, error);
 }
 
-static int compare(void *context, struct error *error)
+static int compare_node(struct reader *reader, void *context, struct error *error)
 {
     struct verify *verify = context;
-    verify->reader = reader_open(verify->input, error);
-    if (!verify->reader)
-        return fail(error, "cannot read %s", verify->input);
-    return ctf_visit(verify->trace, load_and_compare, verify, error);
+    const struct node *node = reader_node(reader);
+    g_autofree char *trace = g_build_filename(
+        verify->trace, verify->reading.inputs->nodes->len > 1 ? node->name : NULL, NULL);
+    verify->reader = reader;
+    verify->comparison.shift_ns = 0;
+    per_node_get(&verify->shifts, node, &verify->comparison.shift_ns);
+    return ctf_visit(trace, compare, verify, error);
+}
+
+static int compare_all(struct verify *verify, struct error *error)
+{
+    struct reading *reading = &verify->reading;
+    if (reading_open(reading, error) < 0 ||
+        per_node_check(&verify->shifts, reading->inputs->nodes, error) < 0)
+        return -1;
+    /* A wrong folder is refused before the long load. */
+    g_autoptr(GPtrArray) traces = graph_find_traces(verify->trace, error);
+    g_autofree char *beside = g_build_filename(verify->trace, "..", NULL);
+    reading_prefer_temp_dir(reading, beside);
+    return traces ? reading_visit(reading, compare_node, verify, error) : -1;
 }
 
 static bool differs(const struct comparison *comparison)
@@ -52,8 +66,9 @@ static bool differs(const struct comparison *comparison)
 static void print_text(const struct verify *verify)
 {
     const struct comparison *comparison = &verify->comparison;
+    g_autofree char *title = reading_title(&verify->reading);
     print_line("%s %s %s: %s events are the same in time and in every field", verify->trace,
-               differs(comparison) ? "differs from" : "matches", verify->input,
+               differs(comparison) ? "differs from" : "matches", title,
                label_count(comparison->matched).text);
     if (differs(comparison))
         print_line("Missing from the trace: %s. Extra: %s. Changed: %s. Losses of the tracer: %s.",
@@ -64,15 +79,14 @@ static void print_text(const struct verify *verify)
         print_line("  %-7s %" PRIu64 " %s %s", shown->kind, shown->time, shown->event,
                    shown->detail);
     }
-    print_account(reader_census(verify->reader));
+    (print_is_quiet() ? account_warn : account_print)(&verify->reading);
 }
 
 static void print_json(const struct verify *verify)
 {
     const struct comparison *comparison = &verify->comparison;
-    json_object *document = json_object_new_object();
+    json_object *document = account_document(&verify->reading);
     document_text(document, "status", differs(comparison) ? "different" : "same");
-    document_text(document, "input", verify->input);
     document_text(document, "trace", verify->trace);
     document_count(document, "matched", comparison->matched);
     document_count(document, "missing", comparison->missing);
@@ -88,53 +102,49 @@ static void print_json(const struct verify *verify)
         document_text(entry, "event", shown->event);
         document_text(entry, "detail", shown->detail);
     }
-    document_account(document, reader_census(verify->reader));
     document_print(document);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char *const *given = arguments->options;
-    guint64 shown_max = 10;
-    if (given[SHOW] &&
-        !g_ascii_string_to_unsigned(given[SHOW], 10, 0, G_MAXINT, &shown_max, NULL)) {
-        error_add(error, "--show needs a whole number, not \"%s\"", given[SHOW]);
-        return EXIT_USAGE;
-    }
     struct verify verify = {
-        .input = arguments->operands[0],
         .trace = arguments->operands[1],
-        .progress = watch_begin(),
-        .comparison.shown_max = (unsigned)shown_max,
+        .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
+        .comparison.shown_max = 10,
     };
-    if (parse_shift(given[SHIFT], &verify.comparison.shift_ns, error) < 0)
-        return EXIT_USAGE;
-    g_autofree char *beside = g_build_filename(verify.trace, "..", NULL);
-    verify.temp_dir = choose_temp_dir(given[TEMP_DIR], beside, error);
-
     enum exit_status status;
-    if (!verify.temp_dir || watch_run(compare, &verify, error) < 0) {
+    if (option_parse_count("show", given[SHOW], 0, G_MAXINT, &verify.comparison.shown_max, error) <
+            0 ||
+        per_node_check(&verify.shifts, NULL, error) < 0 ||
+        reading_parse(&verify.reading, arguments, error) < 0) {
+        status = EXIT_USAGE;
+    } else if (compare_all(&verify, error) < 0) {
         error_add(error, "cannot verify %s", verify.trace);
         status = report_failure(given[JSON], error);
     } else {
         (given[JSON] ? print_json : print_text)(&verify);
-        status = differs(&verify.comparison) ? EXIT_FAILED : EXIT_COMPLETE;
+        status = differs(&verify.comparison)    ? EXIT_FAILED
+                 : verify.reading.census.faults ? EXIT_PARTIAL
+                                                : EXIT_COMPLETE;
     }
     comparison_clear(&verify.comparison);
-    reader_close(verify.reader);
+    reading_clear(&verify.reading);
     return status;
 }
 
 const struct command verify_command = {
     .name = "verify",
-    .summary = "Compare a trace with its database.",
-    .operands = {"DATABASE", "TRACE"},
+    .summary = "Compare a trace with its inputs.",
+    .operands = {INPUTS_OPERAND, "TRACE"},
     .description =
         "Read a trace back through libbabeltrace2, and compare the time and every field\n"
-        "of each event with the database. Events of other providers are ignored.",
+        "of each event with the inputs. Give the filters that the replay had. Events of\n"
+        "other providers are ignored.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
-    .epilogue = "Exit status: 0 the trace holds exactly the sound rows; 1 it differs, or one of\n"
-                "the two cannot be read; 2 wrong usage.",
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 the trace holds exactly the sound rows; 3 so it does, but a file\n"
+                "is damaged; 1 it differs, or one of the two cannot be read; 2 wrong usage.",
     .run = run,
 };

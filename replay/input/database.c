@@ -1,49 +1,11 @@
 #include "replay/input/database.h"
 
-#include <fcntl.h>
 #include <stdbool.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 enum {
     VALUE_SIZE_MAX = 16 << 20
 };
-
-static int refuse_content(const char *head, struct error *error)
-{
-    if (g_str_has_prefix(head, "version https://git-lfs")) {
-        error_hint(error, "fetch the real file with: git lfs pull");
-        return fail(error, "it is a Git LFS pointer, not a database");
-    }
-    if (g_str_has_prefix(head, "\x1f\x8b")) {
-        error_hint(error, "unpack it with gunzip");
-        return fail(error, "it is compressed with gzip");
-    }
-    error_hint(error,
-               "record one with: rocprofv3 --runtime-trace --output-format rocpd -- PROGRAM");
-    return fail(error, "it is not a SQLite database");
-}
-
-int database_probe(const char *path, struct stat *status, struct error *error)
-{
-    if (stat(path, status) < 0)
-        return fail_errno(error, "cannot open it");
-    if (!S_ISREG(status->st_mode))
-        return fail(error, "it is %s",
-                    S_ISDIR(status->st_mode) ? "a folder" : "not a regular file");
-    if (status->st_size == 0)
-        return fail(error, "the file is empty");
-
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return fail_errno(error, "cannot open it");
-    char head[32] = "";
-    int result = read(file, head, sizeof head - 1) < 0 ? fail_errno(error, "cannot read it") : 0;
-    close(file);
-    if (result == 0 && strcmp(head, "SQLite format 3") != 0)
-        return refuse_content(head, error);
-    return result;
-}
 
 static bool has_companion(const char *path, const char *suffix)
 {

@@ -4,14 +4,10 @@
 
 #include <glib.h>
 #include <sqlite3.h>
-#include <sys/stat.h>
 
 #include "replay/base/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
-
-/* Fails, saying what the file is, unless it starts like a SQLite database. */
-int database_probe(const char *path, struct stat *status, struct error *error);
 
 /* A connection for one thread at a time. NULL on failure. */
 sqlite3 *database_connect(const char *path, struct error *error);

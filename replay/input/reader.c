@@ -2,54 +2,65 @@
 
 #include <inttypes.h>
 
-#include "replay/base/job.h"
-#include "replay/input/rocpd/rocpd.h"
+#include "replay/input/survey.h"
 #include "replay/order/handoff.h"
 
-enum {
-    /* Each takes up to 8 MiB. */
-    WORKERS_MAX = 8
-};
-
 struct reader {
-    struct pool *pool;         /* Owned. */
-    struct rocpd *input;       /* Owned. */
-    struct sorter *sorter;     /* Owned. */
-    struct timeline *timeline; /* Owned. */
-    struct handoff *handoff;   /* Owned. */
-    struct census census;
-    const struct event *next, *end; /* Borrowed from the hand-off. */
+    const struct node *node;              /* Borrowed. */
+    const struct read_settings *settings; /* Borrowed. */
     int64_t boottime_lead_ns;
+    struct cut cut;
+
+    struct pool *pool;     /* Owned. */
+    struct sorter *sorter; /* Owned. */
+    struct census census;
+    struct window window;
+    struct slices slices;
+    const struct slice *slice; /* The one that is selected, or NULL. */
+
+    struct timeline *timeline;      /* Owned. */
+    struct handoff *handoff;        /* Owned. */
+    const struct event *next, *end; /* Borrowed from the hand-off. */
     uint64_t latest_ns;
     uint64_t yielded;
 };
 
-struct reader *reader_open(const char *path, struct error *error)
+struct reader *reader_open(const struct node *node, const struct read_settings *settings)
 {
     struct reader *reader = g_new0(struct reader, 1);
-    reader->pool = g_new0(struct pool, 1);
-    reader->input = rocpd_open(path, reader->pool, error);
-    if (!reader->input)
-        g_clear_pointer(&reader, reader_close);
+    reader->node = node;
+    reader->settings = settings;
     return reader;
+}
+
+void reader_rewind(struct reader *reader)
+{
+    g_clear_pointer(&reader->handoff, handoff_stop);
+    g_clear_pointer(&reader->timeline, timeline_close);
+    reader->next = reader->end = NULL;
+    reader->latest_ns = reader->yielded = 0;
+}
+
+static void unload(struct reader *reader)
+{
+    reader_rewind(reader);
+    reader->slice = NULL;
+    slices_clear(&reader->slices);
+    census_clear(&reader->census);
+    g_clear_pointer(&reader->sorter, sorter_destroy);
+    g_clear_pointer(&reader->pool, pool_destroy);
 }
 
 void reader_close(struct reader *reader)
 {
-    if (!reader)
-        return;
-    handoff_stop(reader->handoff);
-    timeline_close(reader->timeline);
-    sorter_destroy(reader->sorter);
-    census_clear(&reader->census);
-    rocpd_close(reader->input);
-    g_free(reader->pool);
+    if (reader)
+        unload(reader);
     g_free(reader);
 }
 
-const struct origin *reader_origin(const struct reader *reader)
+const struct node *reader_node(const struct reader *reader)
 {
-    return rocpd_origin(reader->input);
+    return reader->node;
 }
 
 void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns)
@@ -57,22 +68,66 @@ void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns)
     reader->boottime_lead_ns = lead_ns;
 }
 
-int reader_load(struct reader *reader, const char *temp_dir, struct progress *progress,
-                struct error *error)
+void reader_set_cut(struct reader *reader, const struct cut *cut)
 {
-    reader->sorter = sorter_create(temp_dir);
-    struct load load = {reader->sorter,
-                        &reader->census,
-                        progress,
-                        temp_dir,
-                        MIN(job_usable_cpus(), WORKERS_MAX),
-                        reader->boottime_lead_ns};
-    if (rocpd_load(reader->input, &load, error) < 0 ||
-        sorter_seal(reader->sorter, load.workers, progress, error) < 0)
+    reader->cut = *cut;
+}
+
+/* The slices divide the part of the run that is in the window, whatever the other filters keep. */
+static int plan_slices(struct reader *reader, struct window extent, struct error *error)
+{
+    struct window whole = {MAX(extent.first_ns, reader->window.first_ns),
+                           MIN(extent.last_ns, reader->window.last_ns)};
+    whole.first_ns = MAX(whole.first_ns, 1);
+    whole.last_ns = MAX(whole.last_ns, whole.first_ns);
+    return slices_plan(&reader->slices, &reader->cut, &whole, error);
+}
+
+/* A share of the slices needs only its own stretch of the rows. */
+static int narrow_to_share(struct reader *reader, struct window *window, struct error *error)
+{
+    struct window extent;
+    if (survey_extent(reader->node->runs, reader->settings, reader->boottime_lead_ns, &extent,
+                      error) < 0 ||
+        plan_slices(reader, extent, error) < 0)
         return -1;
-    reader->timeline = timeline_open(reader->sorter, reader->pool, reader_first_ns(reader));
-    reader->handoff = handoff_start(reader->timeline, error);
-    return reader->handoff ? 0 : -1;
+    const GArray *list = reader->slices.list;
+    *window = (struct window){0, 0};
+    if (list->len > 0)
+        *window = (struct window){g_array_index(list, struct slice, 0).bounds.first_ns,
+                                  g_array_index(list, struct slice, list->len - 1).bounds.last_ns};
+    return 0;
+}
+
+int reader_load(struct reader *reader, struct error *error)
+{
+    const struct read_settings *settings = reader->settings;
+    const GPtrArray *runs = reader->node->runs;
+    bool cuts = reader->cut.count || reader->cut.every_ns;
+    unload(reader);
+    if (survey_window(runs, settings, reader->boottime_lead_ns, &reader->window, error) < 0)
+        return -1;
+    struct window window = reader->window;
+    if (cuts && reader->cut.shares > 1 && narrow_to_share(reader, &window, error) < 0)
+        return -1;
+
+    reader->pool = pool_create();
+    reader->sorter = sorter_create(settings->temp_dir);
+    struct sink sink = {settings->filter, window, reader->pool, reader->sorter,
+                        .allocations = sorter_create(settings->temp_dir)};
+    int status =
+        runs_load(runs, &(struct run_order){settings, sink, reader->boottime_lead_ns, false},
+                  &reader->census, error);
+    sorter_destroy(sink.allocations);
+    if (status < 0 ||
+        sorter_seal(reader->sorter, read_workers(settings), settings->progress, error) < 0)
+        return -1;
+    if (!cuts)
+        return 0;
+    if (!reader->slices.list && plan_slices(reader, reader->census.extent, error) < 0)
+        return -1;
+    return slices_fill(&reader->slices, reader->sorter, reader->pool, settings->temp_dir,
+                       settings->progress, error);
 }
 
 const struct census *reader_census(const struct reader *reader)
@@ -80,30 +135,71 @@ const struct census *reader_census(const struct reader *reader)
     return &reader->census;
 }
 
-uint64_t reader_first_ns(const struct reader *reader)
+struct window reader_window(const struct reader *reader)
 {
-    /* With no timed row, the info events still need a time. */
-    return reader->census.first_ns ? reader->census.first_ns
-                                   : MAX(reader_origin(reader)->exit_ns, 1);
+    return reader->window;
 }
 
-uint64_t reader_last_ns(const struct reader *reader)
+struct window reader_extent(const struct reader *reader)
 {
-    return MAX(reader->census.last_ns, reader_first_ns(reader));
+    /* With no timed row, the info events still need a time. */
+    uint64_t exit_ns = MAX(reader->node->origin.exit_ns, 1);
+    return reader->census.extent.first_ns ? reader->census.extent
+                                          : (struct window){exit_ns, exit_ns};
+}
+
+static const struct census *played(const struct reader *reader)
+{
+    return reader->slice ? &reader->slice->census : &reader->census;
+}
+
+struct window reader_span(const struct reader *reader)
+{
+    uint64_t first_ns = reader_extent(reader).first_ns;
+    return played(reader)->kept.first_ns ? played(reader)->kept
+                                         : (struct window){first_ns, first_ns};
+}
+
+const struct slices *reader_slices(const struct reader *reader)
+{
+    return &reader->slices;
+}
+
+void reader_select(struct reader *reader, unsigned index)
+{
+    reader_rewind(reader);
+    reader->slice = &g_array_index(reader->slices.list, struct slice, index);
+}
+
+static int start(struct reader *reader, struct error *error)
+{
+    if (reader->slice) {
+        const struct slice *first = &g_array_index(reader->slices.list, struct slice, 0);
+        reader->timeline = slices_play(&reader->slices, (unsigned)(reader->slice - first),
+                                       reader->sorter, reader->pool);
+    } else {
+        reader->timeline = timeline_open(reader->pool, reader_span(reader).first_ns);
+        timeline_append(reader->timeline, sorter_merge(reader->sorter, NULL, NULL), false);
+    }
+    reader->handoff = handoff_start(reader->timeline, error);
+    return reader->handoff ? 0 : -1;
 }
 
 static int next_batch(struct reader *reader, struct error *error)
 {
+    if (!reader->timeline && start(reader, error) < 0)
+        return -1;
     const struct batch *batch;
     int status = handoff_take(reader->handoff, &batch, error);
     if (status > 0) {
         reader->next = batch->events;
         reader->end = batch->events + batch->count;
         reader->yielded += batch->count;
-    } else if (status == 0 && reader->yielded != census_total_events(&reader->census)) {
-        return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
-                    census_total_events(&reader->census), reader->yielded);
+        return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
     }
+    if (status == 0 && reader->yielded != census_total_events(played(reader)))
+        return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
+                    census_total_events(played(reader)), reader->yielded);
     return status;
 }
 

@@ -1,40 +1,56 @@
 /*
- * A profiler's output as an iterator of events in time order. It knows nothing of LTTng.
+ * The runs of one node as an iterator of events in time order. It knows nothing of LTTng.
  * Open, load, then call reader_next() until it ends. One thread at a time.
  */
 #ifndef ROCM_LTTNG_INPUT_READER_H
 #define ROCM_LTTNG_INPUT_READER_H
 
-#include "replay/base/progress.h"
-#include "replay/model/census.h"
-#include "replay/model/origin.h"
+#include "replay/input/nodes.h"
+#include "replay/order/slices.h"
 
 struct reader;
 
-/* Quick, and leaves no thread and no open file. NULL on failure. */
-struct reader *reader_open(const char *path, struct error *error);
+/* Borrows both. */
+struct reader *reader_open(const struct node *node, const struct read_settings *settings);
 void reader_close(struct reader *reader);
 
-const struct origin *reader_origin(const struct reader *reader);
+const struct node *reader_node(const struct reader *reader);
 
-/* Before loading: adds this to the rows that count CLOCK_MONOTONIC, so that all are on one clock.
- */
+/* Before loading: adds this to the rows that count CLOCK_MONOTONIC, to put all on one clock. */
 void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns);
 
-/* Reads and sorts the whole input. What does not fit in memory goes to `temp_dir`. */
-int reader_load(struct reader *reader, const char *temp_dir, struct progress *progress,
-                struct error *error);
+/* Before loading: also cuts the window into slices. */
+void reader_set_cut(struct reader *reader, const struct cut *cut);
 
-/* Complete once the input is loaded. */
+/* Reads, filters and sorts all the runs, in place of any earlier load. It leaves no thread. */
+int reader_load(struct reader *reader, struct error *error);
+
+/* The functions below need a loaded reader. */
+
 const struct census *reader_census(const struct reader *reader);
 
-/* The times of the first and last events that reader_next() yields, once the input is loaded. */
-uint64_t reader_first_ns(const struct reader *reader);
-uint64_t reader_last_ns(const struct reader *reader);
+/* What --begin and --end came to on this node. An edge that was not given is WINDOW_ALL's. */
+struct window reader_window(const struct reader *reader);
+
+/* The times of the first and last sound rows, whatever the filter. Never 0. */
+struct window reader_extent(const struct reader *reader);
+
+/* The times of the first and last events that reader_next() yields. Never 0. */
+struct window reader_span(const struct reader *reader);
+
+/* Without a cut, its list is NULL. */
+const struct slices *reader_slices(const struct reader *reader);
+
+/* Starts again, with only the slice at `index` in the list, which must have a timed event. */
+void reader_select(struct reader *reader, unsigned index);
+
+/* Starts again from the first event. */
+void reader_rewind(struct reader *reader);
 
 /*
- * 1 with an event that is borrowed until the next call, 0 at the end, -1 on failure. It fails
- * rather than go back in time, or end before it has yielded all that the census counts.
+ * 1 with an event that is borrowed until the next call, 0 at the end, -1 on failure, as when the
+ * work is cancelled. It advances the progress. It fails rather than go back in time, or end before
+ * it has yielded all that the census counts.
  */
 int reader_next(struct reader *reader, const struct event **event, struct error *error);
 

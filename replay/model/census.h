@@ -4,7 +4,9 @@
 
 #include <glib.h>
 
+#include "replay/base/error.h"
 #include "replay/model/vocabulary.h"
+#include "replay/model/window.h"
 
 /* clang-format off */
 
@@ -14,7 +16,9 @@
     X(no_end, "it never ends") \
     X(ends_before_start, "it ends before it starts") \
     X(no_owner, "it belongs to no sound call, kernel or sample") \
-    X(no_value, "its value is not a number")
+    X(no_value, "its value is not a number") \
+    X(unreadable, "it is in a damaged part of the file") \
+    X(malformed, "it is a record that cannot be parsed, as when it is cut short")
 
 /* What was odd about a row that was not rejected. */
 #define REMARKS(X) \
@@ -46,29 +50,59 @@ struct wording {
     const char *words;
 };
 
+/* Turns a list of X(key, words) into a table. */
+#define WORDING(key, words) {#key, words},
+
 extern const struct wording rejection_wordings[REJECTION_COUNT];
 extern const struct wording remark_wordings[REMARK_COUNT];
 
 struct rejection {
-    const char *table; /* Borrowed from the input. */
+    const char *input, *table; /* Interned. */
     enum rejection_reason reason;
     uint64_t rows;
     int64_t lowest_id;
+};
+
+/* A file, or a part of one, that cannot be read. */
+struct fault {
+    const char *input, *message; /* Interned. */
 };
 
 /* Starts zeroed. One thread at a time. */
 struct census {
     uint64_t events[CHANNEL_COUNT];
     uint64_t remarks[REMARK_COUNT];
-    uint64_t first_ns, last_ns; /* Both 0 when nothing has a time. */
-    GArray *rejections;         /* Owned; NULL or of `struct rejection`. */
+    uint64_t filtered;    /* Rows that would have given events. */
+    struct window kept;   /* The times of the events. Zeroed when nothing has a time. */
+    struct window extent; /* The same with the filtered rows, once census_add() has summed it. */
+    GArray *faults;       /* Owned; NULL or of `struct fault`. */
+    GArray *rejections;   /* Owned; NULL or of `struct rejection`. */
 };
 
 void census_clear(struct census *census);
 void census_reject(struct census *census, const char *table, enum rejection_reason reason,
                    int64_t id);
 
-/* Adds `part` to `whole`, whose rejections end up sorted by table and reason. */
+void census_reject_many(struct census *census, const char *table, enum rejection_reason reason,
+                        int64_t lowest_id, uint64_t rows);
+
+/* Notes damage that no count of rows describes. The same words twice count once. */
+void census_fault(struct census *census, const char *format, ...) PRINTF_LIKE(2);
+void census_fault_from(struct census *census, const char *input, const struct error *error);
+
+/* Names the input of all the rejections and faults. */
+void census_attribute(struct census *census, const char *input);
+
+/* For --strict: fails with the first fault or rejection. */
+int census_refuse_faults(const struct census *census, struct error *error);
+
+/* True if a row was rejected or a file is damaged. */
+static inline bool census_is_partial(const struct census *census)
+{
+    return census->rejections || census->faults;
+}
+
+/* Adds `part` to `whole`, whose rejections and faults end up sorted. */
 void census_add(struct census *whole, const struct census *part);
 
 /* Takes a mask of `enum text_change`. */
@@ -80,12 +114,8 @@ uint64_t census_total_rejected(const struct census *census);
 /* Counts an event, and its end if it is a start. */
 static inline void census_count(struct census *census, const struct event *event)
 {
-    bool is_start = event_is_start(event->type);
-    census->events[event_classes[event->type].channel] += 1 + is_start;
-    /* The subtraction makes 0, "no time", the largest. */
-    if (event->time - 1 < census->first_ns - 1)
-        census->first_ns = event->time;
-    census->last_ns = MAX(census->last_ns, event->time + (is_start ? event->duration : 0));
+    census->events[event_classes[event->type].channel] += 1 + event_is_start(event->type);
+    window_widen(&census->kept, event->time, event_last_ns(event));
 }
 
 #endif

@@ -15,6 +15,8 @@ struct origin {
     int64_t modified_unix_ns;
     uint64_t size_bytes;
     bool has_two_clocks; /* Some rows count CLOCK_MONOTONIC, and the others CLOCK_BOOTTIME. */
+    bool is_monotonic;   /* All rows count CLOCK_MONOTONIC. */
+    uint64_t sketch; /* A quick hash of a few rows: equal for two copies of a run, seldom else. */
 };
 
 #endif

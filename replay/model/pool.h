@@ -5,20 +5,31 @@
 #ifndef ROCM_LTTNG_MODEL_POOL_H
 #define ROCM_LTTNG_MODEL_POOL_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
-    POOL_SIZE = 4 << 20
+    POOL_SIZE = 4 << 20,
+    /* Each name also has entries in tables, so a short one counts as this long. */
+    POOL_LEAST_CHARGE = 64,
 };
 
-/* Starts zeroed. Pages that are never written cost no memory. */
+/* Pages that are never written cost no memory. */
 struct pool {
-    unsigned long used; /* Atomic. May pass POOL_SIZE. */
+    GMutex lock; /* Guards the two members below. */
+    GHashTable *known;
+    size_t used;
     char text[POOL_SIZE];
 };
 
-/* A lasting copy, or NULL if there is no room. Calls may overlap. */
+struct pool *pool_create(void);
+void pool_destroy(struct pool *pool);
+
+/*
+ * A lasting copy, the same for equal texts, or NULL if there is no room. Calls may overlap, but
+ * they take a lock: remember the result.
+ */
 const char *pool_add(struct pool *pool, const char *text);
 
 static inline bool pool_holds(const struct pool *pool, const char *text)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 struct reference {
+    const char *path;   /* Borrowed: as the user gave it. */
     char hostname[256]; /* Empty if the trace does not say. */
     char uuid[37];      /* Likewise. LTTng's is the boot id. */
     int64_t offset_ns;

@@ -74,6 +74,12 @@ static inline bool event_is_start(enum event_type type)
            layout == LAYOUT_copy_start || layout == LAYOUT_allocation_start;
 }
 
+/* When a start's interval ends. For any other event, its time. */
+static inline uint64_t event_last_ns(const struct event *event)
+{
+    return event->time + (event_is_start(event->type) ? event->duration : 0);
+}
+
 /* True for the start of work that a GPU does, rather than a thread. */
 static inline bool event_starts_on_gpu(enum event_type type)
 {

@@ -164,6 +164,14 @@ static struct pile *piles_of(const struct sorter *sorter)
     return (struct pile *)(void *)sorter->piles->data;
 }
 
+void sorter_drop(struct sorter *sorter, uint32_t first_part)
+{
+    for (unsigned i = sorter->piles->len; i > 0; i--) {
+        if (piles_of(sorter)[i - 1].rank >> 32 >= first_part)
+            g_array_remove_index_fast(sorter->piles, i - 1);
+    }
+}
+
 /* One round of merging ahead. Each group of piles becomes a chain of piles that do not overlap. */
 struct round {
     struct sorter *from, *to;

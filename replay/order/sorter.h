@@ -33,6 +33,9 @@ int feed_commit(struct feed *feed, const struct sort_key *key, const uint8_t *en
                 struct error *error);
 int feed_flush(struct feed *feed, struct error *error);
 
+/* Before sealing: forgets what the parts from `first_part` on have flushed. */
+void sorter_drop(struct sorter *sorter, uint32_t first_part);
+
 /* Merges ahead where too many piles overlap for one merge to read them all. */
 int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progress,
                 struct error *error);

@@ -90,6 +90,7 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
     }
     if (!fault)
         return 0;
+    error->is_fatal = true;
     error_hint(error, "choose another folder with --temp-dir");
     return fail(error, "cannot write a temporary file in %s: %s", spill->folder, g_strerror(fault));
 }

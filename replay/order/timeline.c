@@ -5,13 +5,13 @@
 #include "replay/model/vocabulary.h"
 #include "replay/order/codec.h"
 #include "replay/order/lanes.h"
-#include "replay/order/ledger.h"
 
 G_STATIC_ASSERT((int)EVENT_SIZE_MAX <= (int)RECORD_SIZE_MAX);
 
 enum {
     /* The members of an event that an end needs come first. */
-    END_SIZE = offsetof(struct event, duration)
+    END_SIZE = offsetof(struct event, duration),
+    SOURCES_MAX = 3,
 };
 
 /* An interval that has started. */
@@ -23,13 +23,17 @@ struct open_interval {
 };
 
 struct timeline {
-    struct merge *merge;       /* Owned. */
-    const struct record *next; /* Borrowed from the merge; NULL when none is waiting. */
-    bool is_drained;
+    struct {
+        struct merge *merge; /* Owned. */
+        bool is_carried;
+    } sources[SOURCES_MAX];
+    unsigned source_count, drained;
+    const struct record *next; /* Borrowed from a merge; NULL when none is waiting. */
+    uint64_t next_ns;
     const struct pool *pool; /* Borrowed. */
     uint64_t first_ns;
-    struct lanes *lanes;        /* Owned. */
-    struct ledger *ledger;      /* Owned. */
+    struct lanes *lanes; /* Owned. */
+
     struct open_interval *heap; /* Owned. */
     size_t open, capacity;
     uint64_t sequence;
@@ -48,15 +52,20 @@ int timeline_store(struct feed *feed, const struct event *event, const struct po
     return feed_commit(feed, &key, codec_encode(feed_room(feed), event, pool), error);
 }
 
-struct timeline *timeline_open(struct sorter *sorter, const struct pool *pool, uint64_t first_ns)
+struct timeline *timeline_open(const struct pool *pool, uint64_t first_ns)
 {
     struct timeline *timeline = g_new0(struct timeline, 1);
-    timeline->merge = sorter_merge(sorter, NULL, NULL);
     timeline->pool = pool;
     timeline->first_ns = first_ns;
     timeline->lanes = lanes_create();
-    timeline->ledger = ledger_create();
     return timeline;
+}
+
+void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried)
+{
+    g_assert(timeline->source_count < SOURCES_MAX);
+    timeline->sources[timeline->source_count].merge = merge;
+    timeline->sources[timeline->source_count++].is_carried = is_carried;
 }
 
 void timeline_close(struct timeline *timeline)
@@ -66,9 +75,9 @@ void timeline_close(struct timeline *timeline)
     for (size_t i = 0; i < timeline->open; i++)
         g_free(timeline->heap[i].name);
     g_free(timeline->heap);
-    ledger_destroy(timeline->ledger);
     lanes_destroy(timeline->lanes);
-    merge_close(timeline->merge);
+    for (unsigned i = 0; i < timeline->source_count; i++)
+        merge_close(timeline->sources[i].merge);
     g_free(timeline);
 }
 
@@ -126,15 +135,29 @@ static char *take_end(struct timeline *timeline, struct event *event, char *room
 static char *take_stored(struct timeline *timeline, struct event *event, char *room)
 {
     room = codec_decode(timeline->next->bytes, event, timeline->pool, room);
-    event->time = MAX(timeline->next->key.major, timeline->first_ns);
+    event->time = MAX(timeline->next_ns, timeline->first_ns);
     timeline->next = NULL;
     if (event_is_start(event->type)) {
-        if (event_classes[event->type].layout == LAYOUT_allocation_start)
-            ledger_enter(timeline->ledger, event);
         event->lane = lanes_assign(timeline->lanes, event);
         remember_end(timeline, event);
     }
     return room;
+}
+
+static inline int fetch(struct timeline *timeline, struct error *error)
+{
+    for (; timeline->drained < timeline->source_count; timeline->drained++) {
+        const struct record *record;
+        int status = merge_next(timeline->sources[timeline->drained].merge, &record, error);
+        if (status > 0) {
+            timeline->next = record;
+            timeline->next_ns = timeline->sources[timeline->drained].is_carried ? record->key.middle
+                                                                                : record->key.major;
+        }
+        if (status != 0)
+            return status;
+    }
+    return 0;
 }
 
 int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error)
@@ -142,14 +165,9 @@ int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *
     char *room = batch->text;
     size_t count = 0;
     while (count < BATCH_EVENTS && room <= batch->text + BATCH_TEXT) {
-        if (!timeline->next && !timeline->is_drained) {
-            int status = merge_next(timeline->merge, &timeline->next, error);
-            if (status < 0)
-                return -1;
-            timeline->is_drained = status == 0;
-        }
-        if (timeline->open &&
-            (!timeline->next || timeline->heap[0].end_ns <= timeline->next->key.major))
+        if (!timeline->next && fetch(timeline, error) < 0)
+            return -1;
+        if (timeline->open && (!timeline->next || timeline->heap[0].end_ns <= timeline->next_ns))
             room = take_end(timeline, &batch->events[count++], room);
         else if (timeline->next)
             room = take_stored(timeline, &batch->events[count++], room);

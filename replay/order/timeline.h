@@ -1,6 +1,6 @@
 /*
  * Turns rows, in any order, into events in time order. An input stores each interval once, as its
- * start event; the timeline adds the end, the lane and the running totals.
+ * start event; the timeline adds the end and the lane.
  *
  * At equal times: ends of earlier intervals, the inner first; then starts, the longer first, then
  * by correlation id (a caller's is lower than its callee's), then in the order stored. An interval
@@ -19,9 +19,15 @@ struct timeline;
 int timeline_store(struct feed *feed, const struct event *event, const struct pool *pool,
                    struct error *error);
 
-/* Borrows the sealed sorter and the pool. Info events come first, at `first_ns`. */
-struct timeline *timeline_open(struct sorter *sorter, const struct pool *pool, uint64_t first_ns);
+/* Borrows the pool. Info events come first, at `first_ns`. */
+struct timeline *timeline_open(const struct pool *pool, uint64_t first_ns);
 void timeline_close(struct timeline *timeline);
+
+/*
+ * Takes over a merge of stored events, none earlier than those of the merges before it. If it is
+ * `carried`, its keys have the time second and not first.
+ */
+void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried);
 
 /* Refills the batch. It stays empty at the end. */
 int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error);

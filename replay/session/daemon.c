@@ -67,9 +67,7 @@ static int set_variables(const char *folder, struct error *error)
     }
     g_setenv("LTTNG_HOME", folder, TRUE);
     g_setenv("LTTNG_UST_CLOCK_PLUGIN", plugin, TRUE);
-    g_setenv("LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
-    g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", TRUE);
-    g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
+    module_set_variables();
 
     /* LTTng 2.14's own settings for a private daemon. */
     g_autofree char *rundir = g_build_filename(folder, ISOLATION_RUNDIR, NULL);

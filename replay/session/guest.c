@@ -37,6 +37,7 @@ static void inspect_settings(struct guest *guest, struct lttng_channel *channel)
 {
     int64_t blocking_us = 0;
     lttng_channel_get_blocking_timeout(channel, &blocking_us);
+    guest->has_finite_timeout |= blocking_us > 0;
     OBSTACLE_IF(guest, channel->attr.switch_timer_interval, "its channel %s has a switch timer",
                 channel->name);
     OBSTACLE_IF(guest, channel->attr.overwrite || blocking_us != -1,
@@ -135,12 +136,12 @@ int guest_check(const struct guest *guest, struct error *error)
     return find_session(&now, guest->session.name, error);
 }
 
-const struct guest_providers *guest_enter(struct error *error)
+const struct guest_providers *guest_enter(const struct guest *guest, struct error *error)
 {
-    g_setenv("LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
-    g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", TRUE);
-    g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
-    rocm_lttng_shorten_waits();
+    module_set_variables();
+    /* LTTng counts a timeout in these waits, so shorter ones would make it give up early. */
+    if (!guest->has_finite_timeout)
+        rocm_lttng_shorten_waits();
     guest_function *enter = (guest_function *)module_load(MODULE_GUEST, GUEST_SYMBOL, error);
     const struct guest_providers *providers = enter ? enter() : NULL;
     if (enter && !providers)

@@ -11,6 +11,7 @@
 struct guest {
     struct lttng_session session;
     bool takes[EVENT_TYPE_COUNT]; /* Some rule of the session names the event. */
+    bool has_finite_timeout;      /* On a channel that takes our events. */
     struct error obstacle;        /* Why it cannot take back-dated events; empty if it can. */
 };
 
@@ -24,7 +25,7 @@ int guest_check(const struct guest *guest, struct error *error);
  * Registers this process with the session's daemon, which makes the session's buffers if they do
  * not exist. Call it once, and before any thread starts. NULL on failure.
  */
-const struct guest_providers *guest_enter(struct error *error);
+const struct guest_providers *guest_enter(const struct guest *guest, struct error *error);
 
 /* For before events are fired: no session that would catch them can be back-dated afterwards. */
 void guest_spend_all_tickets(void);

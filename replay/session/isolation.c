@@ -24,6 +24,8 @@
 #include <unistd.h>
 #include <urcu/system.h>
 
+#include "replay/base/units.h"
+
 /* clang-format off */
 #define HIDDEN_FUNCTIONS(X) \
     X(bind) X(clock_gettime) X(connect) X(fchown) X(geteuid) X(gethostname) X(getuid) X(open) \
@@ -49,7 +51,6 @@ static void find_hidden_functions(void)
 
 enum {
     NOT_ROOT = 65534,
-    NS_PER_S = 1000000000,
     BLOCKED_WRITER_MS = 100,
     LONG_NAP_US = 100000,
     SHORT_NAP_US = 200,
@@ -123,7 +124,7 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *time)
         strcmp(program_invocation_short_name, "lttng-consumerd") == 0)
         return NEXT(clock_gettime)(clock, time);
     uint64_t unix_ns = board->now_ns + (uint64_t)board->offset_ns;
-    *time = (struct timespec){(time_t)(unix_ns / NS_PER_S), (long)(unix_ns % NS_PER_S)};
+    *time = (struct timespec){(time_t)(unix_ns / SECOND_NS), (long)(unix_ns % SECOND_NS)};
     measurement = ANSWERED;
     return 0;
 }

@@ -103,7 +103,7 @@ static _Noreturn void keep(const struct keeper_orders *orders, int line, int log
     sigprocmask(SIG_SETMASK, &signals, NULL);
     struct pollfd sources[] = {{line, POLLIN, 0}, {signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0}};
 
-    pid_t daemon = sources[1].fd < 0 ? -1 : fork();
+    pid_t daemon = sources[1].fd < 0 || !orders->argv ? -1 : fork();
     if (daemon == 0)
         become_daemon(orders, log);
     if (daemon > 0)

@@ -12,7 +12,7 @@
 struct keeper;
 
 struct keeper_orders {
-    char *const *argv; /* The daemon signals its parent with SIGUSR1 when it is ready. */
+    char *const *argv; /* Or NULL. The daemon signals its parent with SIGUSR1 when it is ready. */
     char *const *environment;
     const char *const *folders; /* Ends with NULL. */
 };

@@ -17,6 +17,13 @@ char *module_find(const char *name, struct error *error)
     return g_steal_pointer(&real);
 }
 
+void module_set_variables(void)
+{
+    g_setenv("LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
+    g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", TRUE);
+    g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
+}
+
 void *module_load(const char *name, const char *symbol, struct error *error)
 {
     g_autofree char *path = module_find(name, error);

@@ -12,8 +12,10 @@
 /* An absolute path, to free with g_free(). NULL if the file is not there. */
 char *module_find(const char *name, struct error *error);
 
-/* A provider module's entry point. liblttng-ust comes with it for good, and registers as it loads.
- */
+/* Tells liblttng-ust to wait rather than lose events. Call it before any thread starts. */
+void module_set_variables(void);
+
+/* A provider module's entry point. liblttng-ust comes too, for good, and registers as it loads. */
 void *module_load(const char *name, const char *symbol, struct error *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "replay/base/files.h"
 #include "replay/session/audit.h"
@@ -16,37 +17,37 @@ static bool exists(const char *path)
 }
 
 /* Refuses to replace anything but, with `force`, a trace of ours. */
-static int check_replacement(const struct output *output, struct error *error)
+static int check_replacement(const struct output *output, const char *place, struct error *error)
 {
-    g_autofree char *old = g_build_filename(output->path, "ust", NULL);
+    g_autofree char *folder = g_build_filename(output->path, place, NULL);
+    g_autofree char *old = g_build_filename(folder, "ust", NULL);
+    if (exists(folder) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return fail(error, "%s exists and is not a folder", folder);
     if (!exists(old))
         return 0;
-    if (!audit_is_ours(output->path)) {
+    if (!audit_is_ours(folder)) {
         error_hint(error, "choose another folder with -o, or remove that one yourself");
         return fail(error, "%s holds files that rocm-lttng did not write", old);
     }
     if (output->force)
         return 0;
     error_hint(error, "add --force to replace it, or choose another folder with -o");
-    return fail(error, "%s already holds a trace", output->path);
+    return fail(error, "%s already holds a trace", folder);
 }
 
-int output_open(struct output *output, const char *path, bool force, struct error *error)
+int output_open(struct output *output, struct error *error)
 {
-    output->path = g_strdup(path);
-    output->force = force;
-    if (exists(path) && !g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail(error, "%s exists and is not a folder", path);
-    if (check_replacement(output, error) < 0)
+    output->places = g_ptr_array_new_with_free_func(g_free);
+    if (!output->is_shared && check_replacement(output, "", error) < 0)
         return -1;
-    g_autoptr(GPtrArray) entries = files_list(path);
-    if (entries->len > 0 && !force) {
+    g_autoptr(GPtrArray) entries = files_list(output->path);
+    if (entries->len > 0 && !output->force && !output->is_shared) {
         error_hint(error,
                    "add --force to put the trace beside its files, or choose another with -o");
-        return fail(error, "the folder %s is not empty", path);
+        return fail(error, "the folder %s is not empty", output->path);
     }
 
-    g_autofree char *nearest = g_strdup(path);
+    g_autofree char *nearest = g_strdup(output->path);
     while (!exists(nearest) && errno == ENOENT && !g_str_equal(nearest, ".")) {
         char *parent = g_path_get_dirname(nearest);
         g_free(nearest);
@@ -57,7 +58,29 @@ int output_open(struct output *output, const char *path, bool force, struct erro
     if (!staging || !mkdtemp(staging))
         return fail_errno(error, "cannot write in %s", real ? real : nearest);
     output->staging = g_steal_pointer(&staging);
-    return 0;
+    output->keeper = keeper_start(
+        &(struct keeper_orders){.folders = (const char *const[]){output->staging, NULL}}, error);
+    return output->keeper ? 0 : -1;
+}
+
+int output_reserve(struct output *output, const char *place, struct error *error)
+{
+    if (check_replacement(output, place, error) < 0)
+        return -1;
+    g_ptr_array_add(output->places, g_strdup(place));
+    return (int)output->places->len - 1;
+}
+
+static char *staged(const struct output *output, const char *kind, unsigned number)
+{
+    return g_strdup_printf("%s/%s-%u", output->staging, kind, number);
+}
+
+char *output_workshop(const struct output *output, unsigned number)
+{
+    char *folder = staged(output, "writing", number);
+    mkdir(folder, 0700);
+    return folder;
 }
 
 static mode_t user_mask;
@@ -70,33 +93,107 @@ static int apply_mask(const char *path, const struct stat *status, int kind,
     return 0;
 }
 
-int output_publish(struct output *output, struct error *error)
+int output_keep(const struct output *output, unsigned number, struct error *error)
 {
-    g_autofree char *written = g_build_filename(output->staging, "ust", NULL);
-    g_autofree char *aside = g_build_filename(output->staging, "replaced", NULL);
-    g_autofree char *place = g_build_filename(output->path, "ust", NULL);
+    g_autofree char *workshop = staged(output, "writing", number);
+    g_autofree char *written = g_build_filename(workshop, "ust", NULL);
+    g_autofree char *kept = staged(output, "whole", number);
     user_mask = umask(0);
     umask(user_mask);
     nftw(written, apply_mask, 16, FTW_PHYS);
+    return rename(written, kept) < 0 ? fail_errno(error, "cannot move %s", written) : 0;
+}
 
-    /* The folder may have changed while we worked. */
-    if (check_replacement(output, error) < 0)
-        return -1;
-    if (g_mkdir_with_parents(output->path, 0777) < 0)
-        return fail_errno(error, "cannot create %s", output->path);
-    if (exists(place) && rename(place, aside) < 0)
-        return fail_errno(error, "cannot replace the trace in %s", output->path);
-    if (rename(written, place) == 0)
+/* An earlier replay's trace, whole or in slices, would show its events a second time. */
+static void remove_earlier(const struct output *output, const char *place, GHashTable *current)
+{
+    g_autofree char *folder = g_build_filename(output->path, place, NULL);
+    g_autofree char *trace = g_build_filename(folder, "ust", NULL);
+    if (!g_hash_table_add(current, g_strdup(place)))
+        return;
+    if (audit_is_ours(folder))
+        files_remove_tree(trace);
+}
+
+static void remove_earlier_forms(const struct output *output)
+{
+    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GRegex) slice = g_regex_new("(^|/)slice-[0-9]{4}$", 0, 0, NULL);
+    g_hash_table_add(nodes, g_strdup(""));
+    for (unsigned i = 0; i < output->places->len; i++) {
+        g_hash_table_add(current, g_strdup(output->places->pdata[i]));
+        g_hash_table_add(
+            nodes, g_regex_replace_literal(slice, output->places->pdata[i], -1, 0, "", 0, NULL));
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, nodes);
+    for (void *node; g_hash_table_iter_next(&each, &node, NULL);) {
+        remove_earlier(output, node, current);
+        g_autofree char *folder = g_build_filename(output->path, node, NULL);
+        g_autoptr(GPtrArray) entries = files_list(folder);
+        for (unsigned i = 0; i < entries->len; i++) {
+            g_autofree char *name = g_path_get_basename(entries->pdata[i]);
+            g_autofree char *place = g_build_filename(node, name, NULL);
+            if (g_regex_match(slice, name, 0, NULL) && audit_is_ours(entries->pdata[i])) {
+                remove_earlier(output, place, current);
+                rmdir(entries->pdata[i]);
+            }
+        }
+    }
+}
+
+static int publish(const struct output *output, unsigned number, struct error *error)
+{
+    g_autofree char *folder = g_build_filename(output->path, output->places->pdata[number], NULL);
+    g_autofree char *trace = g_build_filename(folder, "ust", NULL);
+    g_autofree char *kept = staged(output, "whole", number);
+    g_autofree char *aside = staged(output, "replaced", number);
+    if (g_mkdir_with_parents(folder, 0777) < 0)
+        return fail_errno(error, "cannot create %s", folder);
+    if (exists(trace) && rename(trace, aside) < 0)
+        return fail_errno(error, "cannot replace the trace in %s", folder);
+    if (rename(kept, trace) == 0)
         return 0;
-    error_add_errno(error, "cannot move the trace into %s", output->path);
-    rename(aside, place);
+    error_add_errno(error, "cannot move the trace into %s", folder);
+    rename(aside, trace);
     return -1;
+}
+
+static void take_back(const struct output *output, unsigned number)
+{
+    g_autofree char *folder = g_build_filename(output->path, output->places->pdata[number], NULL);
+    g_autofree char *trace = g_build_filename(folder, "ust", NULL);
+    g_autofree char *aside = staged(output, "replaced", number);
+    files_remove_tree(trace);
+    if (rename(aside, trace) < 0)
+        rmdir(folder);
+}
+
+int output_publish(struct output *output, struct error *error)
+{
+    /* The folder may have changed while we worked. */
+    for (unsigned i = 0; i < output->places->len; i++) {
+        if (check_replacement(output, output->places->pdata[i], error) < 0)
+            return -1;
+    }
+    for (unsigned i = 0; i < output->places->len; i++) {
+        if (publish(output, i, error) == 0)
+            continue;
+        while (i > 0)
+            take_back(output, --i);
+        return -1;
+    }
+    if (output->force && !output->is_shared)
+        remove_earlier_forms(output);
+    return 0;
 }
 
 void output_close(struct output *output)
 {
+    g_clear_pointer(&output->keeper, keeper_release);
     if (output->staging)
         files_remove_tree(output->staging);
     g_clear_pointer(&output->staging, g_free);
-    g_clear_pointer(&output->path, g_free);
+    g_clear_pointer(&output->places, g_ptr_array_unref);
 }

@@ -1,26 +1,40 @@
 /*
- * The output folder. A trace is written to a hidden folder and moved into place once it is known to
- * be whole, so a failed replay leaves neither half a trace nor a damaged earlier one.
+ * The output folder. Traces are written to a hidden folder and moved into place once all are known
+ * to be whole, so a failed replay leaves neither part of its traces nor a damaged earlier one.
  */
 #ifndef ROCM_LTTNG_SESSION_OUTPUT_H
 #define ROCM_LTTNG_SESSION_OUTPUT_H
 
-#include <stdbool.h>
+#include <glib.h>
 
-#include "replay/base/error.h"
+#include "replay/session/keeper.h"
 
-/* Starts zeroed. */
+#define SLICE_FOLDER "slice-%04u"
+
+/* Set the first three members and zero the rest. */
 struct output {
-    char *path;    /* Owned. */
-    char *staging; /* Owned; absolute, and on the same file system. */
-    bool force;
+    const char *path; /* Borrowed. */
+    bool force;       /* It may hold other files, which stay, and traces of ours, which go. */
+    bool is_shared;   /* Other replays are writing their own traces there. */
+
+    char *staging;         /* Owned; absolute, and on the same file system. */
+    GPtrArray *places;     /* Owned: each trace's folder, below `path`. */
+    struct keeper *keeper; /* Owned: it removes the staging folder, however we end. */
 };
 
-/*
- * The folder must be new or empty. With `force` it may hold other files, which stay, and a trace
- * of ours, which is replaced.
- */
-int output_open(struct output *output, const char *path, bool force, struct error *error);
+/* Forks, so call it before any thread starts. */
+int output_open(struct output *output, struct error *error);
+
+/* Makes room for a trace in `place`, which may be "". Returns the trace's number, or -1. */
+int output_reserve(struct output *output, const char *place, struct error *error);
+
+/* A folder for the session that writes a trace. Free the result with g_free(). */
+char *output_workshop(const struct output *output, unsigned number);
+
+/* Takes a finished trace out of its workshop. */
+int output_keep(const struct output *output, unsigned number, struct error *error);
+
+/* Moves all the traces into place. */
 int output_publish(struct output *output, struct error *error);
 
 /* Removes whatever was not published. */

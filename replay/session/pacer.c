@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <sys/prctl.h>
 
-#include "replay/session/machine.h"
+#include "replay/clock/machine.h"
 
 enum {
     /* A sleep can overshoot by this much, so the last stretch is spun. */

@@ -50,11 +50,6 @@ void session_close(struct session *session)
     g_free(session);
 }
 
-const char *session_hostname(const struct session *session)
-{
-    return session->daemon.board->hostname;
-}
-
 /* `code` is liblttng-ctl's: negative on failure. */
 static int check_reply(struct session *session, int code, const char *action, struct error *error)
 {
@@ -162,14 +157,15 @@ static int flush(struct session *session, struct error *error)
     return check_reply(session, pending, "stop the session", error);
 }
 
-int session_finish(struct session *session, uint64_t *discarded, struct error *error)
+int session_finish(struct session *session, struct error *error)
 {
+    uint64_t discarded = 0;
     if (flush(session, error) < 0 ||
-        check_reply(session, control_count_discarded(session->handle, discarded),
+        check_reply(session, control_count_discarded(session->handle, &discarded),
                     "count discarded events", error) < 0)
         return -1;
-    if (*discarded)
-        return fail(error, "the tracer discarded %" PRIu64 " events", *discarded);
+    if (discarded)
+        return fail(error, "the tracer discarded %" PRIu64 " events", discarded);
 
     /* All is written, and the daemons own nothing else. A polite end takes them a second. */
     keeper_kill_daemon(session->daemon.keeper);

@@ -5,7 +5,7 @@
 #ifndef ROCM_LTTNG_SESSION_SESSION_H
 #define ROCM_LTTNG_SESSION_SESSION_H
 
-#include "replay/session/anchor.h"
+#include "replay/clock/anchor.h"
 #include "tp/fire.h"
 
 struct session;
@@ -35,11 +35,8 @@ int session_start(struct session *session, const struct anchor *anchor, uint64_t
 /* Fails if the daemons have died or met an error, after which a blocked writer never returns. */
 int session_check(struct session *session, struct error *error);
 
-/* Ends the daemons, and fails unless the trace is whole. `discarded` is the tracer's own count. */
-int session_finish(struct session *session, uint64_t *discarded, struct error *error);
-
-/* The host's name as the trace's metadata spells it. */
-const char *session_hostname(const struct session *session);
+/* Ends the daemons, and fails unless the trace is whole. */
+int session_finish(struct session *session, struct error *error);
 
 static inline bool emitter_fire(const struct emitter *emitter, const struct event *event)
 {

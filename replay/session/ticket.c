@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "replay/clock/machine.h"
 #include "replay/model/vocabulary.h"
-#include "replay/session/machine.h"
 
 #define VALID ".rocm-lttng-ticket"
 #define SPENT ".rocm-lttng-ticket-spent"

@@ -151,26 +151,24 @@ static int compare_event(struct comparison *comparison, struct ctf *ctf, const s
 }
 
 int compare_trace(struct comparison *comparison, struct reader *reader, struct ctf *ctf,
-                  struct progress *progress, struct error *error)
+                  struct error *error)
 {
-    comparison->shown = g_array_new(FALSE, FALSE, sizeof(struct difference));
+    if (!comparison->shown)
+        comparison->shown = g_array_new(FALSE, FALSE, sizeof(struct difference));
     g_array_set_clear_func(comparison->shown, difference_clear);
-    progress_begin(progress, "comparing", census_total_events(reader_census(reader)));
 
     const struct event *wanted;
-    unsigned long steps = 0;
     int status;
     while ((status = reader_next(reader, &wanted, error)) > 0) {
         struct event shifted = *wanted;
         shifted.time += (uint64_t)comparison->shift_ns;
-        if (compare_event(comparison, ctf, &shifted, error) < 0 ||
-            progress_step(progress, &steps, error) < 0)
+        if (compare_event(comparison, ctf, &shifted, error) < 0)
             return -1;
     }
     for (enum channel channel = 0; status >= 0 && channel < CHANNEL_COUNT; channel++) {
         const struct ctf_event *found;
         status = skip_extras(comparison, ctf, channel, UINT64_MAX, &found, error);
     }
-    comparison->losses = ctf_losses(ctf);
+    comparison->losses += ctf_losses(ctf);
     return status < 0 ? -1 : 0;
 }

@@ -21,9 +21,10 @@ struct comparison {
     GArray *shown; /* Owned: the first differences. */
 };
 
-/* The reader must be loaded. Fails only if either side cannot be read. */
+/* The reader must be loaded. The counts add up over calls. Fails only if either side cannot be
+ * read. */
 int compare_trace(struct comparison *comparison, struct reader *reader, struct ctf *ctf,
-                  struct progress *progress, struct error *error);
+                  struct error *error);
 void comparison_clear(struct comparison *comparison);
 
 #endif

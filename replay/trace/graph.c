@@ -64,7 +64,7 @@ GPtrArray *graph_find_traces(const char *path, struct error *error)
 static const bt_component_class_source *ctf_source(struct error *error)
 {
     static const bt_plugin *plugin;
-    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+
     if (plugin || !bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
         return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
     error_add(error, "Babeltrace's ctf plugin is not installed");

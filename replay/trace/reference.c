@@ -2,16 +2,17 @@
 
 #include <string.h>
 
+#include "replay/base/units.h"
 #include "replay/model/vocabulary.h"
 #include "replay/trace/graph.h"
-
-enum {
-    NS_PER_S = 1000000000
-};
 
 struct candidate {
     struct reference clock;
     bool is_usable, is_replay;
+};
+
+struct references {
+    GArray *candidates; /* Owned: the usable ones; never empty. */
 };
 
 static const char *environment_text(const bt_trace *trace, const char *name)
@@ -26,7 +27,7 @@ static void describe(struct candidate *candidate, const bt_stream *stream)
     const bt_clock_class *clock =
         bt_stream_class_borrow_default_clock_class_const(bt_stream_borrow_class_const(stream));
     struct reference *found = &candidate->clock;
-    candidate->is_usable = clock && bt_clock_class_get_frequency(clock) == NS_PER_S &&
+    candidate->is_usable = clock && bt_clock_class_get_frequency(clock) == SECOND_NS &&
                            !bt_clock_class_cycles_to_ns_from_origin(clock, 0, &found->offset_ns);
     candidate->is_replay = g_str_equal(environment_text(trace, "trace_name"), REPLAY_TRACE_NAME);
     found->is_kernel = g_str_equal(environment_text(trace, "domain"), "kernel");
@@ -67,38 +68,69 @@ static int read_candidate(struct candidate *candidate, const char *trace, struct
     return status < 0 ? -1 : 0;
 }
 
-static int merit(const struct candidate *candidate, const char *hostname)
+static int add_candidates(GArray *candidates, const char *given, struct error *error)
 {
-    if (!candidate->is_usable)
-        return -1;
-    return 4 * !candidate->is_replay + 2 * g_str_equal(candidate->clock.hostname, hostname) +
-           candidate->clock.is_kernel;
-}
-
-int reference_read(struct reference *reference, const char *path, const char *hostname,
-                   struct error *error)
-{
+    const char *sign = g_file_test(given, G_FILE_TEST_EXISTS) ? NULL : strchr(given, '=');
+    const char *path = sign ? sign + 1 : given;
     g_autoptr(GPtrArray) traces = graph_find_traces(path, error);
     if (!traces)
         return -1;
-    g_autofree struct candidate *candidates = g_new0(struct candidate, traces->len);
-    const struct candidate *best = candidates;
+    unsigned before = candidates->len;
     for (unsigned i = 0; i < traces->len; i++) {
-        if (read_candidate(&candidates[i], traces->pdata[i], error) < 0)
+        struct candidate candidate = {.clock.path = path};
+        struct reference *clock = &candidate.clock;
+        if (read_candidate(&candidate, traces->pdata[i], error) < 0)
             return fail(error, "cannot read the trace %s", (char *)traces->pdata[i]);
-        if (merit(&candidates[i], hostname) > merit(best, hostname))
-            best = &candidates[i];
+        if (sign)
+            g_snprintf(clock->hostname, sizeof clock->hostname, "%.*s", (int)(sign - given), given);
+        if (candidate.is_usable)
+            g_array_append_val(candidates, candidate);
     }
-    if (!best->is_usable)
+    if (candidates->len == before)
         return fail(error, "no trace in %s has packets on a clock that counts nanoseconds", path);
+    return 0;
+}
 
-    *reference = best->clock;
-    for (const struct candidate *other = candidates; other < candidates + traces->len; other++) {
-        if (other->is_usable && !other->is_replay &&
-            g_str_equal(other->clock.uuid, reference->uuid)) {
+struct references *references_read(const char *const *paths, struct error *error)
+{
+    struct references *references = g_new(struct references, 1);
+    references->candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    for (; references && *paths; paths++) {
+        if (add_candidates(references->candidates, *paths, error) < 0)
+            g_clear_pointer(&references, references_free);
+    }
+    return references;
+}
+
+void references_free(struct references *references)
+{
+    if (references)
+        g_array_unref(references->candidates);
+    g_free(references);
+}
+
+bool references_choose(const struct references *references, const char *hostname,
+                       const char *node_name, struct reference *reference)
+{
+    const struct candidate *first = &g_array_index(references->candidates, struct candidate, 0);
+    const struct candidate *end = first + references->candidates->len;
+    int best_merit = -1;
+    bool is_from_host = false;
+    for (const struct candidate *one = first; one < end; one++) {
+        const char *theirs = one->clock.hostname;
+        bool matches = g_str_equal(theirs, hostname) || g_str_equal(theirs, node_name);
+        int merit = 4 * !one->is_replay + 2 * matches + one->clock.is_kernel;
+        if (merit > best_merit) {
+            best_merit = merit;
+            is_from_host = matches;
+            *reference = one->clock;
+        }
+    }
+    for (const struct candidate *other = first; other < end; other++) {
+        if (!other->is_replay && g_str_equal(other->clock.uuid, reference->uuid)) {
             reference->first_ns = MIN(reference->first_ns, other->clock.first_ns);
             reference->last_ns = MAX(reference->last_ns, other->clock.last_ns);
         }
     }
-    return 0;
+    return is_from_host;
 }

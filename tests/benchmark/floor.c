@@ -7,7 +7,9 @@
  */
 #include <stdio.h>
 
+#include "replay/base/job.h"
 #include "replay/cli/print.h"
+#include "replay/input/inputs.h"
 #include "replay/input/reader.h"
 #include "replay/input/rocpd/schema.h"
 #include "replay/session/output.h"
@@ -52,15 +54,17 @@ static int step(const char *path, bool takes_values, struct result *result, stru
 {
     result->elapsed_us = -g_get_monotonic_time();
     struct schema schema = {0};
-    sqlite3 *db = database_connect(path, error);
-    int status = db ? schema_read(&schema, db, error) : -1;
+    struct probe probe = {0};
+    int status = probe_file(&probe, path, true, error) == 0 && format_of(&probe, error)
+                     ? schema_read(&schema, probe.db, probe.tables, error)
+                     : -1;
     for (unsigned i = 0; status == 0 && i < schema.tables->len; i++) {
         const struct table *table = schema.tables->pdata[i];
         if (table_kind_is_joined(table->kind))
-            status = step_table(db, table, takes_values, &result->count, error);
+            status = step_table(probe.db, table, takes_values, &result->count, error);
     }
     schema_clear(&schema);
-    sqlite3_close(db);
+    probe_clear(&probe);
     result->elapsed_us += g_get_monotonic_time();
     return status;
 }
@@ -75,7 +79,7 @@ struct rig {
 
 static int prepare_events(struct rig *rig, struct error *error)
 {
-    if (reader_load(rig->reader, rig->output.staging, &(struct progress){0}, error) < 0)
+    if (reader_load(rig->reader, error) < 0)
         return -1;
     const struct event *event;
     int status;
@@ -90,9 +94,10 @@ static int prepare_events(struct rig *rig, struct error *error)
 /* The clock runs for all that concerns the session, and stands while the events are prepared. */
 static int fire_with(struct rig *rig, struct result *result, struct error *error)
 {
-    const struct origin *origin = reader_origin(rig->reader);
+    const struct origin *origin = &reader_node(rig->reader)->origin;
     result->elapsed_us = -g_get_monotonic_time();
-    rig->session = session_open(rig->output.staging, origin->hostname, error);
+    g_autofree char *workshop = output_workshop(&rig->output, 0);
+    rig->session = session_open(workshop, origin->hostname, error);
     if (!rig->session || session_prepare(rig->session, error) < 0)
         return -1;
     result->elapsed_us += g_get_monotonic_time();
@@ -101,16 +106,15 @@ static int fire_with(struct rig *rig, struct result *result, struct error *error
         return -1;
 
     result->elapsed_us -= g_get_monotonic_time();
-    uint64_t first_ns = reader_first_ns(rig->reader);
-    struct anchor anchor = anchor_infer(origin, first_ns, reader_last_ns(rig->reader));
+    uint64_t first_ns = reader_span(rig->reader).first_ns;
+    struct anchor anchor = anchor_infer(origin, first_ns, reader_span(rig->reader).last_ns);
     struct emitter emitter;
     if (session_start(rig->session, &anchor, first_ns, reader_census(rig->reader)->events, &emitter,
                       error) < 0)
         return -1;
     for (unsigned i = 0; i < rig->events->len; i++)
         result->count += emitter_fire(&emitter, &g_array_index(rig->events, struct event, i));
-    uint64_t discarded;
-    if (session_finish(rig->session, &discarded, error) < 0 ||
+    if (session_finish(rig->session, error) < 0 || output_keep(&rig->output, 0, error) < 0 ||
         output_publish(&rig->output, error) < 0)
         return -1;
     g_clear_pointer(&rig->session, session_close);
@@ -120,17 +124,25 @@ static int fire_with(struct rig *rig, struct result *result, struct error *error
 
 static int fire(const char *path, const char *folder, struct result *result, struct error *error)
 {
+    struct read_settings settings = {&(struct filter){0}, &(struct progress){0},
+                                     .jobs = job_usable_cpus()};
+    struct inputs *inputs = inputs_open((const char *const[]){path, NULL}, &settings, error);
     struct rig rig = {
-        .reader = reader_open(path, error),
+        .reader = inputs ? reader_open(inputs->nodes->pdata[0], &settings) : NULL,
+        .output.path = folder,
         .events = g_array_new(FALSE, FALSE, sizeof(struct event)),
         .texts = g_string_chunk_new(1 << 20),
     };
     int status = -1;
-    if (rig.reader && output_open(&rig.output, folder, false, error) == 0)
+    if (rig.reader && output_open(&rig.output, error) == 0 &&
+        output_reserve(&rig.output, "", error) == 0) {
+        settings.temp_dir = rig.output.staging;
         status = fire_with(&rig, result, error);
+    }
     session_close(rig.session);
     output_close(&rig.output);
     reader_close(rig.reader);
+    inputs_close(inputs);
     g_array_unref(rig.events);
     g_string_chunk_free(rig.texts);
     return status;

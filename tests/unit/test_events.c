@@ -50,7 +50,7 @@ static void randomise(struct event *event, GRand *dice, const char *const texts[
 
 static void test_round_trip(void)
 {
-    g_autofree struct pool *pool = g_new0(struct pool, 1);
+    struct pool *pool = pool_create();
     const char *const texts[] = {"", "inline", pool_add(pool, "pooled")};
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     for (unsigned round = 0; round < 200 * EVENT_TYPE_COUNT; round++) {
@@ -71,6 +71,7 @@ static void test_round_trip(void)
                 g_assert_cmpuint(field_read(field, &back).number, ==, sent.number);
         }
     }
+    pool_destroy(pool);
 }
 
 int main(int argc, char **argv)

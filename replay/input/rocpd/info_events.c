@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "replay/base/text.h"
-#include "replay/order/timeline.h"
 
 enum {
     TEXTS_MAX = 6
@@ -11,7 +10,7 @@ enum {
 
 struct writer {
     const struct catalog *catalog;
-    struct feed *feed;
+    struct intake *intake;
     struct census *census;
     struct event event;
     unsigned texts_used;
@@ -41,8 +40,7 @@ static const char *short_text(struct writer *writer, const struct cell *cell)
 
 static int store(struct writer *writer, struct error *error)
 {
-    census_count(writer->census, &writer->event);
-    return timeline_store(writer->feed, &writer->event, writer->catalog->pool, error);
+    return intake_take(writer->intake, &writer->event, error);
 }
 
 static int store_node(void *writer, const union row *row, struct error *error)
@@ -183,8 +181,8 @@ static int store_counter(void *context, const union row *row, struct error *erro
     return store(writer, error);
 }
 
-int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run, struct feed *feed,
-                      struct census *census, struct error *error)
+int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
+                      struct intake *intake, struct error *error)
 {
     static row_function *const storers[TABLE_KIND_COUNT] = {
         [TABLE_info_node] = store_node,
@@ -199,8 +197,8 @@ int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run, 
     };
     g_autofree struct writer *writer = g_new0(struct writer, 1);
     writer->catalog = catalog;
-    writer->feed = feed;
-    writer->census = census;
+    writer->intake = intake;
+    writer->census = &intake->census;
 
     struct event *event = begin(writer, EVENT_rocm_info_run, NULL);
     event->run = run;
@@ -211,7 +209,7 @@ int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run, 
         return -1;
 
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-        struct scan scan = {catalog->schema->tables[kind], storers[kind], writer, census};
+        struct scan scan = {catalog->schema->tables[kind], storers[kind], writer, writer->census};
         if (storers[kind] && scan_table(db, &scan, error) < 0)
             return -1;
     }

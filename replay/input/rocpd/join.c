@@ -6,7 +6,6 @@
 #include "replay/base/text.h"
 #include "replay/input/rocpd/details.h"
 #include "replay/input/rocpd/parked.h"
-#include "replay/order/timeline.h"
 
 /* The timed row that gives a counter value its time. */
 struct owner {
@@ -21,7 +20,6 @@ struct join {
     struct error *error;
     bool has_failed; /* Set by a name look-up; seen when the event is stored. */
 
-    uint32_t run;
     const struct catalog *catalog;
     struct names strings, kernels;
 
@@ -88,8 +86,7 @@ static int store(struct join *join)
 {
     if (join->has_failed)
         return -1;
-    census_count(join->with.census, &join->event);
-    return timeline_store(join->with.feed, &join->event, join->catalog->pool, join->error);
+    return intake_take(join->with.intake, &join->event, join->error);
 }
 
 /* rocprofiler-systems stamps what it sees itself with CLOCK_MONOTONIC, and ROCm's records not. */
@@ -360,14 +357,12 @@ static void finish_event(struct join *join)
     join->dispatch_agent = NULL;
 }
 
-static void enter_run(struct join *join, uint32_t run)
+static void enter_run(struct join *join)
 {
-    const struct catalog *catalog = &join->with.catalogs[run];
+    const struct catalog *catalog = join->with.catalog;
     const struct table *const *tables = catalog->schema->tables;
-    join->run = join->event.run = run;
+    join->event.run = join->with.run;
     join->catalog = catalog;
-    names_clear(&join->strings);
-    names_clear(&join->kernels);
     join->strings.db = join->kernels.db = join->with.db;
     join->strings.pool = join->kernels.pool = catalog->pool;
     join->strings.table = tables[TABLE_string];
@@ -393,8 +388,7 @@ static int take_record(struct join *join, const struct record *record)
         join->key = record->key;
     }
     join->table = parked_load(record, join->with.schema, &join->row);
-    if (join->table->run != join->run)
-        enter_run(join, join->table->run);
+
     join->has_timed_row |= table_kind_is_timed(join->table->kind);
     return takers[join->table->kind](join);
 }
@@ -403,7 +397,7 @@ struct join *join_create(const struct join_setting *setting)
 {
     struct join *join = g_new0(struct join, 1);
     join->with = *setting;
-    enter_run(join, 0);
+    enter_run(join);
     finish_event(join);
     return join;
 }

@@ -2,18 +2,19 @@
 #ifndef ROCM_LTTNG_ROCPD_JOIN_H
 #define ROCM_LTTNG_ROCPD_JOIN_H
 
+#include "replay/input/intake.h"
 #include "replay/input/rocpd/catalog.h"
-#include "replay/order/sorter.h"
 
 /* All borrowed. The first three may be shared with other joins that run at the same time. */
 struct join_setting {
     const struct schema *schema;
-    const struct catalog *catalogs; /* One for each run. */
+    const struct catalog *catalog;
     struct progress *progress;
     int64_t boottime_lead_ns;
+    uint32_t run;
     sqlite3 *db;
-    struct feed *feed;
-    struct census *census;
+    struct intake *intake;
+    struct census *census; /* The intake's. */
 };
 
 struct join;

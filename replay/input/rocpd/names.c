@@ -3,6 +3,10 @@
 #include "replay/base/text.h"
 #include "replay/model/category.h"
 
+enum {
+    KNOWN_MAX = POOL_SIZE / POOL_LEAST_CHARGE
+};
+
 void names_clear(struct names *names)
 {
     sqlite3_finalize(names->query);
@@ -84,7 +88,8 @@ const struct name *names_fetch(struct names *names, int64_t id, struct name_room
     if (names->table && id != CELL_NULL && look_up(names, id, room, error) < 0)
         return NULL;
 
-    const char *pooled = pool_add(names->pool, room->text);
+    bool has_room = !names->known.all || g_hash_table_size(names->known.all) < KNOWN_MAX;
+    const char *pooled = has_room ? pool_add(names->pool, room->text) : NULL;
     if (!pooled)
         return &room->name;
     struct name *name = id_map_add(&names->known, id, sizeof *name);

@@ -43,37 +43,6 @@ bool table_has_column(const struct table *table, const char *column)
     return has_name(table->columns, column);
 }
 
-static int list_tables(sqlite3 *db, GPtrArray *names, struct error *error)
-{
-    /* A virtual table has no root page. */
-    g_autoptr(sqlite3_stmt) list = database_prepare(
-        db, error,
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage ORDER BY name");
-    if (!list)
-        return -1;
-    int status;
-    while ((status = sqlite3_step(list)) == SQLITE_ROW)
-        g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(list, 0)));
-    return status == SQLITE_DONE ? 0 : database_fail(db, error);
-}
-
-static int refuse_known_strangers(GPtrArray *names, struct error *error)
-{
-    const char *what = NULL;
-    if (has_name(names, "rocpd_api") && has_name(names, "rocpd_op"))
-        what = "a legacy RPD database (rocmProfileData)";
-    else if (has_name(names, "KERN") || has_name(names, "OPS") || has_name(names, "HSA"))
-        what = "a database of the first rocprof (v1)";
-    for (unsigned i = 0; !what && i < names->len; i++) {
-        if (g_str_has_prefix(names->pdata[i], PREFIX "timestamp"))
-            what = "a rocpd database of schema 4";
-    }
-    if (!what)
-        return 0;
-    error_hint(error, "rocm-lttng reads rocpd schema 3, from rocprofv3 and rocprofiler-systems");
-    return fail(error, "it is %s", what);
-}
-
 static bool has_run(const struct schema *schema, const char *suffix)
 {
     for (unsigned i = 0; i < schema->runs->len; i++) {
@@ -241,13 +210,10 @@ static bool has_timed_table(const struct schema *schema)
     return false;
 }
 
-int schema_read(struct schema *schema, sqlite3 *db, struct error *error)
+int schema_read(struct schema *schema, sqlite3 *db, GPtrArray *names, struct error *error)
 {
     schema->runs = g_ptr_array_new_with_free_func(run_free);
     schema->tables = g_ptr_array_new_with_free_func(table_free);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    if (list_tables(db, names, error) < 0 || refuse_known_strangers(names, error) < 0)
-        return -1;
 
     find_runs(schema, names);
     for (unsigned i = 0; i < names->len; i++) {

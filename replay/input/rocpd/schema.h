@@ -31,7 +31,7 @@ struct schema {
 };
 
 /* Fails, saying what the database is, unless it is rocpd. Clear the schema either way. */
-int schema_read(struct schema *schema, sqlite3 *db, struct error *error);
+int schema_read(struct schema *schema, sqlite3 *db, GPtrArray *names, struct error *error);
 void schema_clear(struct schema *schema);
 
 bool table_has_column(const struct table *table, const char *column);

@@ -1,29 +1,16 @@
-#include "replay/session/shift.h"
+#include "replay/clock/shift.h"
 
 #include <glib.h>
 
-#include "replay/session/anchor.h"
-#include "replay/session/machine.h"
+#include "replay/clock/anchor.h"
+#include "replay/clock/machine.h"
 
 enum {
     /* LTTng's measurement of its offset is good to some microseconds. */
     SAME_OFFSET_NS = 1000000
 };
 
-#define KEY_ENTRY(key, words) #key,
-#define WORDS_ENTRY(key, words) words,
-
-const char *shift_key(enum shift_basis basis)
-{
-    static const char *const keys[] = {SHIFT_BASES(KEY_ENTRY)};
-    return keys[basis];
-}
-
-const char *shift_words(enum shift_basis basis)
-{
-    static const char *const words[] = {SHIFT_BASES(WORDS_ENTRY)};
-    return words[basis];
-}
+const struct wording shift_wordings[] = {SHIFT_BASES(WORDING)};
 
 /*
  * The machine may have slept since the trace. That moves LTTng's offset, wall time minus
@@ -41,6 +28,10 @@ static struct shift measure(const struct clock_facts *facts, const struct refere
 int shift_infer(struct shift *shift, const struct reference *reference, const char *path,
                 const struct origin *origin, uint64_t last_ns, struct error *error)
 {
+    if (origin->is_monotonic) {
+        *shift = (struct shift){SHIFT_same_clock, 0};
+        return 0;
+    }
     struct clock_facts facts;
     int found = clock_facts_find(&facts, path, error);
     if (found < 0)

@@ -1,14 +1,14 @@
 /* This machine's clocks, and the file that carries the facts about them to another machine. */
-#ifndef ROCM_LTTNG_SESSION_MACHINE_H
-#define ROCM_LTTNG_SESSION_MACHINE_H
+#ifndef ROCM_LTTNG_CLOCK_MACHINE_H
+#define ROCM_LTTNG_CLOCK_MACHINE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
 #include "replay/base/error.h"
+#include "replay/base/units.h"
 
-#define SECOND_NS INT64_C(1000000000)
 #define CLOCK_FACTS_FILE "rocm-lttng-clock.json"
 
 /* What relates a process's CLOCK_BOOTTIME to CLOCK_MONOTONIC. */

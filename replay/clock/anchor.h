@@ -1,8 +1,8 @@
 /* Ties the profiler's clock, which counts from a boot that no database names, to wall time. */
-#ifndef ROCM_LTTNG_SESSION_ANCHOR_H
-#define ROCM_LTTNG_SESSION_ANCHOR_H
+#ifndef ROCM_LTTNG_CLOCK_ANCHOR_H
+#define ROCM_LTTNG_CLOCK_ANCHOR_H
 
-#include "replay/base/error.h"
+#include "replay/model/census.h"
 #include "replay/model/origin.h"
 #include "replay/model/reference.h"
 
@@ -43,7 +43,10 @@ struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint6
 int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin *origin,
               uint64_t first_ns, uint64_t last_ns, struct error *error);
 
-const char *anchor_key(enum anchor_basis basis);
-const char *anchor_words(enum anchor_basis basis);
+/* Adds to the date. The clock then has an identity of its own. */
+int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin, uint64_t last_ns,
+                struct error *error);
+
+extern const struct wording anchor_wordings[];
 
 #endif

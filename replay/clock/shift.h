@@ -1,8 +1,8 @@
 /* What to add to a database's times to get the times of LTTng's clock. */
-#ifndef ROCM_LTTNG_SESSION_SHIFT_H
-#define ROCM_LTTNG_SESSION_SHIFT_H
+#ifndef ROCM_LTTNG_CLOCK_SHIFT_H
+#define ROCM_LTTNG_CLOCK_SHIFT_H
 
-#include "replay/base/error.h"
+#include "replay/model/census.h"
 #include "replay/model/origin.h"
 #include "replay/model/reference.h"
 
@@ -12,6 +12,7 @@
 #define SHIFT_BASES(X) \
     X(none, "none") \
     X(given, "as given with --shift") \
+    X(same_clock, "since the input counts CLOCK_MONOTONIC, as LTTng does") \
     X(recorded, "from the clock facts that were recorded with the run") \
     X(this_boot, "measured here, since the run belongs to this boot") \
     X(estimated, "estimated from wall time, since this machine has slept or been set since") \
@@ -33,7 +34,6 @@ struct shift {
 int shift_infer(struct shift *shift, const struct reference *reference, const char *path,
                 const struct origin *origin, uint64_t last_ns, struct error *error);
 
-const char *shift_key(enum shift_basis basis);
-const char *shift_words(enum shift_basis basis);
+extern const struct wording shift_wordings[];
 
 #endif

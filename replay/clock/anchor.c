@@ -1,4 +1,4 @@
-#include "replay/session/anchor.h"
+#include "replay/clock/anchor.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "replay/session/machine.h"
+#include "replay/clock/machine.h"
 
 /* September 2001. No machine has been up for that long. */
 #define UNIX_TIME_MIN_NS (1000000000 * SECOND_NS)
@@ -19,20 +19,7 @@
 #define LATE_WRITE_NS (120 * SECOND_NS)
 #define LATE_WRITE_NS_PER_BYTE 2000
 
-#define KEY_ENTRY(key, words) #key,
-#define WORDS_ENTRY(key, words) words,
-
-const char *anchor_key(enum anchor_basis basis)
-{
-    static const char *const keys[] = {ANCHOR_BASES(KEY_ENTRY)};
-    return keys[basis];
-}
-
-const char *anchor_words(enum anchor_basis basis)
-{
-    static const char *const words[] = {ANCHOR_BASES(WORDS_ENTRY)};
-    return words[basis];
-}
+const struct wording anchor_wordings[] = {ANCHOR_BASES(WORDING)};
 
 static bool contradicts(const char *recorded, const char *here)
 {
@@ -127,5 +114,18 @@ int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin 
     if (last_ns - first_ns > (uint64_t)(INT64_MAX - start_unix_ns))
         return fail(error, "--start-time is too late: the run would end after the year 2262");
     *anchor = with_own_uuid(ANCHOR_start_time, start_unix_ns - (int64_t)first_ns, origin);
+    return 0;
+}
+
+int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin, uint64_t last_ns,
+                struct error *error)
+{
+    int64_t offset_ns;
+    if (__builtin_add_overflow(anchor->offset_ns, by_ns, &offset_ns) || offset_ns < 0 ||
+        last_ns > (uint64_t)(INT64_MAX - offset_ns))
+        return fail(error, "--offset puts the boot of %s before 1970, or its run after 2262",
+                    origin->hostname);
+    if (by_ns)
+        *anchor = with_own_uuid(anchor->basis, offset_ns, origin);
     return 0;
 }

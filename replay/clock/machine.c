@@ -1,4 +1,4 @@
-#include "replay/session/machine.h"
+#include "replay/clock/machine.h"
 
 #include <glib.h>
 #include <inttypes.h>

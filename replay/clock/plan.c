@@ -1,0 +1,82 @@
+#include "replay/clock/plan.h"
+
+#include <inttypes.h>
+
+int clock_plan_refer(struct clock_plan *plan, const struct clock_wish *wish,
+                     const struct references *references, const struct node *node,
+                     struct error *error)
+{
+    const char *ours = node->origin.hostname;
+    const char *theirs = plan->reference.hostname;
+    if (references_choose(references, ours, node->name, &plan->reference) ||
+        wish->allows_mismatch || !*ours || !*theirs)
+        return 0;
+    error_hint(error, "give each node's trace; or if they are one machine, as a container and its "
+                      "host are, add --allow-mismatch");
+    return fail(error, "the run is from the host %s, but %s is from %s", ours, plan->reference.path,
+                theirs);
+}
+
+int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
+                           struct error *error)
+{
+    const struct shift *shift = &plan->shift;
+    /* Rows that are on LTTng's clock already must not move. Only the loaded run shows the shift. */
+    if (shift->ns && shift->basis != SHIFT_given && reader_node(reader)->origin.has_two_clocks) {
+        reader_set_boottime_lead(reader, -shift->ns);
+        if (reader_load(reader, error) < 0)
+            return -1;
+    }
+    struct window extent = reader_extent(reader);
+    int64_t last_ns;
+    if (__builtin_add_overflow((int64_t)extent.last_ns, shift->ns, &last_ns) ||
+        (int64_t)extent.first_ns + shift->ns <= 0)
+        return fail(error, "a shift of %" PRId64 " ns takes the run off the clock", shift->ns);
+    return 0;
+}
+
+static int check_overlap(const struct reference *reference, struct window run, struct error *error)
+{
+    if ((int64_t)run.first_ns <= reference->last_ns && (int64_t)run.last_ns >= reference->first_ns)
+        return 0;
+    error_hint(error,
+               "if the machine had been suspended, or the program ran in a time namespace, give "
+               "--shift; to go on as it is, add --allow-mismatch");
+    return fail(error,
+                "their times do not overlap: the run is from %.6f s to %.6f s, and %s from %.6f s "
+                "to %.6f s",
+                (double)run.first_ns / 1e9, (double)run.last_ns / 1e9, reference->path,
+                (double)reference->first_ns / 1e9, (double)reference->last_ns / 1e9);
+}
+
+int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
+                      struct error *error)
+{
+    const struct node *node = reader_node(reader);
+    const struct run *first = node->runs->pdata[0];
+    const struct reference *reference = plan->reference.path ? &plan->reference : NULL;
+    /* Nodes with no host name still need identities of their own. */
+    struct origin origin = node->origin;
+    origin.hostname = *origin.hostname ? origin.hostname : node->name;
+
+    if (wish->has_shift)
+        plan->shift = (struct shift){SHIFT_given, wish->shift_ns};
+    else if (reference && shift_infer(&plan->shift, reference, first->path, &origin,
+                                      reader_extent(reader).last_ns, error) < 0)
+        return -1;
+    if (clock_plan_apply_shift(plan, reader, error) < 0)
+        return -1;
+
+    /* The whole run counts, so that no filter changes a date. */
+    struct window run = clock_plan_shifted(plan, reader_extent(reader));
+    if (reference) {
+        plan->anchor = anchor_of_reference(reference, &origin);
+        return wish->allows_mismatch ? 0 : check_overlap(reference, run, error);
+    }
+    if (!wish->has_start_time)
+        plan->anchor = anchor_infer(&origin, run.first_ns, run.last_ns);
+    else if (anchor_at(&plan->anchor, wish->start_unix_ns, &origin, run.first_ns, run.last_ns,
+                       error) < 0)
+        return -1;
+    return anchor_move(&plan->anchor, wish->offset_ns, &origin, run.last_ns, error);
+}

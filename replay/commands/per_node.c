@@ -1,0 +1,66 @@
+#include "replay/commands/per_node.h"
+
+#include <string.h>
+
+#include "replay/base/suggest.h"
+
+static const char *value_of(const char *given)
+{
+    const char *sign = strrchr(given, '=');
+    return sign ? sign + 1 : given;
+}
+
+static bool is_for(const char *given, const struct node *node)
+{
+    g_autofree char *host = g_strndup(given, (size_t)(value_of(given) - given) - 1);
+    return g_str_equal(host, node->name) || g_str_equal(host, node->origin.hostname);
+}
+
+static int check_host(const char *given, const GPtrArray *nodes, struct error *error)
+{
+    g_autofree const char **names = g_new(const char *, nodes->len);
+    for (unsigned i = 0; i < nodes->len; i++) {
+        if (is_for(given, nodes->pdata[i]))
+            return 0;
+        names[i] = ((const struct node *)nodes->pdata[i])->name;
+    }
+    g_autofree char *host = g_strndup(given, (size_t)(value_of(given) - given) - 1);
+    const char *near = suggest_word(host, names, nodes->len);
+    if (near)
+        error_hint(error, "did you mean %s?", near);
+    else
+        error_hint(error, "rocm-lttng info shows the nodes");
+    return fail(error, "no input is from a host \"%s\"", host);
+}
+
+int per_node_check(const struct per_node *values, const GPtrArray *nodes, struct error *error)
+{
+    for (const char *const *given = values->given; *given; given++) {
+        int64_t value;
+        if (values->parse(value_of(*given), &value, error) < 0 ||
+            (nodes && value_of(*given) != *given && check_host(*given, nodes, error) < 0))
+            return fail(error, "cannot use --%s", values->option);
+    }
+    return 0;
+}
+
+bool per_node_get(const struct per_node *values, const struct node *node, int64_t *value)
+{
+    const char *common = NULL;
+    const char *own = NULL;
+    for (const char *const *given = values->given; *given; given++) {
+        if (value_of(*given) == *given)
+            common = *given;
+        else if (is_for(*given, node))
+            own = value_of(*given);
+    }
+    return (own || common) && values->parse(own ? own : common, value, &(struct error){0}) == 0;
+}
+
+int parse_shift(const char *text, int64_t *shift_ns, struct error *error)
+{
+    if (duration_parse_signed(text, shift_ns, error) == 0)
+        return 0;
+    *error = (struct error){0};
+    return fail(error, "it needs a whole number of nanoseconds, or a duration, not \"%s\"", text);
+}

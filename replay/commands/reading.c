@@ -1,0 +1,177 @@
+#include "replay/commands/reading.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "replay/cli/print.h"
+#include "replay/cli/watch.h"
+
+enum {
+    HOST = FILTER_KEY_COUNT,
+    JOBS,
+    STRICT,
+    TEMP_DIR,
+};
+
+#define FILTER_OPTION(key, spelling, value, help) [FILTER_##key] = {spelling, 0, value, help},
+
+static const struct option_spec options[] = {
+    [HOST] = {"host", 0, "NAME",
+              "The host of inputs that name none, so that they\nshare a clock. Default: a node for "
+              "each."},
+    [JOBS] = {"jobs", 'j', "COUNT", "How many cores to use. Default: all that we may."},
+    [STRICT] = {"strict", 0, NULL, "Stop at the first damaged file or unsound row."},
+    [TEMP_DIR] = {"temp-dir", 0, "DIR",
+                  "Where to sort what does not fit in memory. Default:\nbeside the trace, else "
+                  "$TMPDIR, else /var/tmp."},
+    FILTER_KEYS(FILTER_OPTION)};
+
+const struct option_group reading_options = {
+    "Filters and inputs (a LIST has commas between its items)", options, G_N_ELEMENTS(options)};
+
+void reading_clear(struct reading *reading)
+{
+    census_clear(&reading->census);
+    inputs_close(reading->inputs);
+    filter_clear(&reading->filter);
+}
+
+int reading_parse(struct reading *reading, const struct arguments *arguments, struct error *error)
+{
+    for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
+        for (const char *const *value = arguments_shared(arguments, key); *value; value++) {
+            if (filter_set(&reading->filter, key, *value, error) < 0)
+                return fail(error, "cannot use --%s", options[key].name);
+        }
+    }
+    const char *const *given = arguments->options + arguments->first_shared;
+    unsigned jobs = job_usable_cpus();
+    if (option_parse_count("jobs", given[JOBS], 1, G_MAXINT, &jobs, error) < 0)
+        return -1;
+    reading->paths = arguments->inputs;
+    reading->has_own_temp_dir = given[TEMP_DIR];
+    reading->settings = (struct read_settings){
+        .filter = &reading->filter,
+        .temp_dir = given[TEMP_DIR],
+        .jobs = jobs,
+        .is_strict = given[STRICT],
+        .host = given[HOST],
+    };
+    return 0;
+}
+
+static bool is_writable(const char *folder)
+{
+    if (!folder || access(folder, W_OK) < 0)
+        return false;
+    errno = ENOTDIR;
+    return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+void reading_prefer_temp_dir(struct reading *reading, const char *folder)
+{
+    if (!reading->has_own_temp_dir && is_writable(folder))
+        reading->settings.temp_dir = folder;
+}
+
+static int open_inputs(void *context, struct error *error)
+{
+    struct reading *reading = context;
+    reading->inputs = inputs_open(reading->paths, &reading->settings, error);
+    if (reading->inputs)
+        census_add(&reading->census, &reading->inputs->census);
+    return reading->inputs ? 0 : -1;
+}
+
+int reading_open(struct reading *reading, struct error *error)
+{
+    struct read_settings *settings = &reading->settings;
+    if (reading->has_own_temp_dir && !is_writable(settings->temp_dir))
+        return fail_errno(error, "cannot write in --temp-dir %s", settings->temp_dir);
+    /* The last that can be written to wins. A small input needs none, so none is no failure yet. */
+    settings->temp_dir = settings->temp_dir ? settings->temp_dir : "/tmp";
+    reading_prefer_temp_dir(reading, "/var/tmp");
+    reading_prefer_temp_dir(reading, g_getenv("TMPDIR"));
+    settings->progress = watch_begin();
+    return watch_run(open_inputs, reading, error);
+}
+
+void reading_count(struct reading *reading, const struct reader *reader)
+{
+    census_add(&reading->census, reader_census(reader));
+}
+
+int reading_load(struct reading *reading, struct reader *reader, struct error *error)
+{
+    const struct census *census = reader_census(reader);
+    struct error fault = {0};
+    if (reader_load(reader, &fault) == 0) {
+        if (census->kept.first_ns || !census->filtered)
+            return 1;
+    } else if (fault.is_fatal || reading->settings.is_strict ||
+               ++reading->failed_nodes == reading->inputs->nodes->len) {
+        *error = fault;
+        return -1;
+    } else if (!census->faults) {
+        const struct run *first = reader_node(reader)->runs->pdata[0];
+        census_fault_from(&reading->census, first->path, &fault);
+    }
+    reading_count(reading, reader);
+    return 0;
+}
+
+int reading_conclude(const struct reading *reading, struct error *error)
+{
+    if (reading->census.kept.first_ns || !reading->census.filtered)
+        return 0;
+    g_autoptr(GPtrArray) misses = filter_misses(&reading->filter);
+    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
+        error_add(error, "%s", (char *)misses->pdata[i - 1]);
+    error_hint(error, "rocm-lttng info, with no filter, shows the categories, ids and times");
+    return fail(error, "the filters match none of the %s rows",
+                label_count(reading->census.filtered).text);
+}
+
+struct visit {
+    struct reading *reading;
+    node_function *function;
+    void *context;
+};
+
+static int visit_nodes(void *context, struct error *error)
+{
+    struct visit *visit = context;
+    struct reading *reading = visit->reading;
+    int status = 0;
+    for (unsigned i = 0; status >= 0 && i < reading->inputs->nodes->len; i++) {
+        struct reader *reader = reader_open(reading->inputs->nodes->pdata[i], &reading->settings);
+        status = reading_load(reading, reader, error);
+        if (status > 0) {
+            progress_begin(reading->settings.progress, "working",
+                           census_total_events(reader_census(reader)));
+            status = visit->function(reader, visit->context, error);
+            reading_count(reading, reader);
+        }
+        reader_close(reader);
+    }
+    return status < 0 ? -1 : reading_conclude(reading, error);
+}
+
+int reading_visit(struct reading *reading, node_function *function, void *context,
+                  struct error *error)
+{
+    return watch_run(visit_nodes, &(struct visit){reading, function, context}, error);
+}
+
+char *reading_title(const struct reading *reading)
+{
+    if (!reading->paths[1])
+        return g_strdup(reading->paths[0]);
+    unsigned count = g_strv_length((char **)reading->paths);
+    return g_strdup_printf("%s inputs", label_count(count).text);
+}
+
+enum exit_status reading_status(const struct reading *reading)
+{
+    return census_is_partial(&reading->census) ? EXIT_PARTIAL : EXIT_COMPLETE;
+}

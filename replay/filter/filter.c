@@ -1,0 +1,237 @@
+#include "replay/filter/filter.h"
+
+#include <string.h>
+#include <urcu/uatomic.h>
+
+#include "replay/base/suggest.h"
+
+enum {
+    SEEN_NAMES_MAX = 8192
+};
+
+#define SPELLING(key, spelling, value, help) spelling,
+const char *const filter_spellings[FILTER_KEY_COUNT] = {FILTER_KEYS(SPELLING)};
+
+#define BIT(channel) (1U << CHANNEL_##channel)
+#define HSA_EXTENSIONS (BIT(hsa_amd_ext) | BIT(hsa_image_ext) | BIT(hsa_finalize_ext))
+
+G_STATIC_ASSERT(CHANNEL_COUNT <= 32);
+
+/* As in rocm-timeline-generator, "core" and "ext" are the two halves of HSA. */
+static const struct {
+    const char *name;
+    uint32_t channels;
+} groups[] = {
+    {"all", UINT32_MAX},
+    {"hip", BIT(hip_runtime) | BIT(hip_compiler)},
+    {"hsa", BIT(hsa_core) | HSA_EXTENSIONS},
+    {"core", BIT(hsa_core)},
+    {"ext", HSA_EXTENSIONS},
+    {"gpu", BIT(kernel_dispatch) | BIT(memory_copy)},
+    {"memory", BIT(memory_copy) | BIT(memory_allocation) | BIT(scratch_memory)},
+};
+
+static int add_category(uint32_t *channels, const char *word, struct error *error)
+{
+    const char *words[CHANNEL_COUNT + G_N_ELEMENTS(groups)];
+    for (unsigned i = 0; i < G_N_ELEMENTS(words); i++) {
+        words[i] = i < CHANNEL_COUNT ? channel_names[i] : groups[i - CHANNEL_COUNT].name;
+        if (g_ascii_strcasecmp(word, words[i]) == 0) {
+            *channels |= i < CHANNEL_COUNT ? 1U << i : groups[i - CHANNEL_COUNT].channels;
+            return 0;
+        }
+    }
+    const char *near = suggest_word(word, words, G_N_ELEMENTS(words));
+    if (near)
+        error_hint(error, "did you mean %s?", near);
+    else
+        error_hint(error, "rocm-lttng channels lists them");
+    return fail(error, "there is no channel or group \"%s\"", word);
+}
+
+static void term_clear(void *term)
+{
+    g_free(((struct term *)term)->text);
+}
+
+static int add_item(struct filter *filter, enum filter_key key, const char *item,
+                    struct error *error)
+{
+    if (!*item)
+        return fail(error, "the list has an empty item");
+    if (key == FILTER_category || key == FILTER_exclude_category)
+        return add_category(key == FILTER_category ? &filter->included : &filter->excluded, item,
+                            error);
+    gint64 id = 0;
+    if (key >= FILTER_pid &&
+        !g_ascii_string_to_signed(item, 10, EVENT_UNKNOWN, G_MAXINT64, &id, NULL))
+        return fail(error, "\"%s\" is not a whole number", item);
+    if (!filter->terms[key]) {
+        filter->terms[key] = g_array_new(FALSE, FALSE, sizeof(struct term));
+        g_array_set_clear_func(filter->terms[key], term_clear);
+    }
+    g_array_append_vals(filter->terms[key], &(struct term){g_strdup(item), id, 0}, 1);
+    return 0;
+}
+
+/* A kernel's name can hold commas, so a backslash before one keeps it in its item. */
+static int add_list(struct filter *filter, enum filter_key key, const char *list,
+                    struct error *error)
+{
+    g_autoptr(GString) item = g_string_new(NULL);
+    for (;; list++) {
+        if (*list && *list != ',') {
+            list += list[0] == '\\' && list[1] == ',';
+            g_string_append_c(item, *list);
+            continue;
+        }
+        if (add_item(filter, key, item->str, error) < 0)
+            return -1;
+        if (!*list)
+            return 0;
+        g_string_truncate(item, 0);
+    }
+}
+
+int filter_set(struct filter *filter, enum filter_key key, const char *value, struct error *error)
+{
+    filter->drops_rows |= key != FILTER_no_args;
+    switch (key) {
+    case FILTER_min_duration:
+        return duration_parse(value, &filter->min_duration_ns, error);
+    case FILTER_begin:
+        return moment_parse(&filter->begin, value, error);
+    case FILTER_end:
+        return moment_parse(&filter->end, value, error);
+    case FILTER_no_args:
+        filter->drops_args = true;
+        return 0;
+    default:
+        return add_list(filter, key, value, error);
+    }
+}
+
+void filter_clear(struct filter *filter)
+{
+    for (unsigned key = 0; key < FILTER_KEY_COUNT; key++)
+        g_clear_pointer(&filter->terms[key], g_array_unref);
+    moment_clear(&filter->begin);
+    moment_clear(&filter->end);
+    g_clear_pointer(&filter->seen_names, g_hash_table_destroy);
+    *filter = (struct filter){0};
+}
+
+static bool note_match(struct term *term)
+{
+    if (!uatomic_read(&term->has_matched))
+        uatomic_set(&term->has_matched, 1);
+    return true;
+}
+
+bool filter_keeps_id(struct filter *filter, enum filter_key key, int64_t id)
+{
+    const GArray *terms = filter->terms[key];
+    bool is_kept = !terms;
+    for (unsigned i = 0; terms && i < terms->len; i++) {
+        if (g_array_index(terms, struct term, i).id == id)
+            is_kept = note_match(&g_array_index(terms, struct term, i));
+    }
+    return is_kept;
+}
+
+static bool holds_any(const char *name, const GArray *terms)
+{
+    bool holds = false;
+    for (unsigned i = 0; terms && i < terms->len; i++) {
+        if (strstr(name, g_array_index(terms, struct term, i).text))
+            holds = note_match(&g_array_index(terms, struct term, i));
+    }
+    return holds;
+}
+
+static void remember(struct filter *filter, const char *name)
+{
+    g_mutex_lock(&filter->lock);
+    if (!filter->seen_names)
+        filter->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!g_hash_table_contains(filter->seen_names, name))
+        g_hash_table_add(filter->seen_names, g_strdup(name));
+    uatomic_set(&filter->has_seen_enough, g_hash_table_size(filter->seen_names) >= SEEN_NAMES_MAX);
+    g_mutex_unlock(&filter->lock);
+}
+
+bool filter_keeps_name(struct filter *filter, const char *name)
+{
+    const GArray *wanted = filter->terms[FILTER_name];
+    const GArray *unwanted = filter->terms[FILTER_exclude_name];
+    if (!wanted && !unwanted)
+        return true;
+    if (!uatomic_read(&filter->has_seen_enough))
+        remember(filter, name);
+    bool is_wanted = !wanted || holds_any(name, wanted);
+    return !holds_any(name, unwanted) && is_wanted;
+}
+
+/* CPU 0 is not GPU 0. */
+static bool keeps_agent(struct filter *filter, int32_t agent, const char *type)
+{
+    return strcmp(type, "CPU") != 0 && filter_keeps_id(filter, FILTER_agent, agent);
+}
+
+static bool keeps_device(struct filter *filter, const struct event *event, enum layout layout)
+{
+    if (!filter->terms[FILTER_agent])
+        return true;
+    if (layout == LAYOUT_allocation_start || layout == LAYOUT_counter_value)
+        return keeps_agent(filter, event->agent, event->agent_type);
+    bool is_source = layout == LAYOUT_copy_start && event->src_agent != EVENT_UNKNOWN &&
+                     keeps_agent(filter, event->src_agent, event->src_agent_type);
+    return filter_keeps_id(filter, FILTER_agent, event->agent) || is_source;
+}
+
+bool filter_keeps_fields(struct filter *filter, const struct event *event)
+{
+    const struct event_class *class = &event_classes[event->type];
+    bool is_start = event_is_start(event->type);
+    /* Every test is made, so that each id is known to match or not whatever the others drop. */
+    bool is_kept = filter_keeps_channel(filter, class->channel) &&
+                   (!is_start || event->duration >= filter->min_duration_ns);
+    is_kept &= filter_keeps_id(filter, FILTER_pid, event->pid);
+    is_kept &= filter_keeps_id(filter, FILTER_tid, event->tid);
+    if (class->layout == LAYOUT_call_start || class->layout == LAYOUT_instant)
+        return is_kept;
+    is_kept &= keeps_device(filter, event, class->layout);
+    if (is_start) {
+        is_kept &= filter_keeps_id(filter, FILTER_queue, event->queue_id);
+        is_kept &= filter_keeps_id(filter, FILTER_stream, event->stream_id);
+    }
+    return is_kept;
+}
+
+void filter_strip(struct event *event)
+{
+    enum layout layout = event_classes[event->type].layout;
+    event->args = event->extdata = "";
+    if (layout == LAYOUT_call_start || layout == LAYOUT_instant)
+        event->call_stack = event->line_info = "";
+}
+
+GPtrArray *filter_misses(const struct filter *filter)
+{
+    GPtrArray *misses = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned key = 0; key < FILTER_KEY_COUNT; key++) {
+        for (unsigned i = 0; filter->terms[key] && i < filter->terms[key]->len; i++) {
+            const struct term *term = &g_array_index(filter->terms[key], struct term, i);
+            /* With no name seen, another filter has left nothing to test. */
+            if (term->has_matched || (key < FILTER_pid && !filter->seen_names))
+                continue;
+            g_autofree char *near =
+                key < FILTER_pid ? suggest_names(term->text, filter->seen_names) : NULL;
+            g_ptr_array_add(misses,
+                            g_strdup_printf("--%s \"%s\" matches nothing%s%s",
+                                            filter_spellings[key], term->text,
+                                            near ? "; near names: " : "", near ? near : ""));
+        }
+    }
+    return misses;
+}

@@ -1,0 +1,82 @@
+/* Which events a user wants. The command line and the Babeltrace plugin take the same keys. */
+#ifndef ROCM_LTTNG_FILTER_FILTER_H
+#define ROCM_LTTNG_FILTER_FILTER_H
+
+#include "replay/filter/moment.h"
+#include "replay/model/vocabulary.h"
+
+/* clang-format off */
+
+/* X(key, spelling, what its value is called or NULL for a switch, help). The spellings are public. */
+#define FILTER_KEYS(X) \
+    X(category, "category", "LIST", \
+      "Keep these channels, or the groups hip, hsa, core,\next, gpu, memory and all.") \
+    X(exclude_category, "exclude-category", "LIST", "Drop these channels or groups.") \
+    X(name, "name", "LIST", "Keep events whose name holds one of these texts.") \
+    X(exclude_name, "exclude-name", "LIST", "Drop events whose name holds one of these texts.") \
+    X(pid, "pid", "LIST", "Keep these processes.") \
+    X(tid, "tid", "LIST", "Keep these threads, with the work that they launch.") \
+    X(agent, "agent", "LIST", "Of the events that have an agent, keep these GPUs'.") \
+    X(queue, "queue", "LIST", "Of GPU work and allocations, keep these queues'.") \
+    X(stream, "stream", "LIST", "Of GPU work and allocations, keep these streams'.") \
+    X(min_duration, "min-duration", "TIME", "Drop intervals shorter than this, such as 10us.") \
+    X(begin, "begin", "WHEN", \
+      "Drop what ends before this: raw nanoseconds, an\noffset (1.5s, -2s), a share (25%) or a marker.") \
+    X(end, "end", "WHEN", "Drop what starts after this.") \
+    X(no_args, "no-args", NULL, "Drop arguments, call stacks and other annotations.")
+
+/* clang-format on */
+
+#define FILTER_ENUMERATOR(key, spelling, value, help) FILTER_##key,
+enum filter_key {
+    FILTER_KEYS(FILTER_ENUMERATOR) FILTER_KEY_COUNT
+};
+
+extern const char *const filter_spellings[FILTER_KEY_COUNT];
+
+/* One item of a list of names or ids. */
+struct term {
+    char *text; /* Owned. */
+    int64_t id;
+    int has_matched; /* Atomic. */
+};
+
+/* Starts zeroed, and then keeps everything. Once it is set, any thread may test events with it. */
+struct filter {
+    bool drops_rows;
+    uint32_t included, excluded;     /* A bit for each channel. */
+    GArray *terms[FILTER_KEY_COUNT]; /* Owned; NULL, or of `struct term`. */
+    uint64_t min_duration_ns;
+    struct moment begin, end; /* The reader turns these into each node's window. */
+    bool drops_args;
+
+    GMutex lock;            /* Guards `seen_names`. */
+    GHashTable *seen_names; /* Owned: the first few thousand that were tested. */
+    int has_seen_enough;    /* Atomic. */
+};
+
+/* Lists add up; any other value replaces the one before. A switch ignores `value`. */
+int filter_set(struct filter *filter, enum filter_key key, const char *value, struct error *error);
+void filter_clear(struct filter *filter);
+
+static inline bool filter_keeps_channel(const struct filter *filter, enum channel channel)
+{
+    uint32_t kept = (filter->included ? filter->included : UINT32_MAX) & ~filter->excluded;
+    return channel == CHANNEL_info || (kept >> channel & 1);
+}
+
+/* True if the key, from pid to stream, has no list or has this id in it. */
+bool filter_keeps_id(struct filter *filter, enum filter_key key, int64_t id);
+
+bool filter_keeps_name(struct filter *filter, const char *name);
+
+/* Tests a start, an instant or a counter value against all but the names and the window. */
+bool filter_keeps_fields(struct filter *filter, const struct event *event);
+
+/* Empties what --no-args drops. */
+void filter_strip(struct event *event);
+
+/* A sentence for each name or id that has matched nothing so far. The caller unrefs it. */
+GPtrArray *filter_misses(const struct filter *filter);
+
+#endif

@@ -1,0 +1,104 @@
+#include "replay/input/finder.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "replay/base/files.h"
+#include "replay/input/package.h"
+
+struct finder {
+    GArray *files;
+    GHashTable *folders; /* The device and inode of each that was entered. */
+    struct census *census;
+    struct progress *progress;
+};
+
+static void found_clear(void *found)
+{
+    g_free(((struct found *)found)->path);
+}
+
+static int add_file(struct finder *finder, const char *path, bool is_named, struct error *error)
+{
+    if (finder->files->len == FOUND_FILES_MAX)
+        return fail(error, "the folders hold more than %d files", FOUND_FILES_MAX);
+    g_array_append_vals(finder->files, &(struct found){g_strdup(path), is_named}, 1);
+    return 0;
+}
+
+/* 1 if the file is a package's index, whether or not it can be used. */
+static int add_package(struct finder *finder, const char *index, struct error *error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    struct error fault = {0};
+    int status = package_read(index, files, &fault);
+    if (status < 0)
+        census_fault_from(finder->census, index, &fault);
+    for (unsigned i = 0; i < files->len; i++) {
+        if (add_file(finder, files->pdata[i], true, error) < 0)
+            return -1;
+    }
+    return status != 0;
+}
+
+/* SQLite reads these with their database, and the last is ours. */
+static bool is_companion(const char *path)
+{
+    return g_str_has_suffix(path, "-wal") || g_str_has_suffix(path, "-shm") ||
+           g_str_has_suffix(path, "-journal") || g_str_has_suffix(path, "/rocm-lttng-clock.json");
+}
+
+static int add_path(struct finder *finder, const char *path, bool is_named, struct error *error);
+
+static int add_folder(struct finder *finder, const char *folder, struct error *error)
+{
+    if (access(folder, R_OK | X_OK) < 0) {
+        struct error fault = {0};
+        error_add_errno(&fault, "cannot search it");
+        census_fault_from(finder->census, folder, &fault);
+        return 0;
+    }
+    g_autofree char *index = g_build_filename(folder, PACKAGE_INDEX, NULL);
+    int status = add_package(finder, index, error);
+    g_autoptr(GPtrArray) entries = status == 0 ? files_list(folder) : g_ptr_array_new();
+    for (unsigned i = 0; status >= 0 && i < entries->len; i++) {
+        const char *path = entries->pdata[i];
+        if (strrchr(path, '/')[1] != '.' && !is_companion(path))
+            status = add_path(finder, path, false, error);
+    }
+    return status < 0 ? -1 : progress_advance(finder->progress, 0, error);
+}
+
+static int add_path(struct finder *finder, const char *path, bool is_named, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        /* A link may lead back to a folder above it. */
+        char *identity =
+            g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+        bool is_new = g_hash_table_add(finder->folders, identity);
+        return is_new || is_named ? add_folder(finder, path, error) : 0;
+    }
+    int is_index =
+        is_named && g_str_has_suffix(path, ".yaml") ? add_package(finder, path, error) : 0;
+    if (is_index)
+        return MIN(is_index, 0);
+    return add_file(finder, path,
+                    is_named || g_str_has_suffix(path, ".db") || g_str_has_suffix(path, ".rpd"),
+                    error);
+}
+
+GArray *finder_search(const char *const *paths, struct census *census, struct progress *progress,
+                      struct error *error)
+{
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct found));
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_array_set_clear_func(files, found_clear);
+    struct finder finder = {files, folders, census, progress};
+    for (; *paths; paths++) {
+        if (add_path(&finder, *paths, true, error) < 0)
+            return NULL;
+    }
+    return g_steal_pointer(&files);
+}

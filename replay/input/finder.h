@@ -1,0 +1,26 @@
+/* Turns the paths that a user gives into files: folders are searched, and packages opened. */
+#ifndef ROCM_LTTNG_INPUT_FINDER_H
+#define ROCM_LTTNG_INPUT_FINDER_H
+
+#include <stdbool.h>
+
+#include "replay/base/progress.h"
+#include "replay/model/census.h"
+
+enum {
+    FOUND_FILES_MAX = 1000000
+};
+
+struct found {
+    char *path;    /* Owned. */
+    bool is_named; /* By the user or a package's index, or by the extension of a database. */
+};
+
+/*
+ * Of `struct found`: in the order given, and sorted within a folder. A folder or an index that
+ * cannot be read is a fault in the census. The caller unrefs it. NULL on failure.
+ */
+GArray *finder_search(const char *const *paths, struct census *census, struct progress *progress,
+                      struct error *error);
+
+#endif

@@ -1,0 +1,58 @@
+/* What an input format provides, and what the reader hands to it. */
+#ifndef ROCM_LTTNG_INPUT_FORMAT_H
+#define ROCM_LTTNG_INPUT_FORMAT_H
+
+#include "replay/input/intake.h"
+#include "replay/input/probe.h"
+#include "replay/model/origin.h"
+
+enum {
+    /* Each takes up to 8 MiB. */
+    WORKERS_MAX = 8
+};
+
+/* The order to read one run. All borrowed. */
+struct load {
+    unsigned index; /* Of the run in its file. */
+    uint32_t run;   /* For the events' field. */
+    unsigned workers;
+    struct intake *const *intakes; /* One for each worker. */
+    struct progress *progress;
+    const char *temp_dir;
+    int64_t boottime_lead_ns; /* For a run with two clocks: see reader_set_boottime_lead(). */
+
+    /*
+     * The intakes apply both. A format may save work by passing over rows that they would drop, if
+     * it counts those in a census's `filtered` and `extent`. An allocation changes later totals, so
+     * it may be passed over only after the window, or if the filter keeps neither memory channel.
+     */
+    struct filter *filter;
+    struct window window;
+};
+
+/* `file` is what open() returned. A file is opened once to describe it, and again to read it. */
+struct format {
+    bool (*recognises)(const struct probe *probe);
+
+    /* Quick, whatever the file's size. The pool outlasts the file. NULL on failure. */
+    void *(*open)(const struct probe *probe, struct pool *pool, struct error *error);
+    void (*close)(void *file);
+
+    /* NULL past the file's last run. The reader fills in the file's time and size. */
+    const struct origin *(*origin)(const void *file, unsigned index);
+
+    /*
+     * Gives every sound row to an intake, and accounts for every other in an intake's census. What
+     * is stored must not depend on the number of workers. On failure the whole run is dropped, so
+     * damage that leaves sound rows is a census_fault() instead.
+     */
+    int (*load)(void *file, const struct load *load, struct error *error);
+
+    /* May be NULL. As load(), but quicker: it only widens the `extent` of an intake's census. */
+    int (*measure)(void *file, const struct load *load, struct error *error);
+};
+
+/* The format of a probed file. NULL, saying what the file is instead, if we read none such. */
+const struct format *format_of(const struct probe *probe, struct error *error);
+
+#endif

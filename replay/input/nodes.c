@@ -1,0 +1,84 @@
+#include "replay/input/nodes.h"
+
+#include <string.h>
+
+enum {
+    NAME_LENGTH_MAX = 63
+};
+
+static void node_free(void *object)
+{
+    struct node *node = object;
+    g_ptr_array_unref(node->runs);
+    g_free(node->name);
+    g_free(node);
+}
+
+/* Both must agree: the containers of one image share a machine id, and two clusters a name. */
+static bool is_same_host(const struct origin *a, const struct origin *b)
+{
+    bool has_ids = *a->machine_id && *b->machine_id;
+    if (strcmp(a->hostname, b->hostname) != 0)
+        return false;
+    return has_ids ? strcmp(a->machine_id, b->machine_id) == 0 : *a->hostname != '\0';
+}
+
+/* The run that ended last dates the node. Where none says when it ended, the newest file does. */
+static void add_origin(struct origin *all, const struct origin *run)
+{
+    all->has_two_clocks |= run->has_two_clocks || run->is_monotonic != all->is_monotonic;
+    all->is_monotonic &= run->is_monotonic;
+    if (!*all->machine_id)
+        all->machine_id = run->machine_id;
+    if (run->exit_ns > all->exit_ns ||
+        (run->exit_ns == all->exit_ns && run->modified_unix_ns > all->modified_unix_ns)) {
+        all->exit_ns = run->exit_ns;
+        all->created_unix_ns = run->created_unix_ns;
+        all->modified_unix_ns = run->modified_unix_ns;
+        all->size_bytes = run->size_bytes;
+    }
+}
+
+static char *free_name(const char *hostname, GHashTable *taken)
+{
+    g_autofree char *stem = g_strndup(*hostname ? hostname : "unknown", NAME_LENGTH_MAX);
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_", '_');
+    if (*stem == '.' || *stem == '-')
+        *stem = '_';
+    char *name = g_strdup(stem);
+    for (unsigned number = 2; g_hash_table_contains(taken, name); number++) {
+        g_free(name);
+        name = g_strdup_printf("%s-%u", stem, number);
+    }
+    g_hash_table_add(taken, name);
+    return name;
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    return strverscmp((*(struct node *const *)left)->name, (*(struct node *const *)right)->name);
+}
+
+GPtrArray *nodes_group(const GPtrArray *runs)
+{
+    GPtrArray *nodes = g_ptr_array_new_with_free_func(node_free);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < runs->len; i++) {
+        struct run *run = runs->pdata[i];
+        struct node *node = NULL;
+        for (unsigned known = nodes->len; !node && known > 0; known--) {
+            if (is_same_host(&((struct node *)nodes->pdata[known - 1])->origin, &run->origin))
+                node = nodes->pdata[known - 1];
+        }
+        if (!node) {
+            node = g_new(struct node, 1);
+            *node = (struct node){free_name(run->origin.hostname, names), run->origin,
+                                  g_ptr_array_new()};
+            g_ptr_array_add(nodes, node);
+        }
+        add_origin(&node->origin, &run->origin);
+        g_ptr_array_add(node->runs, run);
+    }
+    g_ptr_array_sort(nodes, compare_nodes);
+    return nodes;
+}

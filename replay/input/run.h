@@ -1,0 +1,50 @@
+/* One profiled run in a file, and the loading of a list of them. */
+#ifndef ROCM_LTTNG_INPUT_RUN_H
+#define ROCM_LTTNG_INPUT_RUN_H
+
+#include "replay/input/format.h"
+
+enum {
+    /* The parts of a sorter have room for no more. */
+    RUNS_MAX = 50000
+};
+
+/* How inputs are read. All borrowed. */
+struct read_settings {
+    struct filter *filter;
+    struct progress *progress;
+    const char *temp_dir; /* For what does not fit in memory. */
+    unsigned jobs;
+    bool is_strict;   /* The first fault ends the work. */
+    const char *host; /* For runs that name none; or NULL, and each is a node of its own. */
+};
+
+struct run {
+    const char *path; /* Borrowed. The runs of one file share the pointer. */
+    const struct format *format;
+    struct stat status; /* Of the file, when it was described. */
+    unsigned index;     /* In the file. */
+    uint32_t number;    /* Among all the runs of the inputs. */
+    struct origin origin;
+};
+
+struct run_order {
+    const struct read_settings *settings;
+    struct sink sink; /* Its filter counts, not that of the settings. */
+    int64_t boottime_lead_ns;
+    bool wants_only_extent;
+};
+
+/*
+ * Loads each run into the sink, and adds its account to `census`. A run that fails is left out
+ * whole and becomes a fault, unless the settings are strict or all the runs fail.
+ */
+int runs_load(const GPtrArray *runs, const struct run_order *order, struct census *census,
+              struct error *error);
+
+static inline unsigned read_workers(const struct read_settings *settings)
+{
+    return CLAMP(settings->jobs, 1, WORKERS_MAX);
+}
+
+#endif
