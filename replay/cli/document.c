@@ -1,10 +1,12 @@
 #include "replay/cli/document.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/cli/print.h"
 
 static json_object *new_text(const char *text)
 {
@@ -31,6 +33,22 @@ void document_count(json_object *object, const char *key, uint64_t count)
 void document_number(json_object *object, const char *key, int64_t number)
 {
     add(object, key, json_object_new_int64(number));
+}
+
+void document_real(json_object *object, const char *key, double real)
+{
+    add(object, key,
+        isfinite(real) ? json_object_new_double_s(real, label_exact(real).text) : NULL);
+}
+
+void document_flag(json_object *object, const char *key, bool flag)
+{
+    add(object, key, json_object_new_boolean(flag));
+}
+
+void document_null(json_object *object, const char *key)
+{
+    add(object, key, NULL);
 }
 
 json_object *document_object(json_object *object, const char *key)

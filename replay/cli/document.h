@@ -11,6 +11,9 @@
 void document_text(json_object *object, const char *key, const char *text);
 void document_count(json_object *object, const char *key, uint64_t count);
 void document_number(json_object *object, const char *key, int64_t number);
+void document_real(json_object *object, const char *key, double real); /* null unless finite */
+void document_flag(json_object *object, const char *key, bool flag);
+void document_null(json_object *object, const char *key);
 
 /* These return the new child, which its parent owns. */
 json_object *document_object(json_object *object, const char *key);
