@@ -20,7 +20,7 @@ set(selection)
 if(ROCM_LTTNG_SANITIZE)
   set(selection -m "not unsanitized")
 endif()
-add_test(NAME integration COMMAND ${SYSTEM_PYTHON} -B -m pytest -q ${selection}
+add_test(NAME integration COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -n auto ${selection}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(integration PROPERTIES
   ENVIRONMENT ROCM_LTTNG_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)

@@ -48,16 +48,19 @@ static char *read_ticket(const struct guest *guest, const char *name, const char
     return g_str_has_suffix(text, streams) ? g_steal_pointer(&text) : NULL;
 }
 
-static int refuse_if_spent(const struct guest *guest, struct error *error)
+/* As describe_streams(). A spent ticket for other streams is an earlier session's. */
+static char *describe_unused_streams(const struct guest *guest, struct error *error)
 {
-    g_autofree char *path = g_build_filename(guest->session.path, SPENT, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? fail(error, "it has had a replay already") : 0;
+    g_autofree char *streams = describe_streams(guest, error);
+    g_autofree char *spent = streams ? read_ticket(guest, SPENT, streams) : NULL;
+    if (spent)
+        error_add(error, "it has had a replay already");
+    return spent ? NULL : g_steal_pointer(&streams);
 }
 
 int ticket_issue(const struct guest *guest, struct error *error)
 {
-    g_autofree char *streams =
-        refuse_if_spent(guest, error) == 0 ? describe_streams(guest, error) : NULL;
+    g_autofree char *streams = describe_unused_streams(guest, error);
     if (!streams)
         return -1;
     g_autofree char *path = g_build_filename(guest->session.path, VALID, NULL);
@@ -72,8 +75,7 @@ int ticket_issue(const struct guest *guest, struct error *error)
 
 int ticket_check(const struct guest *guest, int64_t first_ns, struct error *error)
 {
-    g_autofree char *streams =
-        refuse_if_spent(guest, error) == 0 ? describe_streams(guest, error) : NULL;
+    g_autofree char *streams = describe_unused_streams(guest, error);
     if (!streams)
         return -1;
     g_autofree char *text = read_ticket(guest, VALID, streams);

@@ -1,4 +1,4 @@
-"""What the benchmarks share: their options, their inputs, timing, and the tables that they print."""
+"""What the benchmarks share: options, inputs, timing, and the tables that they print."""
 
 import argparse
 import os

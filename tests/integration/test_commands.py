@@ -16,14 +16,26 @@ from support import oracle
 from support.rocpd import Run
 
 
-@pytest.mark.parametrize("command", ["replay", "record", "info", "verify", "channels", "prime"])
-def test_help_and_the_manual_list_the_same_options(program, command):
-    assert f"\n  {command} " in program.run("--help").stdout
-    text = program.run(command, "--help").stdout
-    assert text.startswith(f"Usage: rocm-lttng {command} ")
-    manual = (SOURCE / "docs/commands.md").read_text().split(f"\n## {command}\n")[1]
-    documented = set(re.findall(r"^\| `(?:-\w, )?(--[\w-]+)", manual.split("\n## ")[0], re.M))
-    assert set(re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.M)) == documented | {"--help"}
+def documented_options(heading):
+    manual = "".join("\n" + page.read_text() for page in sorted((SOURCE / "docs").glob("*.md")))
+    level, rest = re.search(rf"^(##?) {heading}\n(.*)", manual, re.M | re.S).groups()
+    section = re.split(rf"^#{{1,{len(level)}}} ", rest, flags=re.M)[0]
+    return set(re.findall(r"^\| `(?:-\w, )?(--[\w-]+)", section, re.M))
+
+
+def test_help_and_the_manual_list_the_same_options(program):
+    commands = re.findall(r"^  (\w+) ", program.run("--help").stdout, re.M)
+    assert {"replay", "record", "info", "verify", "channels", "prime"} <= set(commands)
+    for command in commands:
+        text = program.run(command, "--help").stdout
+        assert text.startswith(f"Usage: rocm-lttng {command} ")
+        own, shared = (
+            set(re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", part, re.M))
+            for part in text.partition("\nFilters and inputs")[::2]
+        )
+        assert own == documented_options(command) | {"--quiet", "--help"}, command
+        takes_inputs = command not in ("channels", "prime")
+        assert shared == (documented_options("Inputs and filters") if takes_inputs else set())
 
 
 def test_the_manual_names_every_event_and_field(program, example):
@@ -37,10 +49,11 @@ def test_the_manual_names_every_event_and_field(program, example):
 @pytest.mark.parametrize(
     "words, cause",
     [
-        ("repaly x", 'no command "repaly"'),
-        ("replay", "needs a DATABASE"),
-        ("replay a b", "one argument too many: b"),
-        ("replay a --outptu x", "no option --outptu"),
+        ("repaly x", "did you mean replay?"),
+        ("frobnicate", "see rocm-lttng --help"),
+        ("replay", "needs an INPUT"),
+        ("prime a b", "one argument too many: b"),
+        ("replay a --outptu x", "did you mean --output?"),
         ("replay a -x", "no option -x"),
         ("replay a -o", "--output needs a value"),
         ("replay a --json=1", "--json takes no value"),
@@ -50,7 +63,18 @@ def test_the_manual_names_every_event_and_field(program, example):
         ("replay a -s s --clock then", '"now" or "original"'),
         ("replay a -s s --clock original --speed 1", "does not go with --clock original"),
         ("replay a --shift 1", "--shift needs --align-with"),
-        ("replay a --align-with b --shift 1s", "whole number of nanoseconds"),
+        ("replay a --align-with b --shift soon", "whole number of nanoseconds"),
+        ("replay a --category kernel", "did you mean kernel_dispatch?"),
+        ("replay a --name a,,b", "empty item"),
+        ("replay a --pid me", "not a whole number"),
+        ("replay a --min-duration 1.5", "such as 1.5ms"),
+        ("replay a --begin 101%", "between 0% and 100%"),
+        ("replay a --end 300000000h", "more than 292 years"),
+        ("replay a --split 2 --split-every 1s", "does not go with"),
+        ("replay a --split-every 0", "above 0"),
+        ("replay a --share 2/2", "RANK/COUNT"),
+        ("replay a --jobs 0", "above 0"),
+        ("record -o out --tid x true", "not a whole number"),
         ("record true", "needs --output"),
         ("record -o out", "needs a PROGRAM"),
         ("verify a", "needs a TRACE"),
@@ -59,7 +83,7 @@ def test_the_manual_names_every_event_and_field(program, example):
 )
 def test_wrong_usage(program, words, cause):
     message = program.refuses(*words.split(), status=2)
-    assert cause in message and "--help" in message
+    assert cause in message and "hint: " in message
 
 
 def test_the_next_command_works(program, example):

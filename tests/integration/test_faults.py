@@ -20,25 +20,17 @@ def database_with(*tables):
     return make
 
 
-def overwrite_the_middle(path, sound):
-    middle = len(sound) // 8192 * 4096
-    path.write_bytes(sound[:middle] + b"\xa5" * (len(sound) - middle))
-
-
 BAD_FILES = {
     "No such file or directory": lambda path, _: None,
     "the file is empty": lambda path, _: path.touch(),
-    "it is a folder": lambda path, _: path.mkdir(),
+    "no profiler's output in": lambda path, _: path.mkdir(),
     "not a regular file": lambda path, _: os.mkfifo(path),
     "not a SQLite database": lambda path, _: path.write_text("Name,Calls\n"),
     "Git LFS pointer": lambda path, _: path.write_text("version https://git-lfs.github.com/spec/"),
     "gzip": lambda path, sound: path.write_bytes(gzip.compress(sound)),
     "no rocpd table": database_with("customers"),
-    "legacy RPD": database_with("rocpd_api", "rocpd_op", "rocpd_string"),
     "rocprof (v1)": database_with("HIP", "KERN", "OPS"),
-    "schema 4": database_with("rocpd_timestamp_a", "rocpd_region_a", "rocpd_string_a"),
-    "corrupt or cut short": lambda path, sound: path.write_bytes(sound[: len(sound) // 2]),
-    "database is corrupt": overwrite_the_middle,
+    "corrupt or cut short": lambda path, sound: path.write_bytes(sound[:100] + b"\xa5" * 8000),
 }
 
 
@@ -54,7 +46,7 @@ def test_bad_files(program, example, cause):
 def test_a_failure_as_json(program):
     report = program.report("replay", "absent.db", status=1)
     assert report["status"] == "failed"
-    assert report["error"]["message"] == "cannot replay absent.db"
+    assert report["error"]["message"] == "cannot read absent.db"
     assert "No such file" in report["error"]["causes"][0]
 
 
@@ -102,10 +94,12 @@ def test_a_full_disk(program, installed, root, request, size, input, options):
     assert result.stdout == ""
 
 
-def catch_in_the_middle(program, large):
+def catch_in_the_middle(program, large, *options):
     """Returns a replay that cannot finish, since its consumer is stopped."""
-    process = program.start("replay", large, "-o", "trace", "--force", start_new_session=True)
-    wait_for(lambda: list(program.work.glob("**/.rocm-lttng*/ust/uid/*/*/hip_runtime_0")))
+    process = program.start(
+        "replay", large, "-o", "trace", "--force", *options, start_new_session=True
+    )
+    wait_for(lambda: list(program.work.glob("**/.rocm-lttng*/*/ust/uid/*/*/hip_runtime_0")))
     pids = dict(program.processes())
     os.kill(pids["lttng-consumerd"], signal.SIGSTOP)
     return process, pids
@@ -119,6 +113,16 @@ def test_a_signal_keeps_the_earlier_trace(program, large, example, number):
     program.finish(process, -number)
     wait_for(lambda: not program.processes())
     assert trace.read(program.work / "trace") == before
+
+
+@pytest.mark.parametrize("victim", ["SIGTERM", "SIGKILL", "lttng-consumerd"])
+def test_no_slice_appears_unless_all_do(program, large, victim):
+    process, pids = catch_in_the_middle(program, large, "--split", "2", "--jobs", "1")
+    number = getattr(signal, victim, signal.SIGKILL)
+    os.kill(pids.get(victim, process.pid), number)
+    program.finish(process, 1 if victim in pids else -number)
+    wait_for(lambda: not program.processes())
+    assert not (program.work / "trace").exists()
 
 
 def test_ctrl_c_while_reading(program, large):

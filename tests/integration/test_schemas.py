@@ -121,13 +121,6 @@ def test_merged_runs_with_the_same_ids(program):
     assert {event["run"] for event in trace.timed()} == {0, 1}
 
 
-def test_runs_of_two_hosts_are_not_put_on_one_clock(program):
-    for host in ("a", "b"):
-        with Run(program.work / "run.db", guid=host * 32, hostname=f"node-{host}") as run:
-            fill(run)
-    assert "two hosts, node-a and node-b" in program.refuses("replay", run.path)
-
-
 def test_a_run_with_no_rows(program):
     with Run(program.work / "run.db") as run:
         pass

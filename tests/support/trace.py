@@ -32,6 +32,10 @@ class Trace:
     def timed(self) -> list[Event]:
         return [event for event in self.events if not event.name.startswith("rocm_info:")]
 
+    def by_channel(self) -> list[Event]:
+        """For comparing traces: Babeltrace keeps no order between channels at equal times."""
+        return sorted(self.events, key=lambda event: event.channel)
+
 
 def _identity(clock: Any) -> str:
     """Babeltrace 2.1 calls a clock's UUID its UID."""
