@@ -190,6 +190,25 @@ def test_a_trigger_takes_a_snapshot(program, shell):
     assert "step 9" in {e["name"] for e in trace.read(program.work / "out").named("marker_end")}
 
 
+def test_a_new_session_in_an_earlier_ones_folder(program, shell):
+    once = f"{CREATE}; {PROFILE} 3; {ORIGINAL}; lttng destroy s"
+    shell(f"{once}; rm -r out/ust run_results.db; {once}")
+    program.run("verify", "run_results.db", "out")
+
+
+def test_a_finite_blocking_timeout_is_not_cut_short(program, shell):
+    """The consumer stands still for far longer than a shortened timeout, and less than the real."""
+    shell(
+        f"""lttng create s -o out
+        lttng enable-channel -u --subbuf-size=4k --num-subbuf=2 --blocking-timeout=20s c
+        lttng enable-event -u -c c 'rocm_*'; lttng start
+        consumers=$(grep -lx lttng-consumerd /proc/[0-9]*/comm | cut -d/ -f3)
+        {REPLAY} --speed 0.02 & until test -d out/ust/uid/0; do sleep 0.01; done
+        sleep 0.3; kill -STOP $consumers; sleep 0.7; kill -CONT $consumers; wait $!; lttng destroy s"""
+    )
+    assert report(program)["events"] == len(trace.read(program.work / "out").events)
+
+
 def test_discarded_events_are_counted_exactly(program, shell, large):
     shell(
         f"""lttng create s -o out; lttng enable-channel -u --subbuf-size=4k --num-subbuf=2 c
