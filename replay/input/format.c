@@ -1,8 +1,8 @@
 #include "replay/input/format.h"
 
 #include "replay/input/rocpd/rocpd.h"
+#include "replay/input/rpd/rpd.h"
 
-extern const struct format rpd_format __attribute__((weak));
 extern const struct format text_format __attribute__((weak));
 
 /* Legacy RPD comes before rocpd, since some of their tables share names. */

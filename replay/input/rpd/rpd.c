@@ -1,0 +1,316 @@
+/*
+ * An operation finds its call only through api_ops, and no table need have a key or an order. So a
+ * load is three passes over all the workers: rows go into a sorter by operation or one by call,
+ * the first sorter's rows follow their links into the second, and that one's become events.
+ */
+#include "replay/input/rpd/rpd.h"
+
+#include "replay/base/hash.h"
+#include "replay/base/job.h"
+#include "replay/base/text.h"
+#include "replay/input/rpd/join.h"
+#include "replay/input/rpd/links.h"
+#include "replay/input/rpd/tables.h"
+
+enum {
+    RANGE_ROWS = 1 << 16,
+    RANGES_PER_WORKER = 16,
+    NARROW_MERGE = 24,
+    VERSION_MAX = 32,
+};
+
+struct rpd {
+    const char *path;  /* Borrowed. */
+    struct pool *pool; /* Borrowed. */
+    struct rpd_table tables[RPD_KIND_COUNT];
+    const char *names_table, *args_table;
+    char version[VERSION_MAX + 1];
+    struct origin origin;
+};
+
+struct worker {
+    sqlite3 *db; /* Owned, as are the next three. */
+    struct feed *feed;
+    struct rpd_join *join;
+    struct roster *roster;
+    struct loading *loading;
+    unsigned long rows;
+};
+
+struct loading {
+    const struct rpd *rpd;
+    const struct load *load;
+    struct worker workers[WORKERS_MAX];
+    GArray *slices;
+    struct sorter *by_operation, *by_call;
+    unsigned ranges;
+    bool grids_count_items;
+};
+
+static bool recognises(const struct probe *probe)
+{
+    return probe_has_table(probe, "rocpd_api") || probe_has_table(probe, "rocpd_op");
+}
+
+static void close_file(void *file)
+{
+    struct rpd *rpd = file;
+    for (enum rpd_kind kind = 0; kind < RPD_KIND_COUNT; kind++)
+        rpd_table_clear(&rpd->tables[kind]);
+    g_free(rpd);
+}
+
+static bool has_columns(const struct probe *probe, const char *table, const char *a, const char *b)
+{
+    g_autoptr(GPtrArray) columns = rpd_columns_of(probe, table, &(struct error){0});
+    return columns && rpd_has_column(columns, a) && rpd_has_column(columns, b);
+}
+
+/* The tag cannot be trusted, but version 3 brought both its own table of arguments and domains. */
+static void find_strings(struct rpd *rpd, const struct probe *probe)
+{
+    if (has_columns(probe, "rocpd_string", "id", "string"))
+        rpd->names_table = "rocpd_string";
+    if (has_columns(probe, "rocpd_ustring", "id", "string"))
+        rpd->args_table = "rocpd_ustring";
+    else if (!probe_has_table(probe, "rocpd_ustring") &&
+             !has_columns(probe, "rocpd_api", "domain_id", "category_id"))
+        rpd->args_table = rpd->names_table;
+}
+
+static void read_version(struct rpd *rpd, const struct probe *probe)
+{
+    if (!has_columns(probe, "rocpd_metadata", "tag", "value"))
+        return;
+    g_autoptr(sqlite3_stmt) query =
+        database_prepare(probe->db, &(struct error){0},
+                         "SELECT ifnull(value, '') FROM (SELECT tag, value FROM rocpd_metadata"
+                         " NOT INDEXED LIMIT 1000) WHERE tag = 'schema_version'");
+    const char *text = query && sqlite3_step(query) == SQLITE_ROW
+                           ? (const char *)sqlite3_column_text(query, 0)
+                           : NULL;
+    if (text)
+        text_clean(rpd->version, VERSION_MAX, text, (size_t)sqlite3_column_bytes(query, 0));
+}
+
+static int add_to_sketch(void *sketch, const struct rpd_row *row, struct error *error G_GNUC_UNUSED)
+{
+    *(uint64_t *)sketch = hash_number(hash_number(*(uint64_t *)sketch, (uint64_t)row->start.number),
+                                      (uint64_t)row->end.number);
+    return 1;
+}
+
+/* From the first row of each timed table. */
+static void sketch(struct rpd *rpd, sqlite3 *db)
+{
+    static const enum rpd_kind timed[] = {RPD_TABLE_api, RPD_TABLE_op, RPD_TABLE_monitor};
+    struct census census = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(timed); i++) {
+        struct rpd_slice all = {&rpd->tables[timed[i]], INT64_MIN, INT64_MAX};
+        if (all.table->name)
+            rpd_slice_scan(&all, db, &census, add_to_sketch, &rpd->origin.sketch,
+                           &(struct error){0});
+    }
+    census_clear(&census);
+}
+
+static void *open_file(const struct probe *probe, struct pool *pool, struct error *error)
+{
+    struct rpd *rpd = g_new0(struct rpd, 1);
+    rpd->path = probe->path;
+    rpd->pool = pool;
+    rpd->origin = (struct origin){
+        .hostname = "", .machine_id = "", .kernel_release = "", .is_monotonic = true};
+    for (enum rpd_kind kind = 0; kind < RPD_KIND_COUNT; kind++) {
+        if (rpd_table_open(&rpd->tables[kind], kind, probe, error) < 0) {
+            close_file(rpd);
+            return NULL;
+        }
+    }
+    find_strings(rpd, probe);
+    read_version(rpd, probe);
+    sketch(rpd, probe->db);
+    return rpd;
+}
+
+static const struct origin *origin_of(const void *file, unsigned index)
+{
+    return index == 0 ? &((const struct rpd *)file)->origin : NULL;
+}
+
+static struct worker *worker_for(struct loading *loading, unsigned index, struct error *error)
+{
+    struct worker *worker = &loading->workers[index];
+    worker->loading = loading;
+    if (!worker->db)
+        worker->db = database_connect(loading->rpd->path, error);
+    return worker->db ? worker : NULL;
+}
+
+static struct feed *point_feed(struct worker *worker, struct sorter *sorter, uint32_t part)
+{
+    if (!worker->feed)
+        worker->feed = feed_create();
+    feed_begin(worker->feed, sorter, part);
+    return worker->feed;
+}
+
+static int park_row(void *context, const struct rpd_row *row, struct error *error)
+{
+    struct worker *worker = context;
+    struct sort_key key = rpd_row_key(row);
+    if (rpd_row_store(worker->feed, &key, row, error) < 0)
+        return -1;
+    return progress_step(worker->loading->load->progress, &worker->rows, error);
+}
+
+/* The tracer's rocprofiler-sdk source logs its own overhead under this name. */
+static bool is_from_sdk(const struct rpd *rpd, sqlite3 *db)
+{
+    if (!rpd->names_table)
+        return false;
+    g_autoptr(sqlite3_stmt) query = database_prepare(
+        db, &(struct error){0},
+        "SELECT 1 FROM %s NOT INDEXED WHERE string = 'RocprofDataSource::buffer_callback'",
+        rpd->names_table);
+    return query && sqlite3_step(query) == SQLITE_ROW;
+}
+
+/* The first task looks at the strings; the others are the slices. */
+static int park_slice(void *context, unsigned index, unsigned task, struct error *error)
+{
+    struct loading *loading = context;
+    struct worker *worker = worker_for(loading, index, error);
+    if (!worker)
+        return -1;
+    if (task == 0) {
+        loading->grids_count_items = is_from_sdk(loading->rpd, worker->db);
+        return 0;
+    }
+    const struct rpd_slice *slice = &g_array_index(loading->slices, struct rpd_slice, task - 1);
+    bool is_by_call = slice->table->kind > RPD_TABLE_counter;
+    struct feed *feed =
+        point_feed(worker, is_by_call ? loading->by_call : loading->by_operation, task - 1);
+    if (rpd_slice_scan(slice, worker->db, &loading->load->intakes[index]->census, park_row, worker,
+                       error) < 0)
+        return -1;
+    return feed_flush(feed, error);
+}
+
+/* Seals a sorter and cuts it into ranges of whole groups. */
+static int plan_ranges(struct loading *loading, struct sorter *sorter, struct error *error)
+{
+    const struct load *load = loading->load;
+    if (sorter_seal(sorter, load->workers, load->progress, error) < 0)
+        return -1;
+    uint64_t rows = sorter_records(sorter);
+    unsigned each = sorter_width(sorter) <= NARROW_MERGE ? RANGES_PER_WORKER : 1;
+    loading->ranges = (unsigned)MIN(each * load->workers, (rows + RANGE_ROWS - 1) / RANGE_ROWS);
+    progress_begin(load->progress, sorter == loading->by_call ? "joining" : "linking", rows);
+    return 0;
+}
+
+static struct merge *open_range(struct sorter *sorter, unsigned range, unsigned ranges)
+{
+    struct sort_key from = sorter_quantile(sorter, range, ranges);
+    struct sort_key until = sorter_quantile(sorter, range + 1, ranges);
+    from.minor = until.minor = 0;
+    return sorter_merge(sorter, range > 0 ? &from : NULL, range + 1 < ranges ? &until : NULL);
+}
+
+static int link_range(void *context, unsigned index, unsigned task, struct error *error)
+{
+    struct loading *loading = context;
+    const struct load *load = loading->load;
+    struct feed *feed =
+        point_feed(&loading->workers[index], loading->by_call, loading->slices->len + task);
+    struct merge *rows = open_range(loading->by_operation, task, loading->ranges);
+    int status = rpd_links_follow(rows, feed, &load->intakes[index]->census, load->progress, error);
+    merge_close(rows);
+    return status < 0 ? -1 : feed_flush(feed, error);
+}
+
+static int join_range(void *context, unsigned index, unsigned task, struct error *error)
+{
+    struct loading *loading = context;
+    const struct load *load = loading->load;
+    struct worker *worker = worker_for(loading, index, error);
+    if (!worker)
+        return -1;
+    if (!worker->join) {
+        worker->roster = roster_create();
+        worker->join = rpd_join_create(&(struct rpd_join_setting){
+            .db = worker->db,
+            .names_table = loading->rpd->names_table,
+            .args_table = loading->rpd->args_table,
+            .pool = loading->rpd->pool,
+            .intake = load->intakes[index],
+            .roster = worker->roster,
+            .progress = load->progress,
+            .run = load->run,
+            .grids_count_items = loading->grids_count_items,
+        });
+    }
+    intake_begin(load->intakes[index], task);
+    struct merge *rows = open_range(loading->by_call, task, loading->ranges);
+    int status = rpd_join_rows(worker->join, rows, error);
+    merge_close(rows);
+    return status < 0 ? -1 : intake_end(load->intakes[index], error);
+}
+
+static int store_info(struct loading *loading, struct error *error)
+{
+    const struct load *load = loading->load;
+    struct roster *rosters[WORKERS_MAX];
+    for (unsigned i = 0; i < load->workers; i++)
+        rosters[i] = loading->workers[i].roster;
+    return roster_store(rosters, load, loading->ranges, "rocmProfileData", loading->rpd->version,
+                        error);
+}
+
+static int run_passes(struct loading *loading, struct error *error)
+{
+    const struct load *load = loading->load;
+    struct worker *first = worker_for(loading, 0, error);
+    if (!first)
+        return -1;
+    unsigned long rows = 0;
+    for (enum rpd_kind kind = 0; kind < RPD_KIND_COUNT; kind++)
+        rows += rpd_table_slice(&loading->rpd->tables[kind], first->db, loading->slices);
+    progress_begin(load->progress, "reading", rows);
+    if (job_spread(load->workers, loading->slices->len + 1, park_slice, loading, error) < 0 ||
+        plan_ranges(loading, loading->by_operation, error) < 0 ||
+        job_spread(load->workers, loading->ranges, link_range, loading, error) < 0)
+        return -1;
+
+    g_clear_pointer(&loading->by_operation, sorter_destroy);
+    for (unsigned i = 0; i < load->workers; i++)
+        g_clear_pointer(&loading->workers[i].feed, feed_destroy);
+    if (plan_ranges(loading, loading->by_call, error) < 0 ||
+        job_spread(load->workers, loading->ranges, join_range, loading, error) < 0)
+        return -1;
+    return store_info(loading, error);
+}
+
+static int load_run(void *file, const struct load *load, struct error *error)
+{
+    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(struct rpd_slice));
+    struct loading loading = {.rpd = file,
+                              .load = load,
+                              .slices = slices,
+                              .by_operation = sorter_create(load->temp_dir),
+                              .by_call = sorter_create(load->temp_dir)};
+    int status = run_passes(&loading, error);
+    for (unsigned i = 0; i < load->workers; i++) {
+        struct worker *worker = &loading.workers[i];
+        rpd_join_destroy(worker->join);
+        roster_destroy(worker->roster);
+        feed_destroy(worker->feed);
+        sqlite3_close(worker->db);
+    }
+    g_clear_pointer(&loading.by_operation, sorter_destroy);
+    sorter_destroy(loading.by_call);
+    return status;
+}
+
+const struct format rpd_format = {recognises, open_file, close_file, origin_of, load_run, NULL};

@@ -1,0 +1,44 @@
+/* Looks up an RPD file's strings by id. Their tables can be far larger than memory allows. */
+#ifndef ROCM_LTTNG_RPD_TEXTS_H
+#define ROCM_LTTNG_RPD_TEXTS_H
+
+#include "replay/input/database.h"
+#include "replay/input/naming.h"
+#include "replay/input/rocpd/columns.h"
+#include "replay/model/census.h"
+#include "replay/model/pool.h"
+
+enum {
+    RPD_NAMES_KEPT = 4096
+};
+
+struct rpd_name {
+    int64_t id;
+    const char *text; /* Clean, and cut to EVENT_NAME_MAX. */
+    const struct library *library;
+    unsigned changes; /* A mask of `enum text_change`. */
+    bool is_missing;
+};
+
+/* For one thread. Set the first four members and zero the rest. */
+struct rpd_texts {
+    sqlite3 *db;           /* Borrowed. */
+    const char *table;     /* Static; NULL if the file has no usable one. */
+    struct pool *pool;     /* Borrowed. */
+    struct census *census; /* Borrowed. Damage goes here, and the text reads as missing. */
+    sqlite3_stmt *query;   /* Owned. */
+    bool has_copy;
+    int64_t empty_id; /* One that is known to give "", or 0. */
+    struct rpd_name kept[RPD_NAMES_KEPT];
+};
+
+void rpd_texts_clear(struct rpd_texts *texts);
+
+/* False, with an empty text, if there is none such. The bytes last until the next look-up. */
+bool rpd_texts_raw(struct rpd_texts *texts, int64_t id, struct cell *text);
+
+/* The text is in the pool or else in `room`. The census hears of anything odd, at each use. */
+struct rpd_name rpd_texts_name(struct rpd_texts *texts, int64_t id,
+                               char room[static EVENT_NAME_MAX + 1]);
+
+#endif
