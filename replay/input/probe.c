@@ -23,19 +23,42 @@ static int read_head(struct probe *probe, struct error *error)
     return status;
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static void add_table(struct probe *probe, const char *name, uint32_t root)
+{
+    /* This fails for a view that poses as a table, and for an entry that SQLite cannot parse. */
+    if (!name || sqlite3_table_column_metadata(probe->db, "main", name, NULL, NULL, NULL, NULL,
+                                               NULL, NULL) != SQLITE_OK) {
+        probe->lacks_tables = true;
+    } else if (g_hash_table_insert(probe->roots, g_ascii_strdown(name, -1),
+                                   GUINT_TO_POINTER(root))) {
+        g_ptr_array_add(probe->tables, g_strdup(name));
+    }
+}
+
 static int list_tables(struct probe *probe, struct error *error)
 {
     probe->tables = g_ptr_array_new_with_free_func(g_free);
+    probe->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     /* A virtual table has no root page. */
     g_autoptr(sqlite3_stmt) list = database_prepare(
         probe->db, error,
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage ORDER BY name");
+        "SELECT name, rootpage FROM sqlite_master WHERE rootpage AND type IS NOT 'index'");
     if (!list)
         return -1;
     int status;
     while ((status = sqlite3_step(list)) == SQLITE_ROW)
-        g_ptr_array_add(probe->tables, g_strdup((const char *)sqlite3_column_text(list, 0)));
-    return status == SQLITE_DONE ? 0 : database_fail(probe->db, error);
+        add_table(probe, (const char *)sqlite3_column_text(list, 0),
+                  (uint32_t)sqlite3_column_int64(list, 1));
+    g_ptr_array_sort(probe->tables, compare_names);
+    if (status != SQLITE_DONE && (!database_is_damage(status) || probe->tables->len == 0))
+        return database_fail(probe->db, error);
+    probe->lacks_tables |= status != SQLITE_DONE;
+    return 0;
 }
 
 int probe_file(struct probe *probe, const char *path, bool is_named, struct error *error)
@@ -53,14 +76,17 @@ int probe_file(struct probe *probe, const char *path, bool is_named, struct erro
 void probe_clear(struct probe *probe)
 {
     g_clear_pointer(&probe->tables, g_ptr_array_unref);
+    g_clear_pointer(&probe->roots, g_hash_table_destroy);
     g_clear_pointer(&probe->db, sqlite3_close);
+}
+
+uint32_t probe_root_page(const struct probe *probe, const char *name)
+{
+    g_autofree char *key = g_ascii_strdown(name, -1);
+    return probe->roots ? GPOINTER_TO_UINT(g_hash_table_lookup(probe->roots, key)) : 0;
 }
 
 bool probe_has_table(const struct probe *probe, const char *name)
 {
-    for (unsigned i = 0; probe->tables && i < probe->tables->len; i++) {
-        if (g_ascii_strcasecmp(probe->tables->pdata[i], name) == 0)
-            return true;
-    }
-    return false;
+    return probe_root_page(probe, name) != 0;
 }

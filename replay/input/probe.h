@@ -15,6 +15,8 @@ struct probe {
     char head[32];     /* Its first bytes, and then NULs. */
     sqlite3 *db;       /* Owned; NULL unless it is a SQLite database. */
     GPtrArray *tables; /* Owned; then the sorted names of its physical tables. */
+    GHashTable *roots; /* Owned. */
+    bool lacks_tables; /* The list of tables is damaged, so there may have been more. */
 };
 
 /* Clear the probe whether or not this fails. */
@@ -22,5 +24,8 @@ int probe_file(struct probe *probe, const char *path, bool is_named, struct erro
 void probe_clear(struct probe *probe);
 
 bool probe_has_table(const struct probe *probe, const char *name);
+
+/* 0 if there is no such table. */
+uint32_t probe_root_page(const struct probe *probe, const char *name);
 
 #endif
