@@ -1,0 +1,61 @@
+/* The statistics of some durations. Two of them add up to those of both. */
+#ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_TIMING_H
+#define ROCM_LTTNG_ANALYSIS_SUMMARY_TIMING_H
+
+#include <glib.h>
+#include <math.h>
+#include <stdint.h>
+
+/* Starts zeroed. */
+struct timing {
+    uint64_t calls, total_ns, self_ns, min_ns, max_ns, bytes;
+    double mean_ns, squares; /* `squares` is the sum of the squared distances from the mean. */
+};
+
+/* Stops at INT64_MAX, which only a damaged file reaches. */
+static inline uint64_t capped_sum(uint64_t a, uint64_t b)
+{
+    return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
+}
+
+static inline struct timing timing_of(uint64_t ns)
+{
+    return (struct timing){1, ns, ns, ns, ns, 0, (double)ns, 0};
+}
+
+static inline void timing_add(struct timing *sum, const struct timing *part)
+{
+    if (!part->calls)
+        return;
+    double distance = part->mean_ns - sum->mean_ns;
+    double weight = (double)part->calls / (double)(sum->calls + part->calls);
+    sum->squares += part->squares + distance * distance * (double)sum->calls * weight;
+    sum->mean_ns += distance * weight;
+    sum->min_ns = sum->calls ? MIN(sum->min_ns, part->min_ns) : part->min_ns;
+    sum->max_ns = MAX(sum->max_ns, part->max_ns);
+    sum->calls += part->calls;
+    sum->total_ns = capped_sum(sum->total_ns, part->total_ns);
+    sum->self_ns = capped_sum(sum->self_ns, part->self_ns);
+    sum->bytes = capped_sum(sum->bytes, part->bytes);
+}
+
+static inline uint64_t timing_mean_ns(const struct timing *timing)
+{
+    return timing->calls ? (timing->total_ns + timing->calls / 2) / timing->calls : 0;
+}
+
+/* The sample standard deviation. */
+static inline uint64_t timing_deviation_ns(const struct timing *timing)
+{
+    if (timing->calls < 2)
+        return 0;
+    return (uint64_t)llround(sqrt(timing->squares / (double)(timing->calls - 1)));
+}
+
+/* NaN if there is no whole. */
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : NAN;
+}
+
+#endif
