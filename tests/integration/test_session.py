@@ -204,7 +204,8 @@ def test_a_finite_blocking_timeout_is_not_cut_short(program, shell):
         lttng enable-event -u -c c 'rocm_*'; lttng start
         consumers=$(grep -lx lttng-consumerd /proc/[0-9]*/comm | cut -d/ -f3)
         {REPLAY} --speed 0.02 & until test -d out/ust/uid/0; do sleep 0.01; done
-        sleep 0.3; kill -STOP $consumers; sleep 0.7; kill -CONT $consumers; wait $!; lttng destroy s"""
+        sleep 0.3; kill -STOP $consumers; sleep 0.7; kill -CONT $consumers
+        wait $!; lttng destroy s"""
     )
     assert report(program)["events"] == len(trace.read(program.work / "out").events)
 
