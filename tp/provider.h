@@ -4,6 +4,10 @@
 
 #include "tp/event.h"
 
+#ifdef LTTNG_UST_TRACEPOINT_CREATE_PROBES
+#include "tp/gather.h"
+#endif
+
 #define TP_FIELD(type, field) TP_FIELD_##type(field)
 #define TP_FIELD_u32(field) lttng_ust_field_integer(uint32_t, field, source->field)
 #define TP_FIELD_s32(field) lttng_ust_field_integer(int32_t, field, source->field)
@@ -16,8 +20,7 @@
 #ifdef GUEST_PROVIDERS
 #include "tp/guest.h"
 #define TP_DB_TIME lttng_ust_field_integer(uint64_t, db_time, source->time)
-/* A probe tells its caller nothing. This goes into the line with which it asks a buffer for room.
- */
+/* A probe tells its caller nothing. This goes into the line where it asks a buffer for room. */
 #define event_reserve(context) event_reserve(context) < 0 ? guest_count_discard() : 0
 #else
 #define TP_DB_TIME
