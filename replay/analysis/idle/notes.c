@@ -1,0 +1,222 @@
+#include "replay/analysis/idle/notes.h"
+
+#include "replay/base/hash.h"
+#include "replay/base/wire.h"
+
+enum {
+    NAMES_MAX = 16384
+};
+
+static guint thread_hash(const void *key)
+{
+    const struct idle_thread *thread = key;
+    return (guint)(hash_number(thread->run, (uint64_t)thread->tid) >> 32);
+}
+
+static gboolean thread_equal(const void *left, const void *right)
+{
+    const struct idle_thread *a = left;
+    const struct idle_thread *b = right;
+    return a->tid == b->tid && a->run == b->run && a->pid == b->pid;
+}
+
+void notes_init(struct notes *notes, const struct idle_settings *settings)
+{
+    *notes = (struct notes){
+        .settings = *settings,
+        .threads = g_ptr_array_new_with_free_func(g_free),
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .thread_set = g_hash_table_new(thread_hash, thread_equal),
+        .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
+        .links = sorter_create(settings->temp_dir),
+        .timeline = sorter_create(settings->temp_dir),
+        .link_feed = feed_create(),
+        .time_feed = feed_create(),
+    };
+    g_ptr_array_add(notes->names, NULL);
+    feed_begin(notes->link_feed, notes->links, 0);
+    feed_begin(notes->time_feed, notes->timeline, 0);
+}
+
+void notes_clear(struct notes *notes)
+{
+    g_clear_pointer(&notes->link_feed, feed_destroy);
+    g_clear_pointer(&notes->time_feed, feed_destroy);
+    g_clear_pointer(&notes->links, sorter_destroy);
+    g_clear_pointer(&notes->timeline, sorter_destroy);
+    g_hash_table_destroy(notes->thread_set);
+    g_hash_table_destroy(notes->name_numbers);
+    g_ptr_array_unref(notes->threads);
+    g_ptr_array_unref(notes->names);
+}
+
+struct idle_thread *notes_thread(struct notes *notes, const struct event *event)
+{
+    struct idle_thread wanted = {event->run, event->pid, event->tid, .number = notes->threads->len};
+    struct idle_thread *thread = notes->latest_thread;
+    if (!thread || !thread_equal(thread, &wanted))
+        thread = g_hash_table_lookup(notes->thread_set, &wanted);
+    if (!thread) {
+        thread = g_memdup2(&wanted, sizeof wanted);
+        g_ptr_array_add(notes->threads, thread);
+        g_hash_table_add(notes->thread_set, thread);
+    }
+    return notes->latest_thread = thread;
+}
+
+uint32_t notes_name(struct notes *notes, const char *text)
+{
+    if (!text)
+        return 0;
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(notes->name_numbers, text));
+    if (!number && notes->names->len >= NAMES_MAX) {
+        text = IDLE_OTHERS;
+        number = GPOINTER_TO_UINT(g_hash_table_lookup(notes->name_numbers, text));
+    }
+    if (!number) {
+        number = notes->names->len;
+        g_ptr_array_add(notes->names, g_strdup(text));
+        g_hash_table_insert(notes->name_numbers, notes->names->pdata[number],
+                            GUINT_TO_POINTER(number));
+    }
+    return number;
+}
+
+static uint8_t *encode(uint8_t *at, const struct note *note)
+{
+    at = wire_put(at, note->end_ns - note->begin_ns);
+    at = wire_put(wire_put(at, note->thread), note->name);
+    if (note->type == NOTE_call)
+        return at;
+    if (note->type == NOTE_marker)
+        return (uint8_t *)stpcpy((char *)at, note->text) + 1;
+    if (note->type == NOTE_state)
+        return wire_put(wire_put(wire_put(at, note->state), note->by), (uint32_t)note->by_pid);
+    at = wire_put(wire_put(at, note->gpu), note->gap);
+    return wire_put(wire_put(at, note->launched_ns), note->ends_gap);
+}
+
+/* The type and the beginning are set. */
+static void decode(const uint8_t *at, struct note *note)
+{
+    note->end_ns = note->begin_ns + wire_get(&at);
+    note->thread = (uint32_t)wire_get(&at);
+    note->name = (uint32_t)wire_get(&at);
+    if (note->type == NOTE_marker) {
+        note->text = (const char *)at;
+    } else if (note->type == NOTE_state) {
+        note->state = (enum idle_state)wire_get(&at);
+        note->by = (uint32_t)wire_get(&at);
+        note->by_pid = (int32_t)wire_get(&at);
+    } else if (note->type != NOTE_call) {
+        note->gpu = (uint32_t)wire_get(&at);
+        note->gap = wire_get(&at);
+        note->launched_ns = wire_get(&at);
+        note->ends_gap = wire_get(&at);
+    }
+}
+
+int notes_add(struct notes *notes, const struct note *note, struct error *error)
+{
+    struct feed *feed = notes->time_feed;
+    return feed_commit(feed, &(struct sort_key){note->begin_ns, note->type, 0},
+                       encode(feed_room(feed), note), error);
+}
+
+static int add_link(struct notes *notes, const struct event *event, const struct note *note,
+                    struct error *error)
+{
+    struct sort_key key = {(uint64_t)event->run << 32 | (uint32_t)event->pid, event->correlation_id,
+                           note->type};
+    uint8_t *at = wire_put(feed_room(notes->link_feed), note->begin_ns);
+    return feed_commit(notes->link_feed, &key, encode(at, note), error);
+}
+
+int notes_add_launch(struct notes *notes, const struct event *call, const struct note *note,
+                     struct error *error)
+{
+    return call->correlation_id ? add_link(notes, call, note, error) : 0;
+}
+
+int notes_add_lull(struct notes *notes, const struct event *work, const struct note *note,
+                   struct error *error)
+{
+    return work->correlation_id ? add_link(notes, work, note, error)
+                                : notes_add(notes, note, error);
+}
+
+static struct merge *open_sorted(struct notes *notes, struct sorter *sorter, struct feed *feed,
+                                 const char *phase, struct error *error)
+{
+    if (feed_flush(feed, error) < 0 || sorter_seal(sorter, 1, notes->settings.progress, error) < 0)
+        return NULL;
+    progress_begin(notes->settings.progress, phase, sorter_records(sorter));
+    return sorter_merge(sorter, NULL, NULL);
+}
+
+static void give_launch(struct notes *notes, struct note *lull, const struct note *call)
+{
+    lull->thread = call->thread;
+    lull->name = call->name;
+    lull->launched_ns = call->end_ns;
+    struct idle_thread *thread = notes->threads->pdata[call->thread];
+    if (MIN(lull->end_ns, call->end_ns) > lull->begin_ns)
+        window_widen(&thread->needed, lull->begin_ns, MIN(lull->end_ns, call->end_ns));
+}
+
+int notes_link(struct notes *notes, struct error *error)
+{
+    struct merge *merge = open_sorted(notes, notes->links, notes->link_feed, "linking", error);
+    if (!merge)
+        return -1;
+    struct sort_key launch_key = {0};
+    struct note launch = {0};
+    const struct record *record;
+    unsigned long steps = 0;
+    int status;
+    while ((status = merge_next(merge, &record, error)) > 0) {
+        const uint8_t *at = record->bytes;
+        struct note note = {(enum note_type)record->key.minor, .begin_ns = wire_get(&at)};
+        decode(at, &note);
+        bool has_launch =
+            record->key.major == launch_key.major && record->key.middle == launch_key.middle;
+        if (note.type == NOTE_call && !has_launch) {
+            launch = note;
+            launch_key = record->key;
+        } else if (note.type == NOTE_lull && has_launch) {
+            give_launch(notes, &note, &launch);
+        }
+        if ((note.type == NOTE_lull && notes_add(notes, &note, error) < 0) ||
+            progress_step(notes->settings.progress, &steps, error) < 0) {
+            status = -1;
+            break;
+        }
+    }
+    merge_close(merge);
+    g_clear_pointer(&notes->link_feed, feed_destroy);
+    g_clear_pointer(&notes->links, sorter_destroy);
+    return status;
+}
+
+int notes_read(struct notes *notes, note_function *function, void *context, struct error *error)
+{
+    struct merge *merge = open_sorted(notes, notes->timeline, notes->time_feed, "dividing", error);
+    if (!merge)
+        return -1;
+    const struct record *record;
+    unsigned long steps = 0;
+    int status;
+    while ((status = merge_next(merge, &record, error)) > 0) {
+        struct note note = {(enum note_type)record->key.middle, .begin_ns = record->key.major};
+        decode(record->bytes, &note);
+        function(&note, context);
+        if (progress_step(notes->settings.progress, &steps, error) < 0) {
+            status = -1;
+            break;
+        }
+    }
+    merge_close(merge);
+    g_clear_pointer(&notes->time_feed, feed_destroy);
+    g_clear_pointer(&notes->timeline, sorter_destroy);
+    return status;
+}
