@@ -22,7 +22,7 @@
     X(none, "") \
     X(running, "running") \
     X(preempted, "preempted") \
-    X(waking, "awake, and waiting for an idle CPU") \
+    X(runnable, "runnable, while its CPU was idle") \
     X(blocked, "blocked") \
     X(interrupted, "in an interrupt") \
     X(unknown, "unknown")
