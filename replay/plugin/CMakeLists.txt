@@ -1,0 +1,14 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(babeltrace-plugin-rocm MODULE ${sources} ../commands/per_node.c)
+target_link_libraries(babeltrace-plugin-rocm PRIVATE clock reader)
+target_link_options(babeltrace-plugin-rocm PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_definitions(babeltrace-plugin-rocm PRIVATE
+  VERSION_MAJOR=${PROJECT_VERSION_MAJOR} VERSION_MINOR=${PROJECT_VERSION_MINOR}
+  VERSION_PATCH=${PROJECT_VERSION_PATCH}
+  $<$<VERSION_GREATER_EQUAL:${BABELTRACE_VERSION},2.1>:HAVE_MIP_1>)
+
+# Babeltrace loads every library in a plugin folder, so this one is alone in its own.
+set_target_properties(babeltrace-plugin-rocm PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugin)
+install(TARGETS babeltrace-plugin-rocm DESTINATION ${CMAKE_INSTALL_LIBDIR}/babeltrace2/plugins)

@@ -1,0 +1,70 @@
+#include "replay/plugin/discovery.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "replay/clock/machine.h"
+#include "replay/input/finder.h"
+#include "replay/input/format.h"
+#include "replay/trace/graph.h"
+
+/* The user's latest path, if it is a folder that we have declined. A query has no other context. */
+static _Thread_local char declined[PATH_MAX];
+
+static bool is_our_file(const char *path, bool is_named)
+{
+    struct probe probe = {0};
+    struct error ignored = {0};
+    bool is_ours = probe_file(&probe, path, is_named, &ignored) == 0 && format_of(&probe, &ignored);
+    probe_clear(&probe);
+    return is_ours;
+}
+
+static bool holds_trace(const char *folder)
+{
+    g_autoptr(GPtrArray) traces = graph_find_traces(folder, &(struct error){0});
+    return traces;
+}
+
+/* The profile of a recording, whose traces are beside it. */
+static bool was_replayed(const char *folder)
+{
+    g_autofree char *facts = g_build_filename(folder, CLOCK_FACTS_FILE, NULL);
+    g_autofree char *replays = g_build_filename(folder, "..", "gpu", NULL);
+    return g_file_test(facts, G_FILE_TEST_EXISTS) && holds_trace(replays);
+}
+
+static bool is_our_folder(const char *folder)
+{
+    if (holds_trace(folder) || was_replayed(folder))
+        return false;
+    struct census census = {0};
+    g_autoptr(GArray) files = finder_search((const char *const[]){folder, NULL}, &census,
+                                            &(struct progress){0}, &(struct error){0});
+    census_clear(&census);
+    for (unsigned i = 0; files && i < files->len; i++) {
+        const struct found *found = &g_array_index(files, struct found, i);
+        if (is_our_file(found->path, found->is_named))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_declined(const char *path)
+{
+    size_t length = strlen(declined);
+    return length > 0 && strncmp(path, declined, length) == 0 &&
+           (path[length] == '/' || path[length] == '\0');
+}
+
+bool discovery_claims(const char *input, const char *type)
+{
+    if (g_str_equal(type, "string")) {
+        bool declines = g_file_test(input, G_FILE_TEST_IS_DIR) && !is_our_folder(input);
+        g_strlcpy(declined, declines ? input : "", sizeof declined);
+        return false;
+    }
+    if (is_in_declined(input))
+        return false;
+    return g_str_equal(type, "directory") ? is_our_folder(input) : is_our_file(input, true);
+}
