@@ -24,6 +24,15 @@ static inline void gather(const void *bytes, size_t size)
     gathered_size += size;
 }
 
+static inline void gather_text(const char *text, size_t size)
+{
+    /* Most texts are EVENT_NO_TEXT, and a copy of a constant size needs no call. */
+    if (size == sizeof EVENT_NO_TEXT)
+        gather(text, sizeof EVENT_NO_TEXT);
+    else
+        gather(text, size);
+}
+
 static inline void gather_commit(struct lttng_ust_channel_buffer *channel,
                                  struct lttng_ust_ring_buffer_ctx *context)
 {
@@ -33,7 +42,7 @@ static inline void gather_commit(struct lttng_ust_channel_buffer *channel,
 }
 
 #define event_write(context, bytes, size, alignment) event_write ? gather(bytes, size) : (void)0
-#define event_strcpy(context, text, size) event_strcpy ? gather(text, size) : (void)0
+#define event_strcpy(context, text, size) event_strcpy ? gather_text(text, size) : (void)0
 #define event_commit(context) event_commit ? gather_commit(__chan, context) : (void)0
 
 #endif

@@ -104,10 +104,20 @@ static int replay_one(const struct recording *record, char *database, bool is_al
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     if (!self)
         return fail(error, "cannot find this program through /proc");
-    /* They belong together, even if the program gave itself another host name. */
-    const char *words[] = {self,           "replay",       database,
-                           "-o",           output,         is_aligned ? "--allow-mismatch" : NULL,
-                           "--align-with", record->system, NULL};
+    /*
+     * As a share, a database that the filters leave empty is no failure. It belongs with the system
+     * trace, even if the program gave itself another host name.
+     */
+    const char *words[] = {self,
+                           "replay",
+                           database,
+                           "-o",
+                           output,
+                           "--share=0/1",
+                           is_aligned ? "--allow-mismatch" : NULL,
+                           "--align-with",
+                           record->system,
+                           NULL};
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
     for (const char **word = words; *word; word++)
         g_ptr_array_add(argv, g_strdup(*word));

@@ -87,7 +87,7 @@ void replay_report_print(const struct replay *replay)
     g_autofree char *share = g_strdup_printf("share %u/%u of ", replay->share, replay->shares);
     struct census sum = fired(replay, NULL);
     print_line(
-        "Replayed %s%s into %s%s: %s events in %s", replay->shares ? share : "", title,
+        "Replayed %s%s into %s%s: %s events in %s", replay->shares > 1 ? share : "", title,
         replay->session ? "the session " : "", replay->session ? replay->session : replay->output,
         label_count(census_total_events(&sum)).text, label_duration(replay->elapsed_ns).text);
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {

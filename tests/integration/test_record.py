@@ -136,3 +136,12 @@ def test_rocprofiler_systems_is_told_through_its_environment(program):
     standin.chmod(0o755)
     program.run("record", "-o", "out", "--profiler", "./rocprof-sys-run", "workload", "1")
     program.run("verify", "out/profile/date/rocpd-1.db", "out/gpu/date/rocpd-1")
+
+
+def test_filters_reach_the_replays(program):
+    program.run("record", "-o", "run", "--quiet", "--category", "gpu", "--", "workload", "3")
+    assert {event.channel for event in trace.read(program.work / "run").timed()} == {
+        "kernel_dispatch"
+    }
+    result = program.run("record", "-o", "none", "-q", "--name", "zzz", "--", "workload", "3")
+    assert result.stderr == 'rocm-lttng: warning: --name "zzz" matches nothing\n'
