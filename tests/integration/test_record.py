@@ -6,7 +6,7 @@ import shutil
 import pytest
 from harness import AS_USER
 
-from support import brackets
+from support import brackets, trace
 
 RECORD = """"$RL" record -o out --userspace 'lttng_ust_tracef:*' """
 NO_DAEMON_LEFT = "! grep -h lttng /proc/[0-9]*/comm || exit 9"
