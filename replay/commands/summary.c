@@ -45,7 +45,7 @@ struct request {
 
 static int add_sections(unsigned *sections, const char *list, struct error *error)
 {
-    g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", 0);
+    g_auto(GStrv) words = g_strsplit(list, ",", 0);
     for (char **word = words; *word; word++) {
         enum section section = 0;
         while (section < SECTION_COUNT && !g_str_equal(*word, section_names[section]))
@@ -153,8 +153,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 
     struct summary *summary = summary_create(&request.settings);
     struct sheet sheet = {request.format, .shows_full_names = arguments->options[FULL_NAMES]};
-    bool has_failed =
-        reading_visit(&reading, gather, summary, error) < 0 || watch_run(finish, summary, error) < 0;
+    bool has_failed = reading_visit(&reading, gather, summary, error) < 0 ||
+                      watch_run(finish, summary, error) < 0;
     if (!has_failed)
         print(&request, &reading, &sheet, summary_findings(summary));
     summary_destroy(summary);

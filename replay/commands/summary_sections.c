@@ -1,7 +1,5 @@
 #include "replay/commands/summary_sections.h"
 
-
-
 #include "replay/analysis/summary/names.h"
 #include "replay/cli/document.h"
 #include "replay/cli/print.h"
@@ -83,24 +81,33 @@ static bool next_line(const struct page *page, const struct ranking *ranking, un
 static void write_engines(const struct page *page)
 {
     static const struct table_column columns[] = {
-        {"node", "Node", COLUMN_TEXT},        {"agent", "GPU", COLUMN_ID},
-        {"engine", "Engine", COLUMN_TEXT},    {"busy_percent", "Busy", COLUMN_PERCENT},
-        {"busy_ns", "Time", COLUMN_DURATION}, {"idle_ns", "Idle", COLUMN_DURATION},
-        {"span_ns", "Span", COLUMN_DURATION}, {"calls", "Calls", COLUMN_COUNT},
-        {"first_ns", NULL, COLUMN_ID},        {"last_ns", NULL, COLUMN_ID},
+        {"node", "Node", COLUMN_TEXT},
+        {"agent", "GPU", COLUMN_ID},
+        {"absolute_index", "Agent", COLUMN_ID},
+        {"engine", "Engine", COLUMN_TEXT},
+        {"busy_percent", "Busy", COLUMN_PERCENT},
+        {"busy_ns", "Time", COLUMN_DURATION},
+        {"idle_ns", "Idle", COLUMN_DURATION},
+        {"span_ns", "Span", COLUMN_DURATION},
+        {"calls", "Calls", COLUMN_COUNT},
+        {"first_ns", NULL, COLUMN_ID},
+        {"last_ns", NULL, COLUMN_ID},
     };
     const GPtrArray *engines = page->findings->engines;
     BEGIN(page, columns);
     sheet_group(page->sheet, "GPUs and copy engines%s", engines->len ? "" : ": no kernel or copy");
     for (unsigned i = 0; i < engines->len; i++) {
         const struct engine *engine = engines->pdata[i];
+        const struct device *device = engine->device;
         const struct wording *kind = &engine_wordings[engine->place.kind];
         uint64_t span_ns = engine_span_ns(engine);
-        SHEET_ADD(page->sheet, TEXT(node_name(page, engine->node)), AGENT(engine->place.agent),
-                  TEXT(page->is_text ? kind->words : kind->key),
-                  REAL(percent_of(engine->busy_ns, span_ns)), NUMBER(engine->busy_ns),
-                  NUMBER(span_ns - engine->busy_ns), NUMBER(span_ns), NUMBER(engine->operations),
-                  NUMBER(engine->work.first_ns), NUMBER(engine->work.last_ns));
+        SHEET_ADD(
+            page->sheet, TEXT(node_name(page, engine->node)), AGENT(device->agent),
+            AGENT(page->is_text && !device->has_namesake ? EVENT_UNKNOWN : device->absolute_index),
+            TEXT(page->is_text ? kind->words : kind->key),
+            REAL(percent_of(engine->busy_ns, span_ns)), NUMBER(engine->busy_ns),
+            NUMBER(span_ns - engine->busy_ns), NUMBER(span_ns), NUMBER(engine->operations),
+            NUMBER(engine->work.first_ns), NUMBER(engine->work.last_ns));
     }
 }
 
@@ -116,6 +123,7 @@ static void write_activity(const struct page *page)
     static const struct table_column columns[] = {
         {"node", NULL, COLUMN_TEXT},
         {"agent", NULL, COLUMN_ID},
+        {"absolute_index", NULL, COLUMN_ID},
         {"engine", NULL, COLUMN_TEXT},
         {"kind", NULL, COLUMN_TEXT},
         {"percent", "Share", COLUMN_PERCENT},
@@ -136,13 +144,13 @@ static void write_activity(const struct page *page)
         struct line line = {0};
         for (unsigned row = 0; next_line(page, &engine->ranking, row, &line); row++) {
             uint64_t size = line.subject ? line.subject->shape.size : 0;
-            SHEET_ADD(page->sheet, TEXT(node), AGENT(engine->place.agent),
-                      TEXT(engine_wordings[engine->place.kind].key),
-                      TEXT(activity_kind(line.subject)),
-                      REAL(percent_of(line.timing->total_ns, span_ns)),
-                      NUMBER(line.timing->total_ns), NUMBER(line.timing->calls),
-                      SPREAD_VALUES(line.timing), NUMBER_IF(size, size), NUMBER(line.rows),
-                      TEXT(line.name));
+            SHEET_ADD(
+                page->sheet, TEXT(node), AGENT(engine->device->agent),
+                AGENT(engine->device->absolute_index),
+                TEXT(engine_wordings[engine->place.kind].key), TEXT(activity_kind(line.subject)),
+                REAL(percent_of(line.timing->total_ns, span_ns)), NUMBER(line.timing->total_ns),
+                NUMBER(line.timing->calls), SPREAD_VALUES(line.timing), NUMBER_IF(size, size),
+                NUMBER(line.rows), TEXT(line.name));
         }
     }
 }
@@ -157,9 +165,9 @@ static bool has_bytes(const struct profile *profile)
 static void write_categories(const struct page *page)
 {
     static const struct table_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),         {"category", "Category", COLUMN_NAME},
-        {"calls", "Calls", COLUMN_COUNT},       {"total_ns", "Total", COLUMN_DURATION},
-        {"self_ns", "Self", COLUMN_DURATION},   {"names", "Names", COLUMN_COUNT},
+        PROCESS_COLUMNS("Node", "PID"),       {"category", "Category", COLUMN_NAME},
+        {"calls", "Calls", COLUMN_COUNT},     {"total_ns", "Total", COLUMN_DURATION},
+        {"self_ns", "Self", COLUMN_DURATION}, {"names", "Names", COLUMN_COUNT},
     };
     const GPtrArray *profiles = page->findings->profiles;
     BEGIN(page, columns);
@@ -320,12 +328,7 @@ static void write_slow_calls(const struct page *page)
 {
     const struct outliers *outliers = &page->findings->outliers;
     BEGIN(page, outlier_columns);
-    if (outliers->slow_calls)
-        sheet_group(page->sheet, "Slow calls: %s, with %s above their medians",
-                    label_count(outliers->slow_calls).text,
-                    label_duration(outliers->slow_excess_ns).text);
-    else
-        sheet_group(page->sheet, "Slow calls: none");
+    sheet_group(page->sheet, "Slow calls: %s", count_or_none(outliers->slow_calls).text);
     add_outliers(page, &outliers->slow);
     if (page->sheet->document)
         document_count(page->sheet->document, "slow_call_count", outliers->slow_calls);
@@ -344,12 +347,9 @@ static void write_first_calls(const struct page *page)
 static void write_lagging(const struct page *page)
 {
     static const struct table_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),
-        {"lag_ns", "Lag", COLUMN_DURATION},
-        {"own_ns", "Own", COLUMN_DURATION},
-        {"typical_ns", "Typical", COLUMN_DURATION},
-        {"peers", "Peers", COLUMN_COUNT},
-        {"sign", "Sign", COLUMN_TEXT},
+        PROCESS_COLUMNS("Node", "PID"),      {"lag_ns", "Lag", COLUMN_DURATION},
+        {"own_ns", "Own", COLUMN_DURATION},  {"typical_ns", "Typical", COLUMN_DURATION},
+        {"peers", "Peers", COLUMN_COUNT},    {"sign", "Sign", COLUMN_TEXT},
         {"command", "Command", COLUMN_NAME},
     };
     const GArray *lags = page->findings->lags;

@@ -110,9 +110,7 @@ void engine_finish(struct engine *engine)
 
 char *engine_title(const struct engine *engine)
 {
-    g_autofree char *gpu = engine->place.agent == EVENT_UNKNOWN
-                               ? g_strdup("Unknown GPU")
-                               : g_strdup_printf("GPU %d", engine->place.agent);
+    g_autofree char *gpu = device_title(engine->device);
     if (engine->place.kind == ENGINE_KERNELS)
         return g_steal_pointer(&gpu);
     return g_strdup_printf("%s, %s", gpu, engine_wordings[engine->place.kind].words);

@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_ENGINE_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_ENGINE_H
 
+#include "replay/analysis/summary/devices.h"
 #include "replay/analysis/summary/ranking.h"
 #include "replay/model/census.h"
 #include "replay/order/place.h"
@@ -27,14 +28,16 @@ extern const struct wording engine_wordings[ENGINE_KIND_COUNT];
 
 struct summary_node {
     unsigned index;
-    const char *name; /* Borrowed. */
-    struct window span; /* Of all its events, cut to --begin and --end. */
-    struct window work; /* Of its kernels and copies, likewise. */
+    const char *name;        /* Borrowed. */
+    struct window span;      /* Of all its events, cut to --begin and --end. */
+    struct window work;      /* Of its kernels and copies, likewise. */
+    struct devices *devices; /* Owned. */
 };
 
 struct engine {
-    struct place place; /* The run is the node's index, and the kind is an `enum engine_kind`. */
-    const struct summary_node *node;
+    struct place place;              /* The kind is an `enum engine_kind`. */
+    const struct summary_node *node; /* Borrowed. */
+    const struct device *device;     /* Borrowed. */
     unsigned index;
     struct window work;
     uint64_t operations, busy_ns;

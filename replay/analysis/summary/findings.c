@@ -132,9 +132,13 @@ static int compare_profiles(const void *left, const void *right)
 
 static int compare_engines(const void *left, const void *right)
 {
-    const struct place *a = POINTED(place, left);
-    const struct place *b = POINTED(place, right);
-    return FIRST_ORDER(ORDER(a->run, b->run), ORDER(a->agent, b->agent), ORDER(a->kind, b->kind));
+    const struct engine *a = POINTED(engine, left);
+    const struct engine *b = POINTED(engine, right);
+    /* An unknown GPU comes last. */
+    return FIRST_ORDER(ORDER(a->node->index, b->node->index),
+                       ORDER((uint32_t)a->device->agent, (uint32_t)b->device->agent),
+                       ORDER(a->device->absolute_index, b->device->absolute_index),
+                       ORDER(a->place.kind, b->place.kind));
 }
 
 static int compare_allocations(const void *left, const void *right)

@@ -55,16 +55,28 @@ static bool is_word(char character)
     return g_ascii_isalnum(character) || character == '_';
 }
 
-/* They start at the first bracket that follows a name and is outside the template's arguments. */
-static void drop_parameters(GString *name)
+/*
+ * Leaves what is between the return type and the parameters. Those start at the first round
+ * bracket that follows a name and is in no other bracket.
+ */
+static void drop_signature(GString *name)
 {
-    int depth = 0;
+    int angles = 0;
+    int rounds = 0;
+    size_t start = 0;
     for (size_t at = 1; at < name->len; at++) {
+        char character = name->str[at];
         char before = name->str[at - 1];
-        if (name->str[at] == '(' && depth == 0 && (is_word(before) || before == '>'))
-            g_string_truncate(name, at);
-        else
-            depth += (name->str[at] == '<') - (name->str[at] == '>');
+        bool is_outside = angles == 0 && rounds == 0;
+        if (character == '(' && is_outside && (is_word(before) || before == '>')) {
+            g_string_erase(g_string_truncate(name, at), 0, (gssize)start);
+            return;
+        }
+        if (character == ' ' && is_outside)
+            start = at + 1;
+        rounds += (character == '(') - (character == ')');
+        if (rounds == 0)
+            angles += (character == '<') - (character == '>');
     }
 }
 
@@ -80,12 +92,33 @@ static void drop_namespaces(GString *name)
     }
 }
 
+/* For a name that was cut, or is too new for the demangler: the function's name alone; or NULL. */
+static char *salvage(const char *mangled)
+{
+    if (!g_str_has_prefix(mangled, "_Z"))
+        return NULL;
+    char *name = NULL;
+    char *at = (char *)mangled + (mangled[2] == 'N' ? 3 : 2);
+    while (g_ascii_isdigit(*at) && (!name || mangled[2] == 'N')) {
+        size_t length = g_ascii_strtoull(at, &at, 10);
+        g_clear_pointer(&name, g_free);
+        if (length == 0 || length > strlen(at) || !g_utf8_validate(at, (gssize)length, NULL))
+            break;
+        name = g_strdup_printf("%.*s%s", (int)length, at, at[length] == 'I' ? "<...>" : "");
+        at += length;
+    }
+    return name;
+}
+
 char *kernel_name_brief(const char *name)
 {
     g_autofree char *whole = kernel_name_whole(name);
+    char *salvaged = salvage(whole);
+    if (salvaged)
+        return salvaged;
     g_autoptr(GString) brief = g_string_new(whole + (g_str_has_prefix(whole, "void ") ? 5 : 0));
     g_string_replace(brief, "(anonymous namespace)::", "", 0);
-    drop_parameters(brief);
+    drop_signature(brief);
     drop_namespaces(brief);
     return g_strdup(brief->len ? brief->str : whole);
 }

@@ -53,8 +53,6 @@ static void take_call(void *context, const struct total *total, const struct occ
 
     struct outliers *outliers = search->outliers;
     outliers->slow_calls++;
-    outliers->slow_excess_ns =
-        capped_sum(outliers->slow_excess_ns, call->duration_ns - search->median_ns);
     if (!search->alike || later - search->seen < search->alike)
         rank(search, &outliers->slow, total, call);
 }

@@ -15,7 +15,7 @@ enum {
 /* A row weighs its time above the median, and its timing is that of all its like. */
 struct outliers {
     struct ranking slow, first;
-    uint64_t slow_calls, slow_excess_ns; /* With those that are not ranked. */
+    uint64_t slow_calls; /* With those that are not ranked. */
 };
 
 /* Of one name and shape it ranks only the `alike` slowest, or all if that is 0. */

@@ -20,7 +20,7 @@ struct summary {
     struct tallies *by_process, *by_engine;
     struct tallies *by_workgroup, *by_shape; /* NULL if not wanted. */
 
-    struct summary_node *node;      /* Borrowed: the one in hand. */
+    struct summary_node *node;     /* Borrowed: the one in hand. */
     struct summary_thread *thread; /* Borrowed: the latest, or NULL. */
 
     /* Comparing a long name is much quicker than hashing it. */

@@ -21,6 +21,12 @@ static void thread_free(void *thread)
     g_free(thread);
 }
 
+static void node_free(void *node)
+{
+    devices_destroy(((struct summary_node *)node)->devices);
+    g_free(node);
+}
+
 static void engine_free(void *engine)
 {
     ranking_clear(&((struct engine *)engine)->ranking);
@@ -50,7 +56,7 @@ struct summary *summary_create(const struct summary_settings *settings)
     struct summary *summary = g_new0(struct summary, 1);
     summary->settings = *settings;
     summary->findings = (struct findings){
-        .nodes = g_ptr_array_new_with_free_func(g_free),
+        .nodes = g_ptr_array_new_with_free_func(node_free),
         .processes = g_ptr_array_new(),
         .profiles = g_ptr_array_new(),
         .engines = g_ptr_array_new(),
@@ -108,6 +114,7 @@ void summary_begin_node(struct summary *summary, const struct reader *reader)
     struct summary_node *node = summary->node = g_new0(struct summary_node, 1);
     node->index = summary->findings.nodes->len;
     node->name = reader_node(reader)->name;
+    node->devices = devices_create();
     node->span.first_ns = MAX(span.first_ns, window.first_ns);
     node->span.last_ns = MAX(MIN(span.last_ns, window.last_ns), node->span.first_ns);
     g_ptr_array_add(summary->findings.nodes, node);
@@ -250,10 +257,12 @@ static int count_on_engine(struct summary *summary, const struct event *start,
                            struct interval interval, struct error *error)
 {
     struct summary_node *node = summary->node;
-    struct place place = {node->index, 0, (int32_t)engine_kind_of(start), start->agent, 0};
+    const struct device *device = devices_find(node->devices, start);
+    struct place place = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
     struct engine *engine = place_table_get(summary->engines, &place, sizeof *engine);
     if (!engine->node) {
         engine->node = node;
+        engine->device = device;
         engine->index = summary->findings.engines->len;
         ranking_init(&engine->ranking, summary->settings.top);
         g_ptr_array_add(summary->findings.engines, engine);
@@ -346,6 +355,9 @@ int summary_add(struct summary *summary, const struct event *event, struct error
         return take_copy(summary, event, error);
     case LAYOUT_allocation_start:
         return take_allocation(summary, event, error);
+    case LAYOUT_agent_info:
+        devices_describe(summary->node->devices, event);
+        return 0;
     case LAYOUT_process_info:
         process_of(summary, event)->command = g_string_chunk_insert(summary->texts, event->command);
         return 0;

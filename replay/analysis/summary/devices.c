@@ -1,0 +1,79 @@
+#include "replay/analysis/summary/devices.h"
+
+#include "replay/order/place.h"
+
+/* What one run calls a GPU. */
+struct alias {
+    struct place place;
+    int32_t absolute_index; /* The first agent is a CPU, so 0 says nothing. */
+    struct device *device;  /* Borrowed; NULL until it has work. */
+};
+
+struct devices {
+    GHashTable *aliases; /* Owned. */
+    GPtrArray *all;      /* Owned. */
+};
+
+struct devices *devices_create(void)
+{
+    struct devices *devices = g_new(struct devices, 1);
+    *devices = (struct devices){place_table_new(g_free), g_ptr_array_new_with_free_func(g_free)};
+    return devices;
+}
+
+void devices_destroy(struct devices *devices)
+{
+    g_hash_table_destroy(devices->aliases);
+    g_ptr_array_unref(devices->all);
+    g_free(devices);
+}
+
+static struct alias *alias_of(struct devices *devices, const struct event *event)
+{
+    return place_table_get(devices->aliases, &(struct place){event->run, .agent = event->agent},
+                           sizeof(struct alias));
+}
+
+void devices_describe(struct devices *devices, const struct event *agent)
+{
+    if (g_str_equal(agent->agent_type, "GPU"))
+        alias_of(devices, agent)->absolute_index = agent->absolute_index;
+}
+
+static struct device *resolve(struct devices *devices, struct device wanted)
+{
+    for (unsigned i = 0; i < devices->all->len; i++) {
+        struct device *device = devices->all->pdata[i];
+        bool are_placed = device->absolute_index > 0 && wanted.absolute_index > 0;
+        if (are_placed ? device->absolute_index == wanted.absolute_index
+                       : device->agent == wanted.agent)
+            return device;
+    }
+    for (unsigned i = 0; i < devices->all->len; i++) {
+        struct device *device = devices->all->pdata[i];
+        if (device->agent == wanted.agent)
+            device->has_namesake = wanted.has_namesake = true;
+    }
+    g_ptr_array_add(devices->all, g_memdup2(&wanted, sizeof wanted));
+    return devices->all->pdata[wanted.index];
+}
+
+const struct device *devices_find(struct devices *devices, const struct event *start)
+{
+    struct alias *alias = alias_of(devices, start);
+    if (!alias->device) {
+        int32_t absolute = alias->absolute_index > 0 ? alias->absolute_index : EVENT_UNKNOWN;
+        alias->device =
+            resolve(devices, (struct device){devices->all->len, start->agent, absolute, false});
+    }
+    return alias->device;
+}
+
+char *device_title(const struct device *device)
+{
+    if (device->agent == EVENT_UNKNOWN)
+        return g_strdup("Unknown GPU");
+    if (device->has_namesake)
+        return g_strdup_printf("GPU %d (agent %d)", device->agent, device->absolute_index);
+    return g_strdup_printf("GPU %d", device->agent);
+}

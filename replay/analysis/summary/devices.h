@@ -1,0 +1,28 @@
+/* The GPUs of one node. Processes that see different ones number them differently. */
+#ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_DEVICES_H
+#define ROCM_LTTNG_ANALYSIS_SUMMARY_DEVICES_H
+
+#include "replay/model/vocabulary.h"
+
+struct device {
+    unsigned index;
+    int32_t agent;          /* Its number in the first process that used it. */
+    int32_t absolute_index; /* Or EVENT_UNKNOWN. */
+    bool has_namesake;      /* Another has the same `agent`. */
+};
+
+struct devices;
+
+struct devices *devices_create(void);
+void devices_destroy(struct devices *devices);
+
+/* Takes an agent's info event. */
+void devices_describe(struct devices *devices, const struct event *agent);
+
+/* The GPU of a kernel or a copy. It lasts as long as `devices`. */
+const struct device *devices_find(struct devices *devices, const struct event *start);
+
+/* Such as "GPU 3", or among namesakes "GPU 0 (agent 5)". Free the result with g_free(). */
+char *device_title(const struct device *device);
+
+#endif
