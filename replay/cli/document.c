@@ -68,11 +68,12 @@ json_object *document_element(json_object *array)
     return element;
 }
 
-void document_print(json_object *document)
+static void print_from(json_object *document, size_t skipped)
 {
     const char *text =
         json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
                                                      JSON_C_TO_STRING_NOSLASHESCAPE);
+    text += skipped;
     /* json-c escapes the controls below the space, but a terminal also acts on U+007F to U+009F. */
     for (const char *next; *text; text = next) {
         next = g_utf8_next_char(text);
@@ -86,7 +87,17 @@ void document_print(json_object *document)
     json_object_put(document);
 }
 
-void document_print_error(const struct error *error)
+void document_print(json_object *document)
+{
+    print_from(document, 0);
+}
+
+void document_print_rest(json_object *document)
+{
+    print_from(document, strlen("{"));
+}
+
+json_object *document_of_error(const struct error *error)
 {
     json_object *document = json_object_new_object();
     document_text(document, "status", "failed");
@@ -96,5 +107,10 @@ void document_print_error(const struct error *error)
     for (unsigned i = error->depth - 1; i > 0; i--)
         json_object_array_add(causes, new_text(error->causes[i - 1]));
     document_text(details, "hint", error->hint);
-    document_print(document);
+    return document;
+}
+
+void document_print_error(const struct error *error)
+{
+    document_print(document_of_error(error));
 }

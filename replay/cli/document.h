@@ -23,7 +23,11 @@ json_object *document_element(json_object *array);
 /* Prints to standard output, and frees the document. */
 void document_print(json_object *document);
 
-/* Prints {"status": "failed", "error": {...}}. */
+/* The same without the opening brace, to end an object whose first members were streamed. */
+void document_print_rest(json_object *document);
+
+/* {"status": "failed", "error": {...}} */
+json_object *document_of_error(const struct error *error);
 void document_print_error(const struct error *error);
 
 #endif

@@ -1,0 +1,109 @@
+/*
+ * The statement is compiled against virtual tables, which the planner tells what it will read.
+ * An authorizer would miss the columns of USING, and count all those of a view.
+ */
+#include "replay/analysis/query/needs.h"
+
+#include "replay/analysis/query/statement.h"
+
+struct listener {
+    sqlite3_vtab base;
+    struct view_need *need;
+};
+
+static int connect_table(sqlite3 *db, void *context, int count G_GNUC_UNUSED,
+                         const char *const *words, sqlite3_vtab **table,
+                         char **message G_GNUC_UNUSED)
+{
+    struct query_needs *needs = context;
+    unsigned index = 0;
+    while (!g_str_equal(query_views[index].name, words[0]))
+        index++;
+    g_autofree char *declaration = view_declaration(&query_views[index]);
+    g_autofree char *sql = g_strconcat("CREATE TABLE ", declaration, NULL);
+    int code = sqlite3_declare_vtab(db, sql);
+    if (code == SQLITE_OK)
+        *table =
+            g_memdup2(&(struct listener){.need = &needs->views[index]}, sizeof(struct listener));
+    return code;
+}
+
+static int disconnect_table(sqlite3_vtab *table)
+{
+    g_free(table);
+    return SQLITE_OK;
+}
+
+static int note_use(sqlite3_vtab *table, sqlite3_index_info *plan)
+{
+    struct view_need *need = ((struct listener *)table)->need;
+    need->has_rows = true;
+    need->columns |= plan->colUsed;
+    return SQLITE_OK;
+}
+
+/* Only there so that a write gets as far as the authorizer, and its plain refusal. */
+static int refuse_update(sqlite3_vtab *table G_GNUC_UNUSED, int count G_GNUC_UNUSED,
+                         sqlite3_value **values G_GNUC_UNUSED, sqlite3_int64 *row G_GNUC_UNUSED)
+{
+    return SQLITE_READONLY;
+}
+
+static int set_up(sqlite3 *db, struct query_needs *needs)
+{
+    static const sqlite3_module module = {.xCreate = connect_table,
+                                          .xConnect = connect_table,
+                                          .xBestIndex = note_use,
+                                          .xDisconnect = disconnect_table,
+                                          .xDestroy = disconnect_table,
+                                          .xUpdate = refuse_update};
+    int code = SQLITE_OK;
+    for (const struct view *view = query_views; !code && view < query_views + VIEW_COUNT; view++) {
+        if (!view->columns)
+            continue;
+        g_autofree char *sql =
+            g_strdup_printf("CREATE VIRTUAL TABLE %s USING %s", view->name, view->name);
+        sqlite3_create_module(db, view->name, &module, needs);
+        code = sqlite3_exec(db, sql, NULL, NULL, NULL);
+    }
+    return code ? code : statement_add_views(db);
+}
+
+int query_needs_find(struct query_needs *needs, const char *sql, struct error *error)
+{
+    *needs = (struct query_needs){0};
+    sqlite3 *db = NULL;
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_open(":memory:", &db) != SQLITE_OK || set_up(db, needs) != SQLITE_OK)
+        error_add(error, "cannot set up the views: %s", sqlite3_errmsg(db));
+    else
+        statement = statement_compile(db, sql, error);
+    int status = statement ? 0 : -1;
+    sqlite3_finalize(statement);
+    sqlite3_close(db);
+    /* The reader configures SQLite, which is refused once it has started. */
+    sqlite3_shutdown();
+    return status;
+}
+
+uint32_t query_needs_channels(const struct query_needs *needs)
+{
+    uint32_t channels = 0;
+    for (unsigned i = 0; i < VIEW_COUNT; i++)
+        for (enum event_type type = 0; needs->views[i].has_rows && type < EVENT_TYPE_COUNT; type++)
+            channels |= (uint32_t)query_views[i].takes(type) << event_classes[type].channel;
+    return channels;
+}
+
+bool query_needs_annotations(const struct query_needs *needs)
+{
+    static const char *const annotations[] = {"args", "extdata", "call_stack", "line_info", NULL};
+    for (unsigned i = 0; i < VIEW_COUNT; i++) {
+        const struct view_column *columns = query_views[i].columns;
+        for (unsigned at = 0; columns && columns[at].field.name; at++)
+            if ((needs->views[i].columns >> at & 1) &&
+                g_strv_contains(annotations, columns[at].field.name))
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,174 @@
+#include "replay/analysis/query/views.h"
+
+/* clang-format off */
+
+#define TYPE_OF(member) _Generic(((struct event *)0)->member, \
+    uint32_t: FIELD_u32, int32_t: FIELD_s32, uint64_t: FIELD_u64, int64_t: FIELD_s64, \
+    double: FIELD_real, const char *: FIELD_text)
+
+#define OF(source, column, member) \
+    {{#column, TYPE_OF(member), offsetof(struct event, member)}, FROM_##source}
+#define AS(column, member) OF(EVENT, column, member)
+#define OWN(member) AS(member, member)
+#define MADE(source, column, type) {{#column, FIELD_##type, 0}, FROM_##source}
+
+#define GUID OF(RUN, guid, guid)
+#define NID MADE(NODE_NUMBER, nid, u32)
+#define SPAN AS(start, time), MADE(END, end, u64), MADE(DURATION, duration, u64)
+#define STACK AS(stack_id, correlation_id), AS(parent_stack_id, parent_id)
+#define SOURCE_CODE MADE(EXTDATA, extdata, text), OWN(call_stack), OWN(line_info)
+#define ORIGIN OWN(run), MADE(NODE_NAME, host, text)
+#define INDEXES(source, prefix, number) \
+    OF(source, prefix##_abs_index, absolute_index), OF(source, prefix##_log_index, logical_index), \
+    AS(prefix##_type_index, number)
+#define AGENT_COLUMNS INDEXES(AGENT, agent, agent), MADE(AGENT_TYPE, agent_type, text)
+#define MACHINE \
+    NID, OF(NODE, machine_id, machine_id), OF(NODE, system_name, system_name), \
+    OF(NODE, hostname, hostname), OF(NODE, system_release, release), \
+    OF(NODE, system_version, version)
+#define COLUMNS(...) (const struct view_column[]){__VA_ARGS__, {{NULL, 0, 0}, 0}}
+
+#define CALL(...) COLUMNS( \
+    OWN(id), GUID, OWN(category), OWN(name), NID, OWN(pid), OWN(tid), __VA_ARGS__, STACK, \
+    SOURCE_CODE, MADE(CHANNEL, channel, text), OWN(args), ORIGIN)
+
+#define TAKES(function, test) static bool function(enum event_type type) { return test; }
+#define HAS_LAYOUT(name) (event_classes[type].layout == LAYOUT_##name)
+
+TAKES(is_region, HAS_LAYOUT(call_start))
+TAKES(is_sample, HAS_LAYOUT(instant))
+TAKES(is_region_or_sample, is_region(type) || is_sample(type))
+TAKES(is_kernel, HAS_LAYOUT(kernel_start))
+TAKES(is_copy, HAS_LAYOUT(copy_start))
+TAKES(is_allocation, HAS_LAYOUT(allocation_start))
+TAKES(is_scratch, type == EVENT_rocm_memory_scratch_memory_start)
+TAKES(is_counter, HAS_LAYOUT(counter_value))
+TAKES(is_run, HAS_LAYOUT(run_info))
+TAKES(is_process, HAS_LAYOUT(process_info))
+TAKES(is_thread, HAS_LAYOUT(thread_info))
+TAKES(is_agent, HAS_LAYOUT(agent_info))
+TAKES(is_code_object, HAS_LAYOUT(code_object_info))
+TAKES(is_symbol, HAS_LAYOUT(kernel_symbol_info))
+TAKES(is_counter_info, HAS_LAYOUT(counter_info))
+
+/* A counter value has its kernel's start for a time. */
+#define COUNTED_KERNELS \
+    " FROM counters c JOIN kernels k ON k.run = c.run AND k.dispatch_id = c.dispatch_id" \
+    " AND k.start = c.timestamp AND k.pid IS c.pid AND k.agent_type_index IS c.agent_type_index"
+
+/* rocpd divides whole nanoseconds for the average, and so do we. */
+#define RANKING(rows) \
+    "SELECT name, calls AS total_calls, ns / 1000.0 AS total_duration," \
+    " ns / calls / 1000.0 AS average, 100.0 * ns / sum(ns) OVER () AS percentage" \
+    " FROM (SELECT name, count(*) AS calls, sum(duration) AS ns FROM " rows " GROUP BY name)" \
+    " ORDER BY ns DESC, name"
+
+const struct view query_views[] = {
+    {"kernels", "Kernel dispatches", is_kernel, COLUMNS(
+        OWN(id), GUID, OWN(tid), OWN(category), AS(region, region_name),
+        MADE(KERNEL_NAME, name, text), NID, OWN(pid), AGENT_COLUMNS,
+        OF(SYMBOL, code_object_id, code_object_id), OWN(kernel_id), OWN(dispatch_id),
+        OWN(stream_id), OWN(queue_id), OF(QUEUE, queue, name), OF(STREAM, stream, name), SPAN,
+        AS(grid_x, grid_size_x), AS(grid_y, grid_size_y), AS(grid_z, grid_size_z),
+        AS(workgroup_x, workgroup_size_x), AS(workgroup_y, workgroup_size_y),
+        AS(workgroup_z, workgroup_size_z), AS(lds_size, group_segment_size),
+        AS(scratch_size, private_segment_size), OF(SYMBOL, vgpr_count, arch_vgpr_count),
+        OF(SYMBOL, accum_vgpr_count, accum_vgpr_count), OF(SYMBOL, sgpr_count, sgpr_count),
+        OF(SYMBOL, static_lds_size, group_segment_size),
+        OF(SYMBOL, static_scratch_size, private_segment_size), STACK, OWN(args), OWN(extdata),
+        ORIGIN), NULL},
+    {"regions", "API calls and marker ranges", is_region, CALL(SPAN), NULL},
+    {"samples", "Marks, samples and calls of no length", is_sample,
+        CALL(AS(timestamp, time)), NULL},
+    {"regions_and_samples", "Both of those", is_region_or_sample, CALL(SPAN), NULL},
+    {"memory_copies", "Copies", is_copy, COLUMNS(
+        OWN(id), GUID, OWN(category), NID, OWN(pid), OWN(tid), SPAN, OWN(name), OWN(region_name),
+        OWN(stream_id), OWN(queue_id), OF(STREAM, stream_name, name), OF(QUEUE, queue_name, name),
+        OWN(size), OF(DST_AGENT, dst_device, name), INDEXES(DST_AGENT, dst_agent, dst_agent),
+        OWN(dst_agent_type), OWN(dst_address), OF(SRC_AGENT, src_device, name),
+        INDEXES(SRC_AGENT, src_agent, src_agent), OWN(src_agent_type), OWN(src_address), STACK,
+        OWN(args), OWN(extdata), ORIGIN), NULL},
+    {"memory_allocations", "Allocations and frees, with those of scratch memory", is_allocation,
+        COLUMNS(
+        OWN(id), GUID, OWN(category), NID, OWN(pid), OWN(tid), SPAN, AS(type, operation),
+        OWN(level), OF(AGENT, agent_name, name), AGENT_COLUMNS, OWN(address), OWN(size),
+        OWN(queue_id), OF(QUEUE, queue_name, name), OWN(stream_id), OF(STREAM, stream_name, name),
+        STACK, OWN(change_bytes), OWN(total_bytes), OWN(args), OWN(extdata), ORIGIN), NULL},
+    {"scratch_memory", "Allocations and frees of scratch memory", is_scratch, COLUMNS(
+        OWN(id), GUID, NID, OWN(pid), OWN(operation), OF(AGENT, agent_name, name), AGENT_COLUMNS,
+        OWN(queue_id), OWN(tid), SPAN, OWN(size), OWN(address), STACK, OWN(category),
+        OWN(change_bytes), OWN(total_bytes), OWN(args), OWN(extdata), ORIGIN), NULL},
+    {"counters", "Every counter value, of kernels and of samples", is_counter, COLUMNS(
+        OWN(id), GUID, NID, OWN(pid), OWN(tid), AS(timestamp, time), OWN(name), OWN(value),
+        OF(COUNTER, units, units), OWN(counter_id), OWN(dispatch_id), AGENT_COLUMNS, OWN(args),
+        ORIGIN), NULL},
+    {"pmc_events", "The counter values of kernels", NULL, NULL,
+        "SELECT c.id, c.guid, c.counter_id AS pmc_id, k.category, k.name, k.nid, k.pid,"
+        " k.dispatch_id, k.start, k.end, k.duration, c.name AS counter_name,"
+        " c.value AS counter_value, c.run, c.host" COUNTED_KERNELS},
+    {"counters_collection", "Each counter's sum for each kernel", NULL, NULL,
+        "SELECT min(c.id) AS id, k.guid, k.dispatch_id, k.kernel_id, k.stack_id,"
+        " k.parent_stack_id, k.pid, k.tid, k.agent_abs_index AS agent_id, k.agent_abs_index,"
+        " k.agent_log_index, k.agent_type_index, k.agent_type, k.queue_id,"
+        " grid_x AS grid_size_x, grid_y AS grid_size_y, grid_z AS grid_size_z,"
+        " grid_x * grid_y * grid_z AS grid_size, k.name AS kernel_name, region AS kernel_region,"
+        " workgroup_x AS workgroup_size_x, workgroup_y AS workgroup_size_y,"
+        " workgroup_z AS workgroup_size_z,"
+        " workgroup_x * workgroup_y * workgroup_z AS workgroup_size, lds_size AS lds_block_size,"
+        " scratch_size, vgpr_count, accum_vgpr_count, sgpr_count, c.name AS counter_name,"
+        " i.symbol AS counter_symbol, i.description, c.counter_id, sum(c.value) AS value,"
+        " k.start, k.end, k.duration, k.category, k.nid, k.extdata, k.code_object_id, k.run, k.host"
+        COUNTED_KERNELS " LEFT JOIN pmc_info i ON i.run = c.run AND i.id = c.counter_id"
+        " GROUP BY k.run, k.pid, k.id, c.name"},
+    {"top", "Time by name, of kernels, copies and regions", NULL, NULL, RANKING(
+        "(SELECT name, duration FROM regions UNION ALL SELECT name, duration FROM kernels"
+        " UNION ALL SELECT name, duration FROM memory_copies)")},
+    {"top_kernels", "Time by name, of kernels", NULL, NULL, RANKING("kernels")},
+    {"busy", "Time of kernels and copies, for each agent of each run", NULL, NULL,
+        "SELECT agent_id, type, GpuTime, WallTime, 1.0 * GpuTime / WallTime AS Busy,"
+        " agent_type_index, run, host FROM ("
+        "SELECT agent_id, type, agent_type_index, run, host, sum(duration) AS GpuTime,"
+        " max(max(\"end\")) OVER clock - min(min(start)) OVER clock AS WallTime FROM ("
+        "SELECT agent_abs_index AS agent_id, agent_type AS type, agent_type_index, run, host,"
+        " start, \"end\", duration FROM kernels UNION ALL"
+        " SELECT dst_agent_abs_index, dst_agent_type, dst_agent_type_index, run, host,"
+        " start, \"end\", duration FROM memory_copies)"
+        " GROUP BY run, type, agent_type_index WINDOW clock AS (PARTITION BY host))"
+        " ORDER BY run, type, agent_type_index"},
+    {"kernel_symbols", "Kernels that were loaded", is_symbol, COLUMNS(
+        AS(id, kernel_id), GUID, NID, OWN(pid), OWN(code_object_id), OWN(kernel_name),
+        OWN(display_name), OWN(group_segment_size), OWN(private_segment_size), OWN(sgpr_count),
+        OWN(arch_vgpr_count), OWN(accum_vgpr_count), OWN(kernel_id), ORIGIN), NULL},
+    {"code_objects", "Code objects that were loaded", is_code_object, COLUMNS(
+        AS(id, code_object_id), GUID, NID, OWN(pid), OF(AGENT, agent_abs_index, absolute_index),
+        OWN(uri), AS(load_base, address), AS(load_size, size), ORIGIN), NULL},
+    {"pmc_info", "What each counter is", is_counter_info, COLUMNS(
+        AS(id, counter_id), GUID, NID, OWN(pid), OF(AGENT, agent_abs_index, absolute_index),
+        OWN(name), OWN(description), OWN(symbol), OWN(units), ORIGIN), NULL},
+    {"processes", "Processes", is_process, COLUMNS(
+        MACHINE, GUID, OWN(ppid), OWN(pid), OWN(command), ORIGIN), NULL},
+    {"threads", "Threads", is_thread, COLUMNS(
+        MACHINE, GUID, OF(PROCESS, ppid, ppid), OWN(pid), OWN(tid), OWN(name), ORIGIN), NULL},
+    {"agents", "The GPUs and CPUs of each run", is_agent, COLUMNS(
+        GUID, NID, OWN(pid), AS(type, agent_type), OWN(absolute_index), OWN(logical_index),
+        AS(type_index, agent), OWN(name), OWN(product_name), OWN(vendor_name), ORIGIN), NULL},
+    {"runs", "The runs, and the files that hold them", is_run, COLUMNS(
+        ORIGIN, NID, MADE(PATH, input, text), OWN(guid), OWN(writer), OWN(schema_version)), NULL},
+    {"views", "This list", NULL, NULL, NULL},
+};
+
+/* clang-format on */
+
+char *view_declaration(const struct view *view)
+{
+    GString *sql = g_string_new(view->name);
+    for (const struct view_column *column = view->columns; column->field.name; column++) {
+        enum field_type type = column->field.type;
+        g_string_append_printf(sql, "%c\"%s\" %s", column == view->columns ? '(' : ',',
+                               column->field.name,
+                               type == FIELD_text   ? "TEXT"
+                               : type == FIELD_real ? "REAL"
+                                                    : "INTEGER");
+    }
+    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+}

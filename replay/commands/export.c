@@ -1,0 +1,171 @@
+#include "replay/base/new_file.h"
+#include "replay/cli/print.h"
+#include "replay/cli/table.h"
+#include "replay/cli/wall_time.h"
+#include "replay/commands/commands.h"
+#include "replay/output/export/trace_events.h"
+
+enum {
+    OUTPUT,
+    FORCE,
+    KERNEL_NAMES,
+    BY_PROCESS,
+    FORMAT,
+    JSON,
+};
+
+static const struct option_spec options[] = {
+    [OUTPUT] = {"output", 'o', "FILE", "The file to write, or - for standard output."},
+    [FORCE] = {"force", 'f', NULL, "Replace the file if it exists."},
+    [KERNEL_NAMES] = {"kernel-names", 'k', NULL,
+                      "Show the kernel's name in place of the launch call's."},
+    [BY_PROCESS] = {"by-process", 'p', NULL, "Group the tracks by process, not by domain."},
+    [FORMAT] = {"format", 0, "FORMAT", "Of the report: text, json or csv. Default: text."},
+    [JSON] = JSON_OPTION,
+};
+
+struct export
+{
+    const char *path;
+    enum output_format format;
+    struct new_file *file;       /* Owned. */
+    struct trace_events *writer; /* Owned. */
+};
+
+static int add_node(struct reader *reader, void *writer, struct error *error)
+{
+    return trace_events_add(writer, reader, error);
+}
+
+static int write_file(struct export *export, struct reading *reading, const char *const *given,
+                      struct error *error)
+{
+    if (reading_open(reading, error) < 0)
+        return -1;
+    const struct inputs *inputs = reading->inputs;
+    for (unsigned i = 0; i < inputs->runs->len; i++)
+        if (new_file_spare(export->file, ((struct run *)inputs->runs->pdata[i])->path, error) < 0)
+            return -1;
+    for (unsigned i = 0; i < inputs->duplicates->len; i++)
+        if (new_file_spare(export->file,
+                           g_array_index(inputs->duplicates, struct duplicate, i).path, error) < 0)
+            return -1;
+
+    struct export_wish wish = {given[KERNEL_NAMES], given[BY_PROCESS], inputs->nodes->len > 1};
+    export->writer =
+        trace_events_open(new_file_stream(export->file),
+                          new_file_is_stdout(export->file) ? "to standard output" : export->path,
+                          &wish, &reading->settings);
+    if (reading_visit(reading, add_node, export->writer, error) < 0 ||
+        trace_events_finish(export->writer, error) < 0)
+        return -1;
+    return new_file_commit(export->file, error);
+}
+
+static struct table_rows *tabulate(const GArray *tallies)
+{
+    static const struct table_column columns[] = {
+        {"node", "Node", COLUMN_TEXT},          {"slices", "Slices", COLUMN_COUNT},
+        {"instants", "Instants", COLUMN_COUNT}, {"counter_values", "Counter values", COLUMN_COUNT},
+        {"arrows", "Arrows", COLUMN_COUNT},     {"started_before_launch", NULL, COLUMN_COUNT},
+        {"zero_ns", "Time 0 (ns)", COLUMN_ID},  {"date", NULL, COLUMN_TEXT},
+        {"date_basis", NULL, COLUMN_TEXT},
+    };
+    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
+    for (unsigned i = 0; i < tallies->len; i++) {
+        const struct export_tally *tally = &g_array_index(tallies, struct export_tally, i);
+        struct label date = wall_time_label((int64_t)tally->zero_ns + tally->anchor.offset_ns);
+        table_add(table, (union table_value[]){{.text = tally->node->name},
+                                               {.number = (int64_t)tally->slices},
+                                               {.number = (int64_t)tally->instants},
+                                               {.number = (int64_t)tally->counter_values},
+                                               {.number = (int64_t)tally->arrows},
+                                               {.number = (int64_t)tally->too_early},
+                                               {.number = (int64_t)tally->zero_ns},
+                                               {.text = date.text},
+                                               {.text = anchor_wordings[tally->anchor.basis].key}});
+    }
+    return table;
+}
+
+static void warn(const GArray *tallies)
+{
+    uint64_t too_early = 0;
+    for (unsigned i = 0; i < tallies->len; i++)
+        too_early += g_array_index(tallies, struct export_tally, i).too_early;
+    if (too_early)
+        print_warning("kernels and copies that start no later than their launch have no arrow: %s",
+                      label_count(too_early).text);
+    if (tallies->len > 1)
+        print_warning("the %u nodes share no clock: each starts at 0, so compare no times between "
+                      "them",
+                      tallies->len);
+}
+
+static void report(const struct export *export, const struct reading *reading)
+{
+    const GArray *tallies = trace_events_tallies(export->writer);
+    struct table_rows *table = tabulate(tallies);
+    warn(tallies);
+    if (export->format == OUTPUT_JSON) {
+        json_object *document = account_document(reading);
+        document_text(document, "output", export->path);
+        table_document(table, document, "nodes");
+        document_print(document);
+    } else if (export->format == OUTPUT_CSV) {
+        table_print_csv(table);
+        account_warn(reading);
+    } else if (print_is_quiet() || new_file_is_stdout(export->file)) {
+        account_warn(reading);
+    } else {
+        print_line("Wrote %s. Open it in Perfetto or chrome://tracing.", export->path);
+        table_print_text(table);
+        account_print(reading);
+    }
+    table_destroy(table);
+}
+
+static int parse(struct export *export, const char *const *given, struct error *error)
+{
+    export->path = given[OUTPUT];
+    if (!export->path)
+        return fail(error, "export needs -o FILE, or -o - for standard output");
+    if (output_format_parse(given[FORMAT], given[JSON], &export->format, error) < 0)
+        return -1;
+    if (export->format != OUTPUT_TEXT &&
+        (g_str_equal(export->path, "-") || g_str_equal(export->path, "/dev/stdout")))
+        return fail(error, "the export and the report cannot both go to standard output");
+    return 0;
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    const char *const *given = arguments->options;
+    SCOPED_READING(reading);
+    struct export export = {0};
+    if (parse(&export, given, error) < 0 || reading_parse(&reading, arguments, error) < 0)
+        return EXIT_USAGE;
+    export.file = new_file_open(export.path, given[FORCE], arguments->inputs, error);
+    bool is_written = export.file && write_file(&export, &reading, given, error) == 0;
+    if (is_written)
+        report(&export, &reading);
+    trace_events_close(export.writer);
+    new_file_close(export.file);
+    return is_written ? reading_status(&reading)
+                      : report_failure(export.format == OUTPUT_JSON, error);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "Write Trace Event JSON for Perfetto and chrome://tracing.",
+    .operands = {INPUTS_OPERAND},
+    .description =
+        "Write the calls, kernels, copies and counters as Trace Event JSON, exact to the\n"
+        "nanosecond, with an arrow from each launch to its work. It needs no daemon.",
+    .options = options,
+    .option_count = G_N_ELEMENTS(options),
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 complete; 3 some rows or files were left out; 1 failed, and no\n"
+                "file was written; 2 wrong usage.",
+    .run = run,
+};

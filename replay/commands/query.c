@@ -1,0 +1,93 @@
+#include "replay/commands/commands.h"
+#include "replay/commands/query_rows.h"
+
+enum {
+    FORMAT,
+    JSON,
+};
+
+static const struct option_spec options[] = {
+    [FORMAT] = FORMAT_OPTION,
+    [JSON] = {"json", 0, NULL, "The same as --format json."},
+};
+
+struct query {
+    const char *sql;
+    enum output_format format;
+    struct reading *reading;
+    struct scratch *scratch;
+};
+
+static int fill(struct reader *reader, void *context, struct error *error)
+{
+    struct query *query = context;
+    unsigned number = 0;
+    g_ptr_array_find(query->reading->inputs->nodes, reader_node(reader), &number);
+    return scratch_fill(query->scratch, reader, number, error);
+}
+
+static sqlite3_stmt *prepare(struct query *query, const struct query_needs *needs,
+                             struct error *error)
+{
+    struct reading *reading = query->reading;
+    reading->filter.drops_args |= !query_needs_annotations(needs);
+    if (reading_open(reading, error) < 0)
+        return NULL;
+    query->scratch = scratch_open(needs, &reading->settings, error);
+    if (!query->scratch ||
+        (query_needs_channels(needs) && reading_visit(reading, fill, query, error) < 0))
+        return NULL;
+    return scratch_ask(query->scratch, query->sql, error);
+}
+
+static enum exit_status answer(struct query *query, sqlite3_stmt *statement, struct error *error)
+{
+    int status = query_rows_print(query->scratch, statement, query->format, error);
+    if (query->format == OUTPUT_JSON)
+        document_print_rest(status < 0 ? document_of_error(error)
+                                       : account_document(query->reading));
+    else if (status == 0)
+        account_warn(query->reading);
+    return status < 0 ? EXIT_FAILED : reading_status(query->reading);
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    SCOPED_READING(reading);
+    struct query query = {.sql = arguments->operands[0], .reading = &reading};
+    struct query_needs needs;
+    if (output_format_parse(arguments->options[FORMAT], arguments->options[JSON], &query.format,
+                            error) < 0 ||
+        reading_parse(&reading, arguments, error) < 0)
+        return EXIT_USAGE;
+    if (query_needs_find(&needs, query.sql, error) < 0) {
+        if (g_file_test(query.sql, G_FILE_TEST_EXISTS))
+            error_hint(error, "the statement comes first, and then the inputs");
+        return EXIT_USAGE;
+    }
+    sqlite3_stmt *statement = prepare(&query, &needs, error);
+    enum exit_status status = statement ? answer(&query, statement, error)
+                                        : report_failure(query.format == OUTPUT_JSON, error);
+    scratch_close(query.scratch);
+    return status;
+}
+
+const struct command query_command = {
+    .name = "query",
+    .summary = "Run SQL over all the inputs as one database.",
+    .operands = {"SQL", INPUTS_OPERAND},
+    .description =
+        "Run one SQLite SELECT over any number of inputs, of any format. The views are:\n"
+        "  kernels, regions, samples, regions_and_samples, memory_copies,\n"
+        "  memory_allocations, scratch_memory, counters, pmc_events, counters_collection,\n"
+        "  top, top_kernels, busy, kernel_symbols, code_objects, pmc_info, processes,\n"
+        "  threads, agents, runs, views\n"
+        "'SELECT * FROM views' describes them, and 'PRAGMA table_info(kernels)' lists the\n"
+        "columns of one. Times are nanoseconds, but microseconds in top and top_kernels.",
+    .options = options,
+    .option_count = G_N_ELEMENTS(options),
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 complete; 3 some rows or files were left out; 1 failed;\n"
+                "2 wrong usage, or a statement that does not compile.",
+    .run = run,
+};

@@ -1,0 +1,197 @@
+#include "replay/output/export/links.h"
+
+#include "replay/order/sorter.h"
+
+/* In a key, above the position: the likeliest launch of a correlation comes first. */
+enum role {
+    ROLE_CALL,
+    ROLE_REGION,
+    ROLE_KERNEL_OR_COPY,
+    ROLE_NONE,
+    ROLE_SHIFT = 62,
+};
+
+struct links {
+    const struct read_settings *settings;
+    struct feed *feed;      /* Owned. */
+    struct sorter *by_time; /* Owned. */
+    struct merge *merge;    /* Owned. */
+    uint64_t arrows, too_early;
+};
+
+/* The events of one correlation so far. */
+struct family {
+    struct sort_key key; /* Of the first. */
+    uint64_t launch_ns;  /* 0 if the first is no call. */
+    uint64_t first_arrow, kernels;
+    char kernel[EVENT_NAME_MAX + 1];
+};
+
+/* rocprofiler-systems may store the work itself a second time, as a region. */
+static bool repeats_work(const char *category)
+{
+    return g_str_equal(category, "rocm_kernel_dispatch") ||
+           g_str_has_prefix(category, "rocm_memory_") ||
+           g_str_equal(category, "rocm_scratch_memory");
+}
+
+static enum role role_of(const struct event *event)
+{
+    const struct event_class *class = &event_classes[event->type];
+    if (event_starts_on_gpu(event->type))
+        return ROLE_KERNEL_OR_COPY;
+    if ((class->layout != LAYOUT_call_start && class->layout != LAYOUT_instant) ||
+        class->channel == CHANNEL_sample)
+        return ROLE_NONE;
+    if (class->channel != CHANNEL_region)
+        return ROLE_CALL;
+    return repeats_work(event->category) ? ROLE_NONE : ROLE_REGION;
+}
+
+static uint8_t *put_name(uint8_t *at, const char *name)
+{
+    return mempcpy(at, name, strlen(name) + 1);
+}
+
+static int gather(struct links *links, struct reader *reader, bool wants_names, struct error *error)
+{
+    const struct event *event;
+    int status;
+    for (uint64_t position = 0; (status = reader_next(reader, &event, error)) > 0; position++) {
+        enum role role = role_of(event);
+        if (role == ROLE_NONE || !event->correlation_id)
+            continue;
+        bool is_named = wants_names && event->type == EVENT_rocm_gpu_kernel_dispatch_start;
+        uint8_t *end =
+            put_name(wire_put(feed_room(links->feed), event->time), is_named ? event->name : "");
+        struct sort_key key = {event->correlation_id,
+                               (uint64_t)event->run << 32 | (uint32_t)event->pid,
+                               (uint64_t)role << ROLE_SHIFT | position};
+        if (feed_commit(links->feed, &key, end, error) < 0)
+            return -1;
+    }
+    return status < 0 ? -1 : feed_flush(links->feed, error);
+}
+
+static int store(struct links *links, const struct sort_key *key, uint64_t first_arrow,
+                 uint64_t arrows, const char *kernel, struct error *error)
+{
+    uint8_t *at = wire_put(wire_put(feed_room(links->feed), first_arrow), arrows);
+    struct sort_key position = {key->minor & ~(UINT64_MAX << ROLE_SHIFT), 0, 0};
+    return feed_commit(links->feed, &position, put_name(at, kernel), error);
+}
+
+static int close_family(struct links *links, const struct family *family, struct error *error)
+{
+    uint64_t arrows = links->arrows - family->first_arrow;
+    if (!arrows && !family->kernels)
+        return 0;
+    return store(links, &family->key, family->first_arrow, arrows,
+                 family->kernels == 1 ? family->kernel : "", error);
+}
+
+static int take(struct links *links, struct family *family, const struct record *record,
+                struct error *error)
+{
+    const uint8_t *at = record->bytes;
+    uint64_t time = wire_get(&at);
+    bool is_work = record->key.minor >> ROLE_SHIFT == ROLE_KERNEL_OR_COPY;
+    if (record->key.major != family->key.major || record->key.middle != family->key.middle) {
+        if (close_family(links, family, error) < 0)
+            return -1;
+        family->key = record->key;
+        family->launch_ns = is_work ? 0 : time;
+        family->first_arrow = links->arrows;
+        family->kernels = 0;
+    }
+    if (!is_work || !family->launch_ns)
+        return 0;
+    if (*at && family->kernels++ == 0)
+        g_strlcpy(family->kernel, (const char *)at, sizeof family->kernel);
+    /* Viewers refuse an arrow that points back in time. */
+    if (time <= family->launch_ns) {
+        links->too_early++;
+        return 0;
+    }
+    return store(links, &record->key, links->arrows++, 1, "", error);
+}
+
+static int match(struct links *links, struct sorter *by_cause, struct error *error)
+{
+    const struct read_settings *settings = links->settings;
+    if (sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
+        return -1;
+    progress_begin(settings->progress, "linking", sorter_records(by_cause));
+    feed_begin(links->feed, links->by_time, 0);
+    struct merge *merge = sorter_merge(by_cause, NULL, NULL);
+    struct family family = {0};
+    const struct record *record;
+    unsigned long steps = 0;
+    int status;
+    while ((status = merge_next(merge, &record, error)) > 0 &&
+           take(links, &family, record, error) == 0 &&
+           progress_step(settings->progress, &steps, error) == 0)
+        continue;
+    merge_close(merge);
+    if (status != 0 || close_family(links, &family, error) < 0 ||
+        feed_flush(links->feed, error) < 0 ||
+        sorter_seal(links->by_time, read_workers(settings), settings->progress, error) < 0)
+        return -1;
+    links->merge = sorter_merge(links->by_time, NULL, NULL);
+    return 0;
+}
+
+struct links *links_find(struct reader *reader, const struct read_settings *settings,
+                         bool wants_names, struct error *error)
+{
+    struct links *links = g_new0(struct links, 1);
+    const uint64_t *events = reader_census(reader)->events;
+    if (!events[CHANNEL_kernel_dispatch] && !events[CHANNEL_memory_copy])
+        return links;
+
+    *links = (struct links){
+        .settings = settings, .feed = feed_create(), .by_time = sorter_create(settings->temp_dir)};
+    struct sorter *by_cause = sorter_create(settings->temp_dir);
+    feed_begin(links->feed, by_cause, 0);
+    int status = gather(links, reader, wants_names, error);
+    reader_rewind(reader);
+    if (status == 0)
+        status = match(links, by_cause, error);
+    g_clear_pointer(&links->feed, feed_destroy);
+    sorter_destroy(by_cause);
+    if (status < 0)
+        g_clear_pointer(&links, links_destroy);
+    return links;
+}
+
+void links_destroy(struct links *links)
+{
+    g_clear_pointer(&links->merge, merge_close);
+    g_clear_pointer(&links->by_time, sorter_destroy);
+    g_free(links);
+}
+
+int links_next(struct links *links, struct link *link, struct error *error)
+{
+    const struct record *record;
+    int status = links->merge ? merge_next(links->merge, &record, error) : 0;
+    *link = (struct link){.position = UINT64_MAX};
+    if (status <= 0)
+        return status;
+    const uint8_t *at = record->bytes;
+    link->position = record->key.major;
+    link->first_arrow = wire_get(&at);
+    link->arrows = wire_get(&at);
+    link->kernel = *at ? (const char *)at : NULL;
+    return 0;
+}
+
+uint64_t links_arrows(const struct links *links)
+{
+    return links->arrows;
+}
+
+uint64_t links_too_early(const struct links *links)
+{
+    return links->too_early;
+}

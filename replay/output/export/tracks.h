@@ -1,0 +1,78 @@
+/*
+ * Where a viewer shows each event of one node. What it calls a process is here a group: a domain,
+ * or a process of one run. What it calls a thread is a lane, in which no two slices cross.
+ */
+#ifndef ROCM_LTTNG_OUTPUT_EXPORT_TRACKS_H
+#define ROCM_LTTNG_OUTPUT_EXPORT_TRACKS_H
+
+#include "replay/analysis/legend.h"
+#include "replay/order/place.h"
+
+/* The viewer's pids and tids. Starts zeroed, and serves all the nodes of a file. */
+struct track_ids {
+    GHashTable *taken; /* Owned. */
+    uint32_t last;
+    uint32_t groups;
+};
+
+struct track_setting {
+    struct track_ids *ids;
+    const struct legend *legend;
+    const char *node; /* Its name, if there are several; else NULL. */
+    bool has_many_runs;
+    bool groups_by_process;
+};
+
+enum {
+    TRACK_ADDRESS_ROOM = 48
+};
+
+struct track_group {
+    struct place place;
+    char *name; /* Owned. */
+    uint32_t id;
+};
+
+struct track_lane {
+    const struct track_group *group;
+    char *name; /* Owned. */
+    uint32_t id;
+    /* The members "pid" and "tid", each with a comma before it. */
+    char address[TRACK_ADDRESS_ROOM];
+    size_t address_size;
+
+    const struct place *track;
+    unsigned index;
+    GArray *ends; /* Owned: of the slices that are open, the innermost last. */
+};
+
+/* The values of one counter. */
+struct track_series {
+    struct place place;
+    const struct track_group *group;
+    char *name; /* Owned. */
+
+    /* The writer's: a kernel's values so far. */
+    bool has_sum;
+    double sum;
+    uint64_t time;
+    int64_t dispatch_id;
+};
+
+struct tracks;
+
+/* Borrows what the setting points to. */
+struct tracks *tracks_create(const struct track_setting *setting);
+void tracks_destroy(struct tracks *tracks);
+
+/* Takes starts and instants, in the reader's order. */
+const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *event);
+
+/* For a counter value, or for the bytes in use after an allocation. */
+struct track_series *tracks_series(struct tracks *tracks, const struct event *event);
+
+/* In the order to show them. Borrowed. */
+const GPtrArray *tracks_groups(struct tracks *tracks);
+const GPtrArray *tracks_lanes(struct tracks *tracks);
+
+#endif
