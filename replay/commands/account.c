@@ -38,6 +38,9 @@ static void warn_of_inputs(const struct reading *reading)
     g_autoptr(GPtrArray) misses = filter_misses(&reading->filter);
     for (unsigned i = 0; i < misses->len; i++)
         print_warning("%s", (char *)misses->pdata[i]);
+    struct error nothing_left = {0};
+    if (misses->len == 0 && reading_conclude(reading, &nothing_left) < 0)
+        print_warning("%s", nothing_left.causes[0]);
 }
 
 static void list_rejections(const struct reading *reading, print_function *print, const char *lead)

@@ -139,9 +139,8 @@ def test_rocprofiler_systems_is_told_through_its_environment(program):
 
 
 def test_filters_reach_the_replays(program):
-    program.run("record", "-o", "run", "--quiet", "--category", "gpu", "--", "workload", "3")
-    assert {event.channel for event in trace.read(program.work / "run").timed()} == {
-        "kernel_dispatch"
-    }
-    result = program.run("record", "-o", "none", "-q", "--name", "zzz", "--", "workload", "3")
-    assert result.stderr == 'rocm-lttng: warning: --name "zzz" matches nothing\n'
+    program.run("record", "-o", "run", "--end", "0%", "--", "workload", "3")
+    assert len(trace.read(program.work / "run").named("_start")) == 1
+    result = program.run("record", "-o", "none", "-q", "--category", "kfd", "--", "workload", "3")
+    assert result.stderr.startswith("rocm-lttng: warning: the filters match none of the ")
+    assert result.stderr.count("\n") == 1
