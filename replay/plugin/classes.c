@@ -72,12 +72,11 @@ static bt_event_class *add_event(bt_stream_class *stream, enum event_type type)
     return event;
 }
 
-static bt_stream_class *add_channel(bt_trace_class *trace, bt_clock_class *clock,
-                                    enum channel channel)
+/* Only one: where several share a clock, sink.ctf.fs 2.1.2 writes an unreadable trace. */
+static bt_stream_class *add_stream(bt_trace_class *trace, bt_clock_class *clock)
 {
     bt_stream_class *stream = bt_stream_class_create(trace);
-    MUST(stream && !bt_stream_class_set_name(stream, channel_names[channel]) &&
-         !bt_stream_class_set_default_clock_class(stream, clock));
+    MUST(stream && !bt_stream_class_set_default_clock_class(stream, clock));
     bt_stream_class_set_supports_packets(stream, BT_TRUE, BT_TRUE, BT_TRUE);
     bt_stream_class_put_ref(stream);
     return stream;
@@ -97,15 +96,12 @@ void classes_make(struct classes *classes, bt_self_component *component, const s
     bt_trace_class *trace = bt_trace_class_create(component);
     bt_clock_class *clock = make_clock(component, &node->clock.anchor);
     MUST(trace);
-    *classes = (struct classes){.trace = bt_trace_create(trace)};
+    *classes =
+        (struct classes){.trace = bt_trace_create(trace), .stream = add_stream(trace, clock)};
     describe_trace(classes->trace, reader_node(node->reader));
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-        enum channel channel = event_classes[type].channel;
-        if (!census->events[channel])
-            continue;
-        if (!classes->streams[channel])
-            classes->streams[channel] = add_channel(trace, clock, channel);
-        classes->events[type] = add_event(classes->streams[channel], type);
+        if (census->events[event_classes[type].channel])
+            classes->events[type] = add_event(classes->stream, type);
     }
     bt_clock_class_put_ref(clock);
     bt_trace_class_put_ref(trace);

@@ -4,10 +4,10 @@
 
 #include "replay/plugin/loading.h"
 
-/* The trace holds the classes. Only a channel with events has any. */
+/* The trace holds the classes. Only a channel with events has classes for them. */
 struct classes {
     bt_trace *trace; /* Owned. */
-    bt_stream_class *streams[CHANNEL_COUNT];
+    bt_stream_class *stream;
     bt_event_class *events[EVENT_TYPE_COUNT];
 };
 

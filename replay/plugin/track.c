@@ -110,7 +110,7 @@ static struct stream *add_stream(struct track *track, const struct owner *owner)
                                                                     kinds[owner->kind], owner->id);
     struct stream *stream = g_new0(struct stream, 1);
     stream->owner = *owner;
-    stream->stream = bt_stream_create(track->classes.streams[owner->channel], track->classes.trace);
+    stream->stream = bt_stream_create(track->classes.stream, track->classes.trace);
     MUST(stream->stream && !bt_stream_set_name(stream->stream, name));
     g_ptr_array_add(track->streams, stream);
     g_hash_table_insert(track->by_owner, &stream->owner, stream);
