@@ -55,9 +55,11 @@ static int list_tables(struct probe *probe, struct error *error)
         add_table(probe, (const char *)sqlite3_column_text(list, 0),
                   (uint32_t)sqlite3_column_int64(list, 1));
     g_ptr_array_sort(probe->tables, compare_names);
-    if (status != SQLITE_DONE && (!database_is_damage(status) || probe->tables->len == 0))
+    if (status != SQLITE_DONE && !database_is_damage(status))
         return database_fail(probe->db, error);
     probe->lacks_tables |= status != SQLITE_DONE;
+    if (probe->lacks_tables && probe->tables->len == 0)
+        return fail(error, "the database is corrupt or cut short (its list of tables is damaged)");
     return 0;
 }
 

@@ -56,7 +56,7 @@ static int step(const char *path, bool takes_values, struct result *result, stru
     struct schema schema = {0};
     struct probe probe = {0};
     int status = probe_file(&probe, path, true, error) == 0 && format_of(&probe, error)
-                     ? schema_read(&schema, probe.db, probe.tables, error)
+                     ? schema_read(&schema, &probe, error)
                      : -1;
     for (unsigned i = 0; status == 0 && i < schema.tables->len; i++) {
         const struct table *table = schema.tables->pdata[i];

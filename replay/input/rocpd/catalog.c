@@ -76,8 +76,8 @@ static int add_agent(void *context, const union row *row, struct error *error G_
 static int add_track(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
 {
     struct catalog *catalog = context;
-    struct track *track = id_map_add(&catalog->tracks, row->track.id.number, sizeof *track);
-    *track = (struct track){row->track.pid, row->track.tid, row->track.name_id};
+    struct track_row *track = id_map_add(&catalog->tracks, row->track.id.number, sizeof *track);
+    *track = row->track;
     return 0;
 }
 
@@ -130,8 +130,17 @@ int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *
     catalog->origin = (struct origin){.hostname = "", .machine_id = "", .kernel_release = ""};
 
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-        struct scan scan = {schema->tables[kind], adders[kind], catalog, NULL};
-        if (adders[kind] && scan_table(db, &scan, error) < 0)
+        const struct table *table = schema->tables[kind];
+        if (!adders[kind] || !table)
+            continue;
+        /* The load will meet the same damage, and report it. */
+        struct census census = {0};
+        int status =
+            scan_table(db, &(struct scan){table, adders[kind], catalog, .census = &census}, error);
+        salvage_note_ends(&table->rowids, table->base, &census);
+        catalog->is_whole[kind] = !census_is_partial(&census);
+        census_clear(&census);
+        if (status < 0)
             return -1;
     }
     identify_writer(catalog);
@@ -148,7 +157,7 @@ void catalog_clear(struct catalog *catalog)
     g_clear_pointer(&catalog->texts, g_string_chunk_free);
 }
 
-/* With the whole table gone, rocprofv3's keys still say it: they are the system's own ids. */
+/* With the table gone or damaged, rocprofv3's keys still say it: they are the system's own ids. */
 static int64_t resolve(const struct catalog *catalog, enum table_kind kind,
                        const struct id_map *ids, const struct cell *key, uint64_t *dangling)
 {
@@ -157,7 +166,7 @@ static int64_t resolve(const struct catalog *catalog, enum table_kind kind,
         return *id;
     if (key->number == CELL_NULL)
         return EVENT_UNKNOWN;
-    if (catalog->keys_are_os_ids && !catalog->schema->tables[kind])
+    if (catalog->keys_are_os_ids && !catalog->is_whole[kind])
         return narrow_id(key->number);
     ++*dangling;
     return EVENT_UNKNOWN;
@@ -173,6 +182,16 @@ int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struc
 {
     return resolve(catalog, TABLE_info_thread, &catalog->tids, key,
                    &census->remarks[REMARK_unknown_thread]);
+}
+
+const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
+                                      struct census *census)
+{
+    static const struct track_row none = {
+        .pid.number = CELL_NULL, .tid.number = CELL_NULL, .name_id.number = CELL_NULL};
+    const struct track_row *track = id_map_find(&catalog->tracks, sample->sample.track_id.number);
+    census->remarks[REMARK_unknown_name] += !track;
+    return track ? track : &none;
 }
 
 const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,

@@ -12,10 +12,6 @@ struct agent {
     const char *type;
 };
 
-struct track {
-    struct cell pid, tid, name_id;
-};
-
 struct counter {
     struct cell agent_id;
     const char *name;
@@ -28,6 +24,7 @@ struct catalog {
     GStringChunk *texts;             /* Owned: the texts below that the pool had no room for. */
     const char *guid, *writer, *schema_version;
     bool keys_are_os_ids;
+    bool is_whole[TABLE_KIND_COUNT]; /* The table is there, and undamaged. */
     struct origin origin;
     struct id_map pids, tids; /* Of int64_t. */
     struct id_map agents, tracks, counters;
@@ -43,6 +40,10 @@ int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struc
 int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct census *census);
 const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
                                   struct census *census);
+
+/* Of a sample. Its cells are NULL if there is no such track, which the census counts. */
+const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
+                                      struct census *census);
 
 /* For pids and indexes: EVENT_UNKNOWN unless the number fits. */
 static inline int32_t narrow_id(int64_t number)

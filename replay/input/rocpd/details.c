@@ -7,6 +7,7 @@
 
 void details_clear(struct details *details)
 {
+    details_reset(details);
     g_clear_pointer(&details->parser, json_tokener_free);
 }
 
@@ -18,7 +19,11 @@ void details_reset(struct details *details)
     details->correlation_id = details->parent_id = 0;
     details->message[0] = details->extdata[0] = '\0';
     details->call_stack[0] = details->line_info[0] = '\0';
-    details->argument_rows = details->raw_size = 0;
+    details->raw_size = 0;
+    if (G_UNLIKELY(details->stack_frames.json || details->line_frames.json)) {
+        frames_clear(&details->stack_frames);
+        frames_clear(&details->line_frames);
+    }
 }
 
 static inline void keep_text(char *out, const struct cell *cell, struct census *census)
@@ -50,12 +55,12 @@ static bool read_message(struct details *details, const struct cell *json, struc
     return is_all;
 }
 
-int details_add_event(struct details *details, const union row *row, struct names *strings,
+int details_add_event(struct details *details, const union row *row, struct names *categories,
                       struct census *census, struct error *error)
 {
     details->has_event_row = true;
     details->category =
-        names_find(strings, row->event.category_id.number, &details->category_room, error);
+        names_find(categories, row->event.category_id.number, &details->category_room, error);
     if (!details->category)
         return -1;
     census->remarks[REMARK_unknown_name] += details->category->is_missing;
@@ -67,7 +72,8 @@ int details_add_event(struct details *details, const union row *row, struct name
 
     const struct cell *extdata = &row->event.extdata;
     bool is_marker = details->category->channel == CHANNEL_marker;
-    if (extdata->size && !(is_marker && read_message(details, extdata, census)))
+    if (extdata->size && !(is_marker && read_message(details, extdata, census)) &&
+        !details->drops_args)
         keep_text(details->extdata, extdata, census);
     return 0;
 }
@@ -81,9 +87,7 @@ static inline void append(struct details *details, const char *text, size_t size
 
 void details_add_argument(struct details *details, const union row *row)
 {
-    if (details->argument_rows++ == 0)
-        details->first_argument_id = row->arg.id.number;
-    else
+    if (details->raw_size)
         append(details, ", ", 2);
     append(details, row->arg.name.text, row->arg.name.size);
     append(details, "=", 1);

@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_ROCPD_DETAILS_H
 #define ROCM_LTTNG_ROCPD_DETAILS_H
 
+#include "replay/input/rocpd/frames.h"
 #include "replay/input/rocpd/names.h"
 #include "replay/model/census.h"
 
@@ -17,12 +18,13 @@ struct details {
     char call_stack[EVENT_TEXT_MAX + 1];
     char line_info[EVENT_TEXT_MAX + 1];
 
-    uint64_t argument_rows;
-    int64_t first_argument_id;
+    struct frames stack_frames, line_frames; /* Until details_settle(). */
+
     size_t raw_size; /* One past the limit is enough to show that the text is too long. */
     char raw_arguments[EVENT_TEXT_MAX + 1];
     char arguments[EVENT_TEXT_MAX + 1];
 
+    bool drops_args;
     struct name_room category_room;
     struct json_tokener *parser; /* Owned. */
 };
@@ -32,9 +34,18 @@ void details_clear(struct details *details);
 /* Starts on the next event. */
 void details_reset(struct details *details);
 
-int details_add_event(struct details *details, const union row *row, struct names *strings,
+int details_add_event(struct details *details, const union row *row, struct names *categories,
                       struct census *census, struct error *error);
 void details_add_argument(struct details *details, const union row *row);
+
+/* Call it before reading `call_stack` and `line_info`. */
+static inline void details_settle(struct details *details, struct census *census)
+{
+    if (G_UNLIKELY(details->stack_frames.json || details->line_frames.json)) {
+        frames_take(&details->stack_frames, details->call_stack, census);
+        frames_take(&details->line_frames, details->line_info, census);
+    }
+}
 
 /* The arguments as "name=value, ...", then `more` unless it is NULL. Valid until the next call. */
 const char *details_arguments(struct details *details, const struct cell *more,

@@ -181,10 +181,19 @@ static int store_counter(void *context, const union row *row, struct error *erro
     return store(writer, error);
 }
 
+/* Such a table is read only so that its damage is counted. */
+static int store_nothing(void *writer G_GNUC_UNUSED, const union row *row G_GNUC_UNUSED,
+                         struct error *error G_GNUC_UNUSED)
+{
+    return 0;
+}
+
 int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
                       struct intake *intake, struct error *error)
 {
     static row_function *const storers[TABLE_KIND_COUNT] = {
+        [TABLE_metadata] = store_nothing,
+        [TABLE_track] = store_nothing,
         [TABLE_info_node] = store_node,
         [TABLE_info_process] = store_process,
         [TABLE_info_thread] = store_thread,
@@ -209,7 +218,8 @@ int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
         return -1;
 
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-        struct scan scan = {catalog->schema->tables[kind], storers[kind], writer, writer->census};
+        struct scan scan = {catalog->schema->tables[kind], storers[kind], writer,
+                            .census = writer->census};
         if (storers[kind] && scan_table(db, &scan, error) < 0)
             return -1;
     }

@@ -21,11 +21,15 @@ struct join {
     bool has_failed; /* Set by a name look-up; seen when the event is stored. */
 
     const struct catalog *catalog;
-    struct names strings, kernels;
+    struct names strings, categories, kernels;
 
     /* The event in hand. */
     struct sort_key key;
     struct details details;
+    struct {
+        uint64_t rows;
+        int64_t first_id;
+    } annotations[TABLE_line_info + 1];
     bool has_timed_row;
     struct owner interval, sample;
     int64_t dispatch_id;
@@ -105,8 +109,10 @@ static struct owner begin_timed(struct join *join, int64_t time, const struct ce
     struct census *census = join->with.census;
     struct details *details = &join->details;
     struct event *event = &join->event;
-    census->remarks[REMARK_unknown_event] +=
-        !details->has_event_row && join->row.span.event_id.number != CELL_NULL;
+    int64_t event_id = join->row.span.event_id.number;
+    if (G_UNLIKELY(!details->has_event_row) && event_id != CELL_NULL)
+        census->remarks[REMARK_unknown_event] +=
+            !join->with.sieve || !sieve_holds(join->with.sieve, event_id);
     event->time = (uint64_t)time;
     if (G_UNLIKELY(join->with.boottime_lead_ns) && counts_monotonic(join))
         event->time += (uint64_t)join->with.boottime_lead_ns;
@@ -139,6 +145,7 @@ static bool begin_interval(struct join *join, const struct cell *others)
 
 static int store_call(struct join *join, enum event_type type, const char *name)
 {
+    details_settle(&join->details, join->with.census);
     join->event.type = type;
     join->event.name = join->details.message[0] ? join->details.message : name;
     join->event.call_stack = join->details.call_stack;
@@ -263,20 +270,16 @@ static int take_allocation(struct join *join)
 
 static int take_sample(struct join *join)
 {
-    static const struct track no_track = {
-        {.number = CELL_NULL}, {.number = CELL_NULL}, {.number = CELL_NULL}};
     if (join->row.sample.timestamp.number <= 0)
         return reject(join, REJECTED_no_start);
-    const struct track *track =
-        id_map_find(&join->catalog->tracks, join->row.sample.track_id.number);
-    join->with.census->remarks[REMARK_unknown_name] += !track;
-    track = track ? track : &no_track;
+    const struct track_row *track = catalog_track(join->catalog, &join->row, join->with.census);
     join->sample =
         begin_timed(join, join->row.sample.timestamp.number, &track->pid, &track->tid, NULL);
 
     /* rocprofv3 stores a mark, or any call of no length, on a track named after its category. */
     const struct name *category = join->details.category;
-    const char *name = string_of(join, &track->name_id);
+    const struct cell *own_name = &join->row.sample.name_id;
+    const char *name = string_of(join, own_name->number == CELL_NULL ? &track->name_id : own_name);
     bool is_call = category->channel != CHANNEL_region ||
                    (join->catalog->keys_are_os_ids && *name && strcmp(name, category->text) == 0);
     return store_call(join,
@@ -327,15 +330,23 @@ static int take_event(struct join *join)
         join->with.census->remarks[REMARK_unused_event]++;
         return 0;
     }
-    return details_add_event(&join->details, &join->row, &join->strings, join->with.census,
+    return details_add_event(&join->details, &join->row, &join->categories, join->with.census,
                              join->error);
 }
 
-static int take_argument(struct join *join)
+static int take_annotation(struct join *join)
 {
+    enum table_kind kind = join->table->kind;
+    struct details *details = &join->details;
     if (join->row.arg.event_id.number == CELL_NULL)
         return reject(join, REJECTED_no_owner);
-    details_add_argument(&join->details, &join->row);
+    if (join->annotations[kind].rows++ == 0)
+        join->annotations[kind].first_id = join->row.arg.id.number;
+    if (G_LIKELY(kind == TABLE_arg))
+        details_add_argument(details, &join->row);
+    else
+        frames_add(kind == TABLE_call_stack ? &details->stack_frames : &details->line_frames, kind,
+                   &join->row, join->with.census);
     return 0;
 }
 
@@ -344,13 +355,15 @@ static void finish_event(struct join *join)
 {
     struct details *details = &join->details;
     if (!join->interval.time && !join->sample.time) {
-        for (uint64_t i = 0; i < details->argument_rows; i++)
-            census_reject(join->with.census, table_specs[TABLE_arg].base, REJECTED_no_owner,
-                          details->first_argument_id);
+        for (enum table_kind kind = TABLE_arg; table_kind_is_annotation(kind); kind++)
+            census_reject_many(join->with.census, table_specs[kind].base, REJECTED_no_owner,
+                               join->annotations[kind].first_id, join->annotations[kind].rows);
         join->with.census->remarks[REMARK_unused_event] +=
             details->has_event_row && !join->has_timed_row;
     }
     details_reset(details);
+    for (enum table_kind kind = TABLE_arg; table_kind_is_annotation(kind); kind++)
+        join->annotations[kind].rows = 0;
     join->has_timed_row = false;
     join->interval.time = join->sample.time = 0;
     join->dispatch_id = EVENT_UNKNOWN;
@@ -363,9 +376,11 @@ static void enter_run(struct join *join)
     const struct table *const *tables = catalog->schema->tables;
     join->event.run = join->with.run;
     join->catalog = catalog;
-    join->strings.db = join->kernels.db = join->with.db;
-    join->strings.pool = join->kernels.pool = catalog->pool;
+    join->details.drops_args = join->with.drops_args;
+    join->strings = join->categories = join->kernels =
+        (struct names){.db = join->with.db, .pool = catalog->pool, .census = join->with.census};
     join->strings.table = tables[TABLE_string];
+    join->categories.table = schema_categories(catalog->schema);
     join->kernels.table = tables[TABLE_info_kernel_symbol];
 }
 
@@ -373,7 +388,9 @@ static int take_record(struct join *join, const struct record *record)
 {
     static int (*const takers[])(struct join *) = {
         [TABLE_event] = take_event,
-        [TABLE_arg] = take_argument,
+        [TABLE_arg] = take_annotation,
+        [TABLE_call_stack] = take_annotation,
+        [TABLE_line_info] = take_annotation,
         [TABLE_region] = take_region,
         [TABLE_kernel_dispatch] = take_kernel,
         [TABLE_memory_copy] = take_copy,
@@ -408,6 +425,7 @@ void join_destroy(struct join *join)
         return;
     details_clear(&join->details);
     names_clear(&join->strings);
+    names_clear(&join->categories);
     names_clear(&join->kernels);
     g_free(join);
 }

@@ -2,15 +2,16 @@
 #ifndef ROCM_LTTNG_ROCPD_JOIN_H
 #define ROCM_LTTNG_ROCPD_JOIN_H
 
-#include "replay/input/intake.h"
-#include "replay/input/rocpd/catalog.h"
+#include "replay/input/rocpd/sieve.h"
 
-/* All borrowed. The first three may be shared with other joins that run at the same time. */
+/* All borrowed. The first four may be shared with other joins that run at the same time. */
 struct join_setting {
     const struct schema *schema;
     const struct catalog *catalog;
+    const struct sieve *sieve; /* May be NULL. */
     struct progress *progress;
     int64_t boottime_lead_ns;
+    bool drops_args;
     uint32_t run;
     sqlite3 *db;
     struct intake *intake;

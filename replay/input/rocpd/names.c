@@ -4,7 +4,8 @@
 #include "replay/model/category.h"
 
 enum {
-    KNOWN_MAX = POOL_SIZE / POOL_LEAST_CHARGE
+    KNOWN_MAX = POOL_SIZE / POOL_LEAST_CHARGE,
+    STEPS_WASTED_MAX = 10000000,
 };
 
 void names_clear(struct names *names)
@@ -23,43 +24,60 @@ static const char *column_or_null(const struct table *table, const char *column)
 /* CREATE TABLE AS drops keys. Each look-up would then read the whole table. */
 static bool needs_rowids(const struct table *table)
 {
-    return table->has_rowid && !table->is_keyed_by_id && table_has_column(table, "id");
+    return table->rowids.exist && !table->rowids.are_ids && table_has_column(table, "id");
+}
+
+static void note_loss(const struct names *names)
+{
+    census_fault(names->census, "some names in its %s table cannot be read", names->table->base);
 }
 
 static int index_rowids(struct names *names, struct error *error)
 {
-    g_autoptr(sqlite3_stmt) pairs =
-        database_prepare(names->db, error, "SELECT id, _rowid_ FROM \"%w\"", names->table->name);
+    const struct table *table = names->table;
+    g_autoptr(sqlite3_stmt) pairs = database_prepare(
+        names->db, error,
+        "SELECT _rowid_, id FROM \"%w\" NOT INDEXED WHERE _rowid_ BETWEEN ?1 AND ?2", table->name);
     if (!pairs)
         return -1;
+    struct salvage salvage = {pairs, &table->rowids, .next = table->rowids.first,
+                              .last = table->rowids.last};
     int status;
-    while ((status = sqlite3_step(pairs)) == SQLITE_ROW) {
-        int64_t *rowid = id_map_add(&names->rowids, sqlite3_column_int64(pairs, 0), sizeof *rowid);
-        *rowid = sqlite3_column_int64(pairs, 1);
+    while ((status = salvage_step(&salvage, error)) > 0) {
+        int64_t *rowid = id_map_add(&names->rowids, sqlite3_column_int64(pairs, 1), sizeof *rowid);
+        *rowid = sqlite3_column_int64(pairs, 0);
     }
-    return status == SQLITE_DONE ? 0 : database_fail(names->db, error);
+    if (salvage.has_lost)
+        note_loss(names);
+    salvage_clear(&salvage);
+    return status;
 }
 
 static int prepare(struct names *names, struct error *error)
 {
     const struct table *table = names->table;
-    bool is_string = table->kind == TABLE_string;
+    bool is_kernel = table->kind == TABLE_info_kernel_symbol;
+    const char *column = is_kernel                     ? "display_name"
+                         : table->kind == TABLE_string ? "string"
+                                                       : "name";
     if (needs_rowids(table) && index_rowids(names, error) < 0)
         return -1;
     names->query = database_prepare(
         names->db, error, "SELECT ifnull(nullif(%s, ''), %s) FROM \"%w\" WHERE %s = ?",
-        column_or_null(table, is_string ? "string" : "display_name"),
-        is_string ? "''" : column_or_null(table, "kernel_name"), table->name,
-        table->is_keyed_by_id || !table->has_rowid ? "id" : "_rowid_");
+        column_or_null(table, column), is_kernel ? column_or_null(table, "kernel_name") : "''",
+        table->name, table->rowids.exist ? "_rowid_" : column_or_null(table, "id"));
     return names->query ? 0 : -1;
 }
 
-/* Leaves `room` as it is if there is no such row. */
+/* Leaves `room` as it is if there is no such row, or it cannot be read. */
 static int look_up(struct names *names, int64_t id, struct name_room *room, struct error *error)
 {
+    const struct table *table = names->table;
+    if (!table->rowids.exist && table->rowids.last == 0)
+        return 0;
     if (!names->query && prepare(names, error) < 0)
         return -1;
-    if (names->rowids.all) {
+    if (needs_rowids(table)) {
         const int64_t *rowid = id_map_find(&names->rowids, id);
         if (!rowid)
             return 0;
@@ -73,10 +91,15 @@ static int look_up(struct names *names, int64_t id, struct name_room *room, stru
                                         (size_t)sqlite3_column_bytes(names->query, 0));
         room->name.channel = category_channel(room->text);
         room->name.is_missing = false;
+    } else if (database_is_damage(status)) {
+        note_loss(names);
     } else if (status != SQLITE_DONE) {
         return database_fail(names->db, error);
     }
     sqlite3_reset(names->query);
+    names->steps_wasted += sqlite3_stmt_status(names->query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 1);
+    if (names->steps_wasted > STEPS_WASTED_MAX)
+        return fail(error, "its %s table has no key by which to find a name", table->base);
     return 0;
 }
 

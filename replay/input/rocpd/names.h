@@ -23,14 +23,16 @@ struct name_room {
     char text[EVENT_NAME_MAX + 1];
 };
 
-/* For one thread. Set the first three members and zero the rest. */
+/* For one thread. Set the first four members and zero the rest. */
 struct names {
     sqlite3 *db;               /* Borrowed. */
-    const struct table *table; /* Borrowed: the string or kernel symbol table, or NULL. */
+    const struct table *table; /* Borrowed: of strings, categories or kernels, or NULL. */
     struct pool *pool;         /* Borrowed. */
+    struct census *census;     /* Borrowed. */
     sqlite3_stmt *query;       /* Owned. */
     struct id_map known;
     struct id_map rowids; /* Only for a table whose id is not its key. */
+    int64_t steps_wasted;
 };
 
 void names_clear(struct names *names);

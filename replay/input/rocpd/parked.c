@@ -28,6 +28,9 @@ static uint64_t step_of(enum table_kind kind, const union row *row)
         return 0;
     case TABLE_arg:
         return 1 + (uint64_t)CLAMP(row->arg.position.number, 0, (int64_t)STEP_AFTER_ARGUMENTS - 1);
+    case TABLE_call_stack:
+        return 1 +
+               (uint64_t)CLAMP(row->call_stack.depth.number, 0, (int64_t)STEP_AFTER_ARGUMENTS - 1);
     case TABLE_sample:
         return sample_step(row->sample.id.number);
     case TABLE_pmc_event:
@@ -71,11 +74,11 @@ static inline void get_text(const uint8_t **at, struct cell *cell)
 #define PUT_T(cell) put_text(at, &(cell), kind != TABLE_arg)
 #define PUT_O PUT_T
 
-int parked_store(struct feed *feed, const struct table *table, unsigned index, const union row *row,
+int parked_store(struct feed *feed, const struct table *table, const union row *row,
                  struct error *error)
 {
     enum table_kind kind = table->kind;
-    uint8_t *at = wire_put(feed_room(feed), index);
+    uint8_t *at = wire_put(feed_room(feed), table->index);
     switch (kind) {
         JOINED_TABLES(PUT_CASE)
     default:

@@ -1,6 +1,6 @@
 /*
  * A row while it waits in a sorter. The key brings together all the rows of one event, in the order
- * that the join needs them: the event, its arguments, its timed rows, then its counter values.
+ * that the join needs them: the event, its annotations, its timed rows, then its counter values.
  */
 #ifndef ROCM_LTTNG_ROCPD_PARKED_H
 #define ROCM_LTTNG_ROCPD_PARKED_H
@@ -8,8 +8,7 @@
 #include "replay/input/rocpd/schema.h"
 #include "replay/order/sorter.h"
 
-/* `index` is the table's place in the schema. */
-int parked_store(struct feed *feed, const struct table *table, unsigned index, const union row *row,
+int parked_store(struct feed *feed, const struct table *table, const union row *row,
                  struct error *error);
 
 /* The row's texts are borrowed from the record. */

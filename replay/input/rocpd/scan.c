@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "replay/input/rocpd/links.h"
+
 enum {
     /* SQLite passes a function 127 arguments at most. */
     ARGUMENTS_MAX = 127,
@@ -17,13 +19,20 @@ struct scanner {
     const struct scan *scan;
     struct error *error;
     bool has_failed;
+    struct salvage salvage;
     union row row;
-    int known; /* The first arguments are listed columns; the rest are the "others". */
+    int known; /* After the rowid come this many listed columns, and then the "others". */
     struct {
         struct cell *cell;
         enum cell_type type;
-    } targets[ROW_CELLS_MAX];
-    struct cell *counted_id; /* Counts rows where there is neither an id nor a rowid. */
+    } targets[ROW_CELLS_MAX + 1];
+    struct cell *rowid; /* Takes the rowid, or else the row's number. */
+    struct cell track_id, unused;
+    int tracked; /* The cells that the track fills. */
+    struct {
+        struct cell *cell;
+        int from;
+    } from_track[ROW_CELLS_MAX];
     struct cell *others;
     GPtrArray *other_names;
     GString *other_text;
@@ -71,9 +80,30 @@ static void read_others(struct scanner *scanner, sqlite3_value **values)
     *scanner->others = (struct cell){.size = text->len, .text = text->str};
 }
 
+static void follow_track(struct scanner *scanner)
+{
+    const struct cell *track = id_map_find(scanner->scan->tracks, scanner->track_id.number);
+    for (int i = 0; i < scanner->tracked; i++) {
+        int from = scanner->from_track[i].from;
+        /* With a dangling track, the process and the thread dangle too. */
+        bool dangles = scanner->track_id.number != CELL_NULL && from <= CELL_INDEX(track, tid);
+        scanner->from_track[i].cell->number = track     ? track[from].number
+                                              : dangles ? INT64_MAX
+                                                        : CELL_NULL;
+    }
+}
+
 static void take_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
     struct scanner *scanner = sqlite3_user_data(call);
+    struct salvage *salvage = &scanner->salvage;
+    int64_t rowid = salvage->rowids->exist ? sqlite3_value_int64(values[0]) : salvage->next;
+    if (G_UNLIKELY(!salvage_admit(salvage, rowid))) {
+        sqlite3_result_error_code(call, SQLITE_CORRUPT);
+        return;
+    }
+    scanner->rowid->number = rowid;
+    values++;
     for (int i = 0; i < scanner->known; i++) {
         struct cell *cell = scanner->targets[i].cell;
         if (scanner->targets[i].type == CELL_N)
@@ -83,10 +113,10 @@ static void take_row(sqlite3_context *call, int count, sqlite3_value **values)
         else
             cell->real = read_real(values[i]);
     }
-    if (count > scanner->known)
+    if (count - 1 > scanner->known)
         read_others(scanner, values + scanner->known);
-    if (scanner->counted_id)
-        scanner->counted_id->number++;
+    if (scanner->tracked)
+        follow_track(scanner);
     if (scanner->scan->visit(scanner->scan->context, &scanner->row, scanner->error) < 0) {
         scanner->has_failed = true;
         sqlite3_result_error(call, "stopped", -1);
@@ -97,59 +127,109 @@ static void take_nothing(sqlite3_context *call G_GNUC_UNUSED)
 {
 }
 
-static bool is_other_column(const struct table_spec *spec, const char *name)
+static bool is_other_column(const struct table *table, const char *name)
 {
+    const struct table_spec *spec = &table_specs[table->kind];
     for (unsigned i = 0; i < spec->count; i++) {
         if (spec->columns[i].type != CELL_O && g_ascii_strcasecmp(spec->columns[i].name, name) == 0)
             return false;
     }
-    return !g_strv_contains((const char *const[]){"guid", "nid", "extdata", "environment", NULL},
+    return !link_is_spent(table, name) &&
+           !g_strv_contains((const char *const[]){"guid", "nid", "extdata", "environment", NULL},
                             name);
 }
 
-/* The column that gives a listed one its values, or NULL. */
-static const char *source_of(const struct table *table, const char *column)
+struct clauses {
+    sqlite3_str *arguments, *joins;
+    const char *last_key;
+};
+
+static void add_target(struct scanner *scanner, struct cell *cell, enum cell_type type)
 {
-    bool has_it = table_has_column(table, column);
-    if (strcmp(column, "id") != 0)
-        return has_it ? column : NULL;
-    if (has_it && !table_kind_is_other(table->kind))
-        return column;
-    return table->has_rowid ? "_rowid_" : NULL;
+    scanner->targets[scanner->known].cell = cell;
+    scanner->targets[scanner->known++].type = type;
+}
+
+/* A joined table is named after its key, which columns that follow one another may share. */
+static void add_link(struct clauses *clauses, const struct table *table, const struct link *link)
+{
+    sqlite3_str_appendf(clauses->arguments, ",%s.\"%w\"", link->key, link->value);
+    if (g_strcmp0(clauses->last_key, link->key) != 0)
+        sqlite3_str_appendf(clauses->joins, " LEFT JOIN \"%w\" %s NOT INDEXED ON %s._rowid_ = T.%s",
+                            table->siblings[link->kind]->name, link->key, link->key, link->key);
+    clauses->last_key = link->key;
+}
+
+static void plan_cell(struct scanner *scanner, const struct column *column, struct cell *cell,
+                      struct clauses *clauses)
+{
+    const struct table *table = scanner->scan->table;
+    bool has_it = table_has_column(table, column->name);
+    const struct link *link = link_find(table, column->name);
+    if (column->type == CELL_O) {
+        scanner->others = cell;
+    } else if (strcmp(column->name, "id") == 0 &&
+               (!has_it || table->rowids.are_ids || table_kind_is_other(table->kind))) {
+        scanner->rowid = cell;
+    } else if (has_it) {
+        sqlite3_str_appendf(clauses->arguments, ",T.\"%w\"", column->name);
+        add_target(scanner, cell, column->type);
+    } else if (link) {
+        add_link(clauses, table, link);
+        add_target(scanner, cell, column->type);
+    } else if (scanner->scan->tracks && link_has_track(table) &&
+               link_track_cell(column->name) >= 0) {
+        scanner->from_track[scanner->tracked].cell = cell;
+        scanner->from_track[scanner->tracked++].from = link_track_cell(column->name);
+    }
 }
 
 /* Decides which argument fills which cell, and lists the arguments. Other cells stay NULL. */
-static void plan(struct scanner *scanner, sqlite3_str *arguments)
+static void plan(struct scanner *scanner, struct clauses *clauses)
 {
     const struct table *table = scanner->scan->table;
     const struct table_spec *spec = &table_specs[table->kind];
+    scanner->rowid = &scanner->unused;
+    sqlite3_str_appendall(clauses->arguments, table->rowids.exist ? "T._rowid_" : "0");
     for (unsigned i = 0; i < spec->count; i++) {
-        const struct column *column = &spec->columns[i];
         struct cell *cell = &scanner->row.cells[i];
-        const char *source = source_of(table, column->name);
         cell->text = "";
-        if (column->type == CELL_O) {
-            scanner->others = cell;
-        } else if (source) {
-            sqlite3_str_appendf(arguments, ",\"%w\"", source);
-            scanner->targets[scanner->known].cell = cell;
-            scanner->targets[scanner->known++].type = column->type;
-        } else if (strcmp(column->name, "id") == 0) {
-            scanner->counted_id = cell;
-        } else if (column->type == CELL_N) {
+        if (spec->columns[i].type == CELL_N)
             cell->number = CELL_NULL;
-        } else if (column->type == CELL_R) {
+        else if (spec->columns[i].type == CELL_R)
             cell->real = NAN;
-        }
+        if (!(scanner->scan->unread >> i & 1))
+            plan_cell(scanner, &spec->columns[i], cell, clauses);
+    }
+    if (scanner->tracked) {
+        sqlite3_str_appendall(clauses->arguments, ",T.track_id");
+        add_target(scanner, &scanner->track_id, CELL_N);
     }
     for (unsigned i = 0; scanner->others && i < table->columns->len; i++) {
         char *name = table->columns->pdata[i];
-        if (is_other_column(spec, name) &&
-            scanner->known + (int)scanner->other_names->len < ARGUMENTS_MAX) {
-            sqlite3_str_appendf(arguments, ",\"%w\"", name);
+        if (is_other_column(table, name) &&
+            1 + scanner->known + (int)scanner->other_names->len < ARGUMENTS_MAX) {
+            sqlite3_str_appendf(clauses->arguments, ",T.\"%w\"", name);
             g_ptr_array_add(scanner->other_names, name);
         }
     }
+}
+
+static sqlite3_stmt *prepare(sqlite3 *db, struct scanner *scanner, struct error *error)
+{
+    const struct table *table = scanner->scan->table;
+    struct clauses clauses = {sqlite3_str_new(db), sqlite3_str_new(db), NULL};
+    plan(scanner, &clauses);
+    sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, scanner, NULL,
+                            take_row, take_nothing);
+    char *arguments = sqlite3_str_finish(clauses.arguments);
+    char *joins = sqlite3_str_finish(clauses.joins);
+    sqlite3_stmt *query = database_prepare(
+        db, error, "SELECT take_row(%s) FROM \"%w\" T NOT INDEXED%s%s", arguments, table->name,
+        joins ? joins : "", table->rowids.exist ? " WHERE T._rowid_ BETWEEN ?1 AND ?2" : "");
+    sqlite3_free(joins);
+    sqlite3_free(arguments);
+    return query;
 }
 
 int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
@@ -162,30 +242,22 @@ int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
     g_autoptr(GString) other_text = g_string_new(NULL);
     struct scanner scanner = {
         .scan = scan, .error = error, .other_names = other_names, .other_text = other_text};
-    sqlite3_str *list = sqlite3_str_new(db);
-    plan(&scanner, list);
-    char *arguments = sqlite3_str_finish(list);
-
-    sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &scanner, NULL,
-                            take_row, take_nothing);
-    g_autoptr(sqlite3_stmt) query = database_prepare(
-        db, error, "SELECT take_row(%s) FROM \"%w\" %s", arguments ? arguments + 1 : "",
-        table->name, table->has_rowid ? "NOT INDEXED WHERE _rowid_ BETWEEN ? AND ?" : "");
-    sqlite3_free(arguments);
-    if (query) {
-        sqlite3_bind_int64(query, 1, first);
-        sqlite3_bind_int64(query, 2, last);
-        if (sqlite3_step(query) == SQLITE_ROW)
-            return 0;
-        if (scanner.has_failed)
-            return -1;
-        database_fail(db, error);
+    g_autoptr(sqlite3_stmt) query = prepare(db, &scanner, error);
+    scanner.salvage = (struct salvage){query,        &table->rowids, table->base,
+                                       scan->census, .next = first,  .last = last};
+    int status = query ? salvage_resume(&scanner.salvage, SQLITE_OK, error) : -1;
+    while (status > 0) {
+        status = sqlite3_step(query);
+        status = scanner.has_failed ? -1 : salvage_resume(&scanner.salvage, status, error);
     }
-    return fail(error, "cannot read its %s table", table->base);
+    salvage_clear(&scanner.salvage);
+    return status == 0 || scanner.has_failed ? status
+                                             : fail(error, "cannot read its %s table", table->base);
 }
 
 int scan_table(sqlite3 *db, const struct scan *scan, struct error *error)
 {
-    return scan->table ? scan_rows(db, scan, scan->table->first_row, scan->table->last_row, error)
-                       : 0;
+    return scan->table
+               ? scan_rows(db, scan, scan->table->rowids.first, scan->table->rowids.last, error)
+               : 0;
 }

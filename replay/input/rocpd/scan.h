@@ -2,8 +2,8 @@
 #ifndef ROCM_LTTNG_ROCPD_SCAN_H
 #define ROCM_LTTNG_ROCPD_SCAN_H
 
+#include "replay/base/id_map.h"
 #include "replay/input/rocpd/schema.h"
-#include "replay/model/census.h"
 
 /* The row is borrowed for the call. A failure ends the scan. */
 typedef int row_function(void *context, const union row *row, struct error *error);
@@ -12,7 +12,9 @@ struct scan {
     const struct table *table; /* NULL reads as an empty table. */
     row_function *visit;
     void *context;
-    struct census *census; /* May be NULL. */
+    struct census *census;       /* May be NULL. It hears of the rows that cannot be read. */
+    uint32_t unread;             /* A mask of CELL_BIT(): these read as NULL, at no cost. */
+    const struct id_map *tracks; /* Of `struct track_row`; may be NULL. */
 };
 
 int scan_table(sqlite3 *db, const struct scan *scan, struct error *error);

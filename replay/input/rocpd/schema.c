@@ -3,8 +3,15 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/input/rocpd/scan.h"
+#include "replay/input/snapshot.h"
 
 #define PREFIX "rocpd_"
+
+enum {
+    FILE_RUNS_MAX = 4096,
+    OTHER_TABLES_MAX = 64, /* In one run. */
+};
 
 static void table_free(void *object)
 {
@@ -59,7 +66,7 @@ static int compare_runs(const void *left, const void *right)
 }
 
 /* Any one of these tables shows a run, since each of them may be missing. */
-static void find_runs(struct schema *schema, GPtrArray *names)
+static int find_runs(struct schema *schema, GPtrArray *names, struct error *error)
 {
     static const char *const signs[] = {PREFIX "metadata", PREFIX "string", PREFIX "region",
                                         PREFIX "kernel_dispatch"};
@@ -72,12 +79,15 @@ static void find_runs(struct schema *schema, GPtrArray *names)
             bool is_guid = strspn(suffix, "_0123456789abcdef") == strlen(suffix);
             if ((*suffix && *suffix != '_') || (sign >= 2 && !is_guid) || has_run(schema, suffix))
                 continue;
+            if (schema->runs->len == FILE_RUNS_MAX)
+                return fail(error, "it holds more than %d runs", FILE_RUNS_MAX);
             struct run_schema *run = g_new0(struct run_schema, 1);
             run->suffix = g_strdup(suffix);
             g_ptr_array_add(schema->runs, run);
         }
     }
     g_ptr_array_sort(schema->runs, compare_runs);
+    return 0;
 }
 
 /* The run with the longest suffix that fits, or NULL. */
@@ -103,34 +113,9 @@ static int read_columns(struct table *table, sqlite3 *db, struct error *error)
     if (!list)
         return -1;
     int status;
-    while ((status = sqlite3_step(list)) == SQLITE_ROW) {
-        const char *name = (const char *)sqlite3_column_text(list, 1);
-        g_ptr_array_add(table->columns, g_strdup(name));
-        if (same_name(name, "id") && sqlite3_column_int(list, 5) == 1)
-            table->is_keyed_by_id = true;
-    }
+    while ((status = sqlite3_step(list)) == SQLITE_ROW)
+        g_ptr_array_add(table->columns, g_strdup((const char *)sqlite3_column_text(list, 1)));
     return status == SQLITE_DONE ? 0 : database_fail(db, error);
-}
-
-static int measure(struct table *table, sqlite3 *db, struct error *error)
-{
-    struct error no_rowid = {0};
-    g_autoptr(sqlite3_stmt) extent = NULL;
-    if (!table_has_column(table, "_rowid_"))
-        extent = database_prepare(db, &no_rowid,
-                                  "SELECT ifnull((SELECT min(_rowid_) FROM \"%w\"), 1),"
-                                  " (SELECT max(_rowid_) FROM \"%w\")",
-                                  table->name, table->name);
-    table->has_rowid = extent != NULL;
-    if (!extent)
-        extent = database_prepare(db, error, "SELECT 1, count(*) FROM \"%w\"", table->name);
-    if (!extent)
-        return -1;
-    if (sqlite3_step(extent) != SQLITE_ROW)
-        return database_fail(db, error);
-    table->first_row = sqlite3_column_int64(extent, 0);
-    table->last_row = sqlite3_column_int64(extent, 1);
-    return 0;
 }
 
 /* TABLE_KIND_COUNT for a table with nothing to put on a timeline. */
@@ -142,12 +127,16 @@ static enum table_kind classify(const struct table *table)
     }
     if (g_str_has_prefix(table->base, "info_"))
         return TABLE_KIND_COUNT;
-    if (table_has_column(table, "start") && table_has_column(table, "end"))
+    if ((table_has_column(table, "start") && table_has_column(table, "end")) ||
+        (table_has_column(table, "start_id") && table_has_column(table, "end_id")))
         return TABLE_other_interval;
-    return table_has_column(table, "timestamp") ? TABLE_other_instant : TABLE_KIND_COUNT;
+    return table_has_column(table, "timestamp") || table_has_column(table, "timestamp_id")
+               ? TABLE_other_instant
+               : TABLE_KIND_COUNT;
 }
 
-static int add_table(struct schema *schema, sqlite3 *db, const char *name, struct error *error)
+static int add_table(struct schema *schema, const struct probe *probe, const char *name,
+                     struct error *error)
 {
     uint32_t index = 0;
     const char *rest = name + strlen(PREFIX);
@@ -162,7 +151,9 @@ static int add_table(struct schema *schema, sqlite3 *db, const char *name, struc
     text_clean(table->base, 128, rest, strlen(rest) - strlen(run->suffix));
     table->columns = g_ptr_array_new_with_free_func(g_free);
     table->run = index;
-    if (read_columns(table, db, error) < 0)
+    table->index = schema->tables->len - 1;
+    table->siblings = run->tables;
+    if (read_columns(table, probe->db, error) < 0)
         return -1;
     table->kind = classify(table);
     if (table->kind == TABLE_KIND_COUNT) {
@@ -171,7 +162,21 @@ static int add_table(struct schema *schema, sqlite3 *db, const char *name, struc
     }
     if (!table_kind_is_other(table->kind))
         run->tables[table->kind] = table;
-    return measure(table, db, error);
+    else if (++run->other_tables > OTHER_TABLES_MAX)
+        return fail(error, "a run has more than %d timed tables of unknown kinds",
+                    OTHER_TABLES_MAX);
+    if (salvage_measure(probe, name, &table->rowids, error) < 0)
+        return -1;
+    /* Each look-up would read the whole table. */
+    if (table->kind == TABLE_timestamp && !table->rowids.are_ids)
+        return fail(error, "id is not the INTEGER PRIMARY KEY of its timestamp table");
+    return 0;
+}
+
+static int note_id(void *last, const union row *row, struct error *error G_GNUC_UNUSED)
+{
+    *(int64_t *)last = MAX(*(int64_t *)last, row->region.id.number);
+    return 0;
 }
 
 /* Rows of "other" tables share the regions' channel, so their ids follow the last region's. */
@@ -179,23 +184,23 @@ static int shift_other_ids(struct schema *schema, uint32_t index, sqlite3 *db, s
 {
     const struct run_schema *run = schema->runs->pdata[index];
     const struct table *regions = run->tables[TABLE_region];
-    uint64_t next_id = regions ? (uint64_t)regions->last_row + 1 : 1;
-    bool is_last_known = !regions || !table_has_column(regions, "id");
+    uint64_t next_id = regions ? (uint64_t)regions->rowids.last + 1 : 1;
+    bool is_last_known = !regions || regions->rowids.are_ids || !table_has_column(regions, "id");
 
     for (unsigned i = 0; i < schema->tables->len; i++) {
         struct table *table = schema->tables->pdata[i];
         if (table->run != index || !table_kind_is_other(table->kind))
             continue;
         if (!is_last_known) {
-            g_autoptr(sqlite3_stmt) last =
-                database_prepare(db, error, "SELECT max(id) FROM \"%w\"", regions->name);
-            if (!last || sqlite3_step(last) != SQLITE_ROW)
-                return last ? database_fail(db, error) : -1;
-            next_id = (uint64_t)sqlite3_column_int64(last, 0) + 1;
+            int64_t last = 0;
+            struct scan scan = {regions, note_id, &last, .unread = ~CELL_BIT(region, id)};
+            if (scan_table(db, &scan, error) < 0)
+                return -1;
+            next_id = (uint64_t)last + 1;
             is_last_known = true;
         }
-        table->id_shift = next_id - (uint64_t)table->first_row;
-        next_id = table->id_shift + (uint64_t)table->last_row + 1;
+        table->id_shift = next_id - (uint64_t)table->rowids.first;
+        next_id = table->id_shift + (uint64_t)table->rowids.last + 1;
     }
     return 0;
 }
@@ -210,22 +215,46 @@ static bool has_timed_table(const struct schema *schema)
     return false;
 }
 
-int schema_read(struct schema *schema, sqlite3 *db, GPtrArray *names, struct error *error)
+int schema_read(struct schema *schema, const struct probe *probe, struct error *error)
 {
+    const struct snapshot *snapshot = snapshot_of(probe->db);
+    GPtrArray *names = probe->tables;
     schema->runs = g_ptr_array_new_with_free_func(run_free);
     schema->tables = g_ptr_array_new_with_free_func(table_free);
+    schema->size_bytes = (uint64_t)snapshot->pages * snapshot->page_size;
+    schema->lacks_tables = probe->lacks_tables;
 
-    find_runs(schema, names);
+    if (find_runs(schema, names, error) < 0)
+        return -1;
     for (unsigned i = 0; i < names->len; i++) {
         if (g_str_has_prefix(names->pdata[i], PREFIX) &&
-            add_table(schema, db, names->pdata[i], error) < 0)
+            add_table(schema, probe, names->pdata[i], error) < 0)
             return -1;
     }
+    if (!has_timed_table(schema) && schema->lacks_tables)
+        return fail(error, "the database is corrupt or cut short (its list of tables is damaged)");
     if (!has_timed_table(schema))
         return fail(error, "it is a SQLite database, but has no rocpd table of calls or kernels");
     for (uint32_t run = 0; run < schema->runs->len; run++) {
-        if (shift_other_ids(schema, run, db, error) < 0)
+        if (shift_other_ids(schema, run, probe->db, error) < 0)
             return -1;
     }
     return 0;
+}
+
+void schema_note_faults(const struct schema *schema, uint32_t run, struct census *census)
+{
+    if (schema->lacks_tables)
+        census_fault(census, "its list of tables is damaged, so whole tables may be lost");
+    for (unsigned i = 0; i < schema->tables->len; i++) {
+        const struct table *table = schema->tables->pdata[i];
+        if (table->run == run)
+            salvage_note_ends(&table->rowids, table->base, census);
+    }
+}
+
+const struct table *schema_categories(const struct run_schema *run)
+{
+    bool is_schema_4 = run->tables[TABLE_timestamp] || run->tables[TABLE_info_category];
+    return run->tables[is_schema_4 ? TABLE_info_category : TABLE_string];
 }

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "replay/input/database.h"
 #include "replay/input/rocpd/columns.h"
+#include "replay/input/salvage.h"
 
 struct table {
     char *name;         /* Owned. */
@@ -13,26 +13,35 @@ struct table {
     GPtrArray *columns; /* Owned: their names. */
     enum table_kind kind;
     uint32_t run;
-    bool has_rowid;
-    bool is_keyed_by_id;
-    int64_t first_row, last_row; /* Rowids, or 1 and the number of rows. Empty if last < first. */
-    uint64_t id_shift;           /* Keeps an "other" table's ids apart from the regions'. */
+    unsigned index;                      /* In the schema. */
+    const struct table *const *siblings; /* Borrowed: its run's `tables`. */
+    struct rowids rowids;
+    uint64_t id_shift; /* Keeps an "other" table's ids apart from the regions'. */
 };
 
 struct run_schema {
     char *suffix; /* Owned. */
     const struct table
         *tables[TABLE_KIND_COUNT]; /* Borrowed. NULL where missing, and for "other". */
+    unsigned other_tables;
 };
 
 struct schema {
     GPtrArray *runs;   /* Owned: of `struct run_schema`, by suffix. */
     GPtrArray *tables; /* Owned: of `struct table`, by name. */
+    uint64_t size_bytes;
+    bool lacks_tables;
 };
 
 /* Fails, saying what the database is, unless it is rocpd. Clear the schema either way. */
-int schema_read(struct schema *schema, sqlite3 *db, GPtrArray *names, struct error *error);
+int schema_read(struct schema *schema, const struct probe *probe, struct error *error);
 void schema_clear(struct schema *schema);
+
+/* Adds a fault for each loss that shows without reading the run's rows. */
+void schema_note_faults(const struct schema *schema, uint32_t run, struct census *census);
+
+/* The table that an event's `category_id` leads to, or NULL. */
+const struct table *schema_categories(const struct run_schema *run);
 
 bool table_has_column(const struct table *table, const char *column);
 
