@@ -2,8 +2,7 @@
 
 #include "replay/input/rocpd/rocpd.h"
 #include "replay/input/rpd/rpd.h"
-
-extern const struct format text_format __attribute__((weak));
+#include "replay/input/text/text.h"
 
 /* Legacy RPD comes before rocpd, since some of their tables share names. */
 static const struct format *const formats[] = {&rpd_format, &rocpd_format, &text_format};
@@ -34,7 +33,7 @@ static void name_stranger(const struct probe *probe, struct error *error)
 const struct format *format_of(const struct probe *probe, struct error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (formats[i] && formats[i]->recognises(probe))
+        if (formats[i]->recognises(probe))
             return formats[i];
     }
     name_stranger(probe, error);

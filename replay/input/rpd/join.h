@@ -9,7 +9,7 @@
 /* All borrowed. */
 struct rpd_join_setting {
     sqlite3 *db;
-    const char *names_table, *args_table; /* NULL where missing. */
+    const struct rpd_table *names_table, *args_table; /* NULL where missing. */
     struct pool *pool;
     struct intake *intake;
     struct roster *roster;

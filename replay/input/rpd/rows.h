@@ -7,10 +7,10 @@
 
 /* clang-format off */
 
-/* Rows that share a key are joined in this order: first by operation, then by call. */
+/* Rows that share a key are joined in this order. The last two tables are only looked up. */
 #define RPD_TABLES(X) \
     X(api_ops) X(kernelop) X(copyop) X(op) X(counter) \
-    X(kernelapi) X(copyapi) X(stackframe) X(api) X(monitor)
+    X(kernelapi) X(copyapi) X(stackframe) X(api) X(monitor) X(string) X(ustring)
 
 /* The first column is the key, and the second names the row in a report. */
 #define RPD_api_ops(C) C(N, op_id) C(N, id) C(N, api_id)
@@ -25,6 +25,8 @@
 #define RPD_monitor(C) \
     C(N, id) C(N, _rowid_) C(N, start) C(N, end) C(T, deviceType) C(N, deviceId) \
     C(T, monitorType) C(R, value)
+#define RPD_string(C) C(N, id) C(N, _rowid_) C(T, string)
+#define RPD_ustring RPD_string
 #define RPD_SIZES(C) \
     C(N, gridX) C(N, gridY) C(N, gridZ) C(N, workgroupX) C(N, workgroupY) C(N, workgroupZ)
 #define RPD_kernelapi(C) \

@@ -23,8 +23,9 @@ struct rpd {
     const char *path;  /* Borrowed. */
     struct pool *pool; /* Borrowed. */
     struct rpd_table tables[RPD_KIND_COUNT];
-    const char *names_table, *args_table;
+    const struct rpd_table *names_table, *args_table;
     char version[VERSION_MAX + 1];
+    bool lacks_tables;
     struct origin origin;
 };
 
@@ -70,9 +71,9 @@ static bool has_columns(const struct probe *probe, const char *table, const char
 static void find_strings(struct rpd *rpd, const struct probe *probe)
 {
     if (has_columns(probe, "rocpd_string", "id", "string"))
-        rpd->names_table = "rocpd_string";
+        rpd->names_table = &rpd->tables[RPD_TABLE_string];
     if (has_columns(probe, "rocpd_ustring", "id", "string"))
-        rpd->args_table = "rocpd_ustring";
+        rpd->args_table = &rpd->tables[RPD_TABLE_ustring];
     else if (!probe_has_table(probe, "rocpd_ustring") &&
              !has_columns(probe, "rocpd_api", "domain_id", "category_id"))
         rpd->args_table = rpd->names_table;
@@ -105,12 +106,9 @@ static void sketch(struct rpd *rpd, sqlite3 *db)
 {
     static const enum rpd_kind timed[] = {RPD_TABLE_api, RPD_TABLE_op, RPD_TABLE_monitor};
     struct census census = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(timed); i++) {
-        struct rpd_slice all = {&rpd->tables[timed[i]], INT64_MIN, INT64_MAX};
-        if (all.table->name)
-            rpd_slice_scan(&all, db, &census, add_to_sketch, &rpd->origin.sketch,
-                           &(struct error){0});
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(timed); i++)
+        rpd_table_scan(&rpd->tables[timed[i]], db, &census, add_to_sketch, &rpd->origin.sketch,
+                       &(struct error){0});
     census_clear(&census);
 }
 
@@ -119,6 +117,7 @@ static void *open_file(const struct probe *probe, struct pool *pool, struct erro
     struct rpd *rpd = g_new0(struct rpd, 1);
     rpd->path = probe->path;
     rpd->pool = pool;
+    rpd->lacks_tables = probe->lacks_tables;
     rpd->origin = (struct origin){
         .hostname = "", .machine_id = "", .kernel_release = "", .is_monotonic = true};
     for (enum rpd_kind kind = 0; kind < RPD_KIND_COUNT; kind++) {
@@ -165,15 +164,24 @@ static int park_row(void *context, const struct rpd_row *row, struct error *erro
 }
 
 /* The tracer's rocprofiler-sdk source logs its own overhead under this name. */
-static bool is_from_sdk(const struct rpd *rpd, sqlite3 *db)
+static int find_sdk(void *context, const struct rpd_row *row, struct error *error)
 {
-    if (!rpd->names_table)
-        return false;
-    g_autoptr(sqlite3_stmt) query = database_prepare(
-        db, &(struct error){0},
-        "SELECT 1 FROM %s NOT INDEXED WHERE string = 'RocprofDataSource::buffer_callback'",
-        rpd->names_table);
-    return query && sqlite3_step(query) == SQLITE_ROW;
+    struct worker *worker = context;
+    if (strcmp(row->string.string.text, "RocprofDataSource::buffer_callback") == 0)
+        return 1;
+    if (++worker->rows % PROGRESS_STRIDE)
+        return 0;
+    return progress_advance(worker->loading->load->progress, 0, error);
+}
+
+static int read_source(struct loading *loading, struct worker *worker, struct error *error)
+{
+    struct census ignored = {0};
+    int status = rpd_table_scan(&loading->rpd->tables[RPD_TABLE_string], worker->db, &ignored,
+                                find_sdk, worker, error);
+    census_clear(&ignored);
+    loading->grids_count_items = status > 0;
+    return MIN(status, 0);
 }
 
 /* The first task looks at the strings; the others are the slices. */
@@ -183,10 +191,8 @@ static int park_slice(void *context, unsigned index, unsigned task, struct error
     struct worker *worker = worker_for(loading, index, error);
     if (!worker)
         return -1;
-    if (task == 0) {
-        loading->grids_count_items = is_from_sdk(loading->rpd, worker->db);
-        return 0;
-    }
+    if (task == 0)
+        return read_source(loading, worker, error);
     const struct rpd_slice *slice = &g_array_index(loading->slices, struct rpd_slice, task - 1);
     bool is_by_call = slice->table->kind > RPD_TABLE_counter;
     struct feed *feed =
@@ -274,9 +280,16 @@ static int run_passes(struct loading *loading, struct error *error)
     struct worker *first = worker_for(loading, 0, error);
     if (!first)
         return -1;
+    struct census *census = &load->intakes[0]->census;
+    database_note_faults(first->db, census);
+    if (loading->rpd->lacks_tables)
+        census_fault(census, "its list of tables is damaged, so whole tables may be lost");
     unsigned long rows = 0;
-    for (enum rpd_kind kind = 0; kind < RPD_KIND_COUNT; kind++)
-        rows += rpd_table_slice(&loading->rpd->tables[kind], first->db, loading->slices);
+    for (enum rpd_kind kind = 0; kind < RPD_TABLE_string; kind++) {
+        const struct rpd_table *table = &loading->rpd->tables[kind];
+        salvage_note_ends(&table->rowids, rpd_specs[kind].base, census);
+        rows += rpd_table_slice(table, first->db, loading->slices);
+    }
     progress_begin(load->progress, "reading", rows);
     if (job_spread(load->workers, loading->slices->len + 1, park_slice, loading, error) < 0 ||
         plan_ranges(loading, loading->by_operation, error) < 0 ||

@@ -45,19 +45,18 @@ int rpd_table_open(struct rpd_table *table, enum rpd_kind kind, const struct pro
     g_autoptr(GPtrArray) columns = rpd_columns_of(probe, name, error);
     if (!columns || columns->len == 0)
         return columns ? 0 : -1;
-    g_autoptr(sqlite3_stmt) rowids =
-        database_prepare(probe->db, &(struct error){0}, "SELECT _rowid_ FROM %s", name);
-    table->has_rowid = rowids && !rpd_has_column(columns, "_rowid_");
+    if (salvage_measure(probe, name, &table->rowids, error) < 0)
+        return -1;
 
-    GString *list = g_string_new(NULL);
+    GString *list = g_string_new(table->rowids.exist ? "_rowid_" : "0");
     for (unsigned i = 0; i < spec->count; i++) {
         const char *column = spec->columns[i].name;
         bool is_id = strcmp(column, "id") == 0 || strcmp(column, "_rowid_") == 0;
-        g_string_append(list, i ? "," : "");
+        g_string_append_c(list, ',');
         if (rpd_has_column(columns, column))
             g_string_append_printf(list, "\"%s\"", column);
         else
-            g_string_append(list, is_id && table->has_rowid ? "_rowid_" : "NULL");
+            g_string_append(list, is_id && table->rowids.exist ? "_rowid_" : "NULL");
     }
     table->kind = kind;
     table->name = g_steal_pointer(&name);
@@ -74,35 +73,34 @@ void rpd_table_clear(struct rpd_table *table)
 /* Each process's ids start at a multiple of 2^31, so slices skip the gaps. */
 unsigned long rpd_table_slice(const struct rpd_table *table, sqlite3 *db, GArray *slices)
 {
-    struct rpd_slice slice = {table, INT64_MIN, INT64_MAX};
-    if (!table->name)
+    const struct rowids *rowids = &table->rowids;
+    if (!table->name || rowids->last < rowids->first)
         return 0;
     g_autoptr(sqlite3_stmt) next =
-        table->has_rowid
+        rowids->exist
             ? database_prepare(db, &(struct error){0},
                                "SELECT _rowid_ FROM %s NOT INDEXED WHERE _rowid_ >= ? LIMIT 1",
                                table->name)
             : NULL;
+    struct rpd_slice slice = {table, rowids->first, rowids->last};
     unsigned long count = 0;
-    for (int64_t span = SLICE_ROWS;; slice.first = slice.last + 1) {
-        int status = SQLITE_ERROR;
+    for (uint64_t span = SLICE_ROWS;; slice.first = slice.last + 1) {
+        int64_t rowid = rowids->last;
         if (next) {
             sqlite3_reset(next);
             sqlite3_bind_int64(next, 1, slice.first);
-            status = sqlite3_step(next);
+            if (sqlite3_step(next) == SQLITE_ROW)
+                rowid = sqlite3_column_int64(next, 0);
         }
-        if (status == SQLITE_DONE)
-            break;
-        int64_t rowid = status == SQLITE_ROW ? sqlite3_column_int64(next, 0) : INT64_MAX;
-        rowid = MAX(rowid, slice.first);
-        slice.last = rowid > INT64_MAX - span ? INT64_MAX : rowid + span - 1;
+        rowid = CLAMP(rowid, slice.first, rowids->last);
+        bool is_last = (uint64_t)rowids->last - (uint64_t)rowid < span;
+        slice.last = is_last ? rowids->last : rowid + (int64_t)span - 1;
         g_array_append_val(slices, slice);
+        if (is_last)
+            return count * SLICE_ROWS + MIN((uint64_t)slice.last - (uint64_t)rowid, SLICE_ROWS) + 1;
         if (++count % SLICES_PER_SPAN == 0 && span < INT64_MAX / 2)
             span *= 2;
-        if (slice.last == INT64_MAX)
-            break;
     }
-    return count * SLICE_ROWS;
 }
 
 /* Writers put empty text in an integer column for "none". */
@@ -120,7 +118,7 @@ static void read_row(sqlite3_stmt *query, struct rpd_row *row, struct census *ce
 {
     const struct rpd_spec *spec = &rpd_specs[row->kind];
     for (unsigned i = 0; i < spec->count; i++) {
-        sqlite3_value *value = sqlite3_column_value(query, (int)i);
+        sqlite3_value *value = sqlite3_column_value(query, (int)i + 1);
         struct cell *cell = &row->cells[i];
         if (spec->columns[i].type == CELL_N) {
             cell->number = read_number(value, census);
@@ -142,26 +140,33 @@ int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *ce
     const struct rpd_table *table = slice->table;
     g_autoptr(sqlite3_stmt) query =
         database_prepare(db, error, "SELECT %s FROM %s %s", table->columns, table->name,
-                         table->has_rowid ? "NOT INDEXED WHERE _rowid_ BETWEEN ? AND ?" : "");
+                         table->rowids.exist ? "NOT INDEXED WHERE _rowid_ BETWEEN ?1 AND ?2" : "");
     if (!query)
         return fail(error, "cannot read its %s table", rpd_specs[table->kind].base);
-    sqlite3_bind_int64(query, 1, slice->first);
-    sqlite3_bind_int64(query, 2, slice->last);
 
+    struct salvage salvage = {.query = query,
+                              .rowids = &table->rowids,
+                              .label = rpd_specs[table->kind].base,
+                              .census = census,
+                              .next = slice->first,
+                              .last = slice->last};
     struct rpd_row row = {.kind = table->kind};
     int status;
-    for (int64_t count = 1; (status = sqlite3_step(query)) == SQLITE_ROW; count++) {
+    for (int64_t count = 1; (status = salvage_step(&salvage, error)) > 0; count++) {
         read_row(query, &row, census);
-        row.label.number = cell_or(&row.label, count);
-        int result = visit(context, &row, error);
-        if (result)
-            return result;
+        if (row.label.number == CELL_NULL)
+            row.label.number = table->rowids.exist ? sqlite3_column_int64(query, 0) : count;
+        status = visit(context, &row, error);
+        if (status)
+            break;
     }
-    if (status != SQLITE_DONE) {
-        struct error fault = {0};
-        database_fail(db, &fault);
-        census_fault(census, "cannot read all of its %s table: %s", rpd_specs[table->kind].base,
-                     fault.causes[0]);
-    }
-    return 0;
+    salvage_clear(&salvage);
+    return status;
+}
+
+int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct census *census,
+                   rpd_row_function *visit, void *context, struct error *error)
+{
+    struct rpd_slice all = {table, table->rowids.first, table->rowids.last};
+    return table->name ? rpd_slice_scan(&all, db, census, visit, context, error) : 0;
 }

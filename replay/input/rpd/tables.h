@@ -2,15 +2,14 @@
 #ifndef ROCM_LTTNG_RPD_TABLES_H
 #define ROCM_LTTNG_RPD_TABLES_H
 
-#include "replay/input/probe.h"
 #include "replay/input/rpd/rows.h"
-#include "replay/model/census.h"
+#include "replay/input/salvage.h"
 
 struct rpd_table {
     enum rpd_kind kind;
     char *name;    /* Owned; NULL if the file lacks it. */
-    char *columns; /* Owned: what to select for each cell. */
-    bool has_rowid;
+    char *columns; /* Owned: what to select for the rowid and each cell. */
+    struct rowids rowids;
 };
 
 /* Rowids, both included. */
@@ -34,8 +33,12 @@ unsigned long rpd_table_slice(const struct rpd_table *table, sqlite3 *db, GArray
 /* The row is borrowed for the call. Any result but 0 ends the scan, and is the scan's. */
 typedef int rpd_row_function(void *context, const struct rpd_row *row, struct error *error);
 
-/* Damage goes to the census. */
+/* Damage goes to the census, and the scan goes on past it. */
 int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *census,
+                   rpd_row_function *visit, void *context, struct error *error);
+
+/* The same for a whole table, which may be missing. */
+int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct census *census,
                    rpd_row_function *visit, void *context, struct error *error);
 
 #endif

@@ -10,20 +10,19 @@ void rpd_texts_clear(struct rpd_texts *texts)
 
 static void note_damage(struct rpd_texts *texts)
 {
-    struct error fault = {0};
-    database_fail(texts->db, &fault);
-    census_fault(texts->census, "cannot read all of its strings: %s", fault.causes[0]);
+    census_fault(texts->census, "its %s table is damaged: some texts are lost",
+                 rpd_specs[texts->table->kind].base);
 }
 
-static void prepare(struct rpd_texts *texts, const char *prefix)
+static int copy_row(void *insert, const struct rpd_row *row, struct error *error)
 {
-    sqlite3_finalize(texts->query);
-    texts->query = database_prepare(texts->db, &(struct error){0},
-                                    "SELECT string FROM %s%s WHERE id = ?", prefix, texts->table);
-    if (texts->query)
-        return;
-    note_damage(texts);
-    texts->table = NULL;
+    sqlite3_bind_int64(insert, 1, row->string.id.number);
+    sqlite3_bind_blob(insert, 2, row->string.string.text, (int)row->string.string.size,
+                      SQLITE_STATIC);
+    int status =
+        sqlite3_step(insert) == SQLITE_DONE ? 0 : database_fail(sqlite3_db_handle(insert), error);
+    sqlite3_reset(insert);
+    return status;
 }
 
 /*
@@ -32,28 +31,47 @@ static void prepare(struct rpd_texts *texts, const char *prefix)
  */
 static void copy_with_key(struct rpd_texts *texts)
 {
-    g_autofree char *sql =
-        g_strdup_printf("CREATE TEMP TABLE IF NOT EXISTS keyed_%s(id INT PRIMARY KEY, string);"
-                        "INSERT OR IGNORE INTO temp.keyed_%s SELECT id, string FROM main.%s",
-                        texts->table, texts->table, texts->table);
-    texts->has_copy = true;
-    sqlite3_reset(texts->query);
-    if (sqlite3_exec(texts->db, sql, NULL, NULL, NULL) != SQLITE_OK)
+    const char *name = texts->table->name;
+    struct error fault = {0};
+    g_autoptr(sqlite3_stmt) create = database_prepare(
+        texts->db, &fault, "CREATE TEMP TABLE keyed_%s(id INTEGER PRIMARY KEY, string)", name);
+    /* Names and arguments may share a table, and then the other has made the copy. */
+    if (!create)
+        return;
+    sqlite3_step(create);
+    g_autoptr(sqlite3_stmt) insert = database_prepare(
+        texts->db, &fault, "INSERT OR IGNORE INTO temp.keyed_%s VALUES (?, ?)", name);
+    struct census own = {0};
+    if (!insert || rpd_table_scan(texts->table, texts->db, &own, copy_row, insert, &fault) < 0)
+        census_fault(texts->census, "cannot index its strings: %s", fault.causes[0]);
+    else if (census_is_partial(&own))
         note_damage(texts);
-    prepare(texts, "temp.keyed_");
+    census_clear(&own);
+}
+
+static void prepare(struct rpd_texts *texts)
+{
+    bool has_key = texts->table->rowids.are_ids;
+    if (!has_key)
+        copy_with_key(texts);
+    texts->query =
+        database_prepare(texts->db, &(struct error){0}, "SELECT string FROM %s%s WHERE _rowid_ = ?",
+                         has_key ? "main." : "temp.keyed_", texts->table->name);
+    if (texts->query)
+        return;
+    note_damage(texts);
+    texts->table = NULL;
 }
 
 static bool step(struct rpd_texts *texts, int64_t id)
 {
+    if (!texts->query && texts->table)
+        prepare(texts);
     if (!texts->query)
         return false;
     sqlite3_reset(texts->query);
     sqlite3_bind_int64(texts->query, 1, id);
     int status = sqlite3_step(texts->query);
-    if (!texts->has_copy && sqlite3_stmt_status(texts->query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 0)) {
-        copy_with_key(texts);
-        return step(texts, id);
-    }
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         note_damage(texts);
     return status == SQLITE_ROW;
@@ -64,8 +82,6 @@ bool rpd_texts_raw(struct rpd_texts *texts, int64_t id, struct cell *text)
     *text = (struct cell){.text = ""};
     if (id == CELL_NULL || (id && id == texts->empty_id))
         return true;
-    if (!texts->query && texts->table)
-        prepare(texts, "main.");
     if (!step(texts, id))
         return false;
     const char *bytes = (const char *)sqlite3_column_text(texts->query, 0);

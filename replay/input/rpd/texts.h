@@ -2,10 +2,8 @@
 #ifndef ROCM_LTTNG_RPD_TEXTS_H
 #define ROCM_LTTNG_RPD_TEXTS_H
 
-#include "replay/input/database.h"
 #include "replay/input/naming.h"
-#include "replay/input/rocpd/columns.h"
-#include "replay/model/census.h"
+#include "replay/input/rpd/tables.h"
 #include "replay/model/pool.h"
 
 enum {
@@ -23,11 +21,10 @@ struct rpd_name {
 /* For one thread. Set the first four members and zero the rest. */
 struct rpd_texts {
     sqlite3 *db;           /* Borrowed. */
-    const char *table;     /* Static; NULL if the file has no usable one. */
+    const struct rpd_table *table; /* Borrowed; NULL if the file has no usable one. */
     struct pool *pool;     /* Borrowed. */
     struct census *census; /* Borrowed. Damage goes here, and the text reads as missing. */
     sqlite3_stmt *query;   /* Owned. */
-    bool has_copy;
     int64_t empty_id; /* One that is known to give "", or 0. */
     struct rpd_name kept[RPD_NAMES_KEPT];
 };

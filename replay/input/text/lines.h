@@ -1,0 +1,42 @@
+/* Finds the records of a log among whatever else the program printed, in fixed memory. */
+#ifndef ROCM_LTTNG_TEXT_LINES_H
+#define ROCM_LTTNG_TEXT_LINES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "replay/base/progress.h"
+
+enum {
+    LINE_SIZE_MAX = 4 << 20,
+    LINES_BLOCK = 64 << 10,
+};
+
+/* From a record's first word to the end of its line, or to the next record if that comes first. */
+struct line {
+    const char *text; /* Borrowed until the next call. It has no NUL, nor is it followed by one. */
+    size_t size;      /* 0 if it is too long. */
+    int64_t number;   /* From 1. */
+    bool is_ended;    /* By a line break. */
+};
+
+/* Set the first four members and zero the rest. */
+struct lines {
+    FILE *file;                /* Borrowed. */
+    uint64_t bytes_left;       /* Read no more than this. */
+    size_t block;              /* Read this much at a time. */
+    struct progress *progress; /* Borrowed; may be NULL. Counts bytes. */
+
+    char *bytes; /* Owned. */
+    size_t room, filled, at, start;
+    int64_t breaks;
+    bool is_in_record, is_drained;
+};
+
+void lines_clear(struct lines *lines);
+
+/* 1 with a line, 0 at the end, -1 on failure. */
+int lines_next(struct lines *lines, struct line *line, struct error *error);
+
+#endif
