@@ -1,0 +1,116 @@
+#include "replay/output/report/page.h"
+
+#include "replay/output/report/html.h"
+#include "replay/output/report/use_chart.h"
+
+enum {
+    FAULTS_MAX = 5
+};
+
+static void write_head(const struct report_page *page, FILE *out)
+{
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" "
+          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>",
+          out);
+    html_text(out, page->title, HTML_NAME);
+    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
+}
+
+static void write_count(uint64_t count, const char *one, const char *many, FILE *out)
+{
+    fprintf(out, "%s %s", label_count(count).text, count == 1 ? one : many);
+}
+
+static void write_heading(const struct report_page *page, const struct gpu_use *use, FILE *out)
+{
+    const GPtrArray *nodes = page->findings->nodes;
+    fputs("<h1>", out);
+    html_text(out, page->title, HTML_NAME);
+    fputs("</h1>\n<p class=\"note\" id=\"scope\">", out);
+    write_count(page->findings->processes->len, "process and ", "processes and ", out);
+    write_count(use->gpus, "GPU in use on ", "GPUs in use on ", out);
+    if (nodes->len == 1)
+        html_text(out, ((struct summary_node *)nodes->pdata[0])->name, HTML_LABEL);
+    else
+        write_count(nodes->len, "node", "nodes", out);
+    fputs(", ", out);
+    write_count(census_total_events(page->census), "event", "events", out);
+    fputs("</p>\n", out);
+}
+
+/* The reader of the page never saw the command, nor its warnings. */
+static void write_caveats(const struct report_page *page, FILE *out)
+{
+    const struct census *census = page->census;
+    unsigned faults = census->faults ? census->faults->len : 0;
+    if (!*page->filters && !census_is_partial(census))
+        return;
+    fputs("<div class=\"warning\" id=\"caveats\">\n", out);
+    if (*page->filters) {
+        fputs("<p>Filtered by <code>", out);
+        html_text(out, page->filters, HTML_TOOLTIP);
+        fprintf(out, "</code>. Rows left out: %s.</p>\n", label_count(census->filtered).text);
+    }
+    if (census->rejections)
+        fprintf(out, "<p>Unsound rows, which are in no figure: %s.</p>\n",
+                label_count(census_total_rejected(census)).text);
+    for (unsigned i = 0; i < MIN(faults, FAULTS_MAX); i++) {
+        const struct fault *fault = &g_array_index(census->faults, struct fault, i);
+        fputs("<p><code>", out);
+        html_text(out, fault->input, HTML_NAME);
+        fputs("</code>: ", out);
+        html_text(out, fault->message, HTML_SENTENCE);
+        fputs("</p>\n", out);
+    }
+    if (faults > FAULTS_MAX)
+        fprintf(out, "<p>More faults in files: %s.</p>\n", label_count(faults - FAULTS_MAX).text);
+    fputs("</div>\n", out);
+}
+
+static void write_tile(const char *words, struct label figure, FILE *out)
+{
+    fprintf(out, "<div class=\"tile\"><small>%s</small><b>%s</b></div>\n", words, figure.text);
+}
+
+static void write_tiles(const struct report_page *page, const struct gpu_use *use, FILE *out)
+{
+    const struct findings *findings = page->findings;
+    uint64_t length_ns = 0;
+    for (unsigned i = 0; i < findings->nodes->len; i++) {
+        const struct summary_node *node = findings->nodes->pdata[i];
+        length_ns = MAX(length_ns, node->span.last_ns - node->span.first_ns);
+    }
+    fputs("<div class=\"tiles\" id=\"figures\">\n", out);
+    write_tile(findings->nodes->len > 1 ? "Longest node" : "Duration", label_duration(length_ns),
+               out);
+    if (use->gpus) {
+        write_tile("GPU busy", html_percent(gpu_use_percent(use)), out);
+        write_tile(use->gpus > 1 ? "Idle, summed over GPUs" : "Idle",
+                   label_duration(idleness_total_ns(page->idleness)), out);
+    }
+    write_tile("Slow calls", label_count(findings->outliers.slow_calls), out);
+    fputs("</div>\n", out);
+}
+
+void report_page_write(const struct report_page *page, FILE *out)
+{
+    const struct findings *findings = page->findings;
+    struct gpu_use use = {0};
+    for (unsigned i = 0; i < findings->engines->len; i++)
+        gpu_use_add(&use, findings->engines->pdata[i]);
+    write_head(page, out);
+    write_heading(page, &use, out);
+    write_caveats(page, out);
+    write_tiles(page, &use, out);
+    idleness_write_verdict(page->idleness, out);
+    use_chart_write(findings, out);
+    idleness_write(page->idleness, findings->nodes->len > 1, out);
+    tables_write_profiles(findings, out);
+    tables_write_anomalies(findings, out);
+    fputs("<footer>Written by rocm-lttng " ROCM_LTTNG_VERSION
+          ". Its commands <code>summary</code> and <code>idle</code> give the exact figures."
+          "</footer>\n</body>\n</html>\n",
+          out);
+}

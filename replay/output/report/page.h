@@ -1,0 +1,19 @@
+/* The report: one HTML page, with no script, that needs no other file. Its size has a bound. */
+#ifndef ROCM_LTTNG_OUTPUT_REPORT_PAGE_H
+#define ROCM_LTTNG_OUTPUT_REPORT_PAGE_H
+
+#include "replay/output/report/idleness.h"
+#include "replay/output/report/tables.h"
+
+/* All borrowed. */
+struct report_page {
+    const char *title;
+    const char *filters; /* As the user gave them; may be empty. */
+    const struct census *census;
+    const struct findings *findings;
+    const struct idleness *idleness;
+};
+
+void report_page_write(const struct report_page *page, FILE *out);
+
+#endif
