@@ -22,6 +22,7 @@ static const struct option_spec options[] = {
 /* All is owned, but the reading. */
 struct report {
     struct reading *reading;
+    const char *host; /* Borrowed: the latest node's. */
     char *filters;
     struct new_file *file;
     struct summary *summary;
@@ -94,6 +95,7 @@ static int gather(struct reader *reader, void *context, struct error *error)
         .window = reader_window(reader),
         .filter = &reading->filter,
     });
+    report->host = node->origin.hostname;
     summary_begin_node(report->summary, reader);
     int status = feed(reader, report->summary, is_whole ? idle : NULL, error);
     if (status == 0 && !is_whole)
@@ -142,8 +144,9 @@ static int write_page(struct report *report, const char *const *given, struct er
         return -1;
 
     g_autofree char *inputs = reading_title(reading);
-    g_autofree char *name = g_path_get_basename(inputs);
-    report_page_write(&(struct report_page){given[TITLE] ? given[TITLE] : name, report->filters,
+    g_autofree char *path = g_canonicalize_filename(inputs, NULL);
+    g_autofree char *name = g_path_get_basename(path);
+    report_page_write(&(struct report_page){given[TITLE] ? given[TITLE] : name, report->host, report->filters,
                                             &reading->census, summary_findings(report->summary),
                                             report->idleness},
                       new_file_stream(report->file));

@@ -29,13 +29,14 @@ static void write_heading(const struct report_page *page, const struct gpu_use *
     fputs("<h1>", out);
     html_text(out, page->title, HTML_NAME);
     fputs("</h1>\n<p class=\"note\" id=\"scope\">", out);
-    write_count(page->findings->processes->len, "process and ", "processes and ", out);
-    write_count(use->gpus, "GPU in use on ", "GPUs in use on ", out);
-    if (nodes->len == 1)
-        html_text(out, ((struct summary_node *)nodes->pdata[0])->name, HTML_LABEL);
-    else
-        write_count(nodes->len, "node", "nodes", out);
-    fputs(", ", out);
+    if (nodes->len > 1) {
+        write_count(nodes->len, "node, ", "nodes, ", out);
+    } else if (*page->host) {
+        html_text(out, page->host, HTML_LABEL);
+        fputs(": ", out);
+    }
+    write_count(page->findings->processes->len, "process, ", "processes, ", out);
+    write_count(use->gpus, "GPU in use, ", "GPUs in use, ", out);
     write_count(census_total_events(page->census), "event", "events", out);
     fputs("</p>\n", out);
 }
@@ -51,7 +52,7 @@ static void write_caveats(const struct report_page *page, FILE *out)
     if (*page->filters) {
         fputs("<p>Filtered by <code>", out);
         html_text(out, page->filters, HTML_TOOLTIP);
-        fprintf(out, "</code>. Rows left out: %s.</p>\n", label_count(census->filtered).text);
+        fprintf(out, "</code>. Rows left out: %s. They still explain idle time.</p>\n", label_count(census->filtered).text);
     }
     if (census->rejections)
         fprintf(out, "<p>Unsound rows, which are in no figure: %s.</p>\n",

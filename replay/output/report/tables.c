@@ -95,6 +95,8 @@ static void write_topic(const struct findings *findings, enum topic topic, FILE 
     if (names.rows->len == 0)
         return;
     fprintf(out, "<h2>%s</h2>\n", topics[topic].title);
+    if (topic == CALLS)
+        fputs("<p class=\"note\">A total includes the calls that are nested in it, and self time does not.</p>\n", out);
     html_table_begin(out, topics[topic].id, topics[topic].headings);
     for (unsigned i = 0; i < names.rows->len; i++) {
         const struct ranked *row = names.rows->pdata[i];

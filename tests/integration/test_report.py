@@ -1,0 +1,249 @@
+"""`report`: the page's figures against planted ones, its size, and how Chromium lays it out."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from harness import SOURCE, TIMEOUT_S, cannot_run
+
+from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
+
+SAMPLES = SOURCE.parent / "shared"
+REAL = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("db/*.rpd")])
+T, US, MS = 5_000_000_000, 1000, 1_000_000
+HOSTILE = "</code></title><script>alert(1)</script>\"'><img src=x onerror=alert(1)>&amp;\u202e\x1b"
+TAGS = set(
+    "html head meta title style body h1 h2 h3 p div span small b i code svg path footer"
+    " table thead tbody tr th td".split()
+)
+ATTRIBUTES = set(
+    "lang charset http-equiv content name class id style title role aria-label viewbox d"
+    " preserveaspectratio".split()
+)
+
+
+class Page(HTMLParser):
+    """Refuses a page that is not well nested, or that could run or load anything."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.open, self.texts, self.tables, self.strips = [], {}, {}, []
+        self.feed(source)
+        assert self.open == [] and source.endswith("</html>\n")
+        assert not re.search("url\\(|@import|[\0-\t\v-\x1f\u202e]|\\bnan\\b|\\binf\\b", source)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        assert tag in TAGS and attributes.keys() <= ATTRIBUTES, (tag, attributes)
+        if tag != "meta":
+            self.open.append((tag, attributes.get("id", tag)))
+        if tag == "table":
+            self.rows = self.tables[attributes["id"]] = []
+        elif tag == "tr" and self.open[-2][0] == "tbody":
+            self.rows.append([])
+        elif tag == "td":
+            self.rows[-1].append("")
+        elif tag == "path":
+            self.strips.append([100 - int(y) for y in re.findall(r"V(-?\d+)h", attributes["d"])])
+
+    def handle_endtag(self, tag):
+        assert self.open.pop()[0] == tag
+
+    def handle_data(self, text):
+        for tag, name in self.open:
+            self.texts[name] = self.texts.get(name, "") + text
+            if tag == "td":
+                self.rows[-1][-1] += text
+
+
+def page_of(program, *arguments, **options):
+    return Page(program.run("report", *arguments, "-o", "-", **options).stdout)
+
+
+def write_planted(path):
+    """GPU 0 works for 60 ms, waits for 30 ms of `load` and 10 ms of hipMalloc, and works for 20."""
+    with Run(path) as run:
+        for step in range(60):
+            run.call("hipLaunchKernel", T + step * MS, T + step * MS + US)
+            run.kernel("void ns::gemm<4>(float*)", T + step * MS, T + (step + 1) * MS)
+        run.marker("load", T + 60 * MS, T + 90 * MS)
+        run.call("hipMalloc", T + 90 * MS, T + 100 * MS)
+        run.call("hipLaunchKernel", T + 100 * MS, T + 100 * MS + US)
+        run.kernel("void ns::gemm<4>(float*)", T + 100 * MS, T + 120 * MS)
+        run.copy(T, T + MS, CPU, GPU0, 1 << 20)
+    return path
+
+
+def write_hostile(path, host, processes, gpus=(GPU0, GPU1), filler='"'):
+    """Every name is as long as can be, and every table of the page is full."""
+
+    def name(*parts):
+        return f"{parts}{HOSTILE}".ljust(1020, filler)
+
+    with Run(path, hostname=host) as run:
+        for pid in range(PID + 10, PID + 10 + processes):
+            run.add("info_process", id=pid, pid=pid, command=name())
+            run.add("info_thread", id=pid, pid=pid, tid=pid)
+            own = {"pid": pid, "tid": pid}
+            for step in range(13 if processes < 5 else 2):
+                start = T + (pid - PID) * 100 * MS + step * 7 * MS
+                length = MS if step in (0, 5) else US
+                run.marker(name(host, pid, step), start - 5 * MS, start, **own)
+                run.call(name(host, pid), start, start + length, **own)
+                run.kernel(name(pid), start, start + length * (1 + pid % 2), gpus[pid % len(gpus)], **own)
+            run.copy(start, start + 9, CPU, GPU0, 8, name_id=run.string(name(host, pid)), **own)
+    return path
+
+
+def test_planted_figures(program):
+    write_planted(program.work / "run.db")
+    result = program.run("report", "run.db", "-o", "run.html")
+    assert result.stdout.startswith("Wrote run.html") and result.stderr == ""
+    source = (program.work / "run.html").read_text()
+    assert SECRET not in source and str(program.work) not in source
+    page = Page(source)
+    assert page.texts["h1"] == "run.db" and "caveats" not in page.texts
+    assert page.texts["figures"].split("\n")[1:5] == [
+        "Duration120.00 ms",
+        "GPU busy66.7%",
+        "Idle40.00 ms",
+        "Slow calls1",
+    ]
+    (strip,) = page.strips
+    assert (set(strip[:119]), set(strip[121:199]), set(strip[201:])) == ({100}, {0}, {100})
+    assert page.tables["causes"] == [
+        ['own code, within "load"', "75.0%", "30.00 ms"],
+        ["in hipMalloc", "25.0%", "10.00 ms"],
+    ]
+    assert 'own code, within "load"' in page.texts["verdict"]
+    assert f"--begin {T + 60 * MS} --end {T + 100 * MS}" in page.tables["gaps"][0][0]
+    assert page.tables["kernels"] == [["gemm<4>", "100.0%", "80.00 ms", "61", "1.31 ms", "20.00 ms"]]
+    assert [row[0] for row in page.tables["calls"]] == ["hipMalloc", "hipLaunchKernel"]
+    assert page.tables["copies"][0][3:5] == ["1.00 MiB", "1.05 GB/s"]
+    assert page.tables["slow-calls"][0][1:] == ["20.00 ms", "1.00 ms", "61", str(T + 100 * MS)]
+
+
+def test_filters_are_stated_and_do_not_change_causes(program):
+    write_planted(program.work / "run.db")
+    page = page_of(program, "run.db", "--category", "gpu", "--begin", "80ms", "--title", "<A>")
+    assert page.texts["h1"] == "<A>" and "calls" not in page.tables
+    assert "--category gpu --begin 80ms" in page.texts["caveats"]
+    assert sorted(page.tables["causes"]) == [
+        ["in hipMalloc", "50.0%", "10.00 ms"],
+        ['own code, within "load"', "50.0%", "10.00 ms"],
+    ]
+
+
+def test_losses_are_on_the_page(program):
+    with Run(program.work / "run.db") as run:
+        run.call("unsound", T, T - 1)
+    (program.work / "<b>.db").write_text("no database")
+    page = page_of(program, "run.db", "<b>.db", status=3)
+    assert "in no figure: 1." in page.texts["caveats"] and "<b>.db" in page.texts["caveats"]
+    assert "No kernel was recorded" in page.texts["body"]
+
+
+@pytest.mark.parametrize("end", [1, 2, 2**63 - 1])
+def test_the_shortest_and_longest_runs(program, end):
+    with Run(program.work / "run.db") as run:
+        run.kernel("k", 1, end)
+    (strip,) = page_of(program, "run.db").strips
+    assert set(strip) == ({100} if end > 1 else set())
+
+
+# These files are not part of the project, so their absence is no failure.
+@pytest.mark.parametrize("database", REAL, ids=[path.stem for path in REAL])
+def test_sample_databases(program, database):
+    page = page_of(program, database)
+    assert page.tables["calls"] and "canary" not in page.texts["html"]
+
+
+def test_a_cluster_with_long_names_stays_small(program):
+    (program.work / "job").mkdir()
+    for node in range(130):
+        write_hostile(program.work / f"job/{node}.db", f"{node}{HOSTILE}" * 9, 8 if node > 3 else 4)
+    program.run("report", "job", "-o", "job.html")
+    source = (program.work / "job.html").read_bytes()
+    assert len(source) < 1_000_000
+    page = Page(source.decode())
+    assert "130 nodes, 1,154 processes, 260 GPUs" in page.texts["scope"]
+    assert len(page.strips) == 128 and "not shown: 2." in page.texts["body"]
+    assert {len(page.tables[name]) for name in ("calls", "markers", "copies")} == {11}
+    assert len(page.tables["slow-calls"]) == len(page.tables["first-calls"]) == 10
+
+
+def test_the_output_replaces_nothing_unasked(program):
+    database = write_planted(program.work / "run.db").read_bytes()
+    page = program.work / "run.html"
+    page.write_text("mine")
+    assert "--force" in program.refuses("report", "run.db", "-o", page)
+    program.refuses("report", "missing.db", "-o", page, "--force")
+    assert page.read_text() == "mine"
+    assert program.report("report", "run.db", "-o", page, "--force")["output"] == str(page)
+    assert Page(page.read_text()).tables["kernels"]
+    program.refuses("report", ".", "-o", "run.db", "--force")
+    assert (program.work / "run.db").read_bytes() == database
+    assert "no/page.html" in program.refuses("report", "run.db", "-o", "no/page.html")
+    assert "-o FILE" in program.refuses("report", "run.db", status=2)
+    program.refuses("report", "run.db", "-o", "-", "--json", status=2)
+    assert sorted(path.name for path in program.work.iterdir()) == ["run.db", "run.html", "tmp"]
+
+
+MEASURE = """onload = () => {
+    const found = [...document.querySelectorAll("iframe")].map(frame => {
+        const page = frame.contentDocument;
+        const all = selector => [...page.querySelectorAll(selector)];
+        const boxes = selector => all(selector).map(each => each.getBoundingClientRect());
+        return {
+            width: +frame.width,
+            reach: page.documentElement.scrollWidth,
+            spilling: all("td, .tile, .strips > b").filter(e => e.scrollWidth > e.clientWidth + 1).length,
+            active: all("script, img, a, link").length,
+            headings: all("h2").map(each => each.innerText),
+            drawn: boxes("path, .stack i").filter(box => box.width > 0 && box.height > 0).length,
+            columns: boxes("#kernels th").filter(box => box.width > 0).length,
+            kernel: page.querySelector("#kernels code").innerText,
+        };
+    });
+    document.body.innerHTML = "<pre></pre>";
+    document.body.firstChild.textContent = JSON.stringify(found);
+};"""
+
+
+def test_in_chromium(program):
+    browser = shutil.which("chromium") or cannot_run("it needs chromium")
+    inputs = [
+        write_planted(program.work / "run.db"),
+        write_hostile(program.work / "hostile.db", HOSTILE, 4, filler="W"),
+    ]
+    pages = [program.run("report", *given, "-o", "-").stdout for given in (inputs[:1], inputs)]
+    frames = "".join(
+        f'<iframe width="{width}" srcdoc="{html.escape(page)}"></iframe>'
+        for page in pages
+        for width in (360, 720, 1200)
+    )
+    outer = program.work / "outer.html"
+    outer.write_text(f'<!DOCTYPE html><meta charset="utf-8">{frames}<script>{MEASURE}</script>')
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
+    profile = program.work / "profile"
+    dom = subprocess.run(
+        [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={profile}", outer.as_uri()],
+        env=os.environ | {"HOME": str(profile)},
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=TIMEOUT_S,
+    ).stdout
+    found = json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom)[1]))
+    assert len(found) == 6
+    for frame in found:
+        assert frame["reach"] <= frame["width"] and frame["spilling"] == frame["active"] == 0, frame
+        assert frame["headings"][:4] == ["GPU use over time", "Idle time by cause", "Top kernels", "Top calls"]
+        assert frame["drawn"] >= 3 and frame["kernel"] == "gemm<4>"
+        assert frame["columns"] == (3 if frame["width"] == 360 else 6)
