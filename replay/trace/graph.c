@@ -71,30 +71,56 @@ static const bt_component_class_source *ctf_source(struct error *error)
     return NULL;
 }
 
-static bt_value *source_parameters(const char *trace)
+static bt_value *source_parameters(const char *const *pieces, unsigned count)
 {
     bt_value *parameters = bt_value_map_create();
     bt_value *inputs = NULL;
-    if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs) ||
-        bt_value_array_append_string_element(inputs, trace))
+    if (!parameters || bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs))
         g_error("out of memory");
+    for (unsigned i = 0; i < count; i++) {
+        if (bt_value_array_append_string_element(inputs, pieces[i]))
+            g_error("out of memory");
+    }
     return parameters;
 }
 
-int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error)
+/* NULL on failure. */
+static const bt_value *ask(const char *question, const bt_value *parameters, struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
     if (!class)
-        return -1;
-    g_autoptr(bt_value) parameters = source_parameters(trace);
-    bt_query_executor *query =
-        bt_query_executor_create(bt_component_class_source_as_component_class_const(class),
-                                 "babeltrace.trace-infos", parameters);
+        return NULL;
+    bt_query_executor *query = bt_query_executor_create(
+        bt_component_class_source_as_component_class_const(class), question, parameters);
     const bt_value *answer = NULL;
     bool has_failed = !query || bt_query_executor_query(query, &answer);
     bt_query_executor_put_ref(query);
     if (has_failed)
-        return graph_fail(error);
+        graph_fail(error);
+    return has_failed ? NULL : answer;
+}
+
+char *graph_group(const char *trace)
+{
+    g_autoptr(bt_value) parameters = bt_value_map_create();
+    if (!parameters || bt_value_map_insert_string_entry(parameters, "input", trace) ||
+        bt_value_map_insert_string_entry(parameters, "type", "directory"))
+        g_error("out of memory");
+    const bt_value *answer = ask("babeltrace.support-info", parameters, &(struct error){0});
+    const bt_value *group = answer && bt_value_is_map(answer)
+                                ? bt_value_map_borrow_entry_value_const(answer, "group")
+                                : NULL;
+    char *text = group && bt_value_is_string(group) ? g_strdup(bt_value_string_get(group)) : NULL;
+    bt_value_put_ref(answer);
+    return text;
+}
+
+int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error)
+{
+    g_autoptr(bt_value) parameters = source_parameters(&trace, 1);
+    const bt_value *answer = ask("babeltrace.trace-infos", parameters, error);
+    if (!answer)
+        return -1;
 
     const bt_value *streams = bt_value_map_borrow_entry_value_const(
         bt_value_array_borrow_element_by_index_const(answer, 0), "stream-infos");
@@ -116,11 +142,14 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
     return *first_ns <= *last_ns;
 }
 
-static int add_sources(bt_graph *graph, GPtrArray *traces, GPtrArray *outputs, struct error *error)
+/* Each source takes `pieces` of the folders. */
+static int add_sources(bt_graph *graph, const GPtrArray *traces, unsigned pieces,
+                       GPtrArray *outputs, struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
-    for (unsigned i = 0; class && i < traces->len; i++) {
-        g_autoptr(bt_value) parameters = source_parameters(traces->pdata[i]);
+    for (unsigned i = 0; class && i < traces->len; i += pieces) {
+        g_autoptr(bt_value) parameters =
+            source_parameters((const char *const *)traces->pdata + i, pieces);
         const bt_component_source *source = NULL;
         if (bt_graph_add_source_component(graph, class, traces->pdata[i], parameters,
                                           BT_LOGGING_LEVEL_NONE, &source))
@@ -183,18 +212,28 @@ static int add_sink(bt_graph *graph, struct sink *sink)
     return has_failed ? graph_fail(sink->error) : 0;
 }
 
-int graph_run(const char *path, graph_function *function, void *context, struct error *error)
+static int run(const GPtrArray *traces, unsigned pieces, graph_function *function, void *context,
+               struct error *error)
 {
-    g_autoptr(GPtrArray) traces = graph_find_traces(path, error);
-    if (!traces)
-        return -1;
     g_autoptr(GPtrArray) outputs = g_ptr_array_new();
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     struct sink sink = {outputs, inputs, function, context, error, -1};
     g_autoptr(bt_graph) graph = bt_graph_create(0);
     if (!graph)
         return graph_fail(error);
-    if (add_sources(graph, traces, outputs, error) < 0 || add_sink(graph, &sink) < 0)
+    if (add_sources(graph, traces, pieces, outputs, error) < 0 || add_sink(graph, &sink) < 0)
         return -1;
     return bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK ? sink.result : graph_fail(error);
+}
+
+int graph_run(const char *path, graph_function *function, void *context, struct error *error)
+{
+    g_autoptr(GPtrArray) traces = graph_find_traces(path, error);
+    return traces ? run(traces, 1, function, context, error) : -1;
+}
+
+int graph_run_pieces(const GPtrArray *folders, graph_function *function, void *context,
+                     struct error *error)
+{
+    return run(folders, folders->len, function, context, error);
 }

@@ -13,13 +13,15 @@ enum {
 const char *const idle_kind_keys[IDLE_KIND_COUNT] = {IDLE_KINDS(KEY)};
 const char *const idle_kind_words[IDLE_KIND_COUNT] = {IDLE_KINDS(WORDS)};
 const char *const idle_state_keys[IDLE_STATE_COUNT] = {IDLE_STATES(KEY)};
+const char *const idle_reason_keys[IDLE_REASON_COUNT] = {IDLE_REASONS(KEY)};
+static const char *const reason_words[IDLE_REASON_COUNT] = {IDLE_REASONS(WORDS)};
 static const char *const state_words[IDLE_STATE_COUNT] = {IDLE_STATES(WORDS)};
 
 char *idle_cause_state(const struct idle_cause *cause)
 {
     GString *words = g_string_new(state_words[cause->state]);
     if (cause->reason)
-        g_string_append_printf(words, ": %s", cause->reason);
+        g_string_append_printf(words, ": %s", reason_words[cause->reason]);
     if (cause->syscall)
         g_string_append_printf(words, " in %s", cause->syscall);
     if (cause->by) {

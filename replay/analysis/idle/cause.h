@@ -8,7 +8,7 @@
 
 /* clang-format off */
 
-/* X(key, words). The keys of both lists are public, as JSON. */
+/* X(key, words). The keys of these lists are public, as JSON. */
 #define IDLE_KINDS(X) \
     X(own_code, "the thread was in its own code") \
     X(call, "the thread was in a call") \
@@ -27,6 +27,16 @@
     X(interrupted, "in an interrupt") \
     X(unknown, "unknown")
 
+/* Why that is unknown. */
+#define IDLE_REASONS(X) \
+    X(none, "") \
+    X(not_covered, "the kernel trace does not cover this time") \
+    X(lost_events, "the kernel trace lost events") \
+    X(missing_events, "the kernel trace lacks a switch or a wake-up") \
+    X(thread_not_found, "the thread is not in the kernel trace") \
+    X(thread_ambiguous, "several threads in the kernel trace fit") \
+    X(thread_mismatch, "the kernel's thread of that id did not run during its calls")
+
 /* clang-format on */
 
 #define IDLE_KIND_ENUMERATOR(key, words) IDLE_##key,
@@ -39,9 +49,15 @@ enum idle_state {
     IDLE_STATES(IDLE_STATE_ENUMERATOR) IDLE_STATE_COUNT
 };
 
+#define IDLE_REASON_ENUMERATOR(key, words) REASON_##key,
+enum idle_reason {
+    IDLE_REASONS(IDLE_REASON_ENUMERATOR) IDLE_REASON_COUNT
+};
+
 extern const char *const idle_kind_keys[IDLE_KIND_COUNT];
 extern const char *const idle_kind_words[IDLE_KIND_COUNT];
 extern const char *const idle_state_keys[IDLE_STATE_COUNT];
+extern const char *const idle_reason_keys[IDLE_REASON_COUNT];
 
 /* Stands for the names that a table has no more room for. */
 #define IDLE_OTHERS "(others)"
@@ -54,8 +70,8 @@ struct idle_cause {
     const char *marker;  /* The innermost range. */
     const char *syscall; /* That the thread was blocked in. */
     const char *by;      /* The task or interrupt that preempted, woke or interrupted it. */
-    const char *reason;  /* Why the state is unknown. */
-    int32_t by_pid;      /* The kernel's number for that task's process; or 0. */
+    enum idle_reason reason;
+    int32_t by_pid; /* The kernel's number for that task's process; or 0. */
     uint64_t ns;
 };
 

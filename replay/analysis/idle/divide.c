@@ -16,6 +16,7 @@ struct range {
 struct activity {
     uint64_t at_ns;
     struct note call, state;
+    enum idle_reason reason;
     GArray *ranges; /* The innermost is last, and ends first. */
     GArray *waits;
 };
@@ -75,9 +76,13 @@ static struct idle_cause present_cause(const struct division *division, struct a
     if (state->end_ns > thread->at_ns) {
         cause.state = state->state;
         cause.syscall = division->names[state->name];
-        *(state->state == STATE_unknown ? &cause.reason : &cause.by) = division->names[state->by];
+        cause.reason = state->reason;
+        cause.by = division->names[state->by];
         cause.by_pid = state->by_pid;
         *until_ns = MIN(*until_ns, state->end_ns);
+    } else if (thread->reason) {
+        cause.state = STATE_unknown;
+        cause.reason = thread->reason;
     }
     return cause;
 }
@@ -140,7 +145,9 @@ static void take(const struct note *note, void *context)
     if (note->type == NOTE_call) {
         advance(division, note->thread, note->begin_ns)->call = *note;
     } else if (note->type == NOTE_state) {
-        advance(division, note->thread, note->begin_ns)->state = *note;
+        const GArray *threads = division->gaps->notes->tracks->pdata[note->thread];
+        for (unsigned i = 0; threads && i < threads->len; i++)
+            advance(division, g_array_index(threads, uint32_t, i), note->begin_ns)->state = *note;
     } else if (note->type == NOTE_marker) {
         GArray *ranges = advance(division, note->thread, note->begin_ns)->ranges;
         /* A range that ends no later than the new one will never be innermost again. */
@@ -167,6 +174,7 @@ int divide_gaps(struct gaps *gaps, struct error *error)
                                 longest};
     g_sequence_foreach(gaps->longest, enter_gap, longest);
     for (unsigned i = 0; i < count; i++) {
+        threads[i].reason = ((struct idle_thread *)gaps->notes->threads->pdata[i])->reason;
         threads[i].waits = g_array_new(FALSE, FALSE, sizeof(struct wait));
         threads[i].ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
         g_array_set_clear_func(threads[i].ranges, range_clear);

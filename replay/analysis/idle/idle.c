@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "replay/analysis/idle/claims.h"
 #include "replay/analysis/idle/divide.h"
+#include "replay/analysis/idle/scheduler.h"
 
 struct idle {
     struct notes notes;
@@ -44,6 +46,8 @@ static int add_call(struct notes *notes, const struct event *call, struct error 
     struct idle_thread *thread = notes_thread(notes, call);
     struct note note = {NOTE_call, call->time, event_last_ns(call), thread->number,
                         .name = notes_name(notes, call->name)};
+    if (notes->settings.system)
+        claims_witness(notes, thread, call->time);
     if (notes_add_launch(notes, call, &note, error) < 0)
         return -1;
     note.begin_ns = MAX(note.begin_ns, thread->call_end_ns);
@@ -101,6 +105,7 @@ static int check_sums(const struct idle_gpu *gpu, struct error *error)
 const struct idle_result *idle_finish(struct idle *idle, struct error *error)
 {
     if (gaps_finish(&idle->gaps, error) < 0 || notes_link(&idle->notes, error) < 0 ||
+        (idle->notes.settings.system && scheduler_follow(&idle->notes, error) < 0) ||
         divide_gaps(&idle->gaps, error) < 0)
         return NULL;
     for (unsigned i = 0; i < idle->gaps.gpus->len; i++) {

@@ -25,6 +25,8 @@
     (IDLE_CALL_CHANNELS | 1U << CHANNEL_marker | 1U << CHANNEL_kernel_dispatch | \
      1U << CHANNEL_memory_copy)
 
+struct kernel_trace;
+
 /* All borrowed. */
 struct idle_settings {
     const char *temp_dir;
@@ -32,6 +34,8 @@ struct idle_settings {
     unsigned top;          /* How many of the longest gaps to keep. */
     struct window window;  /* Only time within it counts; WINDOW_ALL for the whole run. */
     struct filter *filter; /* Chooses GPUs, and gaps by the work that ends them; or NULL. */
+    const struct kernel_trace *system; /* Or NULL. */
+    int64_t shift_ns;                  /* Added to the events' times, it gives that trace's. */
 };
 
 struct idle_gpu {

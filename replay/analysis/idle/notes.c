@@ -20,11 +20,24 @@ static gboolean thread_equal(const void *left, const void *right)
     return a->tid == b->tid && a->run == b->run && a->pid == b->pid;
 }
 
+static void array_free(void *array)
+{
+    if (array)
+        g_array_unref(array);
+}
+
+static void thread_free(void *thread)
+{
+    array_free(((struct idle_thread *)thread)->witnesses);
+    g_free(thread);
+}
+
 void notes_init(struct notes *notes, const struct idle_settings *settings)
 {
     *notes = (struct notes){
         .settings = *settings,
-        .threads = g_ptr_array_new_with_free_func(g_free),
+        .threads = g_ptr_array_new_with_free_func(thread_free),
+        .tracks = g_ptr_array_new_with_free_func(array_free),
         .names = g_ptr_array_new_with_free_func(g_free),
         .thread_set = g_hash_table_new(thread_hash, thread_equal),
         .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
@@ -48,6 +61,7 @@ void notes_clear(struct notes *notes)
     g_hash_table_destroy(notes->name_numbers);
     g_ptr_array_unref(notes->threads);
     g_ptr_array_unref(notes->names);
+    g_ptr_array_unref(notes->tracks);
 }
 
 struct idle_thread *notes_thread(struct notes *notes, const struct event *event)
@@ -90,8 +104,10 @@ static uint8_t *encode(uint8_t *at, const struct note *note)
         return at;
     if (note->type == NOTE_marker)
         return (uint8_t *)stpcpy((char *)at, note->text) + 1;
-    if (note->type == NOTE_state)
-        return wire_put(wire_put(wire_put(at, note->state), note->by), (uint32_t)note->by_pid);
+    if (note->type == NOTE_state) {
+        at = wire_put(wire_put(at, note->state), note->reason);
+        return wire_put(wire_put(at, note->by), (uint32_t)note->by_pid);
+    }
     at = wire_put(wire_put(at, note->gpu), note->gap);
     return wire_put(wire_put(at, note->launched_ns), note->ends_gap);
 }
@@ -106,6 +122,7 @@ static void decode(const uint8_t *at, struct note *note)
         note->text = (const char *)at;
     } else if (note->type == NOTE_state) {
         note->state = (enum idle_state)wire_get(&at);
+        note->reason = (enum idle_reason)wire_get(&at);
         note->by = (uint32_t)wire_get(&at);
         note->by_pid = (int32_t)wire_get(&at);
     } else if (note->type != NOTE_call) {

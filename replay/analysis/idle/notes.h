@@ -22,7 +22,7 @@ enum note_type {
 struct note {
     enum note_type type;
     uint64_t begin_ns, end_ns;
-    uint32_t thread; /* call, marker, state; lull if it has a launch */
+    uint32_t thread; /* call, marker; lull if it has a launch; for a state, its track */
     uint32_t name;   /* call, copy; for a lull, the launching call's or 0; a state's system call */
     uint32_t gpu;    /* filtered, copy, lull */
     uint64_t gap;    /* Likewise: the gap's serial number. */
@@ -30,7 +30,8 @@ struct note {
     bool ends_gap;         /* lull */
     const char *text;      /* marker */
     enum idle_state state; /* state, and so are the rest */
-    uint32_t by;           /* A name: who did it, or why the state is unknown. */
+    enum idle_reason reason;
+    uint32_t by; /* A name. */
     int32_t by_pid;
 };
 
@@ -41,12 +42,20 @@ struct idle_thread {
     uint32_t number;
     uint64_t call_end_ns; /* Of its latest outermost call. */
     struct window needed; /* When a GPU was waiting for it; or zeroed. */
+
+    /* With a kernel trace: */
+    GArray *witnesses;       /* Owned, or NULL: times at which it began a call, so must have run. */
+    uint64_t calls, stride;  /* One call in `stride` gives a witness. */
+    enum idle_reason reason; /* For the times that no note gives it a state. */
 };
 
 struct notes {
     struct idle_settings settings;
     GPtrArray *threads; /* Of owned `struct idle_thread`, by number. */
     GPtrArray *names;   /* Of owned texts, by number. The first is NULL. */
+    /* States are noted on tracks, before it is known whose they are. For each track: NULL, or a
+       GArray of the numbers of its threads. */
+    GPtrArray *tracks;
 
     GHashTable *thread_set, *name_numbers;
     struct idle_thread *latest_thread;

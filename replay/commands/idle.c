@@ -1,0 +1,202 @@
+#include "replay/commands/idle.h"
+
+#include "replay/cli/print.h"
+#include "replay/cli/table.h"
+#include "replay/commands/commands.h"
+#include "replay/commands/per_node.h"
+#include "replay/input/survey.h"
+
+enum {
+    SYSTEM,
+    SHIFT,
+    ALLOW_MISMATCH,
+    TOP,
+    FORMAT,
+    JSON,
+};
+
+static const struct option_spec options[] = {
+    [SYSTEM] = {"system", 0, "TRACE",
+                "An LTTng kernel trace of the run. May be repeated.\nDefault: the one in a folder "
+                "that record made."},
+    [SHIFT] = {"shift", 0, "NS",
+               "Add this to the inputs' times to get the trace's,\nin place of the inferred "
+               "difference."},
+    [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
+                        "Use the trace even if the hosts differ or the\ntimes do not overlap."},
+    [TOP] = {"top", 0, "COUNT", "How many of the longest gaps to show. Default: 5."},
+    [FORMAT] = FORMAT_OPTION,
+    [JSON] = JSON_OPTION,
+};
+
+enum {
+    TOP_DEFAULT = 5,
+    TOP_MAX = 100000,
+};
+
+struct inquiry {
+    struct reading reading;
+    struct filter reader_filter;
+    struct idle_systems systems;
+    struct per_node shifts;
+    unsigned top;
+    GArray *nodes; /* Of `struct idle_node`. */
+};
+
+static void node_clear(void *node)
+{
+    idle_destroy(((struct idle_node *)node)->idle);
+}
+
+static void inquiry_clear(struct inquiry *inquiry)
+{
+    g_array_unref(inquiry->nodes);
+    idle_systems_clear(&inquiry->systems);
+    reading_clear(&inquiry->reading);
+}
+
+static int settle_clock(const struct inquiry *inquiry, struct idle_node *node,
+                        struct reader *reader, struct error *error)
+{
+    struct clock_wish wish = {.allows_mismatch = inquiry->systems.allows_mismatch};
+    wish.has_shift = per_node_get(&inquiry->shifts, node->node, &wish.shift_ns);
+    struct window extent = reader_extent(reader);
+    extent.first_ns += (uint64_t)wish.shift_ns;
+    extent.last_ns += (uint64_t)wish.shift_ns;
+    idle_systems_choose(&inquiry->systems, node, extent);
+    if (node->system)
+        node->clock.reference = node->system->clock;
+    else
+        wish.has_shift = false;
+    return clock_plan_settle(&node->clock, &wish, reader, error);
+}
+
+static int find_window(struct inquiry *inquiry, const struct idle_node *node, struct window *window,
+                       struct error *error)
+{
+    const struct shift *shift = &node->clock.shift;
+    bool has_lead = shift->basis != SHIFT_given && node->node->origin.has_two_clocks;
+    struct read_settings settings = inquiry->reading.settings;
+    settings.filter = &inquiry->reading.filter;
+    return survey_window(node->node->runs, &settings, has_lead ? -shift->ns : 0, window, error);
+}
+
+static int examine(struct reader *reader, void *context, struct error *error)
+{
+    struct inquiry *inquiry = context;
+    struct reading *reading = &inquiry->reading;
+    const uint64_t *events = reader_census(reader)->events;
+    if (!events[CHANNEL_kernel_dispatch] && !events[CHANNEL_memory_copy])
+        return 0;
+    struct idle_node node = {reader_node(reader)};
+    struct idle_settings settings = {reading->settings.temp_dir, reading->settings.progress,
+                                     inquiry->top, .filter = &reading->filter};
+    if (settle_clock(inquiry, &node, reader, error) < 0 ||
+        find_window(inquiry, &node, &settings.window, error) < 0)
+        return -1;
+    settings.system = node.system;
+    settings.shift_ns = node.clock.shift.ns;
+    node.run = (struct window){MAX(reader_span(reader).first_ns, settings.window.first_ns),
+                               MIN(reader_span(reader).last_ns, settings.window.last_ns)};
+    node.idle = idle_create(&settings);
+
+    progress_begin(settings.progress, "working", census_total_events(reader_census(reader)));
+    const struct event *event;
+    int status;
+    while ((status = reader_next(reader, &event, error)) > 0 &&
+           (status = idle_add(node.idle, event, error)) == 0)
+        continue;
+    node.result = status == 0 ? idle_finish(node.idle, error) : NULL;
+    if (node.result && node.result->gpus->len > 0)
+        g_array_append_val(inquiry->nodes, node);
+    else
+        idle_destroy(node.idle);
+    return node.result ? 0 : -1;
+}
+
+static int check_found(const struct inquiry *inquiry, struct error *error)
+{
+    if (inquiry->nodes->len > 0)
+        return 0;
+    if (inquiry->reading.filter.drops_rows) {
+        error_hint(error, "rocm-lttng info, with no filter, shows the GPUs and their times");
+        return fail(error, "no GPU has a kernel or a copy within the filters");
+    }
+    g_autofree char *title = reading_title(&inquiry->reading);
+    error_hint(error, "profile with rocprofv3 --runtime-trace, which records both and their calls");
+    return fail(error, "there is no kernel or copy in %s", title);
+}
+
+static int inquire(struct inquiry *inquiry, const char *const *systems, struct error *error)
+{
+    struct reading *reading = &inquiry->reading;
+    /* A row that the user's filters drop can still be the cause of a gap that they keep. */
+    inquiry->reader_filter = (struct filter){true, IDLE_CHANNELS, .drops_args = true};
+    reading->settings.filter = &inquiry->reader_filter;
+    if (reading_open(reading, error) < 0 ||
+        per_node_check(&inquiry->shifts, reading->inputs->nodes, error) < 0 ||
+        idle_systems_open(&inquiry->systems, systems, reading, error) < 0 ||
+        reading_visit(reading, examine, inquiry, error) < 0)
+        return -1;
+    reading->census.filtered = 0;
+    return check_found(inquiry, error);
+}
+
+static void warn_of_systems(const struct inquiry *inquiry)
+{
+    if (!inquiry->systems.traces->len && *inquiry->shifts.given)
+        print_warning("--shift does nothing without a kernel trace");
+    for (unsigned i = 0; inquiry->systems.traces->len && i < inquiry->nodes->len; i++) {
+        const struct idle_node *node = &g_array_index(inquiry->nodes, struct idle_node, i);
+        if (!node->system)
+            print_warning("no kernel trace is from %s", node->node->name);
+        else if (node->other_systems)
+            print_warning("%u kernel traces overlap the run of %s, and only %s is used",
+                          node->other_systems + 1, node->node->name, node->system->clock.path);
+    }
+}
+
+static enum exit_status run(const struct arguments *arguments, struct error *error)
+{
+    static void (*const printers[])(const struct reading *, const GArray *) = {
+        [OUTPUT_TEXT] = idle_print_text,
+        [OUTPUT_JSON] = idle_print_json,
+        [OUTPUT_CSV] = idle_print_csv,
+    };
+    const char *const *given = arguments->options;
+    struct inquiry inquiry __attribute__((cleanup(inquiry_clear))) = {
+        .systems.allows_mismatch = given[ALLOW_MISMATCH],
+        .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
+        .top = TOP_DEFAULT,
+        .nodes = g_array_new(FALSE, FALSE, sizeof(struct idle_node)),
+    };
+    g_array_set_clear_func(inquiry.nodes, node_clear);
+    enum output_format format;
+    if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
+        option_parse_count("top", given[TOP], 0, TOP_MAX, &inquiry.top, error) < 0 ||
+        per_node_check(&inquiry.shifts, NULL, error) < 0 ||
+        reading_parse(&inquiry.reading, arguments, error) < 0)
+        return EXIT_USAGE;
+    if (inquire(&inquiry, arguments_all(arguments, SYSTEM), error) < 0)
+        return report_failure(format == OUTPUT_JSON, error);
+    warn_of_systems(&inquiry);
+    printers[format](&inquiry.reading, inquiry.nodes);
+    return reading_status(&inquiry.reading);
+}
+
+const struct command idle_command = {
+    .name = "idle",
+    .summary = "Say why the GPUs were idle.",
+    .operands = {INPUTS_OPERAND},
+    .description =
+        "Follow each gap between a GPU's kernels back to the thread that launched the next work,\n"
+        "and divide the gap among its causes. A kernel trace adds what Linux did with that\n"
+        "thread. Filters choose GPUs, times, and gaps by the work that ends them.",
+    .options = options,
+    .option_count = G_N_ELEMENTS(options),
+    .shared = &reading_options,
+    .epilogue = "Exit status: 0 complete; 3 some rows or files were rejected; 1 failed, or there\n"
+                "is no GPU work; 2 wrong usage.\n\nExample:\n"
+                "  rocm-lttng record -o run --kernel -- ./train && rocm-lttng idle run",
+    .run = run,
+};

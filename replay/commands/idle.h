@@ -1,0 +1,49 @@
+/* What the files of the command `idle` share. */
+#ifndef ROCM_LTTNG_COMMANDS_IDLE_H
+#define ROCM_LTTNG_COMMANDS_IDLE_H
+
+#include "replay/analysis/idle/idle.h"
+#include "replay/clock/plan.h"
+#include "replay/commands/reading.h"
+#include "replay/trace/kernel.h"
+
+/* The answer for one node. */
+struct idle_node {
+    const struct node *node;
+    const struct kernel_trace *system; /* Or NULL. */
+    unsigned other_systems;            /* That overlap the run too, and were not used. */
+    struct clock_plan clock;
+    struct window run; /* From its first event to its last, within the window. */
+    struct idle *idle; /* Owned. */
+    const struct idle_result *result;
+};
+
+/* The date that a replay gives to one of the node's times. */
+static inline int64_t idle_unix_ns(const struct idle_node *node, uint64_t time_ns)
+{
+    return (int64_t)(time_ns + (uint64_t)node->clock.shift.ns +
+                     (uint64_t)node->clock.anchor.offset_ns);
+}
+
+/* These take an array of `struct idle_node`. */
+void idle_print_text(const struct reading *reading, const GArray *nodes);
+void idle_print_json(const struct reading *reading, const GArray *nodes);
+void idle_print_csv(const struct reading *reading, const GArray *nodes);
+
+/* The kernel traces that are on offer. Starts zeroed. */
+struct idle_systems {
+    GPtrArray *traces;  /* Owned, of `struct kernel_trace`. */
+    GPtrArray *folders; /* Owned. If the traces came with inputs: for each, `record`'s folder. */
+    bool allows_mismatch;
+};
+
+/* Those that were given, up to a NULL; or if there are none, those in folders made by `record`. */
+int idle_systems_open(struct idle_systems *systems, const char *const *given,
+                      const struct reading *reading, struct error *error);
+void idle_systems_clear(struct idle_systems *systems);
+
+/* Sets the node's trace, if it has any. `extent` is that of its run. */
+void idle_systems_choose(const struct idle_systems *systems, struct idle_node *node,
+                         struct window extent);
+
+#endif

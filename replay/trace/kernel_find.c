@@ -1,0 +1,69 @@
+#include <string.h>
+
+#include "replay/trace/graph.h"
+#include "replay/trace/kernel.h"
+#include "replay/trace/reference.h"
+
+static void trace_free(void *item)
+{
+    struct kernel_trace *trace = item;
+    g_ptr_array_unref(trace->folders);
+    g_free(trace->group);
+    g_free(trace);
+}
+
+GPtrArray *kernel_traces_create(void)
+{
+    return g_ptr_array_new_with_free_func(trace_free);
+}
+
+static void add_folder(GPtrArray *traces, const char *folder, const struct reference *clock)
+{
+    g_autofree char *group = graph_group(folder);
+    struct kernel_trace *trace = NULL;
+    for (unsigned i = 0; group && !trace && i < traces->len; i++) {
+        struct kernel_trace *other = traces->pdata[i];
+        trace = g_strcmp0(other->group, group) == 0 ? other : NULL;
+    }
+    if (!trace) {
+        trace = g_new(struct kernel_trace, 1);
+        *trace = (struct kernel_trace){g_ptr_array_new_with_free_func(g_free),
+                                       g_steal_pointer(&group), *clock};
+        g_ptr_array_add(traces, trace);
+    }
+    if (!g_ptr_array_find_with_equal_func(trace->folders, folder, g_str_equal, NULL))
+        g_ptr_array_add(trace->folders, g_strdup(folder));
+    trace->clock.path = trace->folders->pdata[0];
+    trace->clock.first_ns = MIN(trace->clock.first_ns, clock->first_ns);
+    trace->clock.last_ns = MAX(trace->clock.last_ns, clock->last_ns);
+}
+
+/* LTTng's own layout tells a userspace trace, which may be empty, without a look inside. */
+static bool is_userspace(const char *folder)
+{
+    return strstr(folder, "/ust/uid/") || strstr(folder, "/ust/pid/");
+}
+
+int kernel_traces_add(GPtrArray *traces, const char *given, struct error *error)
+{
+    const char *sign = g_file_test(given, G_FILE_TEST_EXISTS) ? NULL : strchr(given, '=');
+    g_autoptr(GPtrArray) folders = graph_find_traces(sign ? sign + 1 : given, error);
+    int found = 0;
+    for (unsigned i = 0; folders && i < folders->len; i++) {
+        const char *paths[] = {folders->pdata[i], NULL};
+        if (is_userspace(paths[0]))
+            continue;
+        struct references *references = references_read(paths, error);
+        if (!references)
+            return -1;
+        struct reference clock;
+        references_choose(references, "", "", &clock);
+        references_free(references);
+        if (sign)
+            g_snprintf(clock.hostname, sizeof clock.hostname, "%.*s", (int)(sign - given), given);
+        if (clock.is_kernel)
+            add_folder(traces, paths[0], &clock);
+        found += clock.is_kernel;
+    }
+    return folders ? found : -1;
+}
