@@ -88,7 +88,7 @@ static int examine(struct reader *reader, void *context, struct error *error)
     const uint64_t *events = reader_census(reader)->events;
     if (!events[CHANNEL_kernel_dispatch] && !events[CHANNEL_memory_copy])
         return 0;
-    struct idle_node node = {reader_node(reader)};
+    struct idle_node node = {.node = reader_node(reader)};
     struct idle_settings settings = {reading->settings.temp_dir, reading->settings.progress,
                                      inquiry->top, .filter = &reading->filter};
     if (settle_clock(inquiry, &node, reader, error) < 0 ||

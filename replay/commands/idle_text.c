@@ -16,6 +16,8 @@ enum {
     BRANCHES_MAX = 6,
     GAP_ROWS_MAX = 4,
     SMALL_SHARE_DIVISOR = 100,
+    /* A row below a kind has rows of its own only from this share on. */
+    LARGE_SHARE_DIVISOR = 20,
     NAME_WIDTH = 60,
 };
 
@@ -125,7 +127,7 @@ static void print_branches(struct branch *trunk, uint64_t whole_ns, int depth)
             branch = only;
         }
         print_row(branch->ns, whole_ns, depth, words->str);
-        if (branch->ns >= whole_ns / SMALL_SHARE_DIVISOR)
+        if (branch->ns >= whole_ns / (depth == 0 ? SMALL_SHARE_DIVISOR : LARGE_SHARE_DIVISOR))
             print_branches(branch, whole_ns, depth + 1);
     }
     print_rest(rest_ns, whole_ns, depth, depth > 0 ? count - shown : 0);
@@ -146,6 +148,20 @@ static struct label gpu_label(const struct idle_node *node, const struct idle_gp
     return label;
 }
 
+static void print_edges(const struct idle_node *node, const struct idle_gpu *gpu)
+{
+    uint64_t least_ns = (gpu->busy_ns + gpu->idle_ns) / SMALL_SHARE_DIVISOR;
+    uint64_t before_ns = gpu->span.first_ns - node->run.first_ns;
+    uint64_t after_ns = node->run.last_ns - gpu->span.last_ns;
+    if (before_ns > least_ns && after_ns > least_ns)
+        print_line("Not counted: %s before its first work, and %s after its last.",
+                   label_duration(before_ns).text, label_duration(after_ns).text);
+    else if (before_ns > least_ns)
+        print_line("Not counted: %s before its first work.", label_duration(before_ns).text);
+    else if (after_ns > least_ns)
+        print_line("Not counted: %s after its last work.", label_duration(after_ns).text);
+}
+
 static void print_gpu(const struct idle_node *node, const struct idle_gpu *gpu)
 {
     uint64_t span_ns = gpu->busy_ns + gpu->idle_ns;
@@ -159,11 +175,7 @@ static void print_gpu(const struct idle_node *node, const struct idle_gpu *gpu)
                    percent(gpu->idle_ns, span_ns), label_count(gpu->gaps).text,
                    gpu->gaps == 1 ? "" : "s");
     }
-    uint64_t before_ns = gpu->span.first_ns - node->run.first_ns;
-    uint64_t after_ns = node->run.last_ns - gpu->span.last_ns;
-    if (before_ns + after_ns > span_ns / SMALL_SHARE_DIVISOR)
-        print_line("Not counted: %s before its first work, and %s after its last.",
-                   label_duration(before_ns).text, label_duration(after_ns).text);
+    print_edges(node, gpu);
     if (gpu->idle_ns == 0)
         return;
     struct branch *trunk = branch_create("");

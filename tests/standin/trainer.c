@@ -1,12 +1,12 @@
 /*
- * trainer [gpu=N] [thread] [after=FIFO] [pause=PID] SCENE...
+ * trainer [gpu=N] [thread] [after=FIFO] [pause=PGID] SCENE...
  *
  * Pretends to drive a GPU, and before each kernel plays a scene: a real reason for the GPU to wait,
  * inside a marker range. The clock readings are real; the calls, kernels and copies are not. It
  * needs root and two CPUs.
  *
  * "thread" plays on a second thread. With "after" it first waits for a writer of the FIFO. The
- * scene "flood" stops the process PID, which is to be LTTng's consumer, so that events are lost.
+ * scene "flood" stops the process group PGID, which is to be LTTng's daemons, so that events are lost.
  */
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -145,11 +145,11 @@ static void play_packets(void)
 
 static void play_flood(void)
 {
-    must(trainer.paused > 0 && kill(trainer.paused, SIGSTOP) == 0);
+    must(trainer.paused > 1 && kill(-trainer.paused, SIGSTOP) == 0);
     for (int i = 0; i < 8000; i++)
         syscall(SYS_getppid);
     rest(60 * MS);
-    kill(trainer.paused, SIGCONT);
+    kill(-trainer.paused, SIGCONT);
 }
 
 static void play_copy(void)
