@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(babeltrace-plugin-rocm MODULE ${sources} ../commands/per_node.c)
 target_link_libraries(babeltrace-plugin-rocm PRIVATE clock reader)
-target_link_options(babeltrace-plugin-rocm PRIVATE
+# It is never unloaded: SQLite, which the process may go on using, keeps pointers into it.
+target_link_options(babeltrace-plugin-rocm PRIVATE LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_definitions(babeltrace-plugin-rocm PRIVATE
   VERSION_MAJOR=${PROJECT_VERSION_MAJOR} VERSION_MINOR=${PROJECT_VERSION_MINOR}

@@ -290,9 +290,11 @@ def test_python_seeks_and_finds_named_streams(python, example):
         assert whole.count(f"_{kind}MessageConst") == len(names) + 2
 
 
-@pytest.mark.parametrize("arguments", [(), ("--begin", "9000000000"), ("--stream-intersection",)])
-def test_an_interruption_ends_the_load(babeltrace, large, arguments):
-    """The warning would follow the load."""
+@pytest.mark.parametrize(
+    "arguments, status", [([], 2), (["--begin=9000000000"], 2), (["--stream-intersection"], 1)]
+)
+def test_an_interruption_ends_the_load(babeltrace, large, arguments, status):
+    """The warning would follow the load. Babeltrace takes an interrupted query for a failure."""
     process = babeltrace.start(large, "-p", f"jobs=1, pid=[{PID}, 7]", *arguments)
 
     def has_spilled():
@@ -303,7 +305,7 @@ def test_an_interruption_ends_the_load(babeltrace, large, arguments):
     wait_for(has_spilled)
     process.send_signal(signal.SIGINT)
     out, errors = process.communicate(timeout=30)
-    assert process.returncode == 2 or "interrupted by user" in errors, errors
+    assert process.returncode == status, errors
     assert out == "" and "matches nothing" not in errors and "AddressSanitizer:" not in errors
 
 
