@@ -9,7 +9,7 @@ enum {
     TYPE_INTERIOR = 5,
     TYPE_LEAF = 13,
     FILE_HEADER = 100,
-    CELL_HEAD_MAX = 18,
+    SLACK = 32, /* Three varints may run past the end of a damaged page. */
 };
 
 struct page {
@@ -18,19 +18,20 @@ struct page {
     unsigned count;
     uint64_t bytes;
     int64_t *keys;      /* Owned. A leaf's are sorted. */
-    uint32_t *children; /* Owned: one more than the keys. */
+    uint32_t *children; /* Owned: one more than the keys. For a leaf, where its cells are. */
 };
 
 struct btree {
     struct snapshot *snapshot; /* Borrowed. */
     uint32_t root;
+    uint32_t loaded; /* The page in `bytes`. */
     struct page path[DEPTH_MAX]; /* The latest at each depth. */
     uint8_t bytes[];
 };
 
 struct btree *btree_open(struct snapshot *snapshot, uint32_t root)
 {
-    struct btree *tree = g_malloc0(sizeof *tree + snapshot->page_size + CELL_HEAD_MAX);
+    struct btree *tree = g_malloc0(sizeof *tree + snapshot->page_size + SLACK);
     tree->snapshot = snapshot;
     tree->root = root;
     return tree;
@@ -50,18 +51,6 @@ static unsigned read_be16(const uint8_t *at)
     return (unsigned)at[0] << 8 | at[1];
 }
 
-static uint64_t read_varint(const uint8_t **at)
-{
-    uint64_t value = 0;
-    for (unsigned i = 0; i < 8; i++) {
-        uint8_t byte = *(*at)++;
-        value = value << 7 | (byte & 0x7f);
-        if (byte < 0x80)
-            return value;
-    }
-    return value << 8 | *(*at)++;
-}
-
 static int compare_keys(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left;
@@ -74,6 +63,7 @@ static void load(struct btree *tree, struct page *page, uint32_t number)
 {
     size_t size = tree->snapshot->page_size;
     *page = (struct page){number, true, true, 0, 0, page->keys, page->children};
+    tree->loaded = number;
     const uint8_t *head = tree->bytes + (number == 1 ? FILE_HEADER : 0);
     if (!snapshot_read_page(tree->snapshot, number, tree->bytes) ||
         (head[0] != TYPE_LEAF && head[0] != TYPE_INTERIOR))
@@ -96,6 +86,7 @@ static void load(struct btree *tree, struct page *page, uint32_t number)
         }
         const uint8_t *at = tree->bytes + offset;
         if (page->is_leaf) {
+            page->children[page->count] = (uint32_t)offset;
             page->bytes += (uint32_t)read_varint(&at);
         } else {
             page->children[page->count] = read_be32(at);
@@ -143,6 +134,9 @@ struct leaf btree_find(struct btree *tree, int64_t rowid)
         leaf.bytes = page->bytes;
         leaf.rowids = page->keys;
         leaf.count = page->count;
+        leaf.page = !leaf.is_flawed && tree->loaded == number ? tree->bytes : NULL;
+        leaf.offsets = page->children;
+        leaf.page_size = tree->snapshot->page_size;
         for (; leaf.count > 0 && leaf.rowids[0] < leaf.first; leaf.count--)
             leaf.rowids++;
         while (leaf.count > 0 && leaf.rowids[leaf.count - 1] > leaf.last)

@@ -153,6 +153,8 @@ struct table_spec {
 
 extern const struct table_spec table_specs[TABLE_KIND_COUNT];
 
+void row_make_null(enum table_kind kind, union row *row);
+
 static inline bool table_kind_is_timed(enum table_kind kind)
 {
     return kind >= TABLE_region && kind <= TABLE_sample;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "replay/input/rocpd/links.h"
+#include "replay/input/rocpd/skim.h"
 
 enum {
     /* SQLite passes a function 127 arguments at most. */
@@ -191,15 +192,10 @@ static void plan(struct scanner *scanner, struct clauses *clauses)
     const struct table_spec *spec = &table_specs[table->kind];
     scanner->rowid = &scanner->unused;
     sqlite3_str_appendall(clauses->arguments, table->rowids.exist ? "T._rowid_" : "0");
+    row_make_null(table->kind, &scanner->row);
     for (unsigned i = 0; i < spec->count; i++) {
-        struct cell *cell = &scanner->row.cells[i];
-        cell->text = "";
-        if (spec->columns[i].type == CELL_N)
-            cell->number = CELL_NULL;
-        else if (spec->columns[i].type == CELL_R)
-            cell->real = NAN;
         if (!(scanner->scan->unread >> i & 1))
-            plan_cell(scanner, &spec->columns[i], cell, clauses);
+            plan_cell(scanner, &spec->columns[i], &scanner->row.cells[i], clauses);
     }
     if (scanner->tracked) {
         sqlite3_str_appendall(clauses->arguments, ",T.track_id");
@@ -238,6 +234,8 @@ int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
     const struct table *table = scan->table;
     if (!table || first > last)
         return 0;
+    if (scan->unread && skim_rows(db, scan, &first, last, error) < 0)
+        return -1;
     g_autoptr(GPtrArray) other_names = g_ptr_array_new();
     g_autoptr(GString) other_text = g_string_new(NULL);
     struct scanner scanner = {

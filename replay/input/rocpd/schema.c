@@ -40,14 +40,10 @@ static gboolean same_name(const void *a, const void *b)
     return g_ascii_strcasecmp(a, b) == 0;
 }
 
-static bool has_name(GPtrArray *names, const char *name)
+int table_find_column(const struct table *table, const char *column)
 {
-    return g_ptr_array_find_with_equal_func(names, name, same_name, NULL);
-}
-
-bool table_has_column(const struct table *table, const char *column)
-{
-    return has_name(table->columns, column);
+    unsigned at;
+    return g_ptr_array_find_with_equal_func(table->columns, column, same_name, &at) ? (int)at : -1;
 }
 
 static bool has_run(const struct schema *schema, const char *suffix)
@@ -105,16 +101,29 @@ static struct run_schema *find_owner(const struct schema *schema, const char *na
     return owner;
 }
 
+static bool is_real_type(const char *type)
+{
+    return type && (sqlite3_strlike("%REAL%", type, 0) == 0 || sqlite3_strlike("%FLOA%", type, 0) == 0 ||
+                    sqlite3_strlike("%DOUB%", type, 0) == 0);
+}
+
 static int read_columns(struct table *table, sqlite3 *db, struct error *error)
 {
-    /* table_info leaves out generated columns, so no expression of the file's is ever run. */
     g_autoptr(sqlite3_stmt) list =
-        database_prepare(db, error, "PRAGMA table_info(\"%w\")", table->name);
+        database_prepare(db, error, "PRAGMA table_xinfo(\"%w\")", table->name);
     if (!list)
         return -1;
     int status;
-    while ((status = sqlite3_step(list)) == SQLITE_ROW)
+    while ((status = sqlite3_step(list)) == SQLITE_ROW) {
+        /* No expression of the file's is ever run. */
+        if (sqlite3_column_int(list, 6)) {
+            table->has_generated = true;
+            continue;
+        }
+        if (table->columns->len < 64 && is_real_type((const char *)sqlite3_column_text(list, 2)))
+            table->real_columns |= (uint64_t)1 << table->columns->len;
         g_ptr_array_add(table->columns, g_strdup((const char *)sqlite3_column_text(list, 1)));
+    }
     return status == SQLITE_DONE ? 0 : database_fail(db, error);
 }
 

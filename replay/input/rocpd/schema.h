@@ -11,6 +11,8 @@ struct table {
     char *name;         /* Owned. */
     char *base;         /* Owned: the name without "rocpd_" and the suffix, as clean text. */
     GPtrArray *columns; /* Owned: their names. */
+    uint64_t real_columns; /* A bit for each of the first 64 that turns integers into reals. */
+    bool has_generated;    /* Such columns are not listed. */
     enum table_kind kind;
     uint32_t run;
     unsigned index;                      /* In the schema. */
@@ -43,6 +45,12 @@ void schema_note_faults(const struct schema *schema, uint32_t run, struct census
 /* The table that an event's `category_id` leads to, or NULL. */
 const struct table *schema_categories(const struct run_schema *run);
 
-bool table_has_column(const struct table *table, const char *column);
+/* Its place in `columns`, or -1. */
+int table_find_column(const struct table *table, const char *column);
+
+static inline bool table_has_column(const struct table *table, const char *column)
+{
+    return table_find_column(table, column) >= 0;
+}
 
 #endif
