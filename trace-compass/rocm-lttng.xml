@@ -856,7 +856,7 @@
           <stateAttribute type="location" value="label"/>
           <stateValue type="script" forcedType="string" update="true"
               value="name + (agent == -1 ? '' : ', ' + agent_type + ' ' + agent)
-                  + ', process ' + pid + (run ? ' (run ' + run + ')' : '')
+                  + (pid == -1 ? '' : ', process ' + pid) + (run ? ' (run ' + run + ')' : '')
                   + (agent_type == 'GPU' || tid == -1 ? '' : ', thread ' + tid)">
             <stateValue id="name" type="query">
               <stateAttribute type="location" value="name"/>
