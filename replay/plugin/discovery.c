@@ -11,11 +11,12 @@
 /* The user's latest path, if it is a folder that we have declined. A query has no other context. */
 static _Thread_local char declined[PATH_MAX];
 
-static bool is_our_file(const char *path, bool is_named)
+/* Only a glance, even at a file that the user has named: it may be huge, and for another plugin. */
+static bool is_our_file(const char *path)
 {
     struct probe probe = {0};
     struct error ignored = {0};
-    bool is_ours = probe_file(&probe, path, is_named, &ignored) == 0 && format_of(&probe, &ignored);
+    bool is_ours = probe_file(&probe, path, false, &ignored) == 0 && format_of(&probe, &ignored);
     probe_clear(&probe);
     return is_ours;
 }
@@ -43,8 +44,7 @@ static bool is_our_folder(const char *folder)
                                             &(struct progress){0}, &(struct error){0});
     census_clear(&census);
     for (unsigned i = 0; files && i < files->len; i++) {
-        const struct found *found = &g_array_index(files, struct found, i);
-        if (is_our_file(found->path, found->is_named))
+        if (is_our_file(g_array_index(files, struct found, i).path))
             return true;
     }
     return false;
@@ -66,5 +66,5 @@ bool discovery_claims(const char *input, const char *type)
     }
     if (is_in_declined(input))
         return false;
-    return g_str_equal(type, "directory") ? is_our_folder(input) : is_our_file(input, true);
+    return g_str_equal(type, "directory") ? is_our_folder(input) : is_our_file(input);
 }

@@ -115,6 +115,17 @@ def test_both_routes_give_the_same_events(program, babeltrace, example, database
     assert by_channel(ours) == by_channel(lines(babeltrace, replay(program, database)))
 
 
+def test_both_routes_read_logs_as_one_host(program, babeltrace):
+    (program.work / "logs").mkdir()
+    (program.work / "logs/rtg").write_text("HIP: pid:77 tid:78 hipFree  ret=0 @1300 +34\n")
+    (program.work / "logs/hcc").write_text(
+        "profile: kernel;\tfill;\t1.0 us;\t900;\t1900;\t#1.0.2;\n"
+    )
+    ours = by_channel(lines(babeltrace, "logs", "-p", "host=one"))
+    assert ours == by_channel(lines(babeltrace, replay(program, "logs", "--host", "one")))
+    assert len(ours["one", "hip_runtime"]) == len(ours["one", "kernel_dispatch"]) == 2
+
+
 def test_both_routes_declare_the_same_fields_and_clock(program, babeltrace, example):
     def declarations(path):
         text = babeltrace.run(path, "-c", "sink.text.details", "-p", "with-data=no").stdout
