@@ -37,6 +37,7 @@ enum {
 struct piece {
     struct stretch stretch;
     uint64_t rows;
+    struct window extent;
     uint32_t begin, end; /* The places of its rows' events are in this range. */
     bool is_needed;
 };
@@ -61,7 +62,6 @@ struct sifting {
     struct sieve *sieve;
     enum table_kind kind;
     struct piece *piece;
-    struct window *extent;
     struct census scratch;
     struct names categories;
     struct name_room room;
@@ -186,7 +186,7 @@ static int sift_timed(void *context, const union row *row, struct error *error G
         mark(sifting, place, MARK_WANTED);
         return 0;
     }
-    window_widen(sifting->extent, times.first_ns, times.last_ns);
+    window_widen(&sifting->piece->extent, times.first_ns, times.last_ns);
     bool is_wanted = (!tests_threads(sieve->filter) || keeps_thread(sifting, row)) &&
                      window_meets(&sieve->window, times.first_ns, times.last_ns);
     if (is_wanted) {
@@ -249,7 +249,6 @@ static int sift_stretch(void *context, unsigned worker, unsigned task, struct er
     struct sifting sifting = {
         .sieve = sieve,
         .kind = table->kind,
-        .extent = &crew->load->intakes[worker]->census.extent,
         .categories = {crew_connect(crew, worker, error), schema_categories(crew->catalog->schema),
                        crew->catalog->pool, &sifting.scratch},
     };
@@ -312,17 +311,19 @@ int sieve_scan(const struct sieve *sieve, unsigned worker, unsigned task, struct
 {
     const struct crew *crew = sieve->crew;
     struct passage passage = {sieve, crew_stretch(crew, task)->table->kind, &scan, 0};
+    bool gives_events = table_kind_is_timed(passage.kind) || passage.kind == TABLE_pmc_event;
     struct scan sifted = scan;
     sifted.visit = pass_row;
     sifted.context = &passage;
     for (unsigned i = 0; i < PIECES && sieve->pieces[task][i].stretch.table; i++) {
         const struct piece *piece = &sieve->pieces[task][i];
+        window_widen(&scan.census->extent, piece->extent.first_ns, piece->extent.last_ns);
         if (!is_needed(sieve, piece))
-            passage.held += piece->rows;
+            passage.held += gives_events ? piece->rows : stretch_size(&piece->stretch);
         else if (crew_scan(crew, worker, &piece->stretch, sifted, error) < 0)
             return -1;
     }
-    if (table_kind_is_timed(passage.kind) || passage.kind == TABLE_pmc_event)
+    if (gives_events)
         scan.census->filtered += passage.held;
     return progress_advance(crew->load->progress, passage.held, error);
 }
