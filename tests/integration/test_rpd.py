@@ -197,7 +197,9 @@ def test_any_table_or_column_may_be_missing(program):
             for row in db.execute(f"PRAGMA table_info({table})")
             if row[1] != "id" or table in ("rocpd_api", "rocpd_string")
         ]
-        counts = {t: db.execute(f"SELECT count(*) FROM rocpd_{t}").fetchone()[0] for t in ("api", "op")}
+        counts = {
+            t: db.execute(f"SELECT count(*) FROM rocpd_{t}").fetchone()[0] for t in ("api", "op")
+        }
     damages = [f"DROP TABLE {table}" for table in tables]
     damages += [f'ALTER TABLE {table} RENAME "{column}" TO gone' for table, column in columns]
     for damage in damages:

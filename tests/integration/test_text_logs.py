@@ -200,7 +200,9 @@ def test_other_files_are_not_taken_for_logs(program):
         save(program, json.dumps((RTG + HCC).splitlines(), indent=1).replace("\\t", " "), "l.json"),
         save(program, gzip.compress(log.read_bytes(), 0), "stored.gz"),
         save(program, random.Random(1).randbytes(5000) + log.read_bytes(), "core"),
-        save(program, next(program.work.rglob("region_0")).read_bytes() + log.read_bytes(), "stream"),
+        save(
+            program, next(program.work.rglob("region_0")).read_bytes() + log.read_bytes(), "stream"
+        ),
     ]
     for path in strangers:
         assert "cannot read" in program.refuses("info", path)

@@ -46,7 +46,7 @@ class Rpd:
         self.strings: dict[str, int] = {}
         self.last_ids: dict[str, int] = {}
         self.offset, self.pid = 0, PID
-        more = {1: FIRST_COLUMNS, 2: {}, 3: THIRD_COLUMNS}[version]
+        more = {1: FIRST_COLUMNS, 3: THIRD_COLUMNS}.get(version, {})
         self.columns = {table: names.split() for table, names in (COLUMNS | more).items()}
         for table, (key, *others) in self.columns.items():
             key_type = "bigint" if version == 3 and key != "id" else "integer"
@@ -88,7 +88,9 @@ class Rpd:
     ) -> int:
         row = {"pid": self.pid, "tid": self.pid, "start": start, "end": end}
         row["apiName_id"], row["domain_id"] = self.string(name), self.string(domain)
-        row["args_id"] = self.add("ustring", string=args) if self.version == 3 else self.string(args)
+        row["args_id"] = (
+            self.add("ustring", string=args) if self.version == 3 else self.string(args)
+        )
         return self.add("api", **(row | {"category_id": self.string("")} | values))
 
     def operation(
@@ -143,7 +145,9 @@ def _queries(tables: set[str]) -> list[str]:
     span = """start AS time, end - start AS duration, pid, type AS category,
         api_id AS correlation_id, api_id AS parent_id,
         iif(description = '', type, description) AS name"""
-    device = f"O.id, {span}, tid, gpuId AS agent, queueId AS queue_id, pointer(stream, -1) stream_id"
+    device = (
+        f"O.id, {span}, tid, gpuId AS agent, queueId AS queue_id, pointer(stream, -1) stream_id"
+    )
     is_kernel = "type IN ('KernelExecution', 'Task')"
     is_copy = "(type LIKE 'Copy%' OR type = 'FillBuffer')"
     sizes = ", ".join(

@@ -20,12 +20,12 @@ struct rpd_name {
 
 /* For one thread. Set the first four members and zero the rest. */
 struct rpd_texts {
-    sqlite3 *db;           /* Borrowed. */
+    sqlite3 *db;                   /* Borrowed. */
     const struct rpd_table *table; /* Borrowed; NULL if the file has no usable one. */
-    struct pool *pool;     /* Borrowed. */
-    struct census *census; /* Borrowed. Damage goes here, and the text reads as missing. */
-    sqlite3_stmt *query;   /* Owned. */
-    int64_t empty_id; /* One that is known to give "", or 0. */
+    struct pool *pool;             /* Borrowed. */
+    struct census *census;         /* Borrowed. Damage goes here, and the text reads as missing. */
+    sqlite3_stmt *query;           /* Owned. */
+    int64_t empty_id;              /* One that is known to give "", or 0. */
     struct rpd_name kept[RPD_NAMES_KEPT];
 };
 

@@ -36,7 +36,7 @@ static int refill(struct lines *lines, struct error *error)
 {
     size_t done = lines->is_in_record ? lines->start : lines->at;
     done -= MIN(done, MARGIN);
-    if (done)
+    if (lines->bytes && done)
         memmove(lines->bytes, lines->bytes + done, lines->filled - done);
     lines->filled -= done;
     lines->at -= done;

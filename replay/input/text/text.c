@@ -30,9 +30,8 @@ static bool is_binary(const unsigned char *head, size_t size)
         const char *bytes;
     } signatures[] = {
         {0, "\xc1\x1f\xfc\xc1"}, /* A CTF stream, in both byte orders, and its metadata. */
-        {0, "\xc1\xfc\x1f\xc1"}, {0, "\x57\x1d\xd1\x75"}, {0, "\x75\xd1\x1d\x57"},
-        {0, "/* CTF"},           {0, "\177ELF"},          {0, "\x1f\x8b"},
-        {0, "PK\3\4"},           {257, "ustar"},
+        {0, "\xc1\xfc\x1f\xc1"}, {0, "\x57\x1d\xd1\x75"}, {0, "\x75\xd1\x1d\x57"}, {0, "/* CTF"},
+        {0, "\177ELF"},          {0, "\x1f\x8b"},         {0, "PK\3\4"},           {257, "ustar"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++) {
         size_t length = strlen(signatures[i].bytes);

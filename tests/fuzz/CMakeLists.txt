@@ -1,0 +1,15 @@
+option(ROCM_LTTNG_FUZZ "Link the fuzz targets with libFuzzer, as tests/fuzz/run does" OFF)
+
+add_executable(fuzz fuzz.c json.c log.c options.c package.c)
+target_link_libraries(fuzz PRIVATE cli clock)
+if(ROCM_LTTNG_FUZZ)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+
+target_sources(fuzz PRIVATE main.c)
+file(GLOB targets RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/seeds CONFIGURE_DEPENDS seeds/*)
+foreach(target ${targets})
+  add_test(NAME fuzz_${target} COMMAND fuzz ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${target})
+  set_tests_properties(fuzz_${target} PROPERTIES ENVIRONMENT FUZZ_TARGET=${target} TIMEOUT 60)
+endforeach()

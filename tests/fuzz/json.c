@@ -1,0 +1,40 @@
+/* The JSON that we read: a marker's message, and the facts that `record` leaves about the clocks.
+ */
+#include <string.h>
+
+#include "replay/clock/machine.h"
+#include "replay/input/rocpd/details.h"
+#include "tests/fuzz/fuzz.h"
+
+void fuzz_marker(const char *bytes, size_t size)
+{
+    static struct names categories;
+    static struct details details;
+    if (!id_map_find(&categories.known, 1))
+        *(struct name *)id_map_add(&categories.known, 1, sizeof(struct name)) =
+            (struct name){.text = "MARKER_CORE_API", .channel = CHANNEL_marker};
+    union row row = {.event = {.category_id.number = 1, .extdata = {.size = size, .text = bytes}}};
+    struct census census = {0};
+    details_reset(&details);
+    g_assert(details_add_event(&details, &row, &categories, &census, &(struct error){0}) == 0);
+    fuzz_check_text(details.message, EVENT_NAME_MAX);
+    fuzz_check_text(details.extdata, EVENT_TEXT_MAX);
+    /* What cannot be read is kept. */
+    g_assert(!census.remarks[REMARK_broken_json] || (*details.extdata && !*details.message));
+    census_clear(&census);
+}
+
+void fuzz_clock_facts(const char *bytes, size_t size)
+{
+    g_autofree char *path = fuzz_write(CLOCK_FACTS_FILE, bytes, size);
+    struct clock_facts facts = {0};
+    struct error error = {0};
+    int status = clock_facts_find(&facts, path, &error);
+    g_assert(status == (error.depth ? -1 : 1));
+    if (status < 0)
+        return;
+    g_assert(memchr(facts.boot_id, '\0', sizeof facts.boot_id));
+    __int128 lead_ns =
+        (__int128)facts.suspended_ns + facts.boottime_offset_ns - facts.monotonic_offset_ns;
+    g_assert(clock_facts_lead_ns(&facts, false) == lead_ns);
+}

@@ -1,0 +1,89 @@
+/* Text logs: each record is an event or a rejection, and the size of a read changes nothing. */
+#include <string.h>
+
+#include "replay/input/text/entry.h"
+#include "replay/input/text/log.h"
+#include "replay/model/vocabulary.h"
+#include "tests/fuzz/fuzz.h"
+
+static struct lines open_lines(const char *bytes, size_t size, size_t block)
+{
+    struct lines lines = {
+        .file = fmemopen((char *)bytes, size, "r"), .bytes_left = size, .block = block};
+    g_assert(lines.file);
+    return lines;
+}
+
+static void close_lines(struct lines *lines)
+{
+    lines_clear(lines);
+    fclose(lines->file);
+}
+
+static uint64_t count_records(const char *bytes, size_t size)
+{
+    struct lines whole = open_lines(bytes, size, size);
+    struct lines pieces = open_lines(bytes, size, 1 + size % 23);
+    struct error error = {0};
+    struct line a;
+    struct line b;
+    uint64_t count = 0;
+    for (; lines_next(&whole, &a, &error) > 0; count++) {
+        g_assert(lines_next(&pieces, &b, &error) > 0);
+        g_assert(a.size == b.size && a.number == b.number && a.is_ended == b.is_ended);
+        g_assert(memcmp(a.text, b.text, a.size) == 0);
+        /* In the reader's buffer, a read past a record's ends would not show. */
+        g_autofree char *alone = g_memdup2(a.text, a.size);
+        a.text = alone;
+        entry_parse(&(struct entry){0}, &a);
+    }
+    g_assert(lines_next(&pieces, &b, &error) == 0);
+    close_lines(&pieces);
+    close_lines(&whole);
+    return count;
+}
+
+/* Many times as quick as the whole reader, whose sorter is costly to set up. */
+void fuzz_record(const char *bytes, size_t size)
+{
+    count_records(bytes, size);
+}
+
+static void check_event(void *count, unsigned worker G_GNUC_UNUSED, const struct event *event)
+{
+    ++*(uint64_t *)count;
+    g_assert(event->time > 0 && event->time <= event_last_ns(event));
+    g_assert(event_last_ns(event) <= INT64_MAX);
+    fuzz_check_text(event->name, EVENT_NAME_MAX);
+    for (const struct field *field = event_classes[event->type].fields; field->name; field++) {
+        if (field->type == FIELD_text)
+            fuzz_check_text(field_read(field, event).text, EVENT_TEXT_MAX);
+    }
+}
+
+void fuzz_log(const char *bytes, size_t size)
+{
+    static uint64_t events;
+    static struct filter keeps_all;
+    static struct sink sink;
+    static struct intake *intake;
+    if (!intake) {
+        sink = (struct sink){.filter = &keeps_all,
+                             .window = WINDOW_ALL,
+                             .pool = pool_create(),
+                             .survey = check_event,
+                             .context = &events};
+        intake = intake_create(&sink, 0);
+    }
+    struct progress progress = {0};
+    struct load load = {
+        .workers = 1, .intakes = &intake, .progress = &progress, .temp_dir = g_get_tmp_dir()};
+    struct lines lines = open_lines(bytes, size, size);
+    struct roster *roster = roster_create();
+    events = 0;
+    g_assert(log_store(&lines, &load, sink.pool, roster, &(struct error){0}) == 0);
+    g_assert(events + census_total_rejected(&intake->census) == count_records(bytes, size));
+    census_clear(&intake->census);
+    roster_destroy(roster);
+    close_lines(&lines);
+}
