@@ -4,11 +4,16 @@
 #include "replay/output/report/page.h"
 
 #include "replay/commands/commands.h"
+#include "replay/commands/idle.h"
+#include "replay/commands/per_node.h"
 
 enum {
     OUTPUT,
     FORCE,
     TITLE,
+    SYSTEM,
+    SHIFT,
+    ALLOW_MISMATCH,
     JSON,
 };
 
@@ -16,6 +21,10 @@ static const struct option_spec options[] = {
     [OUTPUT] = {"output", 'o', "FILE", "The page to write, or - for standard output."},
     [FORCE] = {"force", 'f', NULL, "Replace the file if it exists."},
     [TITLE] = {"title", 0, "TEXT", "The page's heading. Default: the input's name."},
+    [SYSTEM] = {"system", 0, "TRACE", "An LTTng kernel trace of the run, as for idle."},
+    [SHIFT] = {"shift", 0, "NS", "As for idle: the trace's times less the inputs'."},
+    [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
+                        "As for idle: use a trace that seems unrelated."},
     [JSON] = {"json", 0, NULL, "Print the account of the inputs as JSON."},
 };
 
@@ -24,6 +33,9 @@ struct report {
     struct reading *reading;
     const char *host; /* Borrowed: the latest node's. */
     char *filters;
+    struct idle_systems systems;
+    struct per_node shifts;
+    unsigned nodes_without_system, unused_systems;
     struct new_file *file;
     struct summary *summary;
     struct idleness *idleness;
@@ -33,6 +45,7 @@ static void report_clear(struct report *report)
 {
     idleness_destroy(report->idleness);
     summary_destroy(report->summary);
+    idle_systems_clear(&report->systems);
     new_file_close(report->file);
     g_free(report->filters);
 }
@@ -65,14 +78,16 @@ static int feed(struct reader *reader, struct summary *summary, struct idle *idl
 }
 
 /* A row that the filters drop still kept its GPU busy, or explains why it was not. */
-static int feed_unfiltered(const struct reading *reading, const struct node *node,
+static int feed_unfiltered(const struct reading *reading, const struct idle_node *node,
                            struct idle *idle, struct error *error)
 {
     struct filter filter = {.drops_rows = true, .included = IDLE_CHANNELS, .drops_args = true};
     struct read_settings settings = reading->settings;
     settings.filter = &filter;
-    struct reader *reader = reader_open(node, &settings);
+    struct reader *reader = reader_open(node->node, &settings);
     int status = reader_load(reader, error);
+    if (status == 0)
+        status = clock_plan_apply_shift(&node->clock, reader, error);
     if (status == 0) {
         progress_begin(settings.progress, "working", census_total_events(reader_census(reader)));
         status = feed(reader, NULL, idle, error);
@@ -82,11 +97,30 @@ static int feed_unfiltered(const struct reading *reading, const struct node *nod
     return status;
 }
 
+/* Finds the node's kernel trace, if it has one, and the shift to that trace's clock. */
+static int find_system(const struct report *report, struct idle_node *node, struct reader *reader,
+                       struct error *error)
+{
+    struct clock_wish wish = {.allows_mismatch = report->systems.allows_mismatch};
+    wish.has_shift = per_node_get(&report->shifts, node->node, &wish.shift_ns);
+    idle_systems_choose(
+        &report->systems, node,
+        clock_plan_shifted(&(struct clock_plan){.shift.ns = wish.shift_ns}, reader_extent(reader)));
+    if (!node->system)
+        return 0;
+    node->clock.reference = node->system->clock;
+    return clock_plan_settle(&node->clock, &wish, reader, error);
+}
+
 static int gather(struct reader *reader, void *context, struct error *error)
 {
     struct report *report = context;
     struct reading *reading = report->reading;
-    const struct node *node = reader_node(reader);
+    struct idle_node node = {.node = reader_node(reader)};
+    if (find_system(report, &node, reader, error) < 0)
+        return -1;
+    report->nodes_without_system += report->systems.traces->len > 0 && !node.system;
+    report->unused_systems += node.other_systems;
     bool is_whole = !reader_census(reader)->filtered;
     struct idle *idle = idle_create(&(struct idle_settings){
         .temp_dir = reading->settings.temp_dir,
@@ -94,14 +128,16 @@ static int gather(struct reader *reader, void *context, struct error *error)
         .top = IDLENESS_GAPS,
         .window = reader_window(reader),
         .filter = &reading->filter,
+        .system = node.system,
+        .shift_ns = node.clock.shift.ns,
     });
-    report->host = node->origin.hostname;
+    report->host = node.node->origin.hostname;
     summary_begin_node(report->summary, reader);
     int status = feed(reader, report->summary, is_whole ? idle : NULL, error);
     if (status == 0 && !is_whole)
-        status = feed_unfiltered(reading, node, idle, error);
+        status = feed_unfiltered(reading, &node, idle, error);
     const struct idle_result *result = status == 0 ? idle_finish(idle, error) : NULL;
-    status = result ? idleness_add(report->idleness, node->name, result, error) : -1;
+    status = result ? idleness_add(report->idleness, node.node->name, result, error) : -1;
     idle_destroy(idle);
     return status;
 }
@@ -129,13 +165,16 @@ static int spare_inputs(const struct new_file *file, const struct inputs *inputs
     return 0;
 }
 
-static int write_page(struct report *report, const char *const *given, struct error *error)
+static int write_page(struct report *report, const struct arguments *arguments, struct error *error)
 {
+    const char *const *given = arguments->options;
     struct reading *reading = report->reading;
     reading->filter.drops_args = true;
     report->file = new_file_open(given[OUTPUT], given[FORCE], reading->paths, error);
     if (!report->file || reading_open(reading, error) < 0 ||
-        spare_inputs(report->file, reading->inputs, error) < 0)
+        spare_inputs(report->file, reading->inputs, error) < 0 ||
+        per_node_check(&report->shifts, reading->inputs->nodes, error) < 0 ||
+        idle_systems_open(&report->systems, arguments_all(arguments, SYSTEM), reading, error) < 0)
         return -1;
     report->summary = summary_create(&(struct summary_settings){
         &reading->settings, REPORT_TOP, REPORT_ALIKE, .wants_outliers = true});
@@ -146,18 +185,30 @@ static int write_page(struct report *report, const char *const *given, struct er
     g_autofree char *inputs = reading_title(reading);
     g_autofree char *path = g_canonicalize_filename(inputs, NULL);
     g_autofree char *name = g_path_get_basename(path);
-    report_page_write(&(struct report_page){given[TITLE] ? given[TITLE] : name, report->host, report->filters,
-                                            &reading->census, summary_findings(report->summary),
-                                            report->idleness},
+    report_page_write(&(struct report_page){given[TITLE] ? given[TITLE] : name, report->host,
+                                            report->filters, &reading->census,
+                                            summary_findings(report->summary), report->idleness},
                       new_file_stream(report->file));
     return new_file_commit(report->file, error);
+}
+
+static void warn_of_systems(const struct report *report)
+{
+    if (!report->systems.traces->len && *report->shifts.given)
+        print_warning("--shift does nothing without a kernel trace");
+    if (report->nodes_without_system)
+        print_warning("nodes that no kernel trace is from: %u", report->nodes_without_system);
+    if (report->unused_systems)
+        print_warning("a node uses one kernel trace; others that overlap its run: %u",
+                      report->unused_systems);
 }
 
 static int check_output(const char *const *given, struct error *error)
 {
     if (!given[OUTPUT])
         return fail(error, "report needs -o FILE, or -o - for standard output");
-    if (given[JSON] && (g_str_equal(given[OUTPUT], "-") || g_str_equal(given[OUTPUT], "/dev/stdout")))
+    if (given[JSON] &&
+        (g_str_equal(given[OUTPUT], "-") || g_str_equal(given[OUTPUT], "/dev/stdout")))
         return fail(error, "the page and --json cannot both go to standard output");
     return 0;
 }
@@ -166,12 +217,18 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     const char *const *given = arguments->options;
     SCOPED_READING(reading);
-    if (check_output(given, error) < 0 || reading_parse(&reading, arguments, error) < 0)
-        return EXIT_USAGE;
     struct report report __attribute__((cleanup(report_clear))) = {
-        &reading, .filters = describe_filters(arguments)};
-    if (write_page(&report, given, error) < 0)
+        &reading,
+        .filters = describe_filters(arguments),
+        .systems.allows_mismatch = given[ALLOW_MISMATCH],
+        .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
+    };
+    if (check_output(given, error) < 0 || per_node_check(&report.shifts, NULL, error) < 0 ||
+        reading_parse(&reading, arguments, error) < 0)
+        return EXIT_USAGE;
+    if (write_page(&report, arguments, error) < 0)
         return report_failure(given[JSON], error);
+    warn_of_systems(&report);
 
     if (given[JSON]) {
         json_object *document = account_document(&reading);

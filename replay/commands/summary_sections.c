@@ -360,10 +360,11 @@ static void write_lagging(const struct page *page)
         sheet_group(page->sheet, "Ranks that lag: none, with only one process");
     for (unsigned i = 0; i < lags->len; i++) {
         const struct lag *lag = &g_array_index(lags, struct lag, i);
+        const char *command = lag->process->command;
         const struct wording *sign = &lag_wordings[lag->kind];
         SHEET_ADD(page->sheet, PROCESS_VALUES(lag->process), NUMBER(lag->lag_ns),
                   NUMBER(lag->own_ns), NUMBER(lag->typical_ns), NUMBER(lag->peers),
-                  TEXT(page->is_text ? sign->words : sign->key), TEXT(lag->process->command));
+                  TEXT(page->is_text ? sign->words : sign->key), TEXT(command));
     }
 }
 

@@ -11,6 +11,7 @@ from html.parser import HTMLParser
 import pytest
 from harness import SOURCE, TIMEOUT_S, cannot_run
 
+from support import oracle
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
 
 SAMPLES = SOURCE.parent / "shared"
@@ -95,7 +96,9 @@ def write_hostile(path, host, processes, gpus=(GPU0, GPU1), filler='"'):
                 length = MS if step in (0, 5) else US
                 run.marker(name(host, pid, step), start - 5 * MS, start, **own)
                 run.call(name(host, pid), start, start + length, **own)
-                run.kernel(name(pid), start, start + length * (1 + pid % 2), gpus[pid % len(gpus)], **own)
+                run.kernel(
+                    name(pid), start, start + length * (1 + pid % 2), gpus[pid % len(gpus)], **own
+                )
             run.copy(start, start + 9, CPU, GPU0, 8, name_id=run.string(name(host, pid)), **own)
     return path
 
@@ -120,9 +123,12 @@ def test_planted_figures(program):
         ['own code, within "load"', "75.0%", "30.00 ms"],
         ["in hipMalloc", "25.0%", "10.00 ms"],
     ]
-    assert 'own code, within "load"' in page.texts["verdict"]
+    assert re.match('For 75.0% .* own code.*"load", with 30.00 ms', page.texts["verdict"])
+    assert "idle-states" not in page.texts
     assert f"--begin {T + 60 * MS} --end {T + 100 * MS}" in page.tables["gaps"][0][0]
-    assert page.tables["kernels"] == [["gemm<4>", "100.0%", "80.00 ms", "61", "1.31 ms", "20.00 ms"]]
+    assert page.tables["kernels"] == [
+        ["gemm<4>", "100.0%", "80.00 ms", "61", "1.31 ms", "20.00 ms"]
+    ]
     assert [row[0] for row in page.tables["calls"]] == ["hipMalloc", "hipLaunchKernel"]
     assert page.tables["copies"][0][3:5] == ["1.00 MiB", "1.05 GB/s"]
     assert page.tables["slow-calls"][0][1:] == ["20.00 ms", "1.00 ms", "61", str(T + 100 * MS)]
@@ -137,6 +143,29 @@ def test_filters_are_stated_and_do_not_change_causes(program):
         ["in hipMalloc", "50.0%", "10.00 ms"],
         ['own code, within "load"', "50.0%", "10.00 ms"],
     ]
+
+
+@pytest.mark.parametrize("filters", [(), ("--category", "gpu")])
+def test_a_kernel_trace_adds_what_linux_did(program, filters):
+    """The recorded thread gets a kernel after each of its calls."""
+    recorded = SOURCE / "tests/data/kernel-run"
+    calls = oracle.query(
+        recorded / "profile/205_results.db",
+        f"SELECT {oracle.SPAN} FROM {{region}} R {oracle.EVENT}",
+    )
+    pid, tid = calls[0]["pid"], calls[0]["tid"]
+    with Run(program.work / "run.db", hostname="elsewhere") as run:
+        run.add("info_process", id=1, pid=pid)
+        run.add("info_thread", id=1, pid=1, tid=tid)
+        for call in (call for call in calls if call["tid"] == tid):
+            end = call["time"] + call["duration"]
+            run.call("hipLaunchKernel", call["time"], end, pid=1, tid=1)
+            run.kernel("k", end, end + 1, pid=1, tid=1)
+    arguments = ("run.db", "--system", recorded / "system", "--shift", "0", *filters)
+    assert "--allow-mismatch" in program.refuses("report", *arguments, "-o", "run.html")
+    page = page_of(program, *arguments, "--allow-mismatch")
+    assert "running" in page.texts["idle-states"] and "unknown" not in page.texts["idle-states"]
+    assert any(row[0].startswith("in hipLaunchKernel, ") for row in page.tables["causes"])
 
 
 def test_losses_are_on_the_page(program):
@@ -165,14 +194,16 @@ def test_sample_databases(program, database):
 
 def test_a_cluster_with_long_names_stays_small(program):
     (program.work / "job").mkdir()
-    for node in range(130):
-        write_hostile(program.work / f"job/{node}.db", f"{node}{HOSTILE}" * 9, 8 if node > 3 else 4)
+    for node in range(100):
+        write_hostile(
+            program.work / f"job/{node}.db", f"{node}{HOSTILE}" * 9, 10 if node > 3 else 4
+        )
     program.run("report", "job", "-o", "job.html")
     source = (program.work / "job.html").read_bytes()
     assert len(source) < 1_000_000
     page = Page(source.decode())
-    assert "130 nodes, 1,154 processes, 260 GPUs" in page.texts["scope"]
-    assert len(page.strips) == 128 and "not shown: 2." in page.texts["body"]
+    assert "100 nodes, 1,076 processes, 200 GPUs" in page.texts["scope"]
+    assert len(page.strips) == 16 and "Of 100 nodes" in page.texts["body"]
     assert {len(page.tables[name]) for name in ("calls", "markers", "copies")} == {11}
     assert len(page.tables["slow-calls"]) == len(page.tables["first-calls"]) == 10
 
@@ -202,7 +233,8 @@ MEASURE = """onload = () => {
         return {
             width: +frame.width,
             reach: page.documentElement.scrollWidth,
-            spilling: all("td, .tile, .strips > b").filter(e => e.scrollWidth > e.clientWidth + 1).length,
+            spilling: all("td, .tile, .strips > b")
+                .filter(each => each.scrollWidth > each.clientWidth + 1).length,
             active: all("script, img, a, link").length,
             headings: all("h2").map(each => each.innerText),
             drawn: boxes("path, .stack i").filter(box => box.width > 0 && box.height > 0).length,
@@ -233,7 +265,12 @@ def test_in_chromium(program):
     flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
     profile = program.work / "profile"
     dom = subprocess.run(
-        [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={profile}", outer.as_uri()],
+        [
+            browser,
+            *(f"--{flag}" for flag in flags.split()),
+            f"--user-data-dir={profile}",
+            outer.as_uri(),
+        ],
         env=os.environ | {"HOME": str(profile)},
         capture_output=True,
         text=True,
@@ -244,6 +281,11 @@ def test_in_chromium(program):
     assert len(found) == 6
     for frame in found:
         assert frame["reach"] <= frame["width"] and frame["spilling"] == frame["active"] == 0, frame
-        assert frame["headings"][:4] == ["GPU use over time", "Idle time by cause", "Top kernels", "Top calls"]
+        assert frame["headings"][:4] == [
+            "GPU use over time",
+            "Idle time by cause",
+            "Top kernels",
+            "Top calls",
+        ]
         assert frame["drawn"] >= 3 and frame["kernel"] == "gemm<4>"
         assert frame["columns"] == (3 if frame["width"] == 360 else 6)

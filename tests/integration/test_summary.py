@@ -19,6 +19,7 @@ SAMPLES = SOURCE.parent / "shared"
 ROCPD = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("cases/*.db")])
 RPD = sorted(SAMPLES.glob("db/*.rpd"))
 T, US, MS = 5_000_000_000, 1000, 1_000_000
+SECTIONS = "engines activity categories profile workgroups memory slow_calls first_calls lagging"
 MANGLED = "_ZN2at6native4fillIfLi4EEEvPT_i.kd"
 
 
@@ -59,7 +60,9 @@ def check_against_sql(program, database, status=0):
         exact = (line["calls"], line["total_ns"], line["min_ns"], line["max_ns"])
         assert exact == (len(times), sum(times), min(times), max(times)), line
         assert line["mean_ns"] == pytest.approx(sum(times) / len(times), abs=0.5)
-        assert line["stddev_ns"] == pytest.approx(statistics.stdev(times * (1 + (len(times) < 2))), abs=0.51)
+        assert line["stddev_ns"] == pytest.approx(
+            statistics.stdev(times * (1 + (len(times) < 2))), abs=0.51
+        )
         assert line["percent"] == pytest.approx(100 * sum(times) / totals[category])
         if category == "memory_copy":
             assert line["bytes"] == sum(row["size"] for row in rows)
@@ -81,14 +84,21 @@ def test_sample_databases(program, database):
     result = check_against_sql(program, database, status=3 if unsound else 0)
     assert "canary" not in json.dumps(result)
     # The view also counts unsound rows.
-    if unsound or not oracle.query(database, "SELECT 1 FROM sqlite_master WHERE name = 'top_kernels'"):
+    if unsound or not oracle.query(
+        database, "SELECT 1 FROM sqlite_master WHERE name = 'top_kernels'"
+    ):
         return
-    kernels = {row["name"]: row for row in result["profile"] if row["category"] == "kernel_dispatch"}
+    kernels = {
+        row["name"]: row for row in result["profile"] if row["category"] == "kernel_dispatch"
+    }
     view = oracle.query(database, "SELECT * FROM top_kernels")
     assert len(view) == len(kernels)
     for row in view:
         line = kernels[row["name"]]
-        assert (line["calls"], line["total_ns"] / 1000) == (row["total_calls"], row["total_duration"])
+        assert (line["calls"], line["total_ns"] / 1000) == (
+            row["total_calls"],
+            row["total_duration"],
+        )
         assert line["percent"] == pytest.approx(row["percentage"])
 
 
@@ -235,7 +245,9 @@ def test_workgroups_top_and_processes(program):
     for rank in (1, 2):
         with Run(program.work / f"{rank}.db") as run:
             for at, (name, size) in enumerate((("a", 64), ("a", 128), ("b", 64), ("c", 64))):
-                run.kernel(name, T + 100 * at, T + 100 * at + rank * (9 - at), workgroup_size_x=size)
+                run.kernel(
+                    name, T + 100 * at, T + 100 * at + rank * (9 - at), workgroup_size_x=size
+                )
     inputs = ("1.db", "2.db")
     result = summary(program, *inputs, "--workgroups", "--top", "2")
     keys = ("name", "workgroup_size_x", "rows", "calls", "total_ns")
@@ -255,16 +267,17 @@ def test_workgroups_top_and_processes(program):
 
 
 def write_unique(path, count):
-    """Each marker has its own name and each kernel its own shape. The last marker is the longest."""
+    """Each marker has its own name and each kernel its own shape; one name comes again."""
     with Run(path) as run:
         run.marker("again", T - 9, T - 2)
         run.kernel("k", T - 9, T - 2)
         run.marker("again", 2 * T, 2 * T + MS)
-        each = f"WITH RECURSIVE N(n) AS (VALUES (10) UNION ALL SELECT n + 1 FROM N LIMIT {count}) INSERT INTO"
+        each = f"WITH N(n) AS (VALUES (10) UNION ALL SELECT n + 1 FROM N LIMIT {count}) INSERT INTO"
         span = f"{PID}, {PID}, {T} + 10 * n, {T} + 10 * n + n % 7"
         run.db.executescript(
             f"""{each} {run.table("event")} (id, category_id, extdata)
-                SELECT n, {run.string("MARKER_CORE_RANGE_API")}, json_object('message', 'm' || n) FROM N;
+                SELECT n, {run.string("MARKER_CORE_RANGE_API")},
+                json_object('message', 'm' || n) FROM N;
             {each} {run.table("region")} (pid, tid, start, "end", event_id) SELECT {span}, n FROM N;
             {each} {run.table("kernel_dispatch")} (pid, tid, start, "end", kernel_id, agent_id,
                 workgroup_size_x) SELECT {span}, 1, {GPU0}, n FROM N"""
@@ -319,7 +332,9 @@ def test_planted_outliers_and_a_slow_first_call(program):
             (T + at * 100 * MS, planted[at]) for at in (90, 17, 18, 120, 199)
         ]
         assert {row["median_ns"] for row in rows} == {statistics.median_low(durations[1:])}
-    assert {(row["start_ns"], row["duration_ns"]) for row in result["first_calls"]} == {(T, 50 * MS)}
+    assert {(row["start_ns"], row["duration_ns"]) for row in result["first_calls"]} == {
+        (T, 50 * MS)
+    }
     text = program.run("summary", "run.db", "--section", "slow_calls").stdout
     assert "Slow calls: 10" in text and text.count("hipFree") == 3 and "30.00 ms" in text
 
@@ -333,7 +348,9 @@ def test_a_larger_shape_is_no_anomaly(program):
 @pytest.mark.parametrize("median, limit", [(US, 51 * US), (MS, 3 * MS)])
 def test_the_limit_is_as_the_manual_says(program, median, limit):
     write_calls(program.work / "run.db", [median] * 30 + [limit, limit + 1])
-    assert [row["duration_ns"] for row in summary(program, "run.db")["slow_calls"]] == [limit + 1] * 2
+    assert [row["duration_ns"] for row in summary(program, "run.db")["slow_calls"]] == [
+        limit + 1
+    ] * 2
 
 
 def write_rank(path, host, begin=T, kernel=400 * US, wait=300 * US, pause=0):
@@ -369,7 +386,7 @@ def test_ranks_that_lag(program, fault, signs):
 def test_names_for_people_and_for_scripts(program):
     names = {
         MANGLED: "fill<float, 4>",
-        "std::enable_if<((8)>(0)), void>::type ns::(anonymous namespace)::norm<a::B>(int)": "norm<B>",
+        "enable_if<((8)>(0)), void>::type ns::(anonymous namespace)::norm<a::B>(int)": "norm<B>",
         "_ZN2ns3actIfTnPFvQ9": "act<...>",
         "plain.kd": "plain",
         "_Z99": "_Z99",
@@ -402,7 +419,7 @@ def test_each_section_is_the_same_table_in_csv_and_json(program, example):
     write_rank(program.work / "1.db", "a", kernel=600 * US)
     inputs = (example, "slow.db", "0.db", "1.db")
     result = summary(program, *inputs, "--workgroups")
-    for section in "engines activity categories profile workgroups memory slow_calls first_calls lagging".split():
+    for section in SECTIONS.split():
         choice = () if section == "profile" else ("--section", section)
         text = program.run("summary", *inputs, "--format", "csv", *choice).stdout
         rows = list(csv.DictReader(io.StringIO(text), strict=True))

@@ -19,7 +19,8 @@ extern const char html_style[];
 /* Any bytes, fit for an element or a quoted attribute. */
 void html_text(FILE *out, const char *text, size_t limit);
 
-/* `headings` has a | between columns. A column of text starts with <, one that a narrow window drops with ~. */
+/* `headings` has a | between columns. A column of text starts with <, one that a narrow window
+ * drops with ~. */
 void html_table_begin(FILE *out, const char *id, const char *headings);
 void html_table_end(FILE *out);
 

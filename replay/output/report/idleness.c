@@ -14,11 +14,21 @@ enum {
     BARS_MAX = 32,
 };
 
-static const char *const kind_labels[IDLE_KIND_COUNT] = {
-    [IDLE_own_code] = "Thread in its own code", [IDLE_call] = "Thread in a call",
-    [IDLE_queued] = "Launched, not yet started", [IDLE_copy] = "Waiting on a copy",
-    [IDLE_unknown] = "Launch not recorded",     [IDLE_filtered] = "Filtered out",
+static const struct {
+    const char *label, *clause;
+} kinds[IDLE_KIND_COUNT] = {
+    [IDLE_own_code] = {"thread in its own code", "the launching thread was in its own code"},
+    [IDLE_call] = {"thread in a call", "the launching thread was in a call"},
+    [IDLE_queued] = {"launched, not yet started", "work was launched but had not started"},
+    [IDLE_copy] = {"waiting on a copy", "the GPU was waiting on a copy"},
+    [IDLE_unknown] = {"launch not recorded", "the launching call was not recorded"},
+    [IDLE_filtered] = {"filtered out", "the filters leave out the gap"},
 };
+
+G_STATIC_ASSERT(IDLE_KIND_COUNT == 6); /* A new kind needs words above. */
+
+#define STATE_WORDS(key, words) words,
+static const char *const state_labels[IDLE_STATE_COUNT] = {IDLE_STATES(STATE_WORDS)};
 
 struct bar {
     const char *node, *gpu;
@@ -37,7 +47,7 @@ struct idleness {
     GArray *bars, *gaps;
     struct tallies *tallies; /* A cause's variant is its kind. */
     struct ranking causes;
-    uint64_t total_ns, kind_ns[IDLE_KIND_COUNT];
+    uint64_t total_ns, kind_ns[IDLE_KIND_COUNT], state_ns[IDLE_STATE_COUNT];
 };
 
 struct idleness *idleness_create(const struct read_settings *settings)
@@ -85,6 +95,7 @@ static const char *title_of(struct idleness *idleness, const struct idle_result 
 /* A marker says what the thread's own code was. Of any other cause it would only make many. */
 static int add_cause(struct idleness *idleness, struct idle_cause cause, struct error *error)
 {
+    idleness->state_ns[cause.state] = capped_sum(idleness->state_ns[cause.state], cause.ns);
     if (cause.kind != IDLE_own_code)
         cause.marker = NULL;
     g_autofree char *words = idle_cause_words(&cause);
@@ -182,10 +193,22 @@ void idleness_write_verdict(const struct idleness *idleness, FILE *out)
     if (!idleness->total_ns)
         return;
     const struct ranked *cause = idleness->causes.rows->pdata[0];
-    fputs("<p id=\"verdict\">The greatest cause of idle time: <b>", out);
+    enum idle_kind most = 0;
+    for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)
+        most = idleness->kind_ns[kind] > idleness->kind_ns[most] ? kind : most;
+    fprintf(out, "<p id=\"verdict\">For %s of the idle time, %s. The greatest single cause: <b>",
+            html_percent(percent_of(idleness->kind_ns[most], idleness->total_ns)).text,
+            kinds[most].clause);
     html_text(out, cause->subject.name, HTML_SENTENCE);
-    fprintf(out, "</b>, with %s (%s).</p>\n", label_duration(cause->weight).text,
-            html_percent(percent_of(cause->weight, idleness->total_ns)).text);
+    fprintf(out, "</b>, with %s.</p>\n", label_duration(cause->weight).text);
+}
+
+static void write_key(const struct idleness *idleness, const char *class, const char *label,
+                      uint64_t ns, FILE *out)
+{
+    if (ns)
+        fprintf(out, "<span><i class=\"%s\"></i>%s <b>%s</b></span>\n", class, label,
+                html_percent(percent_of(ns, idleness->total_ns)).text);
 }
 
 static void write_bars(const struct idleness *idleness, bool names_nodes, FILE *out)
@@ -207,17 +230,30 @@ static void write_bars(const struct idleness *idleness, bool names_nodes, FILE *
             if (bar->kind_ns[kind])
                 fprintf(out, "<i class=\"%s\" style=\"width:%.2f%%\" title=\"%s: %s\"></i>",
                         idle_kind_keys[kind], percent_of(bar->kind_ns[kind], most_ns),
-                        kind_labels[kind], label_duration(bar->kind_ns[kind]).text);
+                        kinds[kind].label, label_duration(bar->kind_ns[kind]).text);
         }
         fprintf(out, "</div><b>%s</b>\n", label_duration(bar->idle_ns).text);
     }
     fputs("</div>\n<div class=\"legend\" id=\"idle-kinds\">\n", out);
-    for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++) {
-        if (idleness->kind_ns[kind])
-            fprintf(out, "<span><i class=\"%s\"></i>%s <b>%s</b></span>\n", idle_kind_keys[kind],
-                    kind_labels[kind],
-                    html_percent(percent_of(idleness->kind_ns[kind], idleness->total_ns)).text);
-    }
+    for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)
+        write_key(idleness, idle_kind_keys[kind], kinds[kind].label, idleness->kind_ns[kind], out);
+    fputs("</div>\n", out);
+}
+
+/* What the kernel traces add. */
+static void write_states(const struct idleness *idleness, FILE *out)
+{
+    const uint64_t *state_ns = idleness->state_ns;
+    if (state_ns[STATE_none] == idleness->total_ns)
+        return;
+    fputs("<div class=\"strips\"><span>Thread in Linux</span><div class=\"stack\">", out);
+    for (enum idle_state state = STATE_none + 1; state < IDLE_STATE_COUNT; state++)
+        fprintf(out, "<i class=\"%s\" style=\"width:%.2f%%\"></i>", idle_state_keys[state],
+                percent_of(state_ns[state], idleness->total_ns));
+    fprintf(out, "</div><b>%s</b></div>\n<div class=\"legend\" id=\"idle-states\">\n",
+            label_duration(idleness->total_ns - state_ns[STATE_none]).text);
+    for (enum idle_state state = STATE_none + 1; state < IDLE_STATE_COUNT; state++)
+        write_key(idleness, idle_state_keys[state], state_labels[state], state_ns[state], out);
     fputs("</div>\n", out);
 }
 
@@ -260,8 +296,8 @@ static void write_gaps(const struct idleness *idleness, bool names_nodes, FILE *
         fputs("<tr><td>", out);
         html_text(out, gap->cause, HTML_SENTENCE);
         fprintf(out,
-                " (%s)<small><code>--begin %" PRIu64 " --end %" PRIu64 "</code></small></td>"
-                "<td><code>",
+                ": %s<small><code>--begin %" PRIu64 "</code> <code>--end %" PRIu64
+                "</code></small></td><td><code>",
                 html_percent(percent_of(gap->cause_ns, ns)).text, gap->begin_ns, gap->end_ns);
         html_text(out, gap->work, HTML_LABEL);
         fputs("</code><small>", out);
@@ -287,6 +323,7 @@ void idleness_write(const struct idleness *idleness, bool names_nodes, FILE *out
           "work.</p>\n",
           out);
     write_bars(idleness, names_nodes, out);
+    write_states(idleness, out);
     write_causes(idleness, out);
     write_gaps(idleness, names_nodes, out);
 }

@@ -52,7 +52,8 @@ static void write_caveats(const struct report_page *page, FILE *out)
     if (*page->filters) {
         fputs("<p>Filtered by <code>", out);
         html_text(out, page->filters, HTML_TOOLTIP);
-        fprintf(out, "</code>. Rows left out: %s. They still explain idle time.</p>\n", label_count(census->filtered).text);
+        fprintf(out, "</code>. Rows left out: %s. They still explain idle time.</p>\n",
+                label_count(census->filtered).text);
     }
     if (census->rejections)
         fprintf(out, "<p>Unsound rows, which are in no figure: %s.</p>\n",

@@ -8,7 +8,7 @@
 /* All borrowed. */
 struct report_page {
     const char *title;
-    const char *host; /* Of the only node; may be empty. */
+    const char *host;    /* Of the only node; may be empty. */
     const char *filters; /* As the user gave them; may be empty. */
     const struct census *census;
     const struct findings *findings;

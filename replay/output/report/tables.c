@@ -96,7 +96,9 @@ static void write_topic(const struct findings *findings, enum topic topic, FILE 
         return;
     fprintf(out, "<h2>%s</h2>\n", topics[topic].title);
     if (topic == CALLS)
-        fputs("<p class=\"note\">A total includes the calls that are nested in it, and self time does not.</p>\n", out);
+        fputs("<p class=\"note\">A total includes the calls that are nested in it, and self time "
+              "does not.</p>\n",
+              out);
     html_table_begin(out, topics[topic].id, topics[topic].headings);
     for (unsigned i = 0; i < names.rows->len; i++) {
         const struct ranked *row = names.rows->pdata[i];
@@ -141,7 +143,7 @@ static bool begin_anomalies(const char *title, uint64_t count, unsigned shown, F
 static void write_outliers(const struct findings *findings, const char *id,
                            const struct ranking *ranking, FILE *out)
 {
-    html_table_begin(out, id, "<Name|Took|Median|~Of|~Start (ns)");
+    html_table_begin(out, id, "<Name|Took|Median|~Calls|~Start (ns)");
     for (unsigned i = 0; i < ranking->rows->len; i++) {
         const struct ranked *row = ranking->rows->pdata[i];
         g_autofree char *shape = shape_describe(&row->subject);

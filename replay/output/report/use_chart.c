@@ -5,7 +5,8 @@
 enum {
     /* With more GPUs than this, a strip is a node's. */
     GPU_STRIPS_MAX = 32,
-    NODE_STRIPS_MAX = 128,
+    NODE_STRIPS_MAX = 16,
+    BUSIEST_NODES = 4,
     DENSE_FROM = 9,
     TICKS_MAX = 7,
 };
@@ -102,15 +103,18 @@ static int compare_uses(const void *left, const void *right)
 static void write_nodes(GArray *nodes, FILE *out)
 {
     g_array_sort(nodes, compare_uses);
+    fputs("<p class=\"note\">Each strip is the mean of a node's GPUs, the least busy first.", out);
+    if (nodes->len > NODE_STRIPS_MAX) {
+        fprintf(out, " Of %s nodes, these are the %d least busy and the %d busiest.",
+                label_count(nodes->len).text, NODE_STRIPS_MAX - BUSIEST_NODES, BUSIEST_NODES);
+        g_array_remove_range(nodes, NODE_STRIPS_MAX - BUSIEST_NODES, nodes->len - NODE_STRIPS_MAX);
+    }
     const struct gpu_use *uses = (const void *)nodes->data;
-    unsigned count = MIN(nodes->len, NODE_STRIPS_MAX);
+    unsigned count = nodes->len;
     uint64_t scale_ns = 0;
     for (unsigned i = 0; i < count; i++)
         scale_ns = MAX(scale_ns, length_of(uses[i].node));
-    fputs("<p class=\"note\">Each strip is the mean of a node's GPUs, the least busy first.", out);
-    if (count < nodes->len)
-        fprintf(out, " Busier nodes that are not shown: %s.", label_count(nodes->len - count).text);
-    fputs("</p>\n<div class=\"strips use dense\" style=\"break-inside:auto\">\n", out);
+    fputs("</p>\n<div class=\"strips use dense\">\n", out);
     for (unsigned i = 0; i < count; i++)
         write_strip(&uses[i], uses[i].node->name, scale_ns, out);
     write_axis(scale_ns, out);
