@@ -1,8 +1,10 @@
 #include "replay/base/files.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
                         int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
@@ -14,6 +16,21 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 void files_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool files_is_writable(const char *folder)
+{
+    if (!folder || access(folder, W_OK) < 0)
+        return false;
+    errno = ENOTDIR;
+    return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+const char *files_temp_dir(void)
+{
+    if (files_is_writable(g_getenv("TMPDIR")))
+        return g_intern_string(g_getenv("TMPDIR"));
+    return files_is_writable("/var/tmp") ? "/var/tmp" : "/tmp";
 }
 
 static int compare_paths(const void *left, const void *right)

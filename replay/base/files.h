@@ -3,9 +3,16 @@
 #define ROCM_LTTNG_BASE_FILES_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Removes a folder with all that is in it. Follows no link and stays on one file system. */
 void files_remove_tree(const char *path);
+
+/* False, with errno, unless it is a folder in which we may make files. It may be NULL. */
+bool files_is_writable(const char *folder);
+
+/* $TMPDIR, else /var/tmp, else /tmp, whether or not that last can be written to. */
+const char *files_temp_dir(void);
 
 /* The paths of a folder's entries, sorted; empty if it cannot be read. The caller unrefs it. */
 GPtrArray *files_list(const char *folder);

@@ -17,6 +17,20 @@ int clock_plan_refer(struct clock_plan *plan, const struct clock_wish *wish,
                 theirs);
 }
 
+int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const char *const *paths,
+                      bool allows_mismatch, struct error *error)
+{
+    if (!*paths)
+        return 0;
+    struct clock_wish wish = {.allows_mismatch = allows_mismatch};
+    struct references *references = references_read(paths, error);
+    int status = references ? 0 : -1;
+    for (unsigned i = 0; status == 0 && i < nodes->len; i++)
+        status = clock_plan_refer(&plans[i], &wish, references, nodes->pdata[i], error);
+    references_free(references);
+    return status;
+}
+
 int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
                            struct error *error)
 {

@@ -26,6 +26,10 @@ int clock_plan_refer(struct clock_plan *plan, const struct clock_wish *wish,
                      const struct references *references, const struct node *node,
                      struct error *error);
 
+/* The same for each node's plan, with the traces at `paths`, which may be none. */
+int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const char *const *paths,
+                      bool allows_mismatch, struct error *error);
+
 /* Decides the shift and the anchor for a loaded reader, which it may load again. */
 int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
                       struct error *error);

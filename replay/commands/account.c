@@ -1,65 +1,21 @@
 #include "replay/commands/account.h"
 
-#include <inttypes.h>
-
 #include "replay/cli/print.h"
-
-enum {
-    /* For people. A document has them all. */
-    LINES_MAX = 20
-};
 
 static unsigned length_of(const GArray *array)
 {
     return array ? array->len : 0;
 }
 
-/* True while there is room for the line at `index`. */
-static bool shows(unsigned index, unsigned count, print_function *print)
-{
-    if (index == LINES_MAX && count > index)
-        print("  and %u more like these; --json lists them all", count - index);
-    return index < MIN(count, LINES_MAX);
-}
-
 static void warn_of_inputs(const struct reading *reading)
 {
-    const GArray *faults = reading->census.faults;
-    for (unsigned i = 0; shows(i, length_of(faults), print_warning); i++) {
-        const struct fault *fault = &g_array_index(faults, struct fault, i);
-        print_warning("%s: %s", fault->input, fault->message);
-    }
-    const GArray *duplicates = reading->inputs->duplicates;
-    for (unsigned i = 0; shows(i, duplicates->len, print_warning); i++) {
-        const struct duplicate *duplicate = &g_array_index(duplicates, struct duplicate, i);
-        print_warning("%s repeats a run of %s, which counts once", duplicate->path,
-                      duplicate->original);
-    }
-    g_autoptr(GPtrArray) misses = filter_misses(&reading->filter);
-    for (unsigned i = 0; i < misses->len; i++)
-        print_warning("%s", (char *)misses->pdata[i]);
-    struct error nothing_left = {0};
-    if (misses->len == 0 && reading_conclude(reading, &nothing_left) < 0)
-        print_warning("%s", nothing_left.causes[0]);
-}
-
-static void list_rejections(const struct reading *reading, print_function *print, const char *lead)
-{
-    const GArray *rejections = reading->census.rejections;
-    for (unsigned i = 0; shows(i, length_of(rejections), print); i++) {
-        const struct rejection *rejection = &g_array_index(rejections, struct rejection, i);
-        bool is_only = g_str_equal(rejection->input, reading->paths[0]) && !reading->paths[1];
-        print("%s%s in %s%s%s (such as id %" PRId64 "): %s", lead,
-              label_count(rejection->rows).text, rejection->table, is_only ? "" : " of ",
-              is_only ? "" : rejection->input, rejection->lowest_id,
-              rejection_wordings[rejection->reason].words);
-    }
+    outcome_list_warnings(reading->inputs, &reading->census, &reading->filter, print_warning);
 }
 
 void account_warn(const struct reading *reading)
 {
     warn_of_inputs(reading);
-    list_rejections(reading, print_warning, "rows rejected: ");
+    outcome_list_rejections(&reading->census, "rows rejected: ", print_warning);
 }
 
 void account_print(const struct reading *reading)
@@ -76,7 +32,7 @@ void account_print(const struct reading *reading)
     if (reading->filter.drops_rows || census->filtered)
         print_line("Rows filtered out: %s", label_count(census->filtered).text);
     print_line("Rows rejected: %s", label_count(census_total_rejected(census)).text);
-    list_rejections(reading, print_line, "  ");
+    outcome_list_rejections(census, "  ", print_line);
 
     bool has_heading = false;
     for (unsigned i = 0; i < REMARK_COUNT; i++) {

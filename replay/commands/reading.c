@@ -1,8 +1,6 @@
 #include "replay/commands/reading.h"
 
-#include <errno.h>
-#include <unistd.h>
-
+#include "replay/base/files.h"
 #include "replay/cli/print.h"
 #include "replay/cli/watch.h"
 
@@ -52,7 +50,7 @@ int reading_parse(struct reading *reading, const struct arguments *arguments, st
     reading->has_own_temp_dir = given[TEMP_DIR];
     reading->settings = (struct read_settings){
         .filter = &reading->filter,
-        .temp_dir = given[TEMP_DIR],
+        .temp_dir = given[TEMP_DIR] ? given[TEMP_DIR] : files_temp_dir(),
         .jobs = jobs,
         .is_strict = given[STRICT],
         .host = given[HOST],
@@ -60,17 +58,9 @@ int reading_parse(struct reading *reading, const struct arguments *arguments, st
     return 0;
 }
 
-static bool is_writable(const char *folder)
-{
-    if (!folder || access(folder, W_OK) < 0)
-        return false;
-    errno = ENOTDIR;
-    return g_file_test(folder, G_FILE_TEST_IS_DIR);
-}
-
 void reading_prefer_temp_dir(struct reading *reading, const char *folder)
 {
-    if (!reading->has_own_temp_dir && is_writable(folder))
+    if (!reading->has_own_temp_dir && files_is_writable(folder))
         reading->settings.temp_dir = folder;
 }
 
@@ -86,12 +76,8 @@ static int open_inputs(void *context, struct error *error)
 int reading_open(struct reading *reading, struct error *error)
 {
     struct read_settings *settings = &reading->settings;
-    if (reading->has_own_temp_dir && !is_writable(settings->temp_dir))
+    if (reading->has_own_temp_dir && !files_is_writable(settings->temp_dir))
         return fail_errno(error, "cannot write in --temp-dir %s", settings->temp_dir);
-    /* The last that can be written to wins. A small input needs none, so none is no failure yet. */
-    settings->temp_dir = settings->temp_dir ? settings->temp_dir : "/tmp";
-    reading_prefer_temp_dir(reading, "/var/tmp");
-    reading_prefer_temp_dir(reading, g_getenv("TMPDIR"));
     settings->progress = watch_begin();
     return watch_run(open_inputs, reading, error);
 }
@@ -103,33 +89,12 @@ void reading_count(struct reading *reading, const struct reader *reader)
 
 int reading_load(struct reading *reading, struct reader *reader, struct error *error)
 {
-    const struct census *census = reader_census(reader);
-    struct error fault = {0};
-    if (reader_load(reader, &fault) == 0) {
-        if (census->kept.first_ns || !census->filtered)
-            return 1;
-    } else if (fault.is_fatal || reading->settings.is_strict ||
-               ++reading->failed_nodes == reading->inputs->nodes->len) {
-        *error = fault;
-        return -1;
-    } else if (!census->faults) {
-        const struct run *first = reader_node(reader)->runs->pdata[0];
-        census_fault_from(&reading->census, first->path, &fault);
-    }
-    reading_count(reading, reader);
-    return 0;
+    return outcome_load(reader, reading->inputs, &reading->settings, &reading->census, error);
 }
 
 int reading_conclude(const struct reading *reading, struct error *error)
 {
-    if (reading->census.kept.first_ns || !reading->census.filtered)
-        return 0;
-    g_autoptr(GPtrArray) misses = filter_misses(&reading->filter);
-    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
-        error_add(error, "%s", (char *)misses->pdata[i - 1]);
-    error_hint(error, "rocm-lttng info, with no filter, shows the categories, ids and times");
-    return fail(error, "the filters match none of the %s rows",
-                label_count(reading->census.filtered).text);
+    return outcome_check(&reading->census, &reading->filter, error);
 }
 
 struct visit {

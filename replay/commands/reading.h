@@ -7,8 +7,7 @@
 
 #include "replay/cli/command.h"
 #include "replay/cli/document.h"
-#include "replay/input/inputs.h"
-#include "replay/input/reader.h"
+#include "replay/input/outcome.h"
 
 /* For a command's `shared`. */
 extern const struct option_group reading_options;
@@ -20,7 +19,6 @@ struct reading {
     struct read_settings settings;
     struct inputs *inputs; /* Owned. */
     struct census census;  /* Of the inputs, and of the nodes that have been read. */
-    unsigned failed_nodes;
     bool has_own_temp_dir;
 };
 
@@ -48,10 +46,7 @@ typedef int node_function(struct reader *reader, void *context, struct error *er
 int reading_visit(struct reading *reading, node_function *function, void *context,
                   struct error *error);
 
-/*
- * Its steps, for a command that needs them apart. A load gives 0 for a node to pass over; count
- * the reader of any other when done with it.
- */
+/* Its steps, for a command that needs them apart. See outcome.h. */
 int reading_load(struct reading *reading, struct reader *reader, struct error *error);
 void reading_count(struct reading *reading, const struct reader *reader);
 int reading_conclude(const struct reading *reading, struct error *error);

@@ -159,26 +159,13 @@ static int replay_node(struct destination *to, struct clock_plan *clock, struct 
                                            : write_trace(to, clock, NULL, error);
 }
 
-static int choose_references(struct destination *to, const GPtrArray *nodes, struct error *error)
-{
-    const struct replay *replay = to->replay;
-    if (!*replay->align_with)
-        return 0;
-    struct references *references = references_read(replay->align_with, error);
-    int status = references ? 0 : -1;
-    for (unsigned i = 0; status == 0 && i < nodes->len; i++) {
-        struct clock_wish wish = replay_wish(replay, nodes->pdata[i]);
-        status = clock_plan_refer(&to->clocks[i], &wish, references, nodes->pdata[i], error);
-    }
-    references_free(references);
-    return status;
-}
-
 static int write_traces(struct destination *to, const GPtrArray *nodes, struct error *error)
 {
     struct replay *replay = to->replay;
     struct reading *reading = &replay->reading;
-    if (choose_references(to, nodes, error) < 0 || output_open(&to->output, error) < 0)
+    if (clock_plans_refer(to->clocks, nodes, replay->align_with, replay->allows_mismatch, error) <
+            0 ||
+        output_open(&to->output, error) < 0)
         return -1;
     reading_prefer_temp_dir(reading, to->output.staging);
     if (nodes->len > 1 || replay->cut.count || replay->cut.every_ns) {
@@ -198,7 +185,7 @@ static int write_traces(struct destination *to, const GPtrArray *nodes, struct e
             return -1;
         g_clear_pointer(&to->reader, reader_close);
     }
-    if (taken && reading->failed_nodes == taken) {
+    if (taken && reading->census.failed_nodes == taken) {
         const struct fault *fault = &g_array_index(reading->census.faults, struct fault, 0);
         return fail(error, "%s: %s", fault->input, fault->message);
     }

@@ -72,11 +72,12 @@ struct fault {
 struct census {
     uint64_t events[CHANNEL_COUNT];
     uint64_t remarks[REMARK_COUNT];
-    uint64_t filtered;    /* Rows that would have given events. */
-    struct window kept;   /* The times of the events. Zeroed when nothing has a time. */
-    struct window extent; /* The same with the filtered rows, once census_add() has summed it. */
-    GArray *faults;       /* Owned; NULL or of `struct fault`. */
-    GArray *rejections;   /* Owned; NULL or of `struct rejection`. */
+    uint64_t filtered;     /* Rows that would have given events. */
+    struct window kept;    /* The times of the events. Zeroed when nothing has a time. */
+    struct window extent;  /* The same with the filtered rows, once census_add() has summed it. */
+    unsigned failed_nodes; /* In the census of all the inputs: those that cannot be read at all. */
+    GArray *faults;        /* Owned; NULL or of `struct fault`. */
+    GArray *rejections;    /* Owned; NULL or of `struct rejection`. */
 };
 
 void census_clear(struct census *census);

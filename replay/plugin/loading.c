@@ -1,8 +1,7 @@
 #include "replay/plugin/loading.h"
 
-#include <inttypes.h>
-
 #include "replay/base/job.h"
+#include "replay/input/outcome.h"
 
 enum {
     WAIT_MS = 20
@@ -48,60 +47,28 @@ static int settle(const struct source *source, struct loaded *node, struct error
     return 0;
 }
 
-/* 1, or 0 to pass over a node that the filter leaves empty, or one of several that fails. */
-static int load_node(struct loading *loading, struct loaded *node, unsigned *failures,
-                     struct error *error)
-{
-    const struct census *census = reader_census(node->reader);
-    const struct run *first = reader_node(node->reader)->runs->pdata[0];
-    struct error fault = {0};
-    if (reader_load(node->reader, &fault) == 0) {
-        if (!census->kept.first_ns && census->filtered)
-            return 0;
-        return settle(loading->source, node, error) < 0
-                   ? fail(error, "cannot put %s on a clock", first->path)
-                   : 1;
-    }
-    if (fault.is_fatal || loading->settings.is_strict ||
-        ++*failures == loading->source->inputs->nodes->len) {
-        *error = fault;
-        return -1;
-    }
-    if (!census->faults)
-        census_fault_from(&loading->census, first->path, &fault);
-    return 0;
-}
-
-static int refuse_filters(const struct loading *loading, struct error *error)
-{
-    g_autoptr(GPtrArray) misses = filter_misses(loading->settings.filter);
-    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 1); i > 0; i--)
-        error_add(error, "%s", (char *)misses->pdata[i - 1]);
-    error_hint(error, "rocm-lttng info shows the categories, ids and times");
-    return fail(error, "the filters match none of the %" PRIu64 " rows", loading->census.filtered);
-}
-
 static int load_nodes(void *context, struct error *error)
 {
     struct loading *loading = context;
     const struct inputs *inputs = loading->source->inputs;
-    unsigned failures = 0;
     census_add(&loading->census, &inputs->census);
     for (unsigned i = 0; i < inputs->nodes->len; i++) {
         struct loaded node = {reader_open(inputs->nodes->pdata[i], &loading->settings),
                               loading->source->clocks[i]};
-        int status = load_node(loading, &node, &failures, error);
-        if (status >= 0)
+        const struct run *first = reader_node(node.reader)->runs->pdata[0];
+        int status = outcome_load(node.reader, inputs, &loading->settings, &loading->census, error);
+        if (status > 0 && settle(loading->source, &node, error) < 0)
+            status = fail(error, "cannot put %s on a clock", first->path);
+        if (status > 0) {
             census_add(&loading->census, reader_census(node.reader));
-        if (status > 0)
             g_array_append_val(loading->nodes, node);
-        else
+        } else {
             reader_close(node.reader);
+        }
         if (status < 0)
             return -1;
     }
-    bool is_emptied = !loading->census.kept.first_ns && loading->census.filtered;
-    return is_emptied || loading->nodes->len == 0 ? refuse_filters(loading, error) : 0;
+    return outcome_check(&loading->census, loading->settings.filter, error);
 }
 
 int loading_continue(struct loading *loading, struct error *error)

@@ -1,10 +1,9 @@
 #include "replay/plugin/request.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "replay/base/files.h"
 #include "replay/base/job.h"
 #include "replay/base/suggest.h"
 
@@ -187,26 +186,6 @@ check_name(const char *name, const bt_value *value G_GNUC_UNUSED, void *error)
     return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 }
 
-static bool is_writable(const char *folder)
-{
-    if (!folder || access(folder, W_OK) < 0)
-        return false;
-    errno = ENOTDIR;
-    return g_file_test(folder, G_FILE_TEST_IS_DIR);
-}
-
-static int choose_temp_dir(struct request *request, struct error *error)
-{
-    const char **folder = &request->settings.temp_dir;
-    if (*folder && !is_writable(*folder))
-        return fail_errno(error, "cannot write in `temp-dir` %s", *folder);
-    if (!*folder && is_writable(g_getenv("TMPDIR")))
-        *folder = g_string_chunk_insert(request->texts, g_getenv("TMPDIR"));
-    if (!*folder)
-        *folder = is_writable("/var/tmp") ? "/var/tmp" : "/tmp";
-    return 0;
-}
-
 int request_parse(struct request *request, const bt_value *parameters, struct error *error)
 {
     request->texts = g_string_chunk_new(256);
@@ -233,5 +212,9 @@ int request_parse(struct request *request, const bt_value *parameters, struct er
     g_ptr_array_add(request->paths, NULL);
     g_ptr_array_add(request->align_with, NULL);
     g_ptr_array_add(request->shifts, NULL);
-    return choose_temp_dir(request, error);
+    const char *chosen = request->settings.temp_dir;
+    request->settings.temp_dir = chosen ? chosen : files_temp_dir();
+    return chosen && !files_is_writable(chosen)
+               ? fail_errno(error, "cannot write in `temp-dir` %s", chosen)
+               : 0;
 }

@@ -14,18 +14,12 @@ static int choose_references(struct source *source, struct error *error)
     const char *const *traces = (const char *const *)source->request.align_with->pdata;
     struct per_node shifts = request_shifts(&source->request);
     source->clocks = g_new0(struct clock_plan, nodes->len);
-    if (!*traces)
-        return 0;
     if (per_node_check(&shifts, nodes, error) < 0)
         return -1;
-    struct references *references = references_read(traces, error);
-    int status = references ? 0 : -1;
-    for (unsigned i = 0; status == 0 && i < nodes->len; i++) {
-        struct clock_wish wish = source_wish(source, nodes->pdata[i]);
-        status = clock_plan_refer(&source->clocks[i], &wish, references, nodes->pdata[i], error);
-    }
-    references_free(references);
-    return status < 0 ? fail(error, "cannot use `align-with`") : 0;
+    if (clock_plans_refer(source->clocks, nodes, traces, source->request.allows_mismatch, error) <
+        0)
+        return fail(error, "cannot use `align-with`");
+    return 0;
 }
 
 struct source *source_open(const bt_value *parameters, struct error *error)

@@ -1,14 +1,10 @@
 #include "replay/plugin/tell.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "replay/base/text.h"
+#include "replay/input/outcome.h"
 #include "replay/plugin/request.h"
-
-enum {
-    LINES_MAX = 20
-};
 
 /* The reader's messages name the command line's options: "--shift" becomes "`shift`". */
 static char *reword(const char *text)
@@ -52,15 +48,6 @@ PRINTF_LIKE(1) static void warn(const char *format, ...)
     fprintf(stderr, "source.rocm.RocmSource: warning: %s\n", words);
 }
 
-/* True while there is room for the line at `index`. */
-static bool shows(unsigned index, const GArray *list)
-{
-    unsigned count = list ? list->len : 0;
-    if (index == LINES_MAX && count > index)
-        warn("and %u more like these; rocm-lttng info --json lists them all", count - index);
-    return index < MIN(count, LINES_MAX);
-}
-
 void tell_losses(bt_self_component *component, const struct inputs *inputs,
                  const struct census *census, const struct filter *filter)
 {
@@ -69,23 +56,8 @@ void tell_losses(bt_self_component *component, const struct inputs *inputs,
         bt_component_get_logging_level(bt_self_component_as_component(component));
     if (level == BT_LOGGING_LEVEL_ERROR || level == BT_LOGGING_LEVEL_FATAL)
         return;
-    for (unsigned i = 0; shows(i, census->faults); i++) {
-        const struct fault *fault = &g_array_index(census->faults, struct fault, i);
-        warn("%s: %s", fault->input, fault->message);
-    }
-    for (unsigned i = 0; shows(i, inputs->duplicates); i++) {
-        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
-        warn("%s repeats a run of %s, which counts once", duplicate->path, duplicate->original);
-    }
-    for (unsigned i = 0; shows(i, census->rejections); i++) {
-        const struct rejection *rejection = &g_array_index(census->rejections, struct rejection, i);
-        warn("rows rejected: %" PRIu64 " in %s of %s (such as id %" PRId64 "): %s", rejection->rows,
-             rejection->table, rejection->input, rejection->lowest_id,
-             rejection_wordings[rejection->reason].words);
-    }
-    g_autoptr(GPtrArray) misses = filter_misses(filter);
-    for (unsigned i = 0; i < misses->len; i++)
-        warn("%s", (char *)misses->pdata[i]);
+    outcome_list_warnings(inputs, census, filter, warn);
+    outcome_list_rejections(census, "rows rejected: ", warn);
 }
 
 void tell_no_memory(void)

@@ -194,7 +194,7 @@ def test_no_loss_is_silent(babeltrace, python):
     (babeltrace.work / "bad\x1b.db").write_text("no database")
     result = babeltrace.run(".", "-p", f"pid=[{PID}, 7]")
     assert result.stdout.count('"sound"') == 2
-    fault, twin, rejected, miss = result.stderr.splitlines()
+    fault, twin, miss, rejected = result.stderr.splitlines()
     assert "bad" in fault and "not a SQLite database" in fault and "\x1b" not in fault
     assert "twin.db repeats a run of ./run.db" in twin
     assert "rows rejected: 1 in region of ./run.db" in rejected

@@ -1,0 +1,81 @@
+#include "replay/input/outcome.h"
+
+#include <inttypes.h>
+
+enum {
+    LINES_MAX = 20
+};
+
+static bool is_emptied(const struct census *census)
+{
+    return census->filtered && !census->kept.first_ns;
+}
+
+int outcome_load(struct reader *reader, const struct inputs *inputs,
+                 const struct read_settings *settings, struct census *whole, struct error *error)
+{
+    const struct census *census = reader_census(reader);
+    struct error fault = {0};
+    if (reader_load(reader, &fault) == 0) {
+        if (!is_emptied(census))
+            return 1;
+    } else if (fault.is_fatal || settings->is_strict ||
+               ++whole->failed_nodes == inputs->nodes->len) {
+        *error = fault;
+        return -1;
+    } else if (!census->faults) {
+        const struct run *first = reader_node(reader)->runs->pdata[0];
+        census_fault_from(whole, first->path, &fault);
+    }
+    census_add(whole, census);
+    return 0;
+}
+
+int outcome_check(const struct census *whole, const struct filter *filter, struct error *error)
+{
+    if (!is_emptied(whole))
+        return 0;
+    g_autoptr(GPtrArray) misses = filter_misses(filter);
+    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
+        error_add(error, "%s", (char *)misses->pdata[i - 1]);
+    error_hint(error, "rocm-lttng info, with no filter, shows the categories, ids and times");
+    return fail(error, "the filters match none of the %" PRIu64 " rows", whole->filtered);
+}
+
+/* True while there is room for the line at `index`. */
+static bool shows(unsigned index, const GArray *list, line_function *say)
+{
+    unsigned count = list ? list->len : 0;
+    if (index == LINES_MAX && count > index)
+        say("and %u more like these; rocm-lttng info --json lists them all", count - index);
+    return index < MIN(count, LINES_MAX);
+}
+
+void outcome_list_warnings(const struct inputs *inputs, const struct census *whole,
+                           const struct filter *filter, line_function *say)
+{
+    for (unsigned i = 0; shows(i, whole->faults, say); i++) {
+        const struct fault *fault = &g_array_index(whole->faults, struct fault, i);
+        say("%s: %s", fault->input, fault->message);
+    }
+    for (unsigned i = 0; shows(i, inputs->duplicates, say); i++) {
+        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
+        say("%s repeats a run of %s, which counts once", duplicate->path, duplicate->original);
+    }
+    g_autoptr(GPtrArray) misses = filter_misses(filter);
+    for (unsigned i = 0; i < misses->len; i++)
+        say("%s", (char *)misses->pdata[i]);
+    struct error emptied = {0};
+    if (misses->len == 0 && outcome_check(whole, filter, &emptied) < 0)
+        say("%s", emptied.causes[0]);
+}
+
+void outcome_list_rejections(const struct census *whole, const char *lead, line_function *say)
+{
+    for (unsigned i = 0; shows(i, whole->rejections, say); i++) {
+        const struct rejection *rejection = &g_array_index(whole->rejections, struct rejection, i);
+        say("%s%" PRIu64 " in %s of %s (such as id %" PRId64 "): %s", lead, rejection->rows,
+            rejection->table, rejection->input, rejection->lowest_id,
+            rejection_wordings[rejection->reason].words);
+    }
+}
