@@ -24,14 +24,14 @@ static const struct option_spec options[] = {
                "difference."},
     [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
                         "Use the trace even if the hosts differ or the\ntimes do not overlap."},
-    [TOP] = {"top", 0, "COUNT", "How many of the longest gaps to show. Default: 5."},
+    [TOP] = {"top", 'n', "COUNT",
+             "How many of the longest gaps to show, or 0 for\nall. Default: 5."},
     [FORMAT] = FORMAT_OPTION,
     [JSON] = JSON_OPTION,
 };
 
 enum {
-    TOP_DEFAULT = 5,
-    TOP_MAX = 100000,
+    TOP_DEFAULT = 5
 };
 
 struct inquiry {
@@ -90,7 +90,8 @@ static int examine(struct reader *reader, void *context, struct error *error)
         return 0;
     struct idle_node node = {.node = reader_node(reader)};
     struct idle_settings settings = {reading->settings.temp_dir, reading->settings.progress,
-                                     inquiry->top, .filter = &reading->filter};
+                                     inquiry->top ? inquiry->top : UINT_MAX,
+                                     .filter = &reading->filter};
     if (settle_clock(inquiry, &node, reader, error) < 0 ||
         find_window(inquiry, &node, &settings.window, error) < 0)
         return -1;
@@ -142,6 +143,22 @@ static int inquire(struct inquiry *inquiry, const char *const *systems, struct e
     return check_found(inquiry, error);
 }
 
+static void warn_of_filters(const struct inquiry *inquiry)
+{
+    uint64_t idle_ns = 0;
+    uint64_t filtered_ns = 0;
+    for (unsigned each = 0; each < inquiry->nodes->len; each++) {
+        const GPtrArray *gpus = g_array_index(inquiry->nodes, struct idle_node, each).result->gpus;
+        for (unsigned i = 0; i < gpus->len; i++) {
+            const struct idle_gpu *gpu = gpus->pdata[i];
+            idle_ns += gpu->idle_ns;
+            filtered_ns += gpu->kind_ns[IDLE_filtered];
+        }
+    }
+    if (filtered_ns > 0 && filtered_ns == idle_ns)
+        print_warning("the filters leave out every gap: they test the kernel or copy that ends it");
+}
+
 static void warn_of_systems(const struct inquiry *inquiry)
 {
     if (!inquiry->systems.traces->len && *inquiry->shifts.given)
@@ -173,12 +190,13 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     g_array_set_clear_func(inquiry.nodes, node_clear);
     enum output_format format;
     if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
-        option_parse_count("top", given[TOP], 0, TOP_MAX, &inquiry.top, error) < 0 ||
+        option_parse_count("top", given[TOP], 0, G_MAXINT, &inquiry.top, error) < 0 ||
         per_node_check(&inquiry.shifts, NULL, error) < 0 ||
         reading_parse(&inquiry.reading, arguments, error) < 0)
         return EXIT_USAGE;
     if (inquire(&inquiry, arguments_all(arguments, SYSTEM), error) < 0)
         return report_failure(format == OUTPUT_JSON, error);
+    warn_of_filters(&inquiry);
     warn_of_systems(&inquiry);
     printers[format](&inquiry.reading, inquiry.nodes);
     return reading_status(&inquiry.reading);

@@ -1,3 +1,4 @@
+#include "replay/analysis/summary/names.h"
 #include "replay/cli/table.h"
 #include "replay/commands/account.h"
 #include "replay/commands/idle.h"
@@ -5,7 +6,7 @@
 /* A CSV row has them all, and a cause in JSON those from CAUSE_COLUMN on. */
 static const struct table_column columns[] = {
     {"node", NULL, COLUMN_TEXT},
-    {"gpu", NULL, COLUMN_ID},
+    {"agent", NULL, COLUMN_ID},
     {"absolute_index", NULL, COLUMN_ID},
     {"gap", NULL, COLUMN_ID},
     {"begin_ns", NULL, COLUMN_ID},
@@ -54,6 +55,7 @@ static void add_causes(struct table_rows *table, union table_value *row, unsigne
 static void add_rows(struct table_rows *table, const struct idle_node *node,
                      const struct idle_gpu *gpu, const struct idle_gap *gap, unsigned rank)
 {
+    g_autofree char *work = gap ? kernel_name_whole(gap->work) : NULL;
     union table_value row[COLUMN_TOTAL] = {
         {node->node->name},
         {.number = gpu->agent},
@@ -61,7 +63,7 @@ static void add_rows(struct table_rows *table, const struct idle_node *node,
         {.number = gap ? rank : TABLE_NO_NUMBER},
         {.number = (int64_t)(gap ? gap->begin_ns : gpu->span.first_ns)},
         {.number = (int64_t)(gap ? gap->end_ns : gpu->span.last_ns)},
-        {gap ? gap->work : NULL},
+        {work},
         {.number = gap ? gap->pid : TABLE_NO_NUMBER},
         {.number = gap ? gap->tid : TABLE_NO_NUMBER},
     };
@@ -107,7 +109,7 @@ static json_object *document_place(json_object *list, const struct idle_node *no
 {
     json_object *entry = document_element(list);
     document_text(entry, "node", node->node->name);
-    document_number(entry, "gpu", gpu->agent);
+    document_number(entry, "agent", gpu->agent);
     document_number(entry, "absolute_index", gpu->absolute_index);
     document_count(entry, "begin_ns", time.first_ns);
     document_count(entry, "end_ns", time.last_ns);
@@ -136,7 +138,8 @@ static void document_gap(json_object *list, const struct idle_node *node,
     document_number(entry, "begin_unix_ns", idle_unix_ns(node, gap->begin_ns));
     document_number(entry, "end_unix_ns", idle_unix_ns(node, gap->end_ns));
     document_count(entry, "idle_ns", gap->end_ns - gap->begin_ns);
-    document_text(entry, "ended_by", gap->work);
+    g_autofree char *work = kernel_name_whole(gap->work);
+    document_text(entry, "ended_by", work);
     document_text(entry, "channel",
                   channel_names[gap->is_copy ? CHANNEL_memory_copy : CHANNEL_kernel_dispatch]);
     document_text_or_null(entry, "launched_by", gap->call);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "replay/analysis/summary/names.h"
 #include "replay/base/text.h"
 #include "replay/base/units.h"
 #include "replay/cli/cell.h"
@@ -203,7 +204,8 @@ static struct label time_of_day(const struct idle_node *node, uint64_t time_ns)
 static void print_gap(const struct idle_node *node, const struct idle_gap *gap, unsigned rank)
 {
     uint64_t whole_ns = gap->end_ns - gap->begin_ns;
-    g_autofree char *work = shortened(gap->work);
+    g_autofree char *brief = kernel_name_brief(gap->work);
+    g_autofree char *work = shortened(brief);
     g_autofree char *call = gap->call ? shortened(gap->call) : NULL;
     print_line("%u. %s on %s, until %s%s", rank, label_duration(whole_ns).text,
                gpu_label(node, gap->gpu).text, gap->is_copy ? "the end of " : "", work);

@@ -6,7 +6,8 @@
  * needs root and two CPUs.
  *
  * "thread" plays on a second thread. With "after" it first waits for a writer of the FIFO. The
- * scene "flood" stops the process group PGID, which is to be LTTng's daemons, so that events are lost.
+ * scene "flood" stops the process group PGID, which is to be LTTng's daemons, so that events are
+ * lost.
  */
 #include <fcntl.h>
 #include <netinet/in.h>

@@ -42,7 +42,7 @@ int main(int argc, char **argv)
 {
     gint64 calls = argc > 1 ? g_ascii_strtoll(argv[1], NULL, 10) : 1;
     const char *ending = argc > 2 ? argv[2] : "";
-    g_autofree gint64 *readings = g_new(gint64, 2 * calls);
+    g_autofree gint64 *readings = g_new0(gint64, 2 * calls);
     for (gint64 i = 0; i < 2 * calls; i++)
         readings[i] = read_clock();
 

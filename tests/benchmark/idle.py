@@ -1,0 +1,95 @@
+"""Measures `idle --system` against babeltrace2's counting pass and `summary`, in one run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from timing import Bench, Target, main, make_parser, output_of, seconds_of
+
+from support import kernel_trace, oracle
+from support.kernel_trace import PERIOD_NS, Value
+
+CPUS = 8
+KERNEL_EVENTS = 5_000_000
+HELPER = 4_000_000
+
+Event = tuple[int, str, dict[str, Value]]
+
+
+def cycle(cpu: int, tid: int, length: int) -> Iterator[Event]:
+    """Mostly system calls, with an interrupt, and a short sleep that a helper ends."""
+    helper, tick = HELPER + cpu, max(1, length // 400)
+
+    def switch(before: int, after: int, state: int) -> dict[str, Value]:
+        names: dict[str, Value] = {"prev_comm": f"task {before}", "next_comm": f"task {after}"}
+        return names | {"prev_tid": before, "next_tid": after, "prev_state": state}
+
+    for call in range(6):
+        yield (10 + 50 * call) * tick, "syscall_entry_ioctl", {}
+        yield (20 + 50 * call) * tick, "syscall_exit_ioctl", {}
+    yield 330 * tick, "irq_softirq_entry", {"vec": 1}
+    yield 332 * tick, "irq_softirq_exit", {"vec": 1}
+    yield 360 * tick, "syscall_entry_futex", {}
+    yield 362 * tick, "sched_switch", switch(tid, helper, 1)
+    for at, name in ((372, "sched_waking"), (373, "sched_wakeup")):
+        yield at * tick, name, {"comm": "task", "tid": tid, "target_cpu": cpu}
+    yield 375 * tick, "sched_switch", switch(helper, tid, 0)
+    yield 377 * tick, "syscall_exit_futex", {}
+
+
+def write_trace(folder: Path, database: Path) -> None:
+    """Covers the run. Each launching thread has a CPU, and other tasks have the rest."""
+    work = f'SELECT {oracle.OWNER}, min(start) AS first, max("end") AS last'
+    rows = oracle.query(database, f"{work} FROM {{kernel_dispatch}} R GROUP BY R.pid, R.tid")
+    tids = [row["tid"] for row in rows]
+    tids += range(2 * HELPER, 2 * HELPER + CPUS - len(tids))
+    first, last = min(row["first"] for row in rows), max(row["last"] for row in rows)
+    periods = range(first // PERIOD_NS, last // PERIOD_NS + 1)
+    cycles = max(1, KERNEL_EVENTS // (len(periods) * len(tids) * len(list(cycle(0, 1, 400)))))
+    length = PERIOD_NS // cycles
+    host = oracle.query(database, "SELECT hostname FROM {info_node}")[0]["hostname"]
+    kernel_trace.write_metadata(folder, host)
+    for cpu, tid in enumerate(tids):
+        body = b"".join(
+            kernel_trace.encode(name, start + time + cpu, fields, is_compact=True)
+            for start in range(0, cycles * length, length)
+            for time, name, fields in cycle(cpu, tid, length)
+        )
+        with (folder / f"kernel_{cpu}").open("wb") as stream:
+            for number, period in enumerate(periods):
+                begin = period * PERIOD_NS
+                stream.write(kernel_trace.packet(cpu, begin, begin + PERIOD_NS - 1, body, number))
+
+
+def measure(bench: Bench) -> list[Target]:
+    database, trace = bench.database(), bench.work / "kernel"
+    write_trace(trace, database)
+    alone = (bench.program, "idle", database)
+    idle = (*alone, "--system", trace)
+    count = ("babeltrace2", trace, "--component=sink.utils.counter", "--params=step=+0")
+    print(output_of(*count).split()[0], "kernel events")
+
+    text, peak = bench.peak_mib(*idle, "--json")
+    states = {cause["state"] for gpu in json.loads(text)["gpus"] for cause in gpu["causes"]}
+    if not {"running", "blocked", "preempted"} <= states or "unknown" in states:
+        raise SystemExit(f"the threads were not followed: their states are {states}")
+
+    ours, _, counting, summary = bench.medians(
+        {
+            "idle --system": lambda: seconds_of(*idle),
+            "idle": lambda: seconds_of(*alone),
+            "babeltrace2 counts": lambda: seconds_of(*count),
+            "summary": lambda: seconds_of(bench.program, "summary", database),
+        }
+    )
+    allowed = 1.5 * counting + summary
+    return [
+        ("idle --system / (1.5 babeltrace2 + summary)", ours / allowed, 1.0),
+        ("peak MiB", peak, 128),
+    ]
+
+
+if __name__ == "__main__":
+    parser = make_parser(__doc__)
+    parser.set_defaults(rounds=3)
+    main(parser, measure)
