@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -40,7 +41,7 @@ def write(path, version=3):
 
 def change(path, sql):
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(sql)
+        db.executescript(f"PRAGMA synchronous = OFF; {sql}")
     return path
 
 
@@ -202,16 +203,22 @@ def test_any_table_or_column_may_be_missing(program):
         }
     damages = [f"DROP TABLE {table}" for table in tables]
     damages += [f'ALTER TABLE {table} RENAME "{column}" TO gone' for table, column in columns]
-    for damage in damages:
-        path = change(shutil.copy(whole, program.work / "a.rpd"), damage)
-        process = program.start("info", path, "--json", "--exclude-category", "counter")
-        out, errors = process.communicate()
-        assert process.returncode in (0, 3), (damage, errors)
-        report = json.loads(out)
-        emitted = sum(entry["rows"] for entry in report["categories"])
-        rejected = sum(r["rows"] for r in report["rejected"] if r["table"] in counts)
+    for at, damage in enumerate(damages):
+        # Each gets times of its own, so that none is taken for a copy of another.
+        moves = "".join(f"UPDATE rocpd_{t} SET end = end + {at};" for t in counts)
+        moves += f"UPDATE rocpd_monitor SET start = start + {at};"
+        change(shutil.copy(whole, program.work / f"{at}.rpd"), moves + damage)
+    paths = [f"{at}.rpd" for at in range(len(damages))]
+    report = program.report("info", *paths, "--exclude-category", "counter", status=3)
+    assert (report["faults"], report["duplicates"]) == ([], [])
+    found = Counter()
+    for thread in (thread for entry in report["categories"] for thread in entry["threads"]):
+        found[paths[thread["run"]]] += thread["rows"]
+    for rejection in report["rejected"]:
+        found[rejection["input"]] += rejection["rows"] if rejection["table"] in counts else 0
+    for path, damage in zip(paths, damages):
         wanted = sum(rows for t, rows in counts.items() if damage != f"DROP TABLE rocpd_{t}")
-        assert emitted + rejected == wanted, damage
+        assert found[path] == wanted, damage
 
 
 def test_tables_need_no_keys_and_views_are_never_run(program):
