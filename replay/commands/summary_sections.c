@@ -300,7 +300,7 @@ static const struct table_column outlier_columns[] = {
     {"start_ns", "Start (ns)", COLUMN_ID},
     {"duration_ns", "Took", COLUMN_DURATION},
     {"median_ns", "Median", COLUMN_DURATION},
-    {"calls", "Of", COLUMN_COUNT},
+    {"calls", "Calls", COLUMN_COUNT},
     {"shape", NULL, COLUMN_TEXT},
     {"name", "Name", COLUMN_NAME},
 };
