@@ -1,7 +1,6 @@
 #include "replay/cli/cell.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -35,6 +34,8 @@ static size_t character_width(const char *at)
 size_t cell_width(const char *text)
 {
     size_t width = 0;
+    for (; *text > 0 && *text <= '~'; text++)
+        width++;
     for (; *text; text = g_utf8_next_char(text))
         width += character_width(text);
     return width;
@@ -57,7 +58,7 @@ char *cell_shorten(const char *text, size_t width)
     return g_strdup_printf("%.*s%s%s", (int)(head_end - text), text, gap, tail);
 }
 
-static bool is_printable_ascii(const char *text)
+bool cell_is_plain(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
         text++;
@@ -66,7 +67,7 @@ static bool is_printable_ascii(const char *text)
 
 void cell_print_csv(const char *text)
 {
-    g_autofree char *safe = is_printable_ascii(text) ? NULL : text_for_terminal(text);
+    g_autofree char *safe = cell_is_plain(text) ? NULL : text_for_terminal(text);
     text = safe ? safe : text;
     char first = text[strspn(text, " ")];
     bool is_formula = first && strchr("=+-@", first);

@@ -1,3 +1,4 @@
+#include "replay/cli/watch.h"
 #include "replay/commands/commands.h"
 #include "replay/commands/query_rows.h"
 
@@ -18,24 +19,46 @@ struct query {
     struct scratch *scratch;
 };
 
-static int fill(struct reader *reader, void *context, struct error *error)
+/* Unlike reading_visit(), it also takes a node whose timed rows were all left out. */
+static int fill(void *context, struct error *error)
 {
     struct query *query = context;
-    unsigned number = 0;
-    g_ptr_array_find(query->reading->inputs->nodes, reader_node(reader), &number);
-    return scratch_fill(query->scratch, reader, number, error);
+    struct reading *reading = query->reading;
+    int status = 0;
+    for (unsigned i = 0; status >= 0 && i < reading->inputs->nodes->len; i++) {
+        struct reader *reader = reader_open(reading->inputs->nodes->pdata[i], &reading->settings);
+        unsigned failed_nodes = reading->failed_nodes;
+        status = reading_load(reading, reader, error);
+        if (status > 0)
+            reading_count(reading, reader);
+        if (status >= 0 && reading->failed_nodes == failed_nodes)
+            status = scratch_fill(query->scratch, reader, i, error);
+        reader_close(reader);
+    }
+    return status;
 }
 
 static sqlite3_stmt *prepare(struct query *query, const struct query_needs *needs,
                              struct error *error)
 {
     struct reading *reading = query->reading;
-    reading->filter.drops_args |= !query_needs_annotations(needs);
+    struct filter *filter = &reading->filter;
     if (reading_open(reading, error) < 0)
         return NULL;
+    /* The user's filters are left as they are, so that the account of them is true. */
+    uint32_t channels = query_needs_channels(needs);
+    bool narrows = !filter->drops_rows;
+    if (narrows)
+        filter->included = channels;
+    filter->drops_rows = true;
+    filter->drops_args |= !query_needs_annotations(needs);
+
     query->scratch = scratch_open(needs, &reading->settings, error);
-    if (!query->scratch ||
-        (query_needs_channels(needs) && reading_visit(reading, fill, query, error) < 0))
+    if (!query->scratch || (channels && watch_run(fill, query, error) < 0))
+        return NULL;
+    if (narrows)
+        reading->census.filtered = 0;
+    if (reading_conclude(reading, error) < 0)
         return NULL;
     return scratch_ask(query->scratch, query->sql, error);
 }

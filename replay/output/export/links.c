@@ -13,10 +13,12 @@ enum role {
 
 struct links {
     const struct read_settings *settings;
-    struct feed *feed;      /* Owned. */
-    struct sorter *by_time; /* Owned. */
-    struct merge *merge;    /* Owned. */
-    uint64_t arrows, too_early;
+    bool wants_names;
+    struct feed *feed;       /* Owned. */
+    struct sorter *by_cause; /* Owned. */
+    struct sorter *by_time;  /* Owned. */
+    struct merge *merge;     /* Owned. */
+    uint64_t events, arrows, too_early;
 };
 
 /* The events of one correlation so far. */
@@ -53,24 +55,17 @@ static uint8_t *put_name(uint8_t *at, const char *name)
     return mempcpy(at, name, strlen(name) + 1);
 }
 
-static int gather(struct links *links, struct reader *reader, bool wants_names, struct error *error)
+int links_add(struct links *links, const struct event *event, struct error *error)
 {
-    const struct event *event;
-    int status;
-    for (uint64_t position = 0; (status = reader_next(reader, &event, error)) > 0; position++) {
-        enum role role = role_of(event);
-        if (role == ROLE_NONE || !event->correlation_id)
-            continue;
-        bool is_named = wants_names && event->type == EVENT_rocm_gpu_kernel_dispatch_start;
-        uint8_t *end =
-            put_name(wire_put(feed_room(links->feed), event->time), is_named ? event->name : "");
-        struct sort_key key = {event->correlation_id,
-                               (uint64_t)event->run << 32 | (uint32_t)event->pid,
-                               (uint64_t)role << ROLE_SHIFT | position};
-        if (feed_commit(links->feed, &key, end, error) < 0)
-            return -1;
-    }
-    return status < 0 ? -1 : feed_flush(links->feed, error);
+    uint64_t position = links->events++;
+    enum role role = role_of(event);
+    if (role == ROLE_NONE || !event->correlation_id)
+        return 0;
+    bool is_named = links->wants_names && event->type == EVENT_rocm_gpu_kernel_dispatch_start;
+    uint8_t *at = wire_put(feed_room(links->feed), event->time);
+    struct sort_key key = {event->correlation_id, (uint64_t)event->run << 32 | (uint32_t)event->pid,
+                           (uint64_t)role << ROLE_SHIFT | position};
+    return feed_commit(links->feed, &key, put_name(at, is_named ? event->name : ""), error);
 }
 
 static int store(struct links *links, const struct sort_key *key, uint64_t first_arrow,
@@ -116,10 +111,11 @@ static int take(struct links *links, struct family *family, const struct record 
     return store(links, &record->key, links->arrows++, 1, "", error);
 }
 
-static int match(struct links *links, struct sorter *by_cause, struct error *error)
+int links_match(struct links *links, struct error *error)
 {
     const struct read_settings *settings = links->settings;
-    if (sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
+    struct sorter *by_cause = links->by_cause;
+    if (feed_flush(links->feed, error) < 0 || sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
         return -1;
     progress_begin(settings->progress, "linking", sorter_records(by_cause));
     feed_begin(links->feed, links->by_time, 0);
@@ -133,6 +129,7 @@ static int match(struct links *links, struct sorter *by_cause, struct error *err
            progress_step(settings->progress, &steps, error) == 0)
         continue;
     merge_close(merge);
+    g_clear_pointer(&links->by_cause, sorter_destroy);
     if (status != 0 || close_family(links, &family, error) < 0 ||
         feed_flush(links->feed, error) < 0 ||
         sorter_seal(links->by_time, read_workers(settings), settings->progress, error) < 0)
@@ -141,40 +138,28 @@ static int match(struct links *links, struct sorter *by_cause, struct error *err
     return 0;
 }
 
-struct links *links_find(struct reader *reader, const struct read_settings *settings,
-                         bool wants_names, struct error *error)
+struct links *links_create(const struct read_settings *settings, bool wants_names)
 {
-    struct links *links = g_new0(struct links, 1);
-    const uint64_t *events = reader_census(reader)->events;
-    if (!events[CHANNEL_kernel_dispatch] && !events[CHANNEL_memory_copy])
-        return links;
-
-    *links = (struct links){
-        .settings = settings, .feed = feed_create(), .by_time = sorter_create(settings->temp_dir)};
-    struct sorter *by_cause = sorter_create(settings->temp_dir);
-    feed_begin(links->feed, by_cause, 0);
-    int status = gather(links, reader, wants_names, error);
-    reader_rewind(reader);
-    if (status == 0)
-        status = match(links, by_cause, error);
-    g_clear_pointer(&links->feed, feed_destroy);
-    sorter_destroy(by_cause);
-    if (status < 0)
-        g_clear_pointer(&links, links_destroy);
+    struct links *links = g_new(struct links, 1);
+    *links = (struct links){.settings = settings, .wants_names = wants_names, .feed = feed_create(),
+        .by_cause = sorter_create(settings->temp_dir), .by_time = sorter_create(settings->temp_dir)};
+    feed_begin(links->feed, links->by_cause, 0);
     return links;
 }
 
 void links_destroy(struct links *links)
 {
     g_clear_pointer(&links->merge, merge_close);
-    g_clear_pointer(&links->by_time, sorter_destroy);
+    feed_destroy(links->feed);
+    g_clear_pointer(&links->by_cause, sorter_destroy);
+    sorter_destroy(links->by_time);
     g_free(links);
 }
 
 int links_next(struct links *links, struct link *link, struct error *error)
 {
     const struct record *record;
-    int status = links->merge ? merge_next(links->merge, &record, error) : 0;
+    int status = merge_next(links->merge, &record, error);
     *link = (struct link){.position = UINT64_MAX};
     if (status <= 0)
         return status;

@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_OUTPUT_EXPORT_LINKS_H
 #define ROCM_LTTNG_OUTPUT_EXPORT_LINKS_H
 
-#include "replay/input/reader.h"
+#include "replay/input/run.h"
 
 /* One event's end of its arrows. */
 struct link {
@@ -14,10 +14,15 @@ struct link {
 
 struct links;
 
-/* Reads all the events, and rewinds. NULL on failure. */
-struct links *links_find(struct reader *reader, const struct read_settings *settings,
-                         bool wants_names, struct error *error);
+/* Borrows the settings. */
+struct links *links_create(const struct read_settings *settings, bool wants_names);
 void links_destroy(struct links *links);
+
+/* Takes every event of a node, in the reader's order. */
+int links_add(struct links *links, const struct event *event, struct error *error);
+
+/* Ends the adding. */
+int links_match(struct links *links, struct error *error);
 
 /* Gives the links in the order of their events. */
 int links_next(struct links *links, struct link *link, struct error *error);

@@ -6,6 +6,9 @@
 
 #include "replay/cli/print.h"
 
+/* 26 days. Beyond it, a step to the next double may be half a nanosecond. */
+#define EXACT_NS_MAX (UINT64_C(1) << 51)
+
 #define TENS(tens) \
     tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
 
@@ -48,6 +51,10 @@ char *pen_address(char *at, uint64_t address)
 
 char *pen_microseconds(char *at, uint64_t ns)
 {
+    /* Perfetto multiplies a double by 1,000 and rounds down, which makes 1.021 us 1,020 ns. */
+    double read = (double)(int64_t)ns / 1000;
+    if (G_UNLIKELY(ns < EXACT_NS_MAX && read * 1000 < (double)(int64_t)ns))
+        return stpcpy(at, label_exact(nextafter(read, INFINITY)).text);
     at = pen_count(at, ns / 1000);
     *at++ = '.';
     *at++ = (char)('0' + ns % 1000 / 100);

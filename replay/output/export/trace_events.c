@@ -158,28 +158,31 @@ static void take_counter(struct trace_events *writer, const struct event *event)
     g_ptr_array_add(writer->sums, series);
 }
 
+static bool has_lane(const struct event *event)
+{
+    return event_is_start(event->type) || event_classes[event->type].layout == LAYOUT_instant;
+}
+
+static bool has_series(const struct event *event)
+{
+    return event->type == EVENT_rocm_metric_counter ||
+           (event_classes[event->type].layout == LAYOUT_allocation_start && event->change_bytes);
+}
+
 /* `link` is NULL if the event has none. */
 static void take(struct trace_events *writer, const struct event *event, const struct link *link)
 {
-    const struct event_class *class = &event_classes[event->type];
-    if (class->layout == LAYOUT_call_end || class->layout == LAYOUT_device_end)
-        return;
-    if (class->channel == CHANNEL_info) {
-        if (event->type != EVENT_rocm_info_kernel_symbol)
-            legend_add(writer->legend, event);
-        return;
-    }
     if (writer->sums->len && ((struct track_series *)writer->sums->pdata[0])->time < event->time)
         write_sums(writer);
-    if (class->layout == LAYOUT_counter_value) {
+    if (event->type == EVENT_rocm_metric_counter)
         take_counter(writer, event);
+    if (!has_lane(event))
         return;
-    }
     const struct track_lane *lane = tracks_lane(writer->tracks, event);
     write_slice(writer, event, lane, link ? link->kernel : NULL);
     if (link)
         write_arrows(writer, event, lane, link);
-    if (class->layout == LAYOUT_allocation_start && event->change_bytes)
+    if (has_series(event))
         write_value(writer, tracks_series(writer->tracks, event), event->time,
                     (double)event->total_bytes);
 }
@@ -211,12 +214,35 @@ static void write_labels(struct trace_events *writer)
     }
 }
 
+/* A first pass, for what an event's entry needs to know of later ones. */
+static int survey(struct trace_events *writer, struct reader *reader, struct links *links,
+                  struct error *error)
+{
+    const struct event *event;
+    int status;
+    while ((status = reader_next(reader, &event, error)) > 0) {
+        if (links_add(links, event, error) < 0)
+            return -1;
+        if (has_lane(event))
+            tracks_lane(writer->tracks, event);
+        if (has_series(event))
+            tracks_series(writer->tracks, event);
+        if (event_classes[event->type].channel == CHANNEL_info &&
+            event->type != EVENT_rocm_info_kernel_symbol)
+            legend_add(writer->legend, event);
+    }
+    reader_rewind(reader);
+    tracks_settle(writer->tracks, &writer->ids);
+    return status < 0 ? -1 : links_match(links, error);
+}
+
 static int write_events(struct trace_events *writer, struct reader *reader, struct links *links,
                         struct error *error)
 {
     struct link link;
-    if (links_next(links, &link, error) < 0)
+    if (survey(writer, reader, links, error) < 0 || links_next(links, &link, error) < 0)
         return -1;
+    write_labels(writer);
     progress_begin(writer->settings->progress, "writing",
                    census_total_events(reader_census(reader)));
     const struct event *event;
@@ -231,7 +257,6 @@ static int write_events(struct trace_events *writer, struct reader *reader, stru
     if (status < 0)
         return -1;
     write_sums(writer);
-    write_labels(writer);
     return check(writer, error);
 }
 
@@ -241,20 +266,15 @@ int trace_events_add(struct trace_events *writer, struct reader *reader, struct 
     struct clock_plan plan = {0};
     if (clock_plan_settle(&plan, &(struct clock_wish){0}, reader, error) < 0)
         return -1;
-    struct links *links = links_find(reader, writer->settings, writer->wish.names_kernels, error);
-    if (!links)
-        return -1;
-
-    writer->tally = (struct export_tally){.node = node,
-                                          .zero_ns = reader_extent(reader).first_ns,
-                                          .anchor = plan.anchor,
-                                          .arrows = links_arrows(links),
-                                          .too_early = links_too_early(links)};
+    writer->tally = (struct export_tally){.node = node, .zero_ns = reader_extent(reader).first_ns, .anchor = plan.anchor};
+    struct links *links = links_create(writer->settings, writer->wish.names_kernels);
     writer->legend = legend_create();
     writer->tracks = tracks_create(&(struct track_setting){
-        &writer->ids, writer->legend, writer->wish.has_many_nodes ? node->name : NULL,
+        writer->legend, writer->wish.has_many_nodes ? node->name : NULL,
         node->runs->len > 1, writer->wish.groups_by_process});
     int status = write_events(writer, reader, links, error);
+    writer->tally.arrows = links_arrows(links);
+    writer->tally.too_early = links_too_early(links);
     writer->first_arrow += writer->tally.arrows;
     g_array_append_val(writer->tallies, writer->tally);
     g_ptr_array_set_size(writer->sums, 0);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "replay/base/hash.h"
 #include "replay/base/text.h"
@@ -150,14 +151,23 @@ static void add_id(GString *name, const char *what, int64_t id)
         g_string_append_printf(name, "%s %" PRId64, what, id);
 }
 
-/* Ends the name of a track that shares its group with those of other processes. */
-static char *with_owner(const struct tracks *tracks, GString *name, const struct event *event)
+/*
+ * Ends a track's name with its `notes`, each of which starts with ", ", and frees both. Perfetto
+ * puts an id after a name, which the brackets keep apart from our numbers.
+ */
+static char *annotate(const struct tracks *tracks, GString *name, GString *notes,
+                      const struct event *event, unsigned lane)
 {
     if (!tracks->with.groups_by_process) {
-        add_id(name, ", pid", event->pid);
+        add_id(notes, ", pid", event->pid);
         if (tracks->with.has_many_runs)
-            add_id(name, ", run", event->run);
+            add_id(notes, ", run", event->run);
     }
+    if (lane)
+        add_id(notes, ", lane", lane + 1);
+    if (notes->len)
+        g_string_append_printf(name, " (%s)", notes->str + strlen(", "));
+    g_string_free(notes, TRUE);
     return g_string_free(name, FALSE);
 }
 
@@ -189,7 +199,6 @@ static const struct track_group *group_of(struct tracks *tracks, enum domain dom
     struct track_group *group = place_table_get(tracks->groups, &place, sizeof *group);
     if (!group->name) {
         group->name = name_group(tracks, domain, event);
-        group->id = take_id(tracks->with.ids, place.pid);
         g_ptr_array_add(tracks->group_list, group);
     }
     return group;
@@ -199,23 +208,22 @@ static char *name_lane(const struct tracks *tracks, const struct place *track, u
                        const struct event *event)
 {
     GString *name = g_string_new(NULL);
+    GString *notes = g_string_new(NULL);
     if (track->kind <= KIND_KERNELS) {
         add_id(name, "GPU", track->agent);
+        g_string_append(name, track->kind == KIND_KERNELS ? " kernels" : " copies");
         if (track->kind == KIND_KERNELS)
-            add_id(name, " queue", track->number);
-        else
-            g_string_append(name, " copies");
+            add_id(notes, ", queue", track->number);
     } else {
         const struct event *thread =
             legend_find(tracks->with.legend, EVENT_rocm_info_thread, event, event->tid);
         add_id(name, "Thread", event->tid);
         if (thread && legend_is_given(thread->name) && !g_str_equal(thread->name, name->str))
-            g_string_append_printf(name, " (%s)", thread->name);
+            g_string_append_printf(notes, ", %s", thread->name);
         if (tracks->with.groups_by_process)
             g_string_append_printf(name, " %s", domain_name((enum domain)track->kind));
     }
-    g_autofree char *whole = with_owner(tracks, name, event);
-    return index ? g_strdup_printf("%s, lane %u", whole, index + 1) : g_steal_pointer(&whole);
+    return annotate(tracks, name, notes, event, index);
 }
 
 static void add_lane(struct tracks *tracks, struct track *track, const struct event *event)
@@ -225,9 +233,6 @@ static void add_lane(struct tracks *tracks, struct track *track, const struct ev
     lane->track = &track->place;
     lane->index = track->lanes->len;
     lane->name = name_lane(tracks, lane->track, lane->index, event);
-    lane->id = take_id(tracks->with.ids, 0);
-    lane->address_size = (size_t)snprintf(lane->address, sizeof lane->address,
-                                          ",\"pid\":%u,\"tid\":%u", lane->group->id, lane->id);
     lane->ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_ptr_array_add(track->lanes, lane);
     g_ptr_array_add(tracks->lanes, lane);
@@ -283,6 +288,7 @@ static char *name_series(const struct tracks *tracks, const struct event *event,
 {
     enum channel channel = event_classes[event->type].channel;
     GString *name = g_string_new(NULL);
+    GString *notes = g_string_new(NULL);
     if (event->agent != EVENT_UNKNOWN)
         g_string_printf(name, "%s %d ", event->agent_type, event->agent);
     if (channel == CHANNEL_counter) {
@@ -290,14 +296,14 @@ static char *name_series(const struct tracks *tracks, const struct event *event,
             legend_find(tracks->with.legend, EVENT_rocm_info_counter, event, event->counter_id);
         g_string_append(name, event->name);
         if (counter && legend_is_given(counter->units))
-            g_string_append_printf(name, " (%s)", counter->units);
+            g_string_append_printf(notes, ", %s", counter->units);
     } else {
-        g_string_append(name, channel == CHANNEL_scratch_memory ? "scratch memory (bytes)"
-                                                                : "allocated memory (bytes)");
+        g_string_append(name, channel == CHANNEL_scratch_memory ? "scratch bytes"
+                                                                : "allocated bytes");
     }
     if (tid != EVENT_UNKNOWN)
-        add_id(name, ", thread", tid);
-    return with_owner(tracks, name, event);
+        add_id(notes, ", thread", tid);
+    return annotate(tracks, name, notes, event, 0);
 }
 
 struct track_series *tracks_series(struct tracks *tracks, const struct event *event)
@@ -351,14 +357,29 @@ static int compare_lanes(const void *left, const void *right)
     return compare_numbers(LANE_ORDER(a, a->track), LANE_ORDER(b, b->track), 8);
 }
 
-const GPtrArray *tracks_groups(struct tracks *tracks)
+/* Perfetto orders by id, whatever the sort index says. */
+void tracks_settle(struct tracks *tracks, struct track_ids *ids)
 {
     g_ptr_array_sort(tracks->group_list, compare_groups);
+    for (unsigned i = 0; i < tracks->group_list->len; i++) {
+        struct track_group *group = tracks->group_list->pdata[i];
+        group->id = take_id(ids, group->place.pid);
+    }
+    g_ptr_array_sort(tracks->lanes, compare_lanes);
+    for (unsigned i = 0; i < tracks->lanes->len; i++) {
+        struct track_lane *lane = tracks->lanes->pdata[i];
+        lane->address_size = (size_t)snprintf(lane->address, sizeof lane->address,
+            ",\"pid\":%u,\"tid\":%u", lane->group->id, take_id(ids, 0));
+        g_array_set_size(lane->ends, 0);
+    }
+}
+
+const GPtrArray *tracks_groups(const struct tracks *tracks)
+{
     return tracks->group_list;
 }
 
-const GPtrArray *tracks_lanes(struct tracks *tracks)
+const GPtrArray *tracks_lanes(const struct tracks *tracks)
 {
-    g_ptr_array_sort(tracks->lanes, compare_lanes);
     return tracks->lanes;
 }

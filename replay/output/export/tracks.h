@@ -16,7 +16,6 @@ struct track_ids {
 };
 
 struct track_setting {
-    struct track_ids *ids;
     const struct legend *legend;
     const char *node; /* Its name, if there are several; else NULL. */
     bool has_many_runs;
@@ -36,7 +35,6 @@ struct track_group {
 struct track_lane {
     const struct track_group *group;
     char *name; /* Owned. */
-    uint32_t id;
     /* The members "pid" and "tid", each with a comma before it. */
     char address[TRACK_ADDRESS_ROOM];
     size_t address_size;
@@ -71,8 +69,14 @@ const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *
 /* For a counter value, or for the bytes in use after an allocation. */
 struct track_series *tracks_series(struct tracks *tracks, const struct event *event);
 
-/* In the order to show them. Borrowed. */
-const GPtrArray *tracks_groups(struct tracks *tracks);
-const GPtrArray *tracks_lanes(struct tracks *tracks);
+/*
+ * Once all the events have been through those two: sorts the groups and the lanes, gives them
+ * their ids, and empties the lanes. The same events will then go to the same places again.
+ */
+void tracks_settle(struct tracks *tracks, struct track_ids *ids);
+
+/* Borrowed. */
+const GPtrArray *tracks_groups(const struct tracks *tracks);
+const GPtrArray *tracks_lanes(const struct tracks *tracks);
 
 #endif
