@@ -167,7 +167,8 @@ static char *for_people(struct result *result, int column)
         return g_strdup_printf(is_extreme ? "%.3g" : "%.3f", real);
     }
     const char *value = value_of(result, column);
-    return type == SQLITE_TEXT && !cell_is_plain(value) ? text_for_terminal(value) : g_strdup(value ? value : "-");
+    return type == SQLITE_TEXT && !cell_is_plain(value) ? text_for_terminal(value)
+                                                        : g_strdup(value ? value : "-");
 }
 
 /* Narrows the widest column of text, again and again, until the line fits. */

@@ -139,7 +139,8 @@ static int fill(struct scratch *scratch, struct reader *reader, struct legend *l
 int scratch_fill(struct scratch *scratch, struct reader *reader, unsigned node_number,
                  struct error *error)
 {
-    progress_begin(scratch->settings->progress, "loading", census_total_events(reader_census(reader)));
+    progress_begin(scratch->settings->progress, "loading",
+                   census_total_events(reader_census(reader)));
     struct legend *legend = legend_create();
     struct value_setting setting = {reader_node(reader), node_number, legend};
     int status = fill(scratch, reader, legend, &setting, error);

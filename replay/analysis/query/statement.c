@@ -101,12 +101,15 @@ static void hint_at_column(sqlite3 *db, const char *sql, const char *typed, stru
     const char *near = suggest_word(typed, (const char *const *)names->pdata, names->len);
     g_ptr_array_add(names, NULL);
     g_autofree char *all = g_strjoinv(", ", (char **)names->pdata);
+    g_autofree char *in_quotes = g_strdup_printf("\"%s\"", typed);
     if (is_one_of(typed, links))
         error_hint(error, "a call and the work that it launched have the same run and stack_id");
     else if (near && g_ascii_strcasecmp(near, typed) != 0)
         error_hint(error, "did you mean %s?", near);
     else if (near)
         error_hint(error, "PRAGMA table_info(VIEW) lists the columns of each view");
+    else if (strstr(sql, in_quotes))
+        error_hint(error, "double quotes are for columns: put a text in single quotes");
     else if (*all)
         error_hint(error, "the columns are %s", all);
 }
@@ -115,6 +118,16 @@ static int refuse_change(struct error *error)
 {
     error_hint(error, "use SELECT; WITH gives a name to a subquery");
     return fail(error, "the statement may only read the views");
+}
+
+/* From such as `no such column: k.name`, where newer SQLite may add quotes and a remark. */
+static char *missing_name(const char *message)
+{
+    const char *name = strstr(message, ": ");
+    name = name ? name + strspn(name, ": \"") : "";
+    g_autofree char *whole = g_strndup(name, strcspn(name, "\""));
+    const char *dot = strrchr(whole, '.');
+    return g_strdup(dot ? dot + 1 : whole);
 }
 
 static void explain(sqlite3 *db, const char *sql, struct error *error)
@@ -126,15 +139,11 @@ static void explain(sqlite3 *db, const char *sql, struct error *error)
         return;
     }
     error_add(error, "%s", message);
-    const char *last_word = message + strlen(message);
-    while (last_word > message && !strchr(" .\"", last_word[-1]))
-        last_word--;
+    g_autofree char *typed = missing_name(message);
     if (g_str_has_prefix(message, "no such table"))
-        hint_at_view(last_word, error);
-    else if (g_str_has_prefix(message, "no such column: \""))
-        error_hint(error, "double quotes are for columns: put a text in single quotes");
+        hint_at_view(typed, error);
     else if (g_str_has_prefix(message, "no such column"))
-        hint_at_column(db, sql, last_word, error);
+        hint_at_column(db, sql, typed, error);
     error_add(error, "cannot use the statement");
 }
 

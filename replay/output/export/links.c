@@ -115,7 +115,8 @@ int links_match(struct links *links, struct error *error)
 {
     const struct read_settings *settings = links->settings;
     struct sorter *by_cause = links->by_cause;
-    if (feed_flush(links->feed, error) < 0 || sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
+    if (feed_flush(links->feed, error) < 0 ||
+        sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
         return -1;
     progress_begin(settings->progress, "linking", sorter_records(by_cause));
     feed_begin(links->feed, links->by_time, 0);
@@ -141,8 +142,11 @@ int links_match(struct links *links, struct error *error)
 struct links *links_create(const struct read_settings *settings, bool wants_names)
 {
     struct links *links = g_new(struct links, 1);
-    *links = (struct links){.settings = settings, .wants_names = wants_names, .feed = feed_create(),
-        .by_cause = sorter_create(settings->temp_dir), .by_time = sorter_create(settings->temp_dir)};
+    *links = (struct links){.settings = settings,
+                            .wants_names = wants_names,
+                            .feed = feed_create(),
+                            .by_cause = sorter_create(settings->temp_dir),
+                            .by_time = sorter_create(settings->temp_dir)};
     feed_begin(links->feed, links->by_cause, 0);
     return links;
 }

@@ -266,12 +266,13 @@ int trace_events_add(struct trace_events *writer, struct reader *reader, struct 
     struct clock_plan plan = {0};
     if (clock_plan_settle(&plan, &(struct clock_wish){0}, reader, error) < 0)
         return -1;
-    writer->tally = (struct export_tally){.node = node, .zero_ns = reader_extent(reader).first_ns, .anchor = plan.anchor};
+    writer->tally = (struct export_tally){
+        .node = node, .zero_ns = reader_extent(reader).first_ns, .anchor = plan.anchor};
     struct links *links = links_create(writer->settings, writer->wish.names_kernels);
     writer->legend = legend_create();
-    writer->tracks = tracks_create(&(struct track_setting){
-        writer->legend, writer->wish.has_many_nodes ? node->name : NULL,
-        node->runs->len > 1, writer->wish.groups_by_process});
+    writer->tracks = tracks_create(
+        &(struct track_setting){writer->legend, writer->wish.has_many_nodes ? node->name : NULL,
+                                node->runs->len > 1, writer->wish.groups_by_process});
     int status = write_events(writer, reader, links, error);
     writer->tally.arrows = links_arrows(links);
     writer->tally.too_early = links_too_early(links);

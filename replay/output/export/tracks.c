@@ -298,8 +298,8 @@ static char *name_series(const struct tracks *tracks, const struct event *event,
         if (counter && legend_is_given(counter->units))
             g_string_append_printf(notes, ", %s", counter->units);
     } else {
-        g_string_append(name, channel == CHANNEL_scratch_memory ? "scratch bytes"
-                                                                : "allocated bytes");
+        g_string_append(name,
+                        channel == CHANNEL_scratch_memory ? "scratch bytes" : "allocated bytes");
     }
     if (tid != EVENT_UNKNOWN)
         add_id(notes, ", thread", tid);
@@ -368,8 +368,9 @@ void tracks_settle(struct tracks *tracks, struct track_ids *ids)
     g_ptr_array_sort(tracks->lanes, compare_lanes);
     for (unsigned i = 0; i < tracks->lanes->len; i++) {
         struct track_lane *lane = tracks->lanes->pdata[i];
-        lane->address_size = (size_t)snprintf(lane->address, sizeof lane->address,
-            ",\"pid\":%u,\"tid\":%u", lane->group->id, take_id(ids, 0));
+        lane->address_size =
+            (size_t)snprintf(lane->address, sizeof lane->address, ",\"pid\":%u,\"tid\":%u",
+                             lane->group->id, take_id(ids, 0));
         g_array_set_size(lane->ends, 0);
     }
 }
