@@ -152,10 +152,10 @@ def test_grouping(program, work):
         "inner": ("Markers", "Thread 4100 (pid 4100)"),
         "crossing": ("Markers", "Thread 4100 (pid 4100, lane 2)"),
         "hipFree": ("HIP", "Thread 4101 (pid 4100)"),
-        "first": ("GPU", "GPU 1 kernels (queue 2, pid 4100)"),
-        "touching": ("GPU", "GPU 1 kernels (queue 2, pid 4100)"),
-        "within": ("GPU", "GPU 1 kernels (queue 2, pid 4100, lane 2)"),
-        "MEMORY_COPY_HOST_TO_DEVICE": ("GPU", "GPU 0 copies (pid 4100)"),
+        "first": ("GPU activity", "GPU 1 kernels (queue 2, pid 4100)"),
+        "touching": ("GPU activity", "GPU 1 kernels (queue 2, pid 4100)"),
+        "within": ("GPU activity", "GPU 1 kernels (queue 2, pid 4100, lane 2)"),
+        "MEMORY_COPY_HOST_TO_DEVICE": ("GPU activity", "GPU 0 copies (pid 4100)"),
     }
     view = export(program, "run.db", "-p")
     assert {(entry["pid"], entry["group"]) for entry in view.slices} == {

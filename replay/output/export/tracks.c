@@ -69,7 +69,7 @@ static enum domain domain_of(enum channel channel)
 static const char *domain_name(enum domain domain)
 {
     static const char *const names[] = {
-        [DOMAIN_GPU] = "GPU",
+        [DOMAIN_GPU] = "GPU activity",
         [DOMAIN_MARKERS] = "Markers",
         [DOMAIN_HIP] = "HIP",
         [DOMAIN_HSA] = "HSA",
