@@ -27,11 +27,11 @@ static int fill(void *context, struct error *error)
     int status = 0;
     for (unsigned i = 0; status >= 0 && i < reading->inputs->nodes->len; i++) {
         struct reader *reader = reader_open(reading->inputs->nodes->pdata[i], &reading->settings);
-        unsigned failed_nodes = reading->failed_nodes;
+        unsigned failed_nodes = reading->census.failed_nodes;
         status = reading_load(reading, reader, error);
         if (status > 0)
             reading_count(reading, reader);
-        if (status >= 0 && reading->failed_nodes == failed_nodes)
+        if (status >= 0 && reading->census.failed_nodes == failed_nodes)
             status = scratch_fill(query->scratch, reader, i, error);
         reader_close(reader);
     }
