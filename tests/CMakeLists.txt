@@ -4,9 +4,7 @@ foreach(subject events sorter text)
   add_test(NAME unit_${subject} COMMAND test_${subject})
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)
 
 add_executable(workload standin/workload.c)
 target_link_libraries(workload PRIVATE PkgConfig::GLIB PkgConfig::LTTNG_UST PkgConfig::SQLITE)

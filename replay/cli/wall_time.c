@@ -38,12 +38,19 @@ static bool parse_seconds(const char *text, gint64 *seconds)
     return time != NULL;
 }
 
+/* With its fraction still in it, so that one anywhere but after the seconds is refused. */
+static bool has_sound_form(const char *text)
+{
+    gint64 seconds;
+    return *text == '@' || parse_seconds(text, &seconds);
+}
+
 int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error)
 {
     g_autofree char *whole = g_strstrip(g_strdup(text));
     int64_t ns = 0;
     gint64 seconds = 0;
-    if (!take_fraction(whole, &ns) || !parse_seconds(whole, &seconds)) {
+    if (!has_sound_form(whole) || !take_fraction(whole, &ns) || !parse_seconds(whole, &seconds)) {
         error_hint(error, "write it as 2026-03-01T14:30:00.25Z, or as @1772375400.25");
         return fail(error, "\"%s\" is not a time", text);
     }

@@ -74,8 +74,9 @@ void outcome_list_rejections(const struct census *whole, const char *lead, line_
 {
     for (unsigned i = 0; shows(i, whole->rejections, say); i++) {
         const struct rejection *rejection = &g_array_index(whole->rejections, struct rejection, i);
-        say("%s%" PRIu64 " in %s of %s (such as id %" PRId64 "): %s", lead, rejection->rows,
-            rejection->table, rejection->input, rejection->lowest_id,
+        say("%s%" PRIu64 " in %s of %s (such as %s %" PRId64 "): %s", lead, rejection->rows,
+            rejection->table, rejection->input,
+            rejection->reason == REJECTED_malformed ? "line" : "id", rejection->lowest_id,
             rejection_wordings[rejection->reason].words);
     }
 }

@@ -11,6 +11,8 @@ enum {
     INDEX_SIZE_MAX = 16 << 20,
     /* libyaml takes quadratic time over nested brackets. An index needs next to none. */
     BRACKETS_MAX = 4096,
+    /* More could walk a whole disk. */
+    WILD_LEVELS_MAX = 3,
 };
 
 static const char *text_of(const yaml_node_t *node)
@@ -35,6 +37,12 @@ static int add_matches(const char *base, const char *pattern, GPtrArray *files, 
 {
     if (!pattern)
         return fail(error, "its \"files\" is not a name or a list of names");
+    g_auto(GStrv) levels = g_strsplit(pattern, "/", -1);
+    unsigned wild_levels = 0;
+    for (char **level = levels; *level; level++)
+        wild_levels += strpbrk(*level, "*?[") != NULL;
+    if (wild_levels > WILD_LEVELS_MAX)
+        return fail(error, "%s has wildcards on more than %d levels", pattern, WILD_LEVELS_MAX);
     bool is_absolute = g_path_is_absolute(pattern);
     g_autofree char *path = is_absolute ? g_strdup(pattern) : g_build_filename(base, pattern, NULL);
     g_autoptr(GString) escaped = g_string_new(NULL);

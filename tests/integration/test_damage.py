@@ -45,7 +45,9 @@ def change(path, script):
 def read_calls(program, path, status=3):
     """The report, and the ids of the calls, each of which must have its own times."""
     found = program.report("query", "SELECT id, start, end FROM regions", path, status=status)
-    assert all((r["start"], r["end"]) == (T + 10 * r["id"], T + 10 * r["id"] + 5) for r in found["rows"])
+    assert all(
+        (r["start"], r["end"]) == (T + 10 * r["id"], T + 10 * r["id"] + 5) for r in found["rows"]
+    )
     return found, sorted(row["id"] for row in found["rows"])
 
 
@@ -360,7 +362,10 @@ def test_a_kernel_name_of_a_megabyte(program):
         run.kernel("k" * 2**20, T, T + 9)
     trace = program.replay(run.path)[1]
     oracle.check(run.path, trace)
-    assert "".join(e["display_name"] for e in trace.named(":kernel_symbol")).rstrip("-") == "k" * 2**20
+    assert (
+        "".join(e["display_name"] for e in trace.named(":kernel_symbol")).rstrip("-")
+        == "k" * 2**20
+    )
 
 
 @pytest.mark.parametrize("schema", [3, 4])

@@ -3,7 +3,6 @@
 import pytest
 
 
-@pytest.mark.xfail(strict=True, reason="wall_time_parse() takes a fraction from anywhere")
 @pytest.mark.parametrize("date", ["2026-03-01T14:30:00+05.5", "2026.5-03-01T14:30:00Z"])
 def test_only_seconds_have_a_fraction(program, example, date):
     """The first would be half an hour from what was meant."""

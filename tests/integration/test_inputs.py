@@ -79,6 +79,8 @@ def test_a_package_that_lacks_a_file_or_its_index(program):
     assert fault["input"].endswith("gone.db") and "No such file" in fault["message"]
     (package / "index.yaml").write_text("rocprofiler-sdk: {rocpd: [")
     assert "not YAML" in program.refuses("info", package)
+    (package / "index.yaml").write_text("rocprofiler-sdk: {rocpd: {files: '*/*/*/*.db'}}")
+    assert "more than 3 levels" in program.refuses("info", package)
 
 
 def test_a_run_counts_once(program):

@@ -158,7 +158,10 @@ def test_unsound_rows_are_counted_by_reason(program):
     }
     assert len(trace.timed()) == 8
     text = program.run("replay", run.path, "-o", "again", status=3).stdout
-    assert "Rows rejected: 15" in text and "2 in region (such as id 7): it never ends" in text
+    assert (
+        "Rows rejected: 15" in text
+        and f"2 in region of {run.path} (such as id 7): it never ends" in text
+    )
 
 
 def test_views_are_never_run(program):

@@ -44,7 +44,9 @@ def test_a_narrow_window(program, long):
     for event in starts(trace):
         row = wanted[event.name, event["id"]]
         assert event.time == row.pop("time")
-        assert {key: event[key] for key in row} == {k: v if v != "" else "-" for k, v in row.items()}
+        assert {key: event[key] for key in row} == {
+            k: v if v != "" else "-" for k, v in row.items()
+        }
 
 
 @pytest.mark.parametrize("table, words", [("event", WINDOW), ("arg", ("--no-args",))])
