@@ -24,7 +24,7 @@ struct page {
 struct btree {
     struct snapshot *snapshot; /* Borrowed. */
     uint32_t root;
-    uint32_t loaded; /* The page in `bytes`. */
+    uint32_t loaded;             /* The page in `bytes`. */
     struct page path[DEPTH_MAX]; /* The latest at each depth. */
     uint8_t bytes[];
 };

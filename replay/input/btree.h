@@ -29,6 +29,20 @@ void btree_close(struct btree *tree);
 /* Where SQLite would look for a rowid, which is always from the leaf's `first` to its `last`. */
 struct leaf btree_find(struct btree *tree, int64_t rowid);
 
+/* The place of the first rowid that is not below this one, or `count`. */
+static inline unsigned leaf_search(const struct leaf *leaf, int64_t rowid)
+{
+    unsigned low = 0;
+    for (unsigned high = leaf->count; low < high;) {
+        unsigned middle = (low + high) / 2;
+        if (leaf->rowids[middle] < rowid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static inline uint64_t read_varint(const uint8_t **at)
 {
     if (G_LIKELY(**at < 0x80))
@@ -59,7 +73,8 @@ static inline struct record_bytes leaf_record(const struct leaf *leaf, unsigned 
     uint32_t usable = leaf->page_size - 255;
     if (size > usable - 35)
         size = (usable - 12) * 32 / 255 - 23;
-    return (struct record_bytes){at, (uint64_t)(at - leaf->page) + size <= leaf->page_size ? size : 0};
+    return (struct record_bytes){at,
+                                 (uint64_t)(at - leaf->page) + size <= leaf->page_size ? size : 0};
 }
 
 #endif

@@ -137,14 +137,7 @@ static void seek(struct salvage *salvage)
             btree_open(snapshot_of(sqlite3_db_handle(salvage->query)), salvage->rowids->root);
     while (!salvage->is_done) {
         struct leaf leaf = btree_find(salvage->tree, salvage->next);
-        unsigned low = 0;
-        for (unsigned high = leaf.count; low < high;) {
-            unsigned middle = (low + high) / 2;
-            if (leaf.rowids[middle] < salvage->next)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        unsigned low = leaf_search(&leaf, salvage->next);
         if (low < leaf.count && leaf.rowids[low] == salvage->next)
             return;
         (leaf.is_flawed ? lose : pass)(salvage,

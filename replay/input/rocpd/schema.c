@@ -103,8 +103,9 @@ static struct run_schema *find_owner(const struct schema *schema, const char *na
 
 static bool is_real_type(const char *type)
 {
-    return type && (sqlite3_strlike("%REAL%", type, 0) == 0 || sqlite3_strlike("%FLOA%", type, 0) == 0 ||
-                    sqlite3_strlike("%DOUB%", type, 0) == 0);
+    return type &&
+           (sqlite3_strlike("%REAL%", type, 0) == 0 || sqlite3_strlike("%FLOA%", type, 0) == 0 ||
+            sqlite3_strlike("%DOUB%", type, 0) == 0);
 }
 
 static int read_columns(struct table *table, sqlite3 *db, struct error *error)

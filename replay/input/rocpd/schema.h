@@ -8,9 +8,9 @@
 #include "replay/input/salvage.h"
 
 struct table {
-    char *name;         /* Owned. */
-    char *base;         /* Owned: the name without "rocpd_" and the suffix, as clean text. */
-    GPtrArray *columns; /* Owned: their names. */
+    char *name;            /* Owned. */
+    char *base;            /* Owned: the name without "rocpd_" and the suffix, as clean text. */
+    GPtrArray *columns;    /* Owned: their names. */
     uint64_t real_columns; /* A bit for each of the first 64 that turns integers into reals. */
     bool has_generated;    /* Such columns are not listed. */
     enum table_kind kind;

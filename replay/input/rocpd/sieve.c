@@ -250,7 +250,7 @@ static int sift_stretch(void *context, unsigned worker, unsigned task, struct er
         .sieve = sieve,
         .kind = table->kind,
         .categories = {crew_connect(crew, worker, error), schema_categories(crew->catalog->schema),
-                       crew->catalog->pool, &sifting.scratch},
+                       crew->catalog->pool, .census = &sifting.scratch},
     };
     scan.context = &sifting;
     scan.census = &sifting.scratch;
