@@ -99,12 +99,15 @@ def alike(value):
 def test_views_equal_those_of_real_files(program, database):
     absent = documented_differences()
     has_markers = plain(database, "SELECT 1 FROM regions WHERE extdata LIKE '%message%' LIMIT 1")
+    columns = ask(
+        program, "SELECT v.name, c.name FROM views v, pragma_table_info(v.name) c", database
+    )
     compared = 0
     for (view,) in plain(database, "SELECT name FROM sqlite_master WHERE type = 'view'"):
         if view not in absent:
             continue
         theirs = {row[1].lower() for row in plain(database, f"PRAGMA table_info({view})")}
-        ours = {row[1].lower() for row in ask(program, f"PRAGMA table_info({view})", database)}
+        ours = {column.lower() for owner, column in columns if owner == view}
         assert theirs - ours <= absent[view] | {"corr_id", "correlation_id", "event_id"}, view
         assert not ours & absent[view], view
         shared = (theirs & ours) - {"nid", "guid", "agent_id", "extdata"}
@@ -120,6 +123,8 @@ def test_views_equal_those_of_real_files(program, database):
             rest = "WHERE name LIKE 'h%'"
         sql = f"SELECT {', '.join(f'[{column}]' for column in sorted(shared))} FROM {view} {rest}"
         expected = {tuple(map(alike, row)) for row in plain(database, sql)}
+        if not expected:
+            continue
         found = {tuple(map(alike, row)) for row in ask(program, sql, database)}
         # The file's own joins hide rows that refer to something that is missing.
         assert (
@@ -167,6 +172,11 @@ def test_other_formats(program, work):
         ("hipLaunchKernel", 0.05),
         ("hipFree", 0.007),
     ]
+    with Rpd(work / "fill.rpd") as rpd:
+        rpd.launch("hipLaunchKernel", T)
+        rpd.operation(rpd.call("hipMemset", T, T + 1), "FillBuffer", T + 500, T + 520)
+    sql = "SELECT agent_id, type, agent_type_index, GpuTime FROM busy"
+    assert ask(program, sql, "fill.rpd") == [(None, "GPU", 2, 320)]
 
 
 def test_filters(program, example):

@@ -62,8 +62,9 @@ static int bind_field(sqlite3_stmt *statement, int parameter, const struct field
         return bind_text(statement, parameter, value.text);
     if (field->type == FIELD_real)
         return sqlite3_bind_double(statement, parameter, value.real);
-    bool is_id = (field->type == FIELD_s32 || field->type == FIELD_s64) &&
-                 field->offset != offsetof(struct event, change_bytes);
+    bool is_id =
+        field->type == FIELD_s32 ||
+        (field->type == FIELD_s64 && field->offset != offsetof(struct event, change_bytes));
     if (is_id && (int64_t)value.number == EVENT_UNKNOWN)
         return sqlite3_bind_null(statement, parameter);
     return sqlite3_bind_int64(statement, parameter, (int64_t)value.number);

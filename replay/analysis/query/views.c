@@ -87,7 +87,7 @@ const struct view query_views[] = {
         OWN(size), OF(DST_AGENT, dst_device, name), INDEXES(DST_AGENT, dst_agent, dst_agent),
         OWN(dst_agent_type), OWN(dst_address), OF(SRC_AGENT, src_device, name),
         INDEXES(SRC_AGENT, src_agent, src_agent), OWN(src_agent_type), OWN(src_address), STACK,
-        OWN(args), OWN(extdata), ORIGIN), NULL},
+        AS(agent_type_index, agent), OWN(args), OWN(extdata), ORIGIN), NULL},
     {"memory_allocations", "Allocations and frees, with those of scratch memory", is_allocation,
         COLUMNS(
         OWN(id), GUID, OWN(category), NID, OWN(pid), OWN(tid), SPAN, AS(type, operation),
@@ -127,11 +127,14 @@ const struct view query_views[] = {
     {"busy", "Time of kernels and copies, for each agent of each run", NULL, NULL,
         "SELECT agent_id, type, GpuTime, WallTime, 1.0 * GpuTime / WallTime AS Busy,"
         " agent_type_index, run, host FROM ("
-        "SELECT agent_id, type, agent_type_index, run, host, sum(duration) AS GpuTime,"
+        "SELECT max(agent_id) AS agent_id, type, agent_type_index, run, host,"
+        " sum(duration) AS GpuTime,"
         " max(max(\"end\")) OVER clock - min(min(start)) OVER clock AS WallTime FROM ("
         "SELECT agent_abs_index AS agent_id, agent_type AS type, agent_type_index, run, host,"
         " start, \"end\", duration FROM kernels UNION ALL"
-        " SELECT dst_agent_abs_index, dst_agent_type, dst_agent_type_index, run, host,"
+        " SELECT dst_agent_abs_index,"
+        " coalesce(dst_agent_type, iif(agent_type_index >= 0, 'GPU', NULL)),"
+        " iif(dst_agent_type IS NULL, agent_type_index, dst_agent_type_index), run, host,"
         " start, \"end\", duration FROM memory_copies)"
         " GROUP BY run, type, agent_type_index WINDOW clock AS (PARTITION BY host))"
         " ORDER BY run, type, agent_type_index"},
