@@ -9,6 +9,9 @@ add_subdirectory(fuzz)
 add_executable(workload standin/workload.c)
 target_link_libraries(workload PRIVATE PkgConfig::GLIB PkgConfig::LTTNG_UST PkgConfig::SQLITE)
 
+add_executable(trainer standin/trainer.c)
+target_link_libraries(trainer PRIVATE PkgConfig::GLIB PkgConfig::SQLITE)
+
 add_executable(floor benchmark/floor.c)
 target_link_libraries(floor PRIVATE cli session)
 

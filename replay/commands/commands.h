@@ -6,11 +6,11 @@
 
 extern const struct command replay_command;
 extern const struct command record_command;
-extern const struct command idle_command __attribute__((weak));
-extern const struct command summary_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command query_command __attribute__((weak));
-extern const struct command export_command __attribute__((weak));
+extern const struct command idle_command;
+extern const struct command summary_command;
+extern const struct command report_command;
+extern const struct command query_command;
+extern const struct command export_command;
 extern const struct command info_command;
 extern const struct command verify_command;
 extern const struct command channels_command;

@@ -40,18 +40,11 @@ static int add_node(struct reader *reader, void *writer, struct error *error)
 static int write_file(struct export *export, struct reading *reading, const char *const *given,
                       struct error *error)
 {
-    if (reading_open(reading, error) < 0)
+    export->file = reading_open_with_output(reading, export->path, given[FORCE], error);
+    if (!export->file)
         return -1;
-    const struct inputs *inputs = reading->inputs;
-    for (unsigned i = 0; i < inputs->runs->len; i++)
-        if (new_file_spare(export->file, ((struct run *)inputs->runs->pdata[i])->path, error) < 0)
-            return -1;
-    for (unsigned i = 0; i < inputs->duplicates->len; i++)
-        if (new_file_spare(export->file,
-                           g_array_index(inputs->duplicates, struct duplicate, i).path, error) < 0)
-            return -1;
-
-    struct export_wish wish = {given[KERNEL_NAMES], given[BY_PROCESS], inputs->nodes->len > 1};
+    struct export_wish wish = {given[KERNEL_NAMES], given[BY_PROCESS],
+                               reading->inputs->nodes->len > 1};
     export->writer =
         trace_events_open(new_file_stream(export->file),
                           new_file_is_stdout(export->file) ? "to standard output" : export->path,
@@ -145,8 +138,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct export export = {0};
     if (parse(&export, given, error) < 0 || reading_parse(&reading, arguments, error) < 0)
         return EXIT_USAGE;
-    export.file = new_file_open(export.path, given[FORCE], arguments->inputs, error);
-    bool is_written = export.file && write_file(&export, &reading, given, error) == 0;
+    bool is_written = write_file(&export, &reading, given, error) == 0;
     if (is_written)
         report(&export, &reading);
     trace_events_close(export.writer);

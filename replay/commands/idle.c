@@ -2,8 +2,8 @@
 
 #include "replay/cli/print.h"
 #include "replay/cli/table.h"
+#include "replay/clock/per_node.h"
 #include "replay/commands/commands.h"
-#include "replay/commands/per_node.h"
 #include "replay/input/survey.h"
 
 enum {
@@ -55,22 +55,6 @@ static void inquiry_clear(struct inquiry *inquiry)
     reading_clear(&inquiry->reading);
 }
 
-static int settle_clock(const struct inquiry *inquiry, struct idle_node *node,
-                        struct reader *reader, struct error *error)
-{
-    struct clock_wish wish = {.allows_mismatch = inquiry->systems.allows_mismatch};
-    wish.has_shift = per_node_get(&inquiry->shifts, node->node, &wish.shift_ns);
-    struct window extent = reader_extent(reader);
-    extent.first_ns += (uint64_t)wish.shift_ns;
-    extent.last_ns += (uint64_t)wish.shift_ns;
-    idle_systems_choose(&inquiry->systems, node, extent);
-    if (node->system)
-        node->clock.reference = node->system->clock;
-    else
-        wish.has_shift = false;
-    return clock_plan_settle(&node->clock, &wish, reader, error);
-}
-
 static int find_window(struct inquiry *inquiry, const struct idle_node *node, struct window *window,
                        struct error *error)
 {
@@ -92,7 +76,7 @@ static int examine(struct reader *reader, void *context, struct error *error)
     struct idle_settings settings = {reading->settings.temp_dir, reading->settings.progress,
                                      inquiry->top ? inquiry->top : UINT_MAX,
                                      .filter = &reading->filter};
-    if (settle_clock(inquiry, &node, reader, error) < 0 ||
+    if (idle_systems_settle(&inquiry->systems, &inquiry->shifts, &node, reader, error) < 0 ||
         find_window(inquiry, &node, &settings.window, error) < 0)
         return -1;
     settings.system = node.system;

@@ -3,6 +3,7 @@
 #define ROCM_LTTNG_COMMANDS_IDLE_H
 
 #include "replay/analysis/idle/idle.h"
+#include "replay/clock/per_node.h"
 #include "replay/clock/plan.h"
 #include "replay/commands/reading.h"
 #include "replay/trace/kernel.h"
@@ -42,8 +43,8 @@ int idle_systems_open(struct idle_systems *systems, const char *const *given,
                       const struct reading *reading, struct error *error);
 void idle_systems_clear(struct idle_systems *systems);
 
-/* Sets the node's trace, if it has any. `extent` is that of its run. */
-void idle_systems_choose(const struct idle_systems *systems, struct idle_node *node,
-                         struct window extent);
+/* Sets the node's trace, if it has any, and its clock. It may load the reader again. */
+int idle_systems_settle(const struct idle_systems *systems, const struct per_node *shifts,
+                        struct idle_node *node, struct reader *reader, struct error *error);
 
 #endif

@@ -86,8 +86,7 @@ void idle_systems_clear(struct idle_systems *systems)
     g_clear_pointer(&systems->folders, g_ptr_array_unref);
 }
 
-void idle_systems_choose(const struct idle_systems *systems, struct idle_node *node,
-                         struct window extent)
+static void choose(const struct idle_systems *systems, struct idle_node *node, struct window extent)
 {
     int best_kinship = 1;
     double best_overlap = 0;
@@ -107,4 +106,19 @@ void idle_systems_choose(const struct idle_systems *systems, struct idle_node *n
         }
     }
     node->other_systems = overlapping - (overlapping > 0);
+}
+
+int idle_systems_settle(const struct idle_systems *systems, const struct per_node *shifts,
+                        struct idle_node *node, struct reader *reader, struct error *error)
+{
+    struct clock_wish wish = {.allows_mismatch = systems->allows_mismatch};
+    bool has_shift = per_node_get(shifts, node->node, &wish.shift_ns);
+    choose(
+        systems, node,
+        clock_plan_shifted(&(struct clock_plan){.shift.ns = wish.shift_ns}, reader_extent(reader)));
+    if (node->system) {
+        node->clock.reference = node->system->clock;
+        wish.has_shift = has_shift;
+    }
+    return clock_plan_settle(&node->clock, &wish, reader, error);
 }

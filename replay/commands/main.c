@@ -17,11 +17,11 @@ static const struct command *const commands[] = {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: rocm-lttng COMMAND [OPTION]... ARGUMENT...\n\n"
-          "Turn the database of a ROCm profiler into an LTTng trace.\n\nCommands:\n",
+          "Turn the output of ROCm's profilers into LTTng traces, and say why GPUs were "
+          "idle.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (commands[i])
-            fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nSee rocm-lttng COMMAND --help for more, and rocm-lttng --version for the version.\n",
           stream);
 }
@@ -43,7 +43,7 @@ static enum exit_status dispatch(int argc, char **argv, struct error *error)
     }
     const char *names[G_N_ELEMENTS(commands)];
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        names[i] = commands[i] ? commands[i]->name : "";
+        names[i] = commands[i]->name;
         if (g_str_equal(word, names[i]))
             return command_run(commands[i], argc - 1, argv + 1, error);
     }

@@ -82,6 +82,22 @@ int reading_open(struct reading *reading, struct error *error)
     return watch_run(open_inputs, reading, error);
 }
 
+struct new_file *reading_open_with_output(struct reading *reading, const char *path, bool force,
+                                          struct error *error)
+{
+    struct new_file *file = new_file_open(path, force, reading->paths, error);
+    int status = file ? reading_open(reading, error) : -1;
+    const struct inputs *inputs = reading->inputs;
+    for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
+        status = new_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);
+    for (unsigned i = 0; status == 0 && i < inputs->duplicates->len; i++)
+        status = new_file_spare(file, g_array_index(inputs->duplicates, struct duplicate, i).path,
+                                error);
+    if (status < 0)
+        g_clear_pointer(&file, new_file_close);
+    return file;
+}
+
 void reading_count(struct reading *reading, const struct reader *reader)
 {
     census_add(&reading->census, reader_census(reader));

@@ -5,6 +5,7 @@
 #ifndef ROCM_LTTNG_COMMANDS_READING_H
 #define ROCM_LTTNG_COMMANDS_READING_H
 
+#include "replay/base/new_file.h"
 #include "replay/cli/command.h"
 #include "replay/cli/document.h"
 #include "replay/input/outcome.h"
@@ -32,6 +33,10 @@ int reading_parse(struct reading *reading, const struct arguments *arguments, st
 
 /* Finds and describes the inputs. From now on a signal cancels `settings.progress`. */
 int reading_open(struct reading *reading, struct error *error);
+
+/* The same, with a file to write, which must not replace any input. NULL on failure. */
+struct new_file *reading_open_with_output(struct reading *reading, const char *path, bool force,
+                                          struct error *error);
 
 /* Makes this the folder for sorting, unless the user chose one or it cannot be written to. */
 void reading_prefer_temp_dir(struct reading *reading, const char *folder);

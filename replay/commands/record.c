@@ -168,7 +168,8 @@ static void report(const struct recording *record)
                       label_duration((uint64_t)slept_ns).text);
     g_autofree char *output = print_shell_word(record->output);
     if (!print_is_quiet())
-        print_line("Recorded into %s. Next: babeltrace2 %s", record->output, output);
+        print_line("Recorded into %s. Next: rocm-lttng idle %s, or babeltrace2 %s", record->output,
+                   output, output);
 }
 
 static int run_and_replay(struct recording *record, struct error *error)

@@ -2,9 +2,9 @@
 #ifndef ROCM_LTTNG_COMMANDS_REPLAY_H
 #define ROCM_LTTNG_COMMANDS_REPLAY_H
 
+#include "replay/clock/per_node.h"
 #include "replay/clock/plan.h"
 #include "replay/commands/commands.h"
-#include "replay/commands/per_node.h"
 
 /* One trace that was written, or the replay into a session. */
 struct replayed {

@@ -3,9 +3,9 @@
 #include "replay/cli/watch.h"
 #include "replay/output/report/page.h"
 
+#include "replay/clock/per_node.h"
 #include "replay/commands/commands.h"
 #include "replay/commands/idle.h"
-#include "replay/commands/per_node.h"
 
 enum {
     OUTPUT,
@@ -97,27 +97,12 @@ static int feed_unfiltered(const struct reading *reading, const struct idle_node
     return status;
 }
 
-/* Finds the node's kernel trace, if it has one, and the shift to that trace's clock. */
-static int find_system(const struct report *report, struct idle_node *node, struct reader *reader,
-                       struct error *error)
-{
-    struct clock_wish wish = {.allows_mismatch = report->systems.allows_mismatch};
-    wish.has_shift = per_node_get(&report->shifts, node->node, &wish.shift_ns);
-    idle_systems_choose(
-        &report->systems, node,
-        clock_plan_shifted(&(struct clock_plan){.shift.ns = wish.shift_ns}, reader_extent(reader)));
-    if (!node->system)
-        return 0;
-    node->clock.reference = node->system->clock;
-    return clock_plan_settle(&node->clock, &wish, reader, error);
-}
-
 static int gather(struct reader *reader, void *context, struct error *error)
 {
     struct report *report = context;
     struct reading *reading = report->reading;
     struct idle_node node = {.node = reader_node(reader)};
-    if (find_system(report, &node, reader, error) < 0)
+    if (idle_systems_settle(&report->systems, &report->shifts, &node, reader, error) < 0)
         return -1;
     report->nodes_without_system += report->systems.traces->len > 0 && !node.system;
     report->unused_systems += node.other_systems;
@@ -150,30 +135,13 @@ static int finish(void *context, struct error *error)
     return idleness_finish(report->idleness, error);
 }
 
-static int spare_inputs(const struct new_file *file, const struct inputs *inputs,
-                        struct error *error)
-{
-    for (unsigned i = 0; i < inputs->runs->len; i++) {
-        if (new_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error) < 0)
-            return -1;
-    }
-    for (unsigned i = 0; i < inputs->duplicates->len; i++) {
-        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
-        if (new_file_spare(file, duplicate->path, error) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static int write_page(struct report *report, const struct arguments *arguments, struct error *error)
 {
     const char *const *given = arguments->options;
     struct reading *reading = report->reading;
     reading->filter.drops_args = true;
-    report->file = new_file_open(given[OUTPUT], given[FORCE], reading->paths, error);
-    if (!report->file || reading_open(reading, error) < 0 ||
-        spare_inputs(report->file, reading->inputs, error) < 0 ||
-        per_node_check(&report->shifts, reading->inputs->nodes, error) < 0 ||
+    report->file = reading_open_with_output(reading, given[OUTPUT], given[FORCE], error);
+    if (!report->file || per_node_check(&report->shifts, reading->inputs->nodes, error) < 0 ||
         idle_systems_open(&report->systems, arguments_all(arguments, SYSTEM), reading, error) < 0)
         return -1;
     report->summary = summary_create(&(struct summary_settings){

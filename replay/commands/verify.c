@@ -2,8 +2,8 @@
 
 #include "replay/cli/print.h"
 
+#include "replay/clock/per_node.h"
 #include "replay/commands/commands.h"
-#include "replay/commands/per_node.h"
 #include "replay/trace/compare.h"
 #include "replay/trace/graph.h"
 

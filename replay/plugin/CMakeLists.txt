@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(babeltrace-plugin-rocm MODULE ${sources} ../commands/per_node.c)
+add_library(babeltrace-plugin-rocm MODULE ${sources})
 target_link_libraries(babeltrace-plugin-rocm PRIVATE clock reader)
 # It is never unloaded: SQLite, which the process may go on using, keeps pointers into it.
 target_link_options(babeltrace-plugin-rocm PRIVATE LINKER:-z,nodelete

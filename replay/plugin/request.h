@@ -4,7 +4,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "replay/commands/per_node.h"
+#include "replay/clock/per_node.h"
 
 /* Up to a NULL. The names are public. */
 extern const char *const parameter_names[];

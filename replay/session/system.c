@@ -27,6 +27,7 @@ const char *const system_kernel_events[] = {
     "sched_process_*",
     "irq_*",
     "softirq_*",
+    "x86_irq_vectors_*",
     "timer_hrtimer_expire_*",
     "lttng_statedump_*",
     "amdgpu_*",

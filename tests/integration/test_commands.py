@@ -33,7 +33,7 @@ def test_help_and_the_manual_list_the_same_options(program):
             set(re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", part, re.M))
             for part in text.partition("\nFilters and inputs")[::2]
         )
-        assert own == documented_options(command) | {"--quiet", "--help"}, command
+        assert own == documented_options(command) - shared | {"--quiet", "--help"}, command
         takes_inputs = command not in ("channels", "prime")
         assert shared == (documented_options("Inputs and filters") if takes_inputs else set())
 

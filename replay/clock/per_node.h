@@ -1,6 +1,6 @@
 /* Options that can differ between nodes: VALUE is for all of them, and HOST=VALUE for one. */
-#ifndef ROCM_LTTNG_COMMANDS_PER_NODE_H
-#define ROCM_LTTNG_COMMANDS_PER_NODE_H
+#ifndef ROCM_LTTNG_CLOCK_PER_NODE_H
+#define ROCM_LTTNG_CLOCK_PER_NODE_H
 
 #include "replay/input/nodes.h"
 

@@ -1,4 +1,4 @@
-#include "replay/commands/per_node.h"
+#include "replay/clock/per_node.h"
 
 #include <string.h>
 
