@@ -117,13 +117,12 @@ int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin 
     return 0;
 }
 
-int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin, uint64_t last_ns,
+int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin,
                 struct error *error)
 {
     int64_t offset_ns;
-    if (__builtin_add_overflow(anchor->offset_ns, by_ns, &offset_ns) || offset_ns < 0 ||
-        last_ns > (uint64_t)(INT64_MAX - offset_ns))
-        return fail(error, "--offset puts the boot of %s before 1970, or its run after 2262",
+    if (__builtin_add_overflow(anchor->offset_ns, by_ns, &offset_ns) || offset_ns < 0)
+        return fail(error, "--offset puts the boot of %s before 1970 or after 2262",
                     origin->hostname);
     if (by_ns)
         *anchor = with_own_uuid(anchor->basis, offset_ns, origin);

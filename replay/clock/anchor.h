@@ -44,7 +44,7 @@ int anchor_at(struct anchor *anchor, int64_t start_unix_ns, const struct origin 
               uint64_t first_ns, uint64_t last_ns, struct error *error);
 
 /* Adds to the date. The clock then has an identity of its own. */
-int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin, uint64_t last_ns,
+int anchor_move(struct anchor *anchor, int64_t by_ns, const struct origin *origin,
                 struct error *error);
 
 extern const struct wording anchor_wordings[];

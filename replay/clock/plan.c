@@ -92,5 +92,15 @@ int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, st
     else if (anchor_at(&plan->anchor, wish->start_unix_ns, &origin, run.first_ns, run.last_ns,
                        error) < 0)
         return -1;
-    return anchor_move(&plan->anchor, wish->offset_ns, &origin, run.last_ns, error);
+    return anchor_move(&plan->anchor, wish->offset_ns, &origin, error);
+}
+
+int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
+                           struct error *error)
+{
+    int64_t last_ns = (int64_t)clock_plan_shifted(plan, reader_span(reader)).last_ns;
+    if (!__builtin_add_overflow(last_ns, plan->anchor.offset_ns, &last_ns) && last_ns < INT64_MAX)
+        return 0;
+    error_hint(error, "if a row's time is damaged, rocm-lttng info shows whose; filter it out");
+    return fail(error, "the run would end after the year 2262, which Babeltrace cannot read");
 }

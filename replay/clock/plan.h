@@ -34,6 +34,10 @@ int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const ch
 int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
                       struct error *error);
 
+/* After that: fails if a trace could not hold the date of the reader's last event. */
+int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
+                           struct error *error);
+
 /* Only readies a loaded reader for the plan's shift, which is set. It may load it again. */
 int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
                            struct error *error);

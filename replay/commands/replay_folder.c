@@ -152,7 +152,8 @@ static int replay_node(struct destination *to, struct clock_plan *clock, struct 
     if (!to->is_loaded)
         return 0;
     struct clock_wish wish = replay_wish(replay, reader_node(to->reader));
-    if (clock_plan_settle(clock, &wish, to->reader, error) < 0)
+    if (clock_plan_settle(clock, &wish, to->reader, error) < 0 ||
+        clock_plan_check_dates(clock, to->reader, error) < 0)
         return -1;
     reading_count(&replay->reading, to->reader);
     return reader_slices(to->reader)->list ? write_slices(to, clock, error)

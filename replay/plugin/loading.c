@@ -40,11 +40,7 @@ static int settle(const struct source *source, struct loaded *node, struct error
     struct clock_wish wish = source_wish(source, reader_node(node->reader));
     if (clock_plan_settle(&node->clock, &wish, node->reader, error) < 0)
         return -1;
-    int64_t last_ns =
-        (int64_t)clock_plan_shifted(&node->clock, reader_extent(node->reader)).last_ns;
-    if (__builtin_add_overflow(last_ns, node->clock.anchor.offset_ns, &last_ns))
-        return fail(error, "the run would end after the year 2262");
-    return 0;
+    return clock_plan_check_dates(&node->clock, node->reader, error);
 }
 
 static int load_nodes(void *context, struct error *error)

@@ -128,3 +128,11 @@ def test_the_trace_names_the_profiled_host(program):
     trace = program.replay(write(program, hostname=odd))[1]
     assert trace.hostname == "a___b__" + "c" * 56
     assert trace.named(":node")[0]["hostname"] == odd
+
+
+def test_a_date_that_babeltrace_cannot_read(program):
+    with Run(program.work / "run.db") as run:
+        run.call("sound", 5, 6)
+        run.call("damaged", 7, 2**63 - 1)
+    assert "after the year 2262" in program.refuses("replay", run.path)
+    assert len(program.replay(run.path, "--exclude-name", "damaged")[1].timed()) == 2
