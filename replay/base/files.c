@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -46,4 +48,17 @@ GPtrArray *files_list(const char *folder)
         g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     return paths;
+}
+
+GHashTable *files_visits_create(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+bool files_visit(GHashTable *visits, const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+           g_hash_table_add(visits, g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev,
+                                                    (uintmax_t)status.st_ino));
 }

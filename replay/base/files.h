@@ -17,4 +17,10 @@ const char *files_temp_dir(void);
 /* The paths of a folder's entries, sorted; empty if it cannot be read. The caller unrefs it. */
 GPtrArray *files_list(const char *folder);
 
+/* An empty set of folders, for a search that follows links. The caller unrefs it. */
+GHashTable *files_visits_create(void);
+
+/* Adds a folder to the set. False if it was there, by whatever path, or is no folder. */
+bool files_visit(GHashTable *visits, const char *folder);
+
 #endif

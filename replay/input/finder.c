@@ -1,7 +1,6 @@
 #include "replay/input/finder.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "replay/base/files.h"
@@ -9,7 +8,7 @@
 
 struct finder {
     GArray *files;
-    GHashTable *folders; /* The device and inode of each that was entered. */
+    GHashTable *folders; /* Those entered: a link may lead back to one. */
     struct census *census;
     struct progress *progress;
 };
@@ -72,14 +71,8 @@ static int add_folder(struct finder *finder, const char *folder, struct error *e
 
 static int add_path(struct finder *finder, const char *path, bool is_named, struct error *error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        /* A link may lead back to a folder above it. */
-        char *identity =
-            g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-        bool is_new = g_hash_table_add(finder->folders, identity);
-        return is_new || is_named ? add_folder(finder, path, error) : 0;
-    }
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return files_visit(finder->folders, path) || is_named ? add_folder(finder, path, error) : 0;
     int is_index =
         is_named && g_str_has_suffix(path, ".yaml") ? add_package(finder, path, error) : 0;
     if (is_index)
@@ -93,7 +86,7 @@ GArray *finder_search(const char *const *paths, struct census *census, struct pr
                       struct error *error)
 {
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct found));
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folders = files_visits_create();
     g_array_set_clear_func(files, found_clear);
     struct finder finder = {files, folders, census, progress};
     for (; *paths; paths++) {

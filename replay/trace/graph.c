@@ -33,8 +33,10 @@ int graph_fail(struct error *error)
     return -1;
 }
 
-static void find_traces(const char *folder, unsigned depth, GPtrArray *traces)
+static void find_traces(const char *folder, unsigned depth, GHashTable *visits, GPtrArray *traces)
 {
+    if (!files_visit(visits, folder))
+        return;
     g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
         g_ptr_array_add(traces, g_strdup(folder));
@@ -43,14 +45,15 @@ static void find_traces(const char *folder, unsigned depth, GPtrArray *traces)
     g_autoptr(GPtrArray) entries = files_list(folder);
     for (unsigned i = 0; depth < FOLDER_DEPTH_MAX && i < entries->len; i++) {
         if (strrchr(entries->pdata[i], '/')[1] != '.')
-            find_traces(entries->pdata[i], depth + 1, traces);
+            find_traces(entries->pdata[i], depth + 1, visits, traces);
     }
 }
 
 GPtrArray *graph_find_traces(const char *path, struct error *error)
 {
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
-    find_traces(path, 0, traces);
+    g_autoptr(GHashTable) visits = files_visits_create();
+    find_traces(path, 0, visits, traces);
     if (traces->len > 0)
         return g_steal_pointer(&traces);
     error_add(error,

@@ -10,7 +10,7 @@
 /* The array, of bt_message_iterator, is borrowed for the call. */
 typedef int graph_function(GPtrArray *iterators, void *context, struct error *error);
 
-/* The folders of the CTF traces below `path`, hidden ones apart. NULL if there is none. */
+/* The folders of the CTF traces below `path`, each once, hidden ones apart. NULL if none. */
 GPtrArray *graph_find_traces(const char *path, struct error *error);
 
 /* One trace's range in Unix time, from its packets. 1, or 0 if it has none, or -1. */

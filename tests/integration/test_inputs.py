@@ -167,6 +167,16 @@ def test_each_node_is_aligned_with_its_own_trace(program):
     assert len({entry["clock"]["uuid"] for entry in report["traces"]}) == 1
 
 
+def test_links_lead_to_a_trace_once(program):
+    path = rank(program.work / "a.db", 1)
+    events = program.report("replay", path, "-o", "traces/first")["events"]
+    (program.work / "traces/latest").symlink_to("first")
+    for name in "abcd":
+        (program.work / "traces" / name).symlink_to(".")
+    report = program.report("verify", path, "traces")
+    assert (report["matched"], report["extra"]) == (events, 0)
+
+
 def test_a_bad_file_does_not_stop_the_others(program):
     good = rank(program.work / "job/a.db", 1)
     (program.work / "job/empty.db").touch()
