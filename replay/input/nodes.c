@@ -39,19 +39,37 @@ static void add_origin(struct origin *all, const struct origin *run)
     }
 }
 
-static char *free_name(const char *hostname, GHashTable *taken)
+static char *stem_of(const char *hostname)
 {
-    g_autofree char *stem = g_strndup(*hostname ? hostname : "unknown", NAME_LENGTH_MAX);
+    char *stem = g_strndup(*hostname ? hostname : "unknown", NAME_LENGTH_MAX);
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_", '_');
     if (*stem == '.' || *stem == '-')
         *stem = '_';
-    char *name = g_strdup(stem);
-    for (unsigned number = 2; g_hash_table_contains(taken, name); number++) {
-        g_free(name);
-        name = g_strdup_printf("%s-%u", stem, number);
+    return stem;
+}
+
+/* Namesakes are numbered last, so that none takes the name of a host that is called NAME-2. */
+static void name_nodes(GPtrArray *nodes)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
+    for (unsigned i = 0; i < nodes->len; i++) {
+        struct node *node = nodes->pdata[i];
+        node->name = stem_of(node->origin.hostname);
+        if (g_hash_table_contains(taken, node->name))
+            g_ptr_array_add(namesakes, node);
+        else
+            g_hash_table_add(taken, node->name);
     }
-    g_hash_table_add(taken, name);
-    return name;
+    for (unsigned i = 0; i < namesakes->len; i++) {
+        struct node *node = namesakes->pdata[i];
+        g_autofree char *stem = g_strdup(node->name);
+        for (unsigned number = 2; g_hash_table_contains(taken, node->name); number++) {
+            g_free(node->name);
+            node->name = g_strdup_printf("%s-%u", stem, number);
+        }
+        g_hash_table_add(taken, node->name);
+    }
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -62,7 +80,6 @@ static int compare_nodes(const void *left, const void *right)
 GPtrArray *nodes_group(const GPtrArray *runs)
 {
     GPtrArray *nodes = g_ptr_array_new_with_free_func(node_free);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < runs->len; i++) {
         struct run *run = runs->pdata[i];
         struct node *node = NULL;
@@ -72,13 +89,13 @@ GPtrArray *nodes_group(const GPtrArray *runs)
         }
         if (!node) {
             node = g_new(struct node, 1);
-            *node = (struct node){free_name(run->origin.hostname, names), run->origin,
-                                  g_ptr_array_new()};
+            *node = (struct node){.origin = run->origin, .runs = g_ptr_array_new()};
             g_ptr_array_add(nodes, node);
         }
         add_origin(&node->origin, &run->origin);
         g_ptr_array_add(node->runs, run);
     }
+    name_nodes(nodes);
     g_ptr_array_sort(nodes, compare_nodes);
     return nodes;
 }

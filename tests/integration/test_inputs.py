@@ -153,6 +153,15 @@ def test_one_name_does_not_make_one_machine(program):
     assert [clock["node"] for clock in clocks] == ["mine", "twin", "twin-2"]
 
 
+def test_a_namesake_does_not_take_another_hosts_name(program):
+    for number, host in enumerate(["twin", "twin", "twin-2"]):
+        path = rank(program.work / f"job/{number}.db", number, host)
+        change(path, f"UPDATE rocpd_info_node$ SET machine_id = '{number}'")
+    clocks = program.report("info", "job")["clocks"]
+    starts = {clock["node"]: clock["first_ns"] - T for clock in clocks}
+    assert starts == {"twin": 0, "twin-3": 1, "twin-2": 2}
+
+
 def test_each_node_is_aligned_with_its_own_trace(program):
     for number, host in enumerate("ab"):
         path = rank(program.work / f"job/{host}.db", number, f"node-{host}")
