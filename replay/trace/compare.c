@@ -79,8 +79,9 @@ static bool field_matches(const struct event *wanted, const struct ctf_event *fo
                                      : value.number == expected.number;
 }
 
-static bool is_same_row(const struct event *wanted, const struct ctf_event *found)
+static bool is_same_row(const struct ctf_event *found, const void *context)
 {
+    const struct event *wanted = context;
     const struct field *fields = event_classes[wanted->type].fields;
     bool is_same = wanted->time == found->time && wanted->type == found->type;
     for (unsigned i = 0; is_same && fields[i].name; i++)
@@ -137,7 +138,7 @@ static int compare_event(struct comparison *comparison, struct ctf *ctf, const s
     enum channel channel = event_classes[wanted->type].channel;
     const struct ctf_event *found;
     int status = skip_extras(comparison, ctf, channel, wanted->time, &found, error);
-    if (status > 0 && is_same_row(wanted, found)) {
+    if (status > 0 && ctf_prefer(ctf, channel, is_same_row, wanted, &found)) {
         compare_fields(comparison, wanted, found);
         ctf_advance(ctf, channel);
     } else if (status >= 0) {

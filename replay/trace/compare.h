@@ -1,4 +1,4 @@
-/* Compares a trace with a reader's events: every time, every field, and the order in a channel. */
+/* Compares a trace with a reader's events: every time, every field, and the order in a stream. */
 #ifndef ROCM_LTTNG_TRACE_COMPARE_H
 #define ROCM_LTTNG_TRACE_COMPARE_H
 

@@ -111,11 +111,9 @@ static int seek_event(struct ctf *ctf, struct stream *stream, struct error *erro
     return status;
 }
 
-/* A stream's file is called <channel>_<number>. CHANNEL_COUNT if the channel is not ours. */
-static enum channel channel_of(const bt_message *beginning)
+/* LTTng calls a stream's file <channel>_<number>. CHANNEL_COUNT if the channel is not ours. */
+static enum channel channel_named(const char *path)
 {
-    const char *path =
-        bt_stream_get_name(bt_message_stream_beginning_borrow_stream_const(beginning));
     g_autofree char *file = g_path_get_basename(path ? path : "");
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
         size_t length = strlen(channel_names[channel]);
@@ -126,13 +124,32 @@ static enum channel channel_of(const bt_message *beginning)
     return CHANNEL_COUNT;
 }
 
+/* 1 with the channel of a stream that has not been read yet, 0 if it is not ours, or -1. */
+static int find_channel(struct ctf *ctf, struct stream *stream, enum channel *channel,
+                        struct error *error)
+{
+    int status = fetch(stream, error);
+    if (status <= 0)
+        return status;
+    const bt_stream *source = bt_message_stream_beginning_borrow_stream_const(stream->messages[0]);
+    *channel = channel_named(bt_stream_get_name(source));
+    if (*channel < CHANNEL_COUNT || !graph_is_replay(bt_stream_borrow_trace_const(source)))
+        return *channel < CHANNEL_COUNT;
+
+    /* sink.ctf.fs names the plugin's streams after their threads and queues. */
+    status = seek_event(ctf, stream, error);
+    if (status > 0)
+        *channel = event_classes[stream->event.type].channel;
+    return status;
+}
+
 static int add_stream(struct ctf *ctf, bt_message_iterator *iterator, struct error *error)
 {
     struct stream *stream = g_new0(struct stream, 1);
     stream->iterator = iterator;
-    int status = fetch(stream, error);
-    enum channel channel = status > 0 ? channel_of(stream->messages[0]) : CHANNEL_COUNT;
-    if (channel < CHANNEL_COUNT)
+    enum channel channel = CHANNEL_COUNT;
+    int status = find_channel(ctf, stream, &channel, error);
+    if (status > 0)
         g_ptr_array_add(ctf->streams[channel], stream);
     else
         stream_free(stream);
@@ -179,6 +196,21 @@ int ctf_peek(struct ctf *ctf, enum channel channel, const struct ctf_event **eve
     ctf->peeked[channel] = earliest;
     *event = earliest ? &earliest->event : NULL;
     return earliest != NULL;
+}
+
+bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const void *context,
+                const struct ctf_event **event)
+{
+    for (unsigned i = 0; i < ctf->streams[channel]->len; i++) {
+        struct stream *stream = ctf->streams[channel]->pdata[i];
+        if (stream->has_event && stream->event.time == ctf->peeked[channel]->event.time &&
+            test(&stream->event, context)) {
+            ctf->peeked[channel] = stream;
+            *event = &stream->event;
+            return true;
+        }
+    }
+    return false;
 }
 
 void ctf_advance(struct ctf *ctf, enum channel channel)

@@ -25,6 +25,15 @@ int ctf_peek(struct ctf *ctf, enum channel channel, const struct ctf_event **eve
              struct error *error);
 void ctf_advance(struct ctf *ctf, enum channel channel);
 
+typedef bool ctf_test(const struct ctf_event *event, const void *context);
+
+/*
+ * After a peek that gave an event. Those of one time in different streams have no order: true if
+ * one of them passes the test, and is now the channel's next.
+ */
+bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const void *context,
+                const struct ctf_event **event);
+
 /* How often the streams read so far say that the tracer lost events or packets. */
 uint64_t ctf_losses(const struct ctf *ctf);
 

@@ -1,9 +1,9 @@
 #include "replay/trace/graph.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "replay/base/files.h"
+#include "replay/model/vocabulary.h"
 
 enum {
     FOLDER_DEPTH_MAX = 16
@@ -31,6 +31,17 @@ int graph_fail(struct error *error)
     if (cause)
         bt_error_release(cause);
     return -1;
+}
+
+const char *graph_environment(const bt_trace *trace, const char *name)
+{
+    const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, name);
+    return value && bt_value_is_string(value) ? bt_value_string_get(value) : "";
+}
+
+bool graph_is_replay(const bt_trace *trace)
+{
+    return g_str_equal(graph_environment(trace, "trace_name"), REPLAY_TRACE_NAME);
 }
 
 static void find_traces(const char *folder, unsigned depth, GHashTable *visits, GPtrArray *traces)

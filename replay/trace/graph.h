@@ -26,6 +26,12 @@ char *graph_group(const char *trace);
 int graph_run_pieces(const GPtrArray *folders, graph_function *function, void *context,
                      struct error *error);
 
+/* A text of a trace's environment; empty if it has none such. */
+const char *graph_environment(const bt_trace *trace, const char *name);
+
+/* True for a trace that a private replay or the plugin has made. */
+bool graph_is_replay(const bt_trace *trace);
+
 /* Moves the root cause of Babeltrace's current error into ours. Returns -1. */
 int graph_fail(struct error *error);
 

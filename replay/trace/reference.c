@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "replay/base/units.h"
-#include "replay/model/vocabulary.h"
 #include "replay/trace/graph.h"
 
 struct candidate {
@@ -15,12 +14,6 @@ struct references {
     GArray *candidates; /* Owned: the usable ones; never empty. */
 };
 
-static const char *environment_text(const bt_trace *trace, const char *name)
-{
-    const bt_value *value = bt_trace_borrow_environment_entry_value_by_name_const(trace, name);
-    return value && bt_value_is_string(value) ? bt_value_string_get(value) : "";
-}
-
 static void describe(struct candidate *candidate, const bt_stream *stream)
 {
     const bt_trace *trace = bt_stream_borrow_trace_const(stream);
@@ -29,9 +22,9 @@ static void describe(struct candidate *candidate, const bt_stream *stream)
     struct reference *found = &candidate->clock;
     candidate->is_usable = clock && bt_clock_class_get_frequency(clock) == SECOND_NS &&
                            !bt_clock_class_cycles_to_ns_from_origin(clock, 0, &found->offset_ns);
-    candidate->is_replay = g_str_equal(environment_text(trace, "trace_name"), REPLAY_TRACE_NAME);
-    found->is_kernel = g_str_equal(environment_text(trace, "domain"), "kernel");
-    g_strlcpy(found->hostname, environment_text(trace, "hostname"), sizeof found->hostname);
+    candidate->is_replay = graph_is_replay(trace);
+    found->is_kernel = g_str_equal(graph_environment(trace, "domain"), "kernel");
+    g_strlcpy(found->hostname, graph_environment(trace, "hostname"), sizeof found->hostname);
 
     bt_uuid uuid = clock ? bt_clock_class_get_uuid(clock) : NULL;
     char *at = found->uuid;

@@ -145,6 +145,24 @@ def test_the_ctf_sink_writes_the_databases_rows(babeltrace, example):
     oracle.check_rows(example, trace.read(babeltrace.work / "out"))
 
 
+def test_verify_reads_what_the_ctf_sink_wrote(program, babeltrace):
+    def write(name, *threads):
+        with Run(program.work / name) as run:
+            for tid in threads:
+                run.call("hipMalloc", 5000, 6000, tid=tid)
+            run.kernel("gemm", 7000, 8000)
+        return run.path
+
+    # The streams' names are in the opposite order to their rows, which tie.
+    both = write("both.db", PID + 1, PID)
+    sink = 'path="out"' + ',ctf-version="1"' * ("2.0." not in babeltrace.run("--version").stdout)
+    babeltrace.run(*source(f'db-path="{both}"'), "-c", "sink.ctf.fs", "-p", sink)
+    report = program.report("verify", both, "out")
+    assert report["matched"] == len(trace.read(program.work / "out").events)
+    report = program.report("verify", write("one.db", PID + 1), "out", status=1)
+    assert (report["missing"], report["extra"]) == (0, 2)
+
+
 @pytest.mark.parametrize(
     "parameters, options",
     [
