@@ -114,21 +114,6 @@ static const bt_value *ask(const char *question, const bt_value *parameters, str
     return has_failed ? NULL : answer;
 }
 
-char *graph_group(const char *trace)
-{
-    g_autoptr(bt_value) parameters = bt_value_map_create();
-    if (!parameters || bt_value_map_insert_string_entry(parameters, "input", trace) ||
-        bt_value_map_insert_string_entry(parameters, "type", "directory"))
-        g_error("out of memory");
-    const bt_value *answer = ask("babeltrace.support-info", parameters, &(struct error){0});
-    const bt_value *group = answer && bt_value_is_map(answer)
-                                ? bt_value_map_borrow_entry_value_const(answer, "group")
-                                : NULL;
-    char *text = group && bt_value_is_string(group) ? g_strdup(bt_value_string_get(group)) : NULL;
-    bt_value_put_ref(answer);
-    return text;
-}
-
 int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error)
 {
     g_autoptr(bt_value) parameters = source_parameters(&trace, 1);

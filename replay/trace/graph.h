@@ -19,10 +19,7 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
 /* Opens every trace below `path`, and calls `function` once. */
 int graph_run(const char *path, graph_function *function, void *context, struct error *error);
 
-/* What the pieces of one trace have in common, as the chunks of a rotated session do; or NULL. */
-char *graph_group(const char *trace);
-
-/* Opens the folders, which are of one group, as one trace, and calls `function` once. */
+/* Opens the folders, whose traces have one UUID, as one trace, and calls `function` once. */
 int graph_run_pieces(const GPtrArray *folders, graph_function *function, void *context,
                      struct error *error);
 

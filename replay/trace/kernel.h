@@ -15,7 +15,7 @@ enum {
 /* One session's kernel trace. */
 struct kernel_trace {
     GPtrArray *folders; /* Owned. Several if the session was rotated. */
-    char *group;        /* Owned: what those have in common; or NULL. */
+    char uuid[37];      /* What those have in common; or empty. */
     struct reference clock;
 };
 

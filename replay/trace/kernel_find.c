@@ -8,7 +8,6 @@ static void trace_free(void *item)
 {
     struct kernel_trace *trace = item;
     g_ptr_array_unref(trace->folders);
-    g_free(trace->group);
     g_free(trace);
 }
 
@@ -17,18 +16,18 @@ GPtrArray *kernel_traces_create(void)
     return g_ptr_array_new_with_free_func(trace_free);
 }
 
-static void add_folder(GPtrArray *traces, const char *folder, const struct reference *clock)
+static void add_folder(GPtrArray *traces, const char *folder, const struct trace_facts *facts)
 {
-    g_autofree char *group = graph_group(folder);
+    const struct reference *clock = &facts->clock;
     struct kernel_trace *trace = NULL;
-    for (unsigned i = 0; group && !trace && i < traces->len; i++) {
+    for (unsigned i = 0; *facts->uuid && !trace && i < traces->len; i++) {
         struct kernel_trace *other = traces->pdata[i];
-        trace = g_strcmp0(other->group, group) == 0 ? other : NULL;
+        trace = g_str_equal(other->uuid, facts->uuid) ? other : NULL;
     }
     if (!trace) {
         trace = g_new(struct kernel_trace, 1);
-        *trace = (struct kernel_trace){g_ptr_array_new_with_free_func(g_free),
-                                       g_steal_pointer(&group), *clock};
+        *trace = (struct kernel_trace){g_ptr_array_new_with_free_func(g_free), .clock = *clock};
+        g_strlcpy(trace->uuid, facts->uuid, sizeof trace->uuid);
         g_ptr_array_add(traces, trace);
     }
     if (!g_ptr_array_find_with_equal_func(trace->folders, folder, g_str_equal, NULL))
@@ -46,24 +45,20 @@ static bool is_userspace(const char *folder)
 
 int kernel_traces_add(GPtrArray *traces, const char *given, struct error *error)
 {
-    const char *sign = g_file_test(given, G_FILE_TEST_EXISTS) ? NULL : strchr(given, '=');
-    g_autoptr(GPtrArray) folders = graph_find_traces(sign ? sign + 1 : given, error);
+    g_autoptr(GPtrArray) folders = graph_find_traces(reference_path(given), error);
     int found = 0;
     for (unsigned i = 0; folders && i < folders->len; i++) {
-        const char *paths[] = {folders->pdata[i], NULL};
-        if (is_userspace(paths[0]))
+        const char *folder = folders->pdata[i];
+        struct trace_facts facts;
+        if (is_userspace(folder))
             continue;
-        struct references *references = references_read(paths, error);
-        if (!references)
+        if (reference_read(&facts, given, folder, error) < 0)
             return -1;
-        struct reference clock;
-        references_choose(references, "", "", &clock);
-        references_free(references);
-        if (sign)
-            g_snprintf(clock.hostname, sizeof clock.hostname, "%.*s", (int)(sign - given), given);
-        if (clock.is_kernel)
-            add_folder(traces, paths[0], &clock);
-        found += clock.is_kernel;
+        if (!facts.is_usable)
+            return reference_refuse(folder, error);
+        if (facts.clock.is_kernel)
+            add_folder(traces, folder, &facts);
+        found += facts.clock.is_kernel;
     }
     return folders ? found : -1;
 }

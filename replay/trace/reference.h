@@ -5,12 +5,27 @@
 #include "replay/base/error.h"
 #include "replay/model/reference.h"
 
+/* What one trace's metadata and packets say. */
+struct trace_facts {
+    struct reference clock;
+    char uuid[37];  /* The trace's, which the chunks of a rotated session share; or empty. */
+    bool is_usable; /* It has packets, on a clock that counts nanoseconds. */
+    bool is_replay;
+};
+
+/* The PATH of a user's PATH or HOST=PATH, which says whose the traces are whatever they say. */
+const char *reference_path(const char *given);
+
+/* Reads one trace, whose folder is below the path in `given`. Borrows that. */
+int reference_read(struct trace_facts *facts, const char *given, const char *folder,
+                   struct error *error);
+
+/* Says that no trace below the path is usable. Returns -1. */
+int reference_refuse(const char *path, struct error *error);
+
 struct references;
 
-/*
- * Reads the traces below each path, up to a NULL. HOST=PATH says whose they are, whatever their
- * metadata says. Borrows the paths. NULL on failure.
- */
+/* Reads the traces below each PATH or HOST=PATH, up to a NULL. Borrows them. NULL on failure. */
 struct references *references_read(const char *const *paths, struct error *error);
 void references_free(struct references *references);
 
