@@ -1,13 +1,5 @@
 #include "replay/analysis/idle/gaps.h"
 
-/* What one run calls a GPU. */
-struct alias {
-    uint64_t key;
-    int32_t absolute_index;
-    const char *name;
-    struct gpu *gpu; /* NULL until it has work. */
-};
-
 struct copy {
     uint64_t end_ns;
     uint32_t name;
@@ -29,19 +21,13 @@ static void gap_free(void *item)
     g_free(gap);
 }
 
-static guint alias_hash(const void *key)
-{
-    uint64_t value = *(const uint64_t *)key;
-    return (guint)(value + 257 * (value >> 32));
-}
-
 void gaps_init(struct gaps *gaps, struct notes *notes)
 {
     *gaps = (struct gaps){
         .notes = notes,
         .gpus = g_ptr_array_new_with_free_func(gpu_free),
         .longest = g_sequence_new(gap_free),
-        .aliases = g_hash_table_new_full(alias_hash, g_int64_equal, g_free, NULL),
+        .devices = devices_create(),
     };
 }
 
@@ -49,69 +35,27 @@ void gaps_clear(struct gaps *gaps)
 {
     g_ptr_array_unref(gaps->gpus);
     g_sequence_free(gaps->longest);
-    g_hash_table_destroy(gaps->aliases);
-}
-
-static const char *keep_text(struct gaps *gaps, const char *text)
-{
-    uint32_t number = notes_name(gaps->notes, text);
-    return gaps->notes->names->pdata[number];
-}
-
-static struct alias *alias_of(struct gaps *gaps, uint32_t run, int32_t agent)
-{
-    uint64_t key = (uint64_t)run << 32 | (uint32_t)agent;
-    struct alias *alias = g_hash_table_lookup(gaps->aliases, &key);
-    if (!alias) {
-        alias = g_memdup2(&(struct alias){key, .absolute_index = EVENT_UNKNOWN}, sizeof *alias);
-        g_hash_table_add(gaps->aliases, alias);
-    }
-    return alias;
-}
-
-void gaps_add_agent(struct gaps *gaps, const struct event *agent)
-{
-    if (!g_str_equal(agent->agent_type, "GPU"))
-        return;
-    struct alias *alias = alias_of(gaps, agent->run, agent->agent);
-    /* The first node of the topology is a CPU, so 0 says nothing. */
-    if (agent->absolute_index > 0)
-        alias->absolute_index = agent->absolute_index;
-    if (!g_str_equal(agent->product_name, EVENT_NO_TEXT))
-        alias->name = keep_text(gaps, agent->product_name);
-    else if (!g_str_equal(agent->name, EVENT_NO_TEXT))
-        alias->name = keep_text(gaps, agent->name);
-}
-
-/* Processes that see different devices number them differently, but agree on the topology. */
-static bool is_same_gpu(const struct idle_gpu *gpu, const struct alias *alias, int32_t agent)
-{
-    if (gpu->absolute_index != EVENT_UNKNOWN && alias->absolute_index != EVENT_UNKNOWN)
-        return gpu->absolute_index == alias->absolute_index;
-    return gpu->agent == agent;
+    devices_destroy(gaps->devices);
 }
 
 static struct gpu *gpu_of(struct gaps *gaps, const struct event *work, int32_t agent)
 {
-    struct alias *alias = alias_of(gaps, work->run, agent);
-    for (unsigned i = 0; !alias->gpu && i < gaps->gpus->len; i++) {
-        struct gpu *gpu = gaps->gpus->pdata[i];
-        alias->gpu = is_same_gpu(&gpu->result, alias, agent) ? gpu : NULL;
-    }
-    if (alias->gpu)
-        return alias->gpu;
+    const struct device *device = devices_find(gaps->devices, work->run, agent);
+    if (device->index < gaps->gpus->len)
+        return gaps->gpus->pdata[device->index];
+
     struct filter *filter = gaps->notes->settings.filter;
-    alias->gpu = g_new(struct gpu, 1);
-    *alias->gpu = (struct gpu){
-        .result = {agent, alias->absolute_index, alias->name, .work = {work->time, work->time}},
+    struct gpu *gpu = g_new(struct gpu, 1);
+    *gpu = (struct gpu){
+        .result = {agent, device->absolute_index, device->name, .work = {work->time, work->time}},
         .sums = cause_sums_create(),
-        .number = gaps->gpus->len,
+        .number = device->index,
         .is_chosen = !filter || filter_keeps_id(filter, FILTER_agent, agent),
         .at_ns = work->time,
         .copies = g_array_new(FALSE, FALSE, sizeof(struct copy)),
     };
-    g_ptr_array_add(gaps->gpus, alias->gpu);
-    return alias->gpu;
+    g_ptr_array_add(gaps->gpus, gpu);
+    return gpu;
 }
 
 static uint64_t cut(const struct gaps *gaps, uint64_t time_ns)

@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_IDLE_GAPS_H
 #define ROCM_LTTNG_ANALYSIS_IDLE_GAPS_H
 
+#include "replay/analysis/devices.h"
 #include "replay/analysis/idle/notes.h"
 
 struct gpu {
@@ -29,15 +30,13 @@ struct gaps {
     GPtrArray *gpus;     /* Of owned `struct gpu`, by number. */
     GSequence *longest;  /* Of owned `struct gap`, the longest first. */
 
-    GHashTable *aliases;
+    struct devices *devices; /* Owned. A device's index is its GPU's number. */
     uint64_t serial;
     uint64_t least_ns; /* No shorter gap is among the longest. */
 };
 
 void gaps_init(struct gaps *gaps, struct notes *notes);
 void gaps_clear(struct gaps *gaps);
-
-void gaps_add_agent(struct gaps *gaps, const struct event *agent);
 
 /* The start of a kernel or a copy. */
 int gaps_add_work(struct gaps *gaps, const struct event *work, struct error *error);

@@ -71,7 +71,7 @@ int idle_add(struct idle *idle, const struct event *event, struct error *error)
         return IDLE_CALL_CHANNELS >> class->channel & 1 ? add_call(&idle->notes, event, error) : 0;
     }
     if (event->type == EVENT_rocm_info_agent)
-        gaps_add_agent(&idle->gaps, event);
+        devices_describe(idle->gaps.devices, event);
     return event_starts_on_gpu(event->type) ? gaps_add_work(&idle->gaps, event, error) : 0;
 }
 

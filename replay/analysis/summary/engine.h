@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_ENGINE_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_ENGINE_H
 
-#include "replay/analysis/summary/devices.h"
+#include "replay/analysis/devices.h"
 #include "replay/analysis/summary/ranking.h"
 #include "replay/model/census.h"
 #include "replay/order/place.h"

@@ -257,7 +257,7 @@ static int count_on_engine(struct summary *summary, const struct event *start,
                            struct interval interval, struct error *error)
 {
     struct summary_node *node = summary->node;
-    const struct device *device = devices_find(node->devices, start);
+    const struct device *device = devices_find(node->devices, start->run, start->agent);
     struct place place = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
     struct engine *engine = place_table_get(summary->engines, &place, sizeof *engine);
     if (!engine->node) {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "replay/analysis/summary/devices.h"
+#include "replay/analysis/devices.h"
 #include "replay/analysis/summary/names.h"
 #include "replay/analysis/summary/ranking.h"
 #include "replay/base/hash.h"

@@ -1,23 +1,27 @@
-#include "replay/analysis/summary/devices.h"
+#include "replay/analysis/devices.h"
 
+#include "replay/analysis/legend.h"
 #include "replay/order/place.h"
 
 /* What one run calls a GPU. */
 struct alias {
     struct place place;
     int32_t absolute_index; /* The first agent is a CPU, so 0 says nothing. */
+    const char *name;       /* Or NULL. */
     struct device *device;  /* Borrowed; NULL until it has work. */
 };
 
 struct devices {
     GHashTable *aliases; /* Owned. */
     GPtrArray *all;      /* Owned. */
+    GStringChunk *names; /* Owned. */
 };
 
 struct devices *devices_create(void)
 {
     struct devices *devices = g_new(struct devices, 1);
-    *devices = (struct devices){place_table_new(g_free), g_ptr_array_new_with_free_func(g_free)};
+    *devices = (struct devices){place_table_new(g_free), g_ptr_array_new_with_free_func(g_free),
+                                g_string_chunk_new(256)};
     return devices;
 }
 
@@ -25,19 +29,26 @@ void devices_destroy(struct devices *devices)
 {
     g_hash_table_destroy(devices->aliases);
     g_ptr_array_unref(devices->all);
+    g_string_chunk_free(devices->names);
     g_free(devices);
 }
 
-static struct alias *alias_of(struct devices *devices, const struct event *event)
+static struct alias *alias_of(struct devices *devices, uint32_t run, int32_t agent)
 {
-    return place_table_get(devices->aliases, &(struct place){event->run, .agent = event->agent},
+    return place_table_get(devices->aliases, &(struct place){run, .agent = agent},
                            sizeof(struct alias));
 }
 
 void devices_describe(struct devices *devices, const struct event *agent)
 {
-    if (g_str_equal(agent->agent_type, "GPU"))
-        alias_of(devices, agent)->absolute_index = agent->absolute_index;
+    if (!g_str_equal(agent->agent_type, "GPU"))
+        return;
+    struct alias *alias = alias_of(devices, agent->run, agent->agent);
+    if (agent->absolute_index > 0)
+        alias->absolute_index = agent->absolute_index;
+    const char *name = legend_is_given(agent->product_name) ? agent->product_name : agent->name;
+    if (legend_is_given(name))
+        alias->name = g_string_chunk_insert_const(devices->names, name);
 }
 
 static struct device *resolve(struct devices *devices, struct device wanted)
@@ -58,13 +69,13 @@ static struct device *resolve(struct devices *devices, struct device wanted)
     return devices->all->pdata[wanted.index];
 }
 
-const struct device *devices_find(struct devices *devices, const struct event *start)
+const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent)
 {
-    struct alias *alias = alias_of(devices, start);
+    struct alias *alias = alias_of(devices, run, agent);
     if (!alias->device) {
         int32_t absolute = alias->absolute_index > 0 ? alias->absolute_index : EVENT_UNKNOWN;
-        alias->device =
-            resolve(devices, (struct device){devices->all->len, start->agent, absolute, false});
+        alias->device = resolve(
+            devices, (struct device){devices->all->len, agent, absolute, alias->name, false});
     }
     return alias->device;
 }

@@ -1,13 +1,14 @@
 /* The GPUs of one node. Processes that see different ones number them differently. */
-#ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_DEVICES_H
-#define ROCM_LTTNG_ANALYSIS_SUMMARY_DEVICES_H
+#ifndef ROCM_LTTNG_ANALYSIS_DEVICES_H
+#define ROCM_LTTNG_ANALYSIS_DEVICES_H
 
 #include "replay/model/vocabulary.h"
 
 struct device {
-    unsigned index;
+    unsigned index;         /* They count from 0, in the order found. */
     int32_t agent;          /* Its number in the first process that used it. */
     int32_t absolute_index; /* Or EVENT_UNKNOWN. */
+    const char *name;       /* Such as its product's; or NULL. */
     bool has_namesake;      /* Another has the same `agent`. */
 };
 
@@ -19,8 +20,8 @@ void devices_destroy(struct devices *devices);
 /* Takes an agent's info event. */
 void devices_describe(struct devices *devices, const struct event *agent);
 
-/* The GPU of a kernel or a copy. It lasts as long as `devices`. */
-const struct device *devices_find(struct devices *devices, const struct event *start);
+/* The GPU that has this number in a run. It lasts as long as `devices`. */
+const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent);
 
 /* Such as "GPU 3", or among namesakes "GPU 0 (agent 5)". Free the result with g_free(). */
 char *device_title(const struct device *device);
