@@ -45,3 +45,14 @@ enum channel category_channel(const char *category)
     }
     return CHANNEL_region;
 }
+
+bool category_repeats_work(const char *category)
+{
+    static const char *const repeats[] = {"rocm_kernel_dispatch", "rocm_memory_copy",
+                                          "rocm_memory_alloc", "rocm_scratch_memory"};
+    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++) {
+        if (g_str_has_prefix(category, repeats[i]))
+            return true;
+    }
+    return false;
+}

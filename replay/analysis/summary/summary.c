@@ -3,6 +3,7 @@
 #include "replay/analysis/summary/nesting.h"
 #include "replay/analysis/summary/state.h"
 #include "replay/base/hash.h"
+#include "replay/model/category.h"
 
 enum {
     /* Further categories of regions count as one. */
@@ -147,8 +148,6 @@ static inline struct summary_thread *thread_of(struct summary *summary, const st
 
 static const struct summary_category *region_category(struct summary *summary, const char *spelling)
 {
-    static const char *const repeats[] = {"rocm_kernel_dispatch", "rocm_memory_copy",
-                                          "rocm_memory_alloc", "rocm_scratch_memory"};
     struct summary_category *category = g_hash_table_lookup(summary->regions, spelling);
     if (category)
         return category;
@@ -160,8 +159,7 @@ static const struct summary_category *region_category(struct summary *summary, c
     category = g_new(struct summary_category, 1);
     *category = category_named(summary, CHANNEL_region, name);
     g_hash_table_insert(summary->regions, g_strdup(spelling), category);
-    for (size_t i = 0; i < G_N_ELEMENTS(repeats); i++)
-        category->is_repeat |= g_str_has_prefix(spelling, repeats[i]);
+    category->is_repeat = category_repeats_work(spelling);
     category->nests = !category->is_repeat;
     /* Sampled call stacks are a second account of the thread's time. */
     if (strstr(spelling, "sampling"))

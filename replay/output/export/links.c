@@ -1,5 +1,6 @@
 #include "replay/output/export/links.h"
 
+#include "replay/model/category.h"
 #include "replay/order/sorter.h"
 
 /* In a key, above the position: the likeliest launch of a correlation comes first. */
@@ -29,14 +30,6 @@ struct family {
     char kernel[EVENT_NAME_MAX + 1];
 };
 
-/* rocprofiler-systems may store the work itself a second time, as a region. */
-static bool repeats_work(const char *category)
-{
-    return g_str_equal(category, "rocm_kernel_dispatch") ||
-           g_str_has_prefix(category, "rocm_memory_") ||
-           g_str_equal(category, "rocm_scratch_memory");
-}
-
 static enum role role_of(const struct event *event)
 {
     const struct event_class *class = &event_classes[event->type];
@@ -47,7 +40,7 @@ static enum role role_of(const struct event *event)
         return ROLE_NONE;
     if (class->channel != CHANNEL_region)
         return ROLE_CALL;
-    return repeats_work(event->category) ? ROLE_NONE : ROLE_REGION;
+    return category_repeats_work(event->category) ? ROLE_NONE : ROLE_REGION;
 }
 
 static uint8_t *put_name(uint8_t *at, const char *name)
