@@ -1,5 +1,7 @@
 #include "replay/analysis/summary/engine.h"
 
+#include "replay/input/naming.h"
+
 #include <string.h>
 
 const struct wording engine_wordings[ENGINE_KIND_COUNT] = {
@@ -29,14 +31,15 @@ enum engine_kind engine_kind_of(const struct event *start)
     if (start->type == EVENT_rocm_gpu_kernel_dispatch_start)
         return ENGINE_KERNELS;
     /* The name comes first: rocprofiler-systems can give a copy the wrong agents. */
-    static const char *const spellings[][2] = {
-        [ENGINE_HOST_TO_DEVICE] = {"HOST_TO_DEVICE", "HostToDevice"},
-        [ENGINE_DEVICE_TO_HOST] = {"DEVICE_TO_HOST", "DeviceToHost"},
-        [ENGINE_DEVICE_TO_DEVICE] = {"DEVICE_TO_DEVICE", "DeviceToDevice"},
-    };
-    for (enum engine_kind kind = ENGINE_HOST_TO_DEVICE; kind < ENGINE_OTHER_COPIES; kind++) {
-        if (strstr(start->name, spellings[kind][0]) || strstr(start->name, spellings[kind][1]))
-            return kind;
+    switch (naming_direction(start->name)) {
+    case HOST_TO_DEVICE:
+        return ENGINE_HOST_TO_DEVICE;
+    case DEVICE_TO_HOST:
+        return ENGINE_DEVICE_TO_HOST;
+    case DEVICE_TO_DEVICE:
+        return ENGINE_DEVICE_TO_DEVICE;
+    default:
+        break;
     }
     bool from_gpu = g_str_equal(start->src_agent_type, "GPU");
     if (g_str_equal(start->dst_agent_type, "GPU")) {
