@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
-int clock_plan_refer(struct clock_plan *plan, const struct clock_wish *wish,
-                     const struct references *references, const struct node *node,
-                     struct error *error)
+static int refer(struct clock_plan *plan, bool allows_mismatch, const struct references *references,
+                 const struct node *node, struct error *error)
 {
     const char *ours = node->origin.hostname;
     const char *theirs = plan->reference.hostname;
-    if (references_choose(references, ours, node->name, &plan->reference) ||
-        wish->allows_mismatch || !*ours || !*theirs)
+    if (references_choose(references, ours, node->name, &plan->reference) || allows_mismatch ||
+        !*ours || !*theirs)
         return 0;
     error_hint(error, "give each node's trace; or if they are one machine, as a container and its "
                       "host are, add --allow-mismatch");
@@ -22,11 +21,10 @@ int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const ch
 {
     if (!*paths)
         return 0;
-    struct clock_wish wish = {.allows_mismatch = allows_mismatch};
     struct references *references = references_read(paths, error);
     int status = references ? 0 : -1;
     for (unsigned i = 0; status == 0 && i < nodes->len; i++)
-        status = clock_plan_refer(&plans[i], &wish, references, nodes->pdata[i], error);
+        status = refer(&plans[i], allows_mismatch, references, nodes->pdata[i], error);
     references_free(references);
     return status;
 }

@@ -21,12 +21,7 @@ struct clock_plan {
     struct shift shift;
 };
 
-/* Takes the node's own trace among the references. It needs no load. */
-int clock_plan_refer(struct clock_plan *plan, const struct clock_wish *wish,
-                     const struct references *references, const struct node *node,
-                     struct error *error);
-
-/* The same for each node's plan, with the traces at `paths`, which may be none. */
+/* Gives each node's plan its own among the traces at `paths`, which may be none. Needs no load. */
 int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const char *const *paths,
                       bool allows_mismatch, struct error *error);
 

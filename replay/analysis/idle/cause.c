@@ -41,21 +41,6 @@ static void append_part(GString *words, const char *part)
         g_string_append_printf(words, "%s%s", words->len ? ", " : "", part);
 }
 
-static char *finish_words(GString *words, const struct idle_cause *cause)
-{
-    g_autofree char *state = idle_cause_state(cause);
-    g_autofree char *marker =
-        cause->marker ? g_strdup_printf("within \"%s\"", cause->marker) : NULL;
-    append_part(words, state);
-    append_part(words, marker);
-    return g_string_free(words, FALSE);
-}
-
-char *idle_cause_detail(const struct idle_cause *cause)
-{
-    return finish_words(g_string_new(cause->name), cause);
-}
-
 char *idle_cause_words(const struct idle_cause *cause)
 {
     GString *words = g_string_new(NULL);
@@ -67,7 +52,13 @@ char *idle_cause_words(const struct idle_cause *cause)
         g_string_append_printf(words, "%s: %s", idle_kind_words[IDLE_copy], cause->name);
     else
         g_string_append(words, idle_kind_words[cause->kind]);
-    return finish_words(words, cause);
+
+    g_autofree char *state = idle_cause_state(cause);
+    g_autofree char *marker =
+        cause->marker ? g_strdup_printf("within \"%s\"", cause->marker) : NULL;
+    append_part(words, state);
+    append_part(words, marker);
+    return g_string_free(words, FALSE);
 }
 
 struct cause_sums {

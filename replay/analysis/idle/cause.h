@@ -75,9 +75,6 @@ struct idle_cause {
     uint64_t ns;
 };
 
-/* What follows the words of the kind, such as "hipFree"; may be empty. Free with g_free(). */
-char *idle_cause_detail(const struct idle_cause *cause);
-
 /* Such as "blocked in read, woken by loader (pid 7)"; may be empty. Free with g_free(). */
 char *idle_cause_state(const struct idle_cause *cause);
 
