@@ -178,7 +178,12 @@ static int visit_streams(GPtrArray *iterators, void *context, struct error *erro
 int ctf_visit(const char *path, ctf_function *function, void *context, struct error *error)
 {
     struct ctf ctf = {.function = function, .context = context};
-    return graph_run(path, visit_streams, &ctf, error);
+    g_autoptr(GPtrArray) folders = graph_find_traces(path, error);
+    if (!folders)
+        return -1;
+    g_autoptr(graph_handle) graph =
+        graph_open((const char *const *)folders->pdata, folders->len, false, error);
+    return graph ? graph_read(graph, visit_streams, &ctf, error) : -1;
 }
 
 int ctf_peek(struct ctf *ctf, enum channel channel, const struct ctf_event **event,

@@ -9,12 +9,14 @@ enum {
     FOLDER_DEPTH_MAX = 16
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_graph, bt_graph_put_ref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
 
-struct sink {
-    GPtrArray *outputs; /* Of borrowed bt_port_output. */
-    GPtrArray *inputs;  /* Of borrowed bt_self_component_port_input. */
+struct graph {
+    bt_graph *graph;    /* Owned. */
+    GPtrArray *outputs; /* Owned: of borrowed bt_port_output. */
+    GPtrArray *inputs;  /* Owned: of borrowed bt_self_component_port_input. */
+
+    /* Of the reading in hand. */
     graph_function *function;
     void *context;
     struct error *error;
@@ -142,20 +144,20 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
 }
 
 /* Each source takes `pieces` of the folders. */
-static int add_sources(bt_graph *graph, const GPtrArray *traces, unsigned pieces,
-                       GPtrArray *outputs, struct error *error)
+static int add_sources(struct graph *graph, const char *const *folders, unsigned count,
+                       unsigned pieces, struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
-    for (unsigned i = 0; class && i < traces->len; i += pieces) {
-        g_autoptr(bt_value) parameters =
-            source_parameters((const char *const *)traces->pdata + i, pieces);
+    for (unsigned i = 0; class && i < count; i += pieces) {
+        g_autoptr(bt_value) parameters = source_parameters(folders + i, pieces);
         const bt_component_source *source = NULL;
-        if (bt_graph_add_source_component(graph, class, traces->pdata[i], parameters,
+        if (bt_graph_add_source_component(graph->graph, class, folders[i], parameters,
                                           BT_LOGGING_LEVEL_NONE, &source))
             return graph_fail(error);
         for (uint64_t port = 0; port < bt_component_source_get_output_port_count(source); port++)
-            g_ptr_array_add(outputs, (void *)bt_component_source_borrow_output_port_by_index_const(
-                                         source, port));
+            g_ptr_array_add(
+                graph->outputs,
+                (void *)bt_component_source_borrow_output_port_by_index_const(source, port));
     }
     return class ? 0 : -1;
 }
@@ -164,14 +166,14 @@ static bt_component_class_initialize_method_status
 add_ports(bt_self_component_sink *self, bt_self_component_sink_configuration *unused G_GNUC_UNUSED,
           const bt_value *parameters G_GNUC_UNUSED, void *data)
 {
-    struct sink *sink = data;
-    bt_self_component_set_data(bt_self_component_sink_as_self_component(self), sink);
-    for (unsigned i = 0; i < sink->outputs->len; i++) {
+    struct graph *graph = data;
+    bt_self_component_set_data(bt_self_component_sink_as_self_component(self), graph);
+    for (unsigned i = 0; i < graph->outputs->len; i++) {
         g_autofree char *name = g_strdup_printf("in%u", i);
         bt_self_component_port_input *port = NULL;
         if (bt_self_component_sink_add_input_port(self, name, NULL, &port))
             return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_MEMORY_ERROR;
-        g_ptr_array_add(sink->inputs, port);
+        g_ptr_array_add(graph->inputs, port);
     }
     return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -184,55 +186,64 @@ static void release_iterator(void *iterator)
 /* Iterators may be used only while the graph runs, so all the work is in this one call. */
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
-    struct sink *sink = bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+    struct graph *graph =
+        bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
     g_autoptr(GPtrArray) iterators = g_ptr_array_new_with_free_func(release_iterator);
-    for (unsigned i = 0; i < sink->inputs->len; i++) {
+    for (unsigned i = 0; i < graph->inputs->len; i++) {
         bt_message_iterator *iterator = NULL;
-        if (bt_message_iterator_create_from_sink_component(self, sink->inputs->pdata[i], &iterator))
+        if (bt_message_iterator_create_from_sink_component(self, graph->inputs->pdata[i],
+                                                           &iterator))
             return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
         g_ptr_array_add(iterators, iterator);
     }
-    sink->result = sink->function(iterators, sink->context, sink->error);
-    return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+    graph->result = graph->function(iterators, graph->context, graph->error);
+    return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 }
 
-static int add_sink(bt_graph *graph, struct sink *sink)
+static int add_sink(struct graph *graph, struct error *error)
 {
     bt_component_class_sink *class = bt_component_class_sink_create("rocm-lttng", consume);
     const bt_component_sink *component = NULL;
-    bool has_failed = !class || bt_component_class_sink_set_initialize_method(class, add_ports) ||
-                      bt_graph_add_sink_component_with_initialize_method_data(
-                          graph, class, "sink", NULL, sink, BT_LOGGING_LEVEL_NONE, &component);
+    bool has_failed =
+        !class || bt_component_class_sink_set_initialize_method(class, add_ports) ||
+        bt_graph_add_sink_component_with_initialize_method_data(
+            graph->graph, class, "sink", NULL, graph, BT_LOGGING_LEVEL_NONE, &component);
     bt_component_class_sink_put_ref(class);
-    for (unsigned i = 0; !has_failed && i < sink->outputs->len; i++)
+    for (unsigned i = 0; !has_failed && i < graph->outputs->len; i++)
         has_failed = bt_graph_connect_ports(
-            graph, sink->outputs->pdata[i],
+            graph->graph, graph->outputs->pdata[i],
             bt_component_sink_borrow_input_port_by_index_const(component, i), NULL);
-    return has_failed ? graph_fail(sink->error) : 0;
+    return has_failed ? graph_fail(error) : 0;
 }
 
-static int run(const GPtrArray *traces, unsigned pieces, graph_function *function, void *context,
-               struct error *error)
+struct graph *graph_open(const char *const *folders, unsigned count, bool are_pieces,
+                         struct error *error)
 {
-    g_autoptr(GPtrArray) outputs = g_ptr_array_new();
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    struct sink sink = {outputs, inputs, function, context, error, -1};
-    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    struct graph *graph = g_new(struct graph, 1);
+    *graph = (struct graph){bt_graph_create(0), g_ptr_array_new(), .inputs = g_ptr_array_new()};
+    if (!graph->graph)
+        g_error("out of memory");
+    if (add_sources(graph, folders, count, are_pieces ? count : 1, error) < 0 ||
+        add_sink(graph, error) < 0)
+        g_clear_pointer(&graph, graph_close);
+    return graph;
+}
+
+void graph_close(struct graph *graph)
+{
     if (!graph)
-        return graph_fail(error);
-    if (add_sources(graph, traces, pieces, outputs, error) < 0 || add_sink(graph, &sink) < 0)
-        return -1;
-    return bt_graph_run(graph) == BT_GRAPH_RUN_STATUS_OK ? sink.result : graph_fail(error);
+        return;
+    bt_graph_put_ref(graph->graph);
+    g_ptr_array_unref(graph->outputs);
+    g_ptr_array_unref(graph->inputs);
+    g_free(graph);
 }
 
-int graph_run(const char *path, graph_function *function, void *context, struct error *error)
+int graph_read(struct graph *graph, graph_function *function, void *context, struct error *error)
 {
-    g_autoptr(GPtrArray) traces = graph_find_traces(path, error);
-    return traces ? run(traces, 1, function, context, error) : -1;
-}
-
-int graph_run_pieces(const GPtrArray *folders, graph_function *function, void *context,
-                     struct error *error)
-{
-    return run(folders, folders->len, function, context, error);
+    graph->function = function;
+    graph->context = context;
+    graph->error = error;
+    return bt_graph_run_once(graph->graph) == BT_GRAPH_RUN_ONCE_STATUS_OK ? graph->result
+                                                                          : graph_fail(error);
 }

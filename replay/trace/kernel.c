@@ -215,7 +215,11 @@ int kernel_trace_read(const struct kernel_trace *trace, kernel_function *functio
 {
     g_autoptr(GHashTable) classes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct reading reading = {function, context, .classes = classes};
-    if (graph_run_pieces(trace->folders, read_streams, &reading, error) == 0)
+    const char *const *folders = (const char *const *)trace->folders->pdata;
+    g_autoptr(graph_handle) opened =
+        trace->graph ? NULL : graph_open(folders, trace->folders->len, true, error);
+    struct graph *graph = trace->graph ? trace->graph : opened;
+    if (graph && graph_read(graph, read_streams, &reading, error) == 0)
         return 0;
     return error->is_fatal ? -1 : fail(error, "cannot use the trace %s", trace->clock.path);
 }

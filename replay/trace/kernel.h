@@ -17,6 +17,7 @@ struct kernel_trace {
     GPtrArray *folders; /* Owned. Several if the session was rotated. */
     char uuid[37];      /* What those have in common; or empty. */
     struct reference clock;
+    struct graph *graph; /* Owned: the folders, if they are still open; or NULL. */
 };
 
 /* An empty list of `struct kernel_trace`, which frees them. The caller unrefs it. */

@@ -8,6 +8,7 @@ static void trace_free(void *item)
 {
     struct kernel_trace *trace = item;
     g_ptr_array_unref(trace->folders);
+    graph_close(trace->graph);
     g_free(trace);
 }
 
@@ -16,7 +17,9 @@ GPtrArray *kernel_traces_create(void)
     return g_ptr_array_new_with_free_func(trace_free);
 }
 
-static void add_folder(GPtrArray *traces, const char *folder, const struct trace_facts *facts)
+/* May take the folder's graph. */
+static void add_folder(GPtrArray *traces, const char *folder, const struct trace_facts *facts,
+                       struct graph **graph)
 {
     const struct reference *clock = &facts->clock;
     struct kernel_trace *trace = NULL;
@@ -28,7 +31,11 @@ static void add_folder(GPtrArray *traces, const char *folder, const struct trace
         trace = g_new(struct kernel_trace, 1);
         *trace = (struct kernel_trace){g_ptr_array_new_with_free_func(g_free), .clock = *clock};
         g_strlcpy(trace->uuid, facts->uuid, sizeof trace->uuid);
+        /* Parsed metadata takes megabytes, and a job may have a trace for each of many nodes. */
+        trace->graph = traces->len == 0 ? g_steal_pointer(graph) : NULL;
         g_ptr_array_add(traces, trace);
+    } else {
+        g_clear_pointer(&trace->graph, graph_close);
     }
     if (!g_ptr_array_find_with_equal_func(trace->folders, folder, g_str_equal, NULL))
         g_ptr_array_add(trace->folders, g_strdup(folder));
@@ -52,12 +59,13 @@ int kernel_traces_add(GPtrArray *traces, const char *given, struct error *error)
         struct trace_facts facts;
         if (is_userspace(folder))
             continue;
-        if (reference_read(&facts, given, folder, error) < 0)
+        g_autoptr(graph_handle) graph = reference_read(&facts, given, folder, error);
+        if (!graph)
             return -1;
         if (!facts.is_usable)
             return reference_refuse(folder, error);
         if (facts.clock.is_kernel)
-            add_folder(traces, folder, &facts);
+            add_folder(traces, folder, &facts, &graph);
         found += facts.clock.is_kernel;
     }
     return folders ? found : -1;

@@ -45,10 +45,11 @@ static int read_clock(GPtrArray *iterators, void *facts, struct error *error)
     return 0;
 }
 
-static int read_facts(struct trace_facts *facts, const char *folder, struct error *error)
+static int read_facts(struct trace_facts *facts, struct graph *graph, const char *folder,
+                      struct error *error)
 {
     struct reference *clock = &facts->clock;
-    if (graph_run(folder, read_clock, facts, error) < 0)
+    if (graph_read(graph, read_clock, facts, error) < 0)
         return -1;
     int status =
         facts->is_usable ? graph_range(folder, &clock->first_ns, &clock->last_ns, error) : 0;
@@ -65,17 +66,20 @@ const char *reference_path(const char *given)
     return sign ? sign + 1 : given;
 }
 
-int reference_read(struct trace_facts *facts, const char *given, const char *folder,
-                   struct error *error)
+struct graph *reference_read(struct trace_facts *facts, const char *given, const char *folder,
+                             struct error *error)
 {
     const char *path = reference_path(given);
     *facts = (struct trace_facts){.clock.path = path};
-    if (read_facts(facts, folder, error) < 0)
-        return fail(error, "cannot read the trace %s", folder);
+    g_autoptr(graph_handle) graph = graph_open(&folder, 1, false, error);
+    if (!graph || read_facts(facts, graph, folder, error) < 0) {
+        error_add(error, "cannot read the trace %s", folder);
+        return NULL;
+    }
     if (path != given)
         g_snprintf(facts->clock.hostname, sizeof facts->clock.hostname, "%.*s",
                    (int)(path - given) - 1, given);
-    return 0;
+    return g_steal_pointer(&graph);
 }
 
 int reference_refuse(const char *path, struct error *error)
@@ -92,7 +96,8 @@ static int add_candidates(GArray *candidates, const char *given, struct error *e
     unsigned before = candidates->len;
     for (unsigned i = 0; i < folders->len; i++) {
         struct trace_facts facts;
-        if (reference_read(&facts, given, folders->pdata[i], error) < 0)
+        g_autoptr(graph_handle) graph = reference_read(&facts, given, folders->pdata[i], error);
+        if (!graph)
             return -1;
         if (facts.is_usable)
             g_array_append_val(candidates, facts);

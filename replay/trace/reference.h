@@ -16,9 +16,9 @@ struct trace_facts {
 /* The PATH of a user's PATH or HOST=PATH, which says whose the traces are whatever they say. */
 const char *reference_path(const char *given);
 
-/* Reads one trace, whose folder is below the path in `given`. Borrows that. */
-int reference_read(struct trace_facts *facts, const char *given, const char *folder,
-                   struct error *error);
+/* Opens one trace, whose folder is below the path in `given`. Borrows that. NULL on failure. */
+struct graph *reference_read(struct trace_facts *facts, const char *given, const char *folder,
+                             struct error *error);
 
 /* Says that no trace below the path is usable. Returns -1. */
 int reference_refuse(const char *path, struct error *error);
