@@ -2,6 +2,7 @@
 
 #include "replay/order/codec.h"
 #include "replay/order/ledger.h"
+#include "replay/order/pass.h"
 #include "replay/order/timeline.h"
 
 struct intake *intake_create(const struct sink *sink, unsigned worker)
@@ -90,25 +91,22 @@ int intake_take(struct intake *intake, struct event *event, struct error *error)
 int intake_settle(struct intake *intake, struct progress *progress, struct error *error)
 {
     const struct sink *sink = intake->sink;
-    progress_begin(progress, "totalling", sorter_records(sink->allocations));
-    struct merge *merge = sorter_merge(sink->allocations, NULL, NULL);
+    g_auto(sorter_pass) pass = pass_begin(sink->allocations, "totalling", progress);
     struct ledger *ledger = ledger_create();
     g_autofree char *room = g_malloc(EVENT_SIZE_MAX);
     feed_begin(intake->events, sink->events, UINT32_MAX);
 
     const struct record *record;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0) {
+    while ((status = pass_next(&pass, &record, error)) > 0) {
         struct event event = {.time = record->key.major};
         codec_decode(record->bytes, &event, sink->pool, room);
         ledger_enter(ledger, &event);
-        if (admit(intake, &event, error) < 0 || progress_step(progress, &steps, error) < 0) {
+        if (admit(intake, &event, error) < 0) {
             status = -1;
             break;
         }
     }
     ledger_destroy(ledger);
-    merge_close(merge);
     return status < 0 ? -1 : feed_flush(intake->events, error);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "replay/order/codec.h"
+#include "replay/order/pass.h"
 
 static struct slice *slice_at(const struct slices *slices, unsigned index)
 {
@@ -68,9 +69,8 @@ int slices_fill(struct slices *slices, struct sorter *events, const struct pool 
 {
     if (slices->list->len == 0)
         return 0;
-    progress_begin(progress, "slicing", sorter_records(events));
     slices->carried = sorter_create(temp_dir);
-    struct merge *merge = sorter_merge(events, NULL, NULL);
+    g_auto(sorter_pass) pass = pass_begin(events, "slicing", progress);
     struct feed *carry = feed_create();
     feed_begin(carry, slices->carried, 0);
     g_autofree char *room = g_malloc(EVENT_SIZE_MAX);
@@ -78,13 +78,11 @@ int slices_fill(struct slices *slices, struct sorter *events, const struct pool 
     const struct record *record;
     struct event event = {0};
     unsigned home = 0;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0) {
+    while ((status = pass_next(&pass, &record, error)) > 0) {
         codec_decode(record->bytes, &event, pool, room);
         event.time = record->key.major;
-        if (place(slices, record, &event, &home, carry, error) < 0 ||
-            progress_step(progress, &steps, error) < 0) {
+        if (place(slices, record, &event, &home, carry, error) < 0) {
             status = -1;
             break;
         }
@@ -92,7 +90,7 @@ int slices_fill(struct slices *slices, struct sorter *events, const struct pool 
     if (status == 0)
         status = feed_flush(carry, error);
     feed_destroy(carry);
-    merge_close(merge);
+    pass_end(&pass);
     return status < 0 ? -1 : sorter_seal(slices->carried, 1, progress, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "replay/base/hash.h"
 #include "replay/base/wire.h"
+#include "replay/order/pass.h"
 
 enum {
     NAMES_MAX = 16384
@@ -162,13 +163,10 @@ int notes_add_lull(struct notes *notes, const struct event *work, const struct n
                                 : notes_add(notes, note, error);
 }
 
-static struct merge *open_sorted(struct notes *notes, struct sorter *sorter, struct feed *feed,
-                                 const char *phase, struct error *error)
+static int seal(struct notes *notes, struct sorter *sorter, struct feed *feed, struct error *error)
 {
-    if (feed_flush(feed, error) < 0 || sorter_seal(sorter, 1, notes->settings.progress, error) < 0)
-        return NULL;
-    progress_begin(notes->settings.progress, phase, sorter_records(sorter));
-    return sorter_merge(sorter, NULL, NULL);
+    return feed_flush(feed, error) < 0 ? -1
+                                       : sorter_seal(sorter, 1, notes->settings.progress, error);
 }
 
 static void give_launch(struct notes *notes, struct note *lull, const struct note *call)
@@ -183,15 +181,14 @@ static void give_launch(struct notes *notes, struct note *lull, const struct not
 
 int notes_link(struct notes *notes, struct error *error)
 {
-    struct merge *merge = open_sorted(notes, notes->links, notes->link_feed, "linking", error);
-    if (!merge)
+    if (seal(notes, notes->links, notes->link_feed, error) < 0)
         return -1;
+    g_auto(sorter_pass) pass = pass_begin(notes->links, "linking", notes->settings.progress);
     struct sort_key launch_key = {0};
     struct note launch = {0};
     const struct record *record;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0) {
+    while ((status = pass_next(&pass, &record, error)) > 0) {
         const uint8_t *at = record->bytes;
         struct note note = {(enum note_type)record->key.minor, .begin_ns = wire_get(&at)};
         decode(at, &note);
@@ -203,13 +200,10 @@ int notes_link(struct notes *notes, struct error *error)
         } else if (note.type == NOTE_lull && has_launch) {
             give_launch(notes, &note, &launch);
         }
-        if ((note.type == NOTE_lull && notes_add(notes, &note, error) < 0) ||
-            progress_step(notes->settings.progress, &steps, error) < 0) {
-            status = -1;
-            break;
-        }
+        if (note.type == NOTE_lull && notes_add(notes, &note, error) < 0)
+            return -1;
     }
-    merge_close(merge);
+    pass_end(&pass);
     g_clear_pointer(&notes->link_feed, feed_destroy);
     g_clear_pointer(&notes->links, sorter_destroy);
     return status;
@@ -217,22 +211,17 @@ int notes_link(struct notes *notes, struct error *error)
 
 int notes_read(struct notes *notes, note_function *function, void *context, struct error *error)
 {
-    struct merge *merge = open_sorted(notes, notes->timeline, notes->time_feed, "dividing", error);
-    if (!merge)
+    if (seal(notes, notes->timeline, notes->time_feed, error) < 0)
         return -1;
+    g_auto(sorter_pass) pass = pass_begin(notes->timeline, "dividing", notes->settings.progress);
     const struct record *record;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0) {
+    while ((status = pass_next(&pass, &record, error)) > 0) {
         struct note note = {(enum note_type)record->key.middle, .begin_ns = record->key.major};
         decode(record->bytes, &note);
         function(&note, context);
-        if (progress_step(notes->settings.progress, &steps, error) < 0) {
-            status = -1;
-            break;
-        }
     }
-    merge_close(merge);
+    pass_end(&pass);
     g_clear_pointer(&notes->time_feed, feed_destroy);
     g_clear_pointer(&notes->timeline, sorter_destroy);
     return status;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "replay/base/hash.h"
+#include "replay/order/pass.h"
 #include "replay/order/sorter.h"
 
 enum {
@@ -148,16 +149,12 @@ int tallies_read(struct tallies *tallies, const struct tallies_reader *reader, u
     if (empty(tallies, error) < 0 || feed_flush(tallies->feed, error) < 0 ||
         sorter_seal(tallies->sorter, workers, progress, error) < 0)
         return -1;
-    progress_begin(progress, "totalling", sorter_records(tallies->sorter));
     struct gathering gathering = {.reader = reader};
-    struct merge *merge = sorter_merge(tallies->sorter, NULL, NULL);
+    g_auto(sorter_pass) pass = pass_begin(tallies->sorter, "totalling", progress);
     const struct record *record;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0 &&
-           (status = progress_step(progress, &steps, error)) == 0)
+    while ((status = pass_next(&pass, &record, error)) > 0)
         (record->key.minor ? gather_occurrence : gather_total)(&gathering, record);
     hand_over(&gathering);
-    merge_close(merge);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "replay/output/export/links.h"
 
 #include "replay/model/category.h"
+#include "replay/order/pass.h"
 #include "replay/order/sorter.h"
 
 /* In a key, above the position: the likeliest launch of a correlation comes first. */
@@ -111,20 +112,18 @@ int links_match(struct links *links, struct error *error)
     if (feed_flush(links->feed, error) < 0 ||
         sorter_seal(by_cause, read_workers(settings), settings->progress, error) < 0)
         return -1;
-    progress_begin(settings->progress, "linking", sorter_records(by_cause));
     feed_begin(links->feed, links->by_time, 0);
-    struct merge *merge = sorter_merge(by_cause, NULL, NULL);
+    g_auto(sorter_pass) pass = pass_begin(by_cause, "linking", settings->progress);
     struct family family = {0};
     const struct record *record;
-    unsigned long steps = 0;
     int status;
-    while ((status = merge_next(merge, &record, error)) > 0 &&
-           take(links, &family, record, error) == 0 &&
-           progress_step(settings->progress, &steps, error) == 0)
-        continue;
-    merge_close(merge);
+    while ((status = pass_next(&pass, &record, error)) > 0) {
+        if (take(links, &family, record, error) < 0)
+            return -1;
+    }
+    pass_end(&pass);
     g_clear_pointer(&links->by_cause, sorter_destroy);
-    if (status != 0 || close_family(links, &family, error) < 0 ||
+    if (status < 0 || close_family(links, &family, error) < 0 ||
         feed_flush(links->feed, error) < 0 ||
         sorter_seal(links->by_time, read_workers(settings), settings->progress, error) < 0)
         return -1;
