@@ -315,3 +315,17 @@ def test_traces_of_no_use_are_refused(program, system, work):
     stream = system.folder / "kernel_1"
     stream.write_bytes(stream.read_bytes().replace(b"\xff\xff\0\0\0\0", b"\xff\xff\xee\0\0\0"))
     assert f"cannot use the trace {system.folder}" in refusal(system.folder)
+
+
+def test_two_nodes_can_read_one_trace(program, system):
+    write_run(program.work / "other.db", hostname="other-node")
+    system.sleep(2000)
+    system.wake(3000, 1)
+    system.switch(3100, 0, 0, PID)
+    options = ("--system", system.write(), "--allow-mismatch", "--format", "csv")
+    rows = program.run("idle", "run.db", "other.db", *options).stdout.splitlines()[1:]
+    first, second = (
+        [row.replace(node, "") for row in rows if node in row]
+        for node in ("gpu-node", "other-node")
+    )
+    assert first == second and any("read" in row for row in first)
