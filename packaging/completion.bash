@@ -5,10 +5,13 @@ _rocm_lttng() {
     local program=$1 word=$2 previous=$3 words lead=
     # Bash breaks --option=value into three words.
     [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-    if ((COMP_CWORD == 1)); then
+    if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && $previous == help ]]; then
         words="$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p') --help --version"
     elif [[ $previous == --category || $previous == --exclude-category ]]; then
         words="$("$program" channels | cut -d' ' -f1) all core ext gpu hip hsa memory"
+        lead=${word%"${word##*,}"}
+    elif [[ $previous == --section ]]; then
+        words="engines activity categories profile workgroups memory slow_calls first_calls lagging"
         lead=${word%"${word##*,}"}
     elif [[ $previous == --format ]]; then
         words="text json csv"

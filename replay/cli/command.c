@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "replay/base/suggest.h"
+#include "replay/cli/mistake.h"
 #include "replay/cli/print.h"
 
 enum {
@@ -40,14 +40,21 @@ static const struct option_spec *option_at(const struct command *command, unsign
                                                              : NULL;
 }
 
+static char *synopsis(const struct command *command)
+{
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "rocm-lttng %s [OPTION]...", command->name);
+    for (unsigned i = 0; i < OPERANDS_MAX && command->operands[i]; i++)
+        g_string_append_printf(line, " %s", command->operands[i]);
+    if (command->rest)
+        g_string_append_printf(line, " -- %s [ARGUMENT]...", command->rest);
+    return g_string_free(line, FALSE);
+}
+
 static void print_help(const struct command *command)
 {
-    printf("Usage: rocm-lttng %s [OPTION]...", command->name);
-    for (unsigned i = 0; i < OPERANDS_MAX && command->operands[i]; i++)
-        printf(" %s", command->operands[i]);
-    if (command->rest)
-        printf(" -- %s [ARGUMENT]...", command->rest);
-    printf("\n\n%s\n\nOptions:\n", command->description);
+    g_autofree char *usage = synopsis(command);
+    printf("Usage: %s\n\n%s\n\nOptions:\n", usage, command->description);
     const struct option_spec *option;
     for (unsigned i = 0; (option = option_at(command, i)); i++) {
         if (i == first_shared(command))
@@ -65,40 +72,87 @@ static void print_help(const struct command *command)
 
 static int refuse_option(const struct command *command, const char *word, struct error *error)
 {
-    const char *names[OPTIONS_MAX];
-    unsigned count = 0;
-    for (; option_at(command, count); count++)
-        names[count] = option_at(command, count)->name;
-    g_autofree char *typed = g_strndup(word + 2, strcspn(word + 2, "="));
-    const char *near = suggest_word(typed, names, count);
-    if (near)
-        error_hint(error, "did you mean --%s?", near);
+    const char *names[OPTIONS_MAX + 1] = {NULL};
+    for (unsigned i = 0; option_at(command, i); i++)
+        names[i] = option_at(command, i)->name;
+    const char *name = word + strspn(word, "-");
+    g_autofree char *typed = g_strndup(name, strcspn(name, "="));
+    mistake_hint(typed, names, error);
     return fail(error, "%s has no option %s", command->name, word);
+}
+
+/* Such as -force, which getopt takes for -f -o rce. */
+static bool lacks_a_dash(const struct command *command, const char *word)
+{
+    for (unsigned i = 0; word && *word == '-' && option_at(command, i); i++) {
+        if (g_str_equal(word + 1, option_at(command, i)->name))
+            return true;
+    }
+    return false;
+}
+
+/* Abbreviations that scripts may use, and that stay these options' though others start alike. */
+static const char *shortest_spelling(const struct command *command, const char *option)
+{
+    static const struct {
+        const char *command, *option, *spelling;
+    } kept[] = {
+        {NULL, "help", "h"},         {NULL, "json", "j"},
+        {"info", "temp-dir", "t"},   {"verify", "temp-dir", "t"},
+        {"replay", "temp-dir", "t"}, {"replay", "output", "o"},
+        {"replay", "force", "f"},    {"replay", "start-time", "st"},
+        {"replay", "shift", "sh"},   {"replay", "clock", "c"},
+        {"replay", "speed", "sp"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
+        if (g_str_equal(option, kept[i].option) &&
+            (!kept[i].command || g_str_equal(command->name, kept[i].command)))
+            return kept[i].spelling;
+    }
+    return option;
+}
+
+/* An entry for each option, in their order; then their kept abbreviations, and a zeroed one. */
+static GArray *getopt_table(const struct command *command, GStringChunk *names, GString *letters)
+{
+    GArray *table = g_array_new(TRUE, TRUE, sizeof(struct option));
+    const struct option_spec *option;
+    for (unsigned i = 0; (option = option_at(command, i)); i++) {
+        struct option entry = {option->name, option->value ? required_argument : no_argument, NULL,
+                               option->letter ? option->letter : FIRST_OPTION_CODE + (int)i};
+        g_array_insert_val(table, i, entry);
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
+        for (size_t size = strlen(shortest_spelling(command, option->name)); option->name[size];
+             size++) {
+            entry.name = g_string_chunk_insert_len(names, option->name, (gssize)size);
+            g_array_append_val(table, entry);
+        }
+    }
+    return table;
 }
 
 static int parse_options(const struct command *command, int argc, char **argv,
                          struct arguments *arguments, struct error *error)
 {
     g_assert(!option_at(command, OPTIONS_MAX));
-    struct option table[OPTIONS_MAX + 1] = {{0}};
     g_autoptr(GString) letters = g_string_new(command->rest ? "+:" : ":");
-    const struct option_spec *option;
-    for (unsigned i = 0; (option = option_at(command, i)); i++) {
-        table[i] =
-            (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                            option->letter ? option->letter : FIRST_OPTION_CODE + (int)i};
-        if (option->letter)
-            g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
-    }
+    g_autoptr(GStringChunk) names = g_string_chunk_new(256);
+    g_autoptr(GArray) entries = getopt_table(command, names, letters);
+    const struct option *table = (const void *)entries->data;
 
     for (int code; (code = getopt_long(argc, argv, letters->str, table, NULL)) != -1;) {
         unsigned i = 0;
         while (table[i].name && table[i].val != (code == ':' || code == '?' ? optopt : code))
             i++;
-        if (!table[i].name && optopt)
-            return fail(error, "%s has no option -%c", command->name, optopt);
+        /* In the middle of a word, getopt has not yet moved on. */
+        const char *word = argv[optind - 1];
+        if (!table[i].name && optopt && lacks_a_dash(command, argv[optind]))
+            return refuse_option(command, argv[optind], error);
+        if ((!table[i].name || (optarg && optarg != word)) && lacks_a_dash(command, word))
+            return refuse_option(command, word, error);
         if (!table[i].name)
-            return refuse_option(command, argv[optind - 1], error);
+            return refuse_option(command, optopt ? (char[]){'-', (char)optopt, 0} : word, error);
         if (code == '?')
             return fail(error, "--%s takes no value", table[i].name);
         if (code == ':' || (optarg && !*optarg))
@@ -139,8 +193,11 @@ static enum exit_status parse_and_run(const struct command *command, int argc, c
         print_help(command);
         return EXIT_COMPLETE;
     }
-    if (parse_operands(command, argv + optind, arguments, error) < 0)
+    if (parse_operands(command, argv + optind, arguments, error) < 0) {
+        g_autofree char *usage = synopsis(command);
+        error_hint(error, "write %s", usage);
         return EXIT_USAGE;
+    }
     if (arguments->options[command->option_count + QUIET])
         print_be_quiet();
     return command->run(arguments, error);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "replay/base/suggest.h"
 #include "replay/base/text.h"
 #include "replay/cli/cell.h"
 #include "replay/cli/document.h"
@@ -34,10 +35,13 @@ int output_format_parse(const char *format, const char *json, enum output_format
         if (!g_str_equal(format, names[each]))
             continue;
         if (json && each != OUTPUT_JSON)
-            return fail(error, "--json and --format %s do not go together", format);
+            return fail(error, "--json does not go with --format %s", format);
         *result = each;
         return 0;
     }
+    const char *near = suggest_word(format, names, G_N_ELEMENTS(names));
+    if (near)
+        error_hint(error, "did you mean %s?", near);
     return fail(error, "--format takes text, json or csv, not \"%s\"", format);
 }
 

@@ -13,9 +13,13 @@ enum output_format {
     OUTPUT_CSV,
 };
 
-#define FORMAT_OPTION                                              \
-    {                                                              \
-        "format", 0, "FORMAT", "text, json or csv. Default: text." \
+#define FORMAT_OPTION                                                    \
+    {                                                                    \
+        "format", 0, "FORMAT", "Print text, json or csv. Default: text." \
+    }
+#define JSON_OPTION                                   \
+    {                                                 \
+        "json", 0, NULL, "The same as --format json." \
     }
 
 /* Takes the values of --format and of --json, which is short for one of them. Both may be NULL. */

@@ -2,7 +2,9 @@
 #ifndef ROCM_LTTNG_COMMANDS_COMMANDS_H
 #define ROCM_LTTNG_COMMANDS_COMMANDS_H
 
+#include "replay/cli/table.h"
 #include "replay/commands/account.h"
+#include "replay/commands/advice.h"
 
 extern const struct command replay_command;
 extern const struct command record_command;
@@ -16,10 +18,16 @@ extern const struct command verify_command;
 extern const struct command channels_command;
 extern const struct command prime_command;
 
-#define JSON_OPTION                                  \
-    {                                                \
-        "json", 0, NULL, "Print the report as JSON." \
+/* For a command that writes files, whose content --format does not choose. */
+#define REPORT_FORMAT_OPTION                                                              \
+    {                                                                                     \
+        "format", 0, "FORMAT", "Report on the work as text, json or csv.\nDefault: text." \
     }
+
+/* Starts a command's epilogue. */
+#define EXIT_STATUS_HELP(failed)                                       \
+    "Exit status:\n  0  complete\n  1  " failed "\n  2  wrong usage\n" \
+    "  3  partial: some rows were rejected, or some files are damaged\n"
 
 /* Ends a command that has failed: with `is_json` it prints the error's document. */
 static inline enum exit_status report_failure(bool is_json, const struct error *error)

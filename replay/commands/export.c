@@ -3,6 +3,7 @@
 #include "replay/cli/table.h"
 #include "replay/cli/wall_time.h"
 #include "replay/commands/commands.h"
+#include "replay/commands/one_file.h"
 #include "replay/output/export/trace_events.h"
 
 enum {
@@ -15,12 +16,12 @@ enum {
 };
 
 static const struct option_spec options[] = {
-    [OUTPUT] = {"output", 'o', "FILE", "The file to write, or - for standard output."},
-    [FORCE] = {"force", 'f', NULL, "Replace the file if it exists."},
+    [OUTPUT] = OUTPUT_FILE_OPTION,
+    [FORCE] = FORCE_FILE_OPTION,
     [KERNEL_NAMES] = {"kernel-names", 'k', NULL,
                       "Show the kernel's name in place of the launch call's."},
     [BY_PROCESS] = {"by-process", 'p', NULL, "Group the tracks by process, not by domain."},
-    [FORMAT] = {"format", 0, "FORMAT", "Of the report: text, json or csv. Default: text."},
+    [FORMAT] = REPORT_FORMAT_OPTION,
     [JSON] = JSON_OPTION,
 };
 
@@ -118,25 +119,15 @@ static void report(const struct export *export, const struct reading *reading)
     table_destroy(table);
 }
 
-static int parse(struct export *export, const char *const *given, struct error *error)
-{
-    export->path = given[OUTPUT];
-    if (!export->path)
-        return fail(error, "export needs -o FILE, or -o - for standard output");
-    if (output_format_parse(given[FORMAT], given[JSON], &export->format, error) < 0)
-        return -1;
-    if (export->format != OUTPUT_TEXT &&
-        (g_str_equal(export->path, "-") || g_str_equal(export->path, "/dev/stdout")))
-        return fail(error, "the export and the report cannot both go to standard output");
-    return 0;
-}
-
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char *const *given = arguments->options;
     SCOPED_READING(reading);
-    struct export export = {0};
-    if (parse(&export, given, error) < 0 || reading_parse(&reading, arguments, error) < 0)
+    struct export export = {.path = given[OUTPUT]};
+    if (output_format_parse(given[FORMAT], given[JSON], &export.format, error) < 0 ||
+        one_file_check(&(struct one_file){"export", "Trace Event JSON", ".json"}, export.path,
+                       export.format, arguments->inputs, error) < 0 ||
+        reading_parse(&reading, arguments, error) < 0)
         return EXIT_USAGE;
     bool is_written = write_file(&export, &reading, given, error) == 0;
     if (is_written)
@@ -157,7 +148,8 @@ const struct command export_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 complete; 3 some rows or files were left out; 1 failed, and no\n"
-                "file was written; 2 wrong usage.",
+    .epilogue = EXIT_STATUS_HELP(
+        "failed: no file was written") "\nExample:\n"
+                                       "  rocm-lttng export job/ --begin 25% --end 30% -o run.json",
     .run = run,
 };

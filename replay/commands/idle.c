@@ -16,14 +16,9 @@ enum {
 };
 
 static const struct option_spec options[] = {
-    [SYSTEM] = {"system", 0, "TRACE",
-                "An LTTng kernel trace of the run. May be repeated.\nDefault: the one in a folder "
-                "that record made."},
-    [SHIFT] = {"shift", 0, "NS",
-               "Add this to the inputs' times to get the trace's,\nin place of the inferred "
-               "difference."},
-    [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
-                        "Use the trace even if the hosts differ or the\ntimes do not overlap."},
+    [SYSTEM] = SYSTEM_OPTION,
+    [SHIFT] = SYSTEM_SHIFT_OPTION,
+    [ALLOW_MISMATCH] = SYSTEM_MISMATCH_OPTION,
     [TOP] = {"top", 'n', "COUNT",
              "How many of the longest gaps to show, or 0 for\nall. Default: 5."},
     [FORMAT] = FORMAT_OPTION,
@@ -99,8 +94,37 @@ static int examine(struct reader *reader, void *context, struct error *error)
     return node.result ? 0 : -1;
 }
 
+static bool leaves_no_gap(const struct inquiry *inquiry)
+{
+    uint64_t idle_ns = 0;
+    uint64_t filtered_ns = 0;
+    for (unsigned each = 0; each < inquiry->nodes->len; each++) {
+        const GPtrArray *gpus = g_array_index(inquiry->nodes, struct idle_node, each).result->gpus;
+        for (unsigned i = 0; i < gpus->len; i++) {
+            const struct idle_gpu *gpu = gpus->pdata[i];
+            idle_ns += gpu->idle_ns;
+            filtered_ns += gpu->kind_ns[IDLE_filtered];
+        }
+    }
+    return filtered_ns > 0 && filtered_ns == idle_ns;
+}
+
+/* Adds the names and ids that match nothing, and says whether there is one. */
+static bool blame_filters(const struct inquiry *inquiry, struct error *error)
+{
+    g_autoptr(GPtrArray) misses = filter_misses(&inquiry->reading.filter);
+    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
+        error_add(error, "%s", (char *)misses->pdata[i - 1]);
+    return misses->len > 0;
+}
+
 static int check_found(const struct inquiry *inquiry, struct error *error)
 {
+    if (leaves_no_gap(inquiry) && blame_filters(inquiry, error)) {
+        error_hint(error,
+                   "they test the kernel or copy that ends a gap; rocm-lttng summary lists those");
+        return fail(error, "the filters leave out every gap");
+    }
     if (inquiry->nodes->len > 0)
         return 0;
     if (inquiry->reading.filter.drops_rows) {
@@ -125,22 +149,6 @@ static int inquire(struct inquiry *inquiry, const char *const *systems, struct e
         return -1;
     reading->census.filtered = 0;
     return check_found(inquiry, error);
-}
-
-static void warn_of_filters(const struct inquiry *inquiry)
-{
-    uint64_t idle_ns = 0;
-    uint64_t filtered_ns = 0;
-    for (unsigned each = 0; each < inquiry->nodes->len; each++) {
-        const GPtrArray *gpus = g_array_index(inquiry->nodes, struct idle_node, each).result->gpus;
-        for (unsigned i = 0; i < gpus->len; i++) {
-            const struct idle_gpu *gpu = gpus->pdata[i];
-            idle_ns += gpu->idle_ns;
-            filtered_ns += gpu->kind_ns[IDLE_filtered];
-        }
-    }
-    if (filtered_ns > 0 && filtered_ns == idle_ns)
-        print_warning("the filters leave out every gap: they test the kernel or copy that ends it");
 }
 
 static void warn_of_systems(const struct inquiry *inquiry)
@@ -180,7 +188,8 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         return EXIT_USAGE;
     if (inquire(&inquiry, arguments_all(arguments, SYSTEM), error) < 0)
         return report_failure(format == OUTPUT_JSON, error);
-    warn_of_filters(&inquiry);
+    if (leaves_no_gap(&inquiry))
+        print_warning("the filters leave out every gap: they test the kernel or copy that ends it");
     warn_of_systems(&inquiry);
     printers[format](&inquiry.reading, inquiry.nodes);
     return reading_status(&inquiry.reading);
@@ -197,8 +206,10 @@ const struct command idle_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 complete; 3 some rows or files were rejected; 1 failed, or there\n"
-                "is no GPU work; 2 wrong usage.\n\nExample:\n"
-                "  rocm-lttng record -o run --kernel -- ./train && rocm-lttng idle run",
+    .epilogue = EXIT_STATUS_HELP(
+        "failed, or there is no GPU work") "\nExamples:\n"
+                                           "  rocm-lttng idle run.db --system lttng-traces/run\n"
+                                           "  rocm-lttng record -o run --kernel -- ./train && "
+                                           "rocm-lttng idle run",
     .run = run,
 };

@@ -8,6 +8,25 @@
 #include "replay/commands/reading.h"
 #include "replay/trace/kernel.h"
 
+/* The options about kernel traces, which `report` has too. */
+#define SYSTEM_OPTION                                                                           \
+    {                                                                                           \
+        "system", 0, "TRACE",                                                                   \
+            "An LTTng kernel trace of the run. May be repeated.\nDefault: the one in a folder " \
+            "that record made."                                                                 \
+    }
+#define SYSTEM_SHIFT_OPTION                                                                \
+    {                                                                                      \
+        "shift", 0, "NS",                                                                  \
+            "Add this to the inputs' times to get the trace's,\nin place of the inferred " \
+            "difference."                                                                  \
+    }
+#define SYSTEM_MISMATCH_OPTION                                                     \
+    {                                                                              \
+        "allow-mismatch", 0, NULL,                                                 \
+            "Use the trace even if the hosts differ or the\ntimes do not overlap." \
+    }
+
 /* The answer for one node. */
 struct idle_node {
     const struct node *node;

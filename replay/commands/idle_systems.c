@@ -1,3 +1,5 @@
+#include "replay/cli/print.h"
+#include "replay/commands/advice.h"
 #include "replay/commands/idle.h"
 
 static bool is_from(const struct kernel_trace *trace, const struct node *node)
@@ -36,6 +38,8 @@ static int add_recordings(struct idle_systems *systems, const char *const *input
     for (; *inputs; inputs++) {
         g_autofree char *kernel = g_build_filename(*inputs, "system", "kernel", NULL);
         g_autofree char *metadata = g_build_filename(kernel, "metadata", NULL);
+        if (advice_is_trace(*inputs))
+            print_warning("%s is an LTTng trace, which counts only after --system", *inputs);
         if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR) &&
             kernel_traces_add(systems->traces, kernel, error) < 0)
             return -1;
@@ -74,8 +78,11 @@ int idle_systems_open(struct idle_systems *systems, const char *const *given,
             error_hint(error, "rocm-lttng record --kernel makes one");
             error_add(error, "there is no kernel trace in %s", *given);
         }
-        if (found <= 0)
+        if (found <= 0) {
+            advice_on_missing(*given, error);
+            advice_default(error, "it takes the folder that an LTTng session wrote");
             return fail(error, "cannot use --system");
+        }
     }
     return check_hosts(systems, reading->inputs->nodes, error);
 }

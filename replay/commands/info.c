@@ -3,15 +3,15 @@
 #include <string.h>
 
 #include "replay/cli/print.h"
-
 #include "replay/commands/commands.h"
 #include "replay/commands/inventory.h"
 
 enum {
-    JSON
+    FORMAT,
+    JSON,
 };
 
-static const struct option_spec options[] = {[JSON] = JSON_OPTION};
+static const struct option_spec options[] = {[FORMAT] = FORMAT_OPTION, [JSON] = JSON_OPTION};
 
 /* What one node holds. Times of two nodes have nothing in common. */
 struct holding {
@@ -193,17 +193,64 @@ static void print_json(const struct reading *reading, const GArray *holdings)
     document_print(document);
 }
 
+static int64_t number_if(bool applies, int64_t number)
+{
+    return applies ? number : TABLE_NO_NUMBER;
+}
+
+static void print_csv(const struct reading *reading, const GArray *holdings)
+{
+    static const struct table_column columns[] = {
+        {"node", NULL, COLUMN_TEXT},     {"channel", NULL, COLUMN_TEXT},
+        {"category", NULL, COLUMN_TEXT}, {"run", NULL, COLUMN_ID},
+        {"pid", NULL, COLUMN_ID},        {"tid", NULL, COLUMN_ID},
+        {"agent", NULL, COLUMN_ID},      {"queue_id", NULL, COLUMN_ID},
+        {"stream_id", NULL, COLUMN_ID},  {"rows", NULL, COLUMN_COUNT},
+        {"first_ns", NULL, COLUMN_ID},   {"last_ns", NULL, COLUMN_ID},
+    };
+    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
+    for (unsigned node = 0; node < holdings->len; node++) {
+        const struct holding *holding = &g_array_index(holdings, struct holding, node);
+        g_autoptr(GPtrArray) tallies = inventory_sorted(&holding->inventory);
+        for (unsigned i = 0; i < tallies->len; i++) {
+            const struct tally *tally = tallies->pdata[i];
+            enum row_kind kind = tally->kind;
+            table_add(table, (union table_value[]){
+                                 {.text = holding->node->name},
+                                 {.text = channel_names[tally->channel]},
+                                 {.text = or_else(tally->category, NULL)},
+                                 {.number = number_if(kind != ROW_TOTAL, tally->run)},
+                                 {.number = number_if(kind != ROW_TOTAL, tally->pid)},
+                                 {.number = number_if(kind == ROW_THREAD, tally->number)},
+                                 {.number = number_if(kind == ROW_QUEUE, tally->agent)},
+                                 {.number = number_if(kind == ROW_QUEUE, tally->number)},
+                                 {.number = number_if(kind == ROW_STREAM, tally->number)},
+                                 {.number = (int64_t)tally->count},
+                                 {.number = (int64_t)tally->first_ns},
+                                 {.number = (int64_t)tally->last_ns},
+                             });
+        }
+    }
+    table_print_csv(table);
+    table_destroy(table);
+    account_warn(reading);
+}
+
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
-    bool is_json = arguments->options[JSON];
+    static void (*const printers[])(const struct reading *, const GArray *) = {
+        [OUTPUT_TEXT] = print_text, [OUTPUT_JSON] = print_json, [OUTPUT_CSV] = print_csv};
+    const char *const *given = arguments->options;
+    enum output_format format;
     SCOPED_READING(reading);
     g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(struct holding));
     g_array_set_clear_func(holdings, holding_clear);
-    if (reading_parse(&reading, arguments, error) < 0)
+    if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
+        reading_parse(&reading, arguments, error) < 0)
         return EXIT_USAGE;
     if (reading_open(&reading, error) < 0 || reading_visit(&reading, gather, holdings, error) < 0)
-        return report_failure(is_json, error);
-    (is_json ? print_json : print_text)(&reading, holdings);
+        return report_failure(format == OUTPUT_JSON, error);
+    printers[format](&reading, holdings);
     return reading_status(&reading);
 }
 
@@ -216,7 +263,7 @@ const struct command info_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 every row is sound; 3 a replay would reject some rows or files;\n"
-                "1 nothing can be read; 2 wrong usage.",
+    .epilogue = EXIT_STATUS_HELP("failed") "\nExample:\n"
+                                           "  rocm-lttng info run.db",
     .run = run,
 };

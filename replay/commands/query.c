@@ -9,7 +9,7 @@ enum {
 
 static const struct option_spec options[] = {
     [FORMAT] = FORMAT_OPTION,
-    [JSON] = {"json", 0, NULL, "The same as --format json."},
+    [JSON] = JSON_OPTION,
 };
 
 struct query {
@@ -86,6 +86,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     if (query_needs_find(&needs, query.sql, error) < 0) {
         if (g_file_test(query.sql, G_FILE_TEST_EXISTS))
             error_hint(error, "the statement comes first, and then the inputs");
+        else if (*query.sql == '.')
+            error_hint(error,
+                       "the sqlite3 shell's commands are not SQL; try 'SELECT * FROM views'");
         return EXIT_USAGE;
     }
     sqlite3_stmt *statement = prepare(&query, &needs, error);
@@ -98,7 +101,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 const struct command query_command = {
     .name = "query",
     .summary = "Run SQL over all the inputs as one database.",
-    .operands = {"SQL", INPUTS_OPERAND},
+    .operands = {"STATEMENT", INPUTS_OPERAND},
     .description =
         "Run one SQLite SELECT over any number of inputs, of any format. The views are:\n"
         "  kernels, regions, samples, regions_and_samples, memory_copies,\n"
@@ -106,11 +109,13 @@ const struct command query_command = {
         "  top, top_kernels, busy, kernel_symbols, code_objects, pmc_info, processes,\n"
         "  threads, agents, runs, views\n"
         "'SELECT * FROM views' describes them, and 'PRAGMA table_info(kernels)' lists the\n"
-        "columns of one. Times are nanoseconds, but microseconds in top and top_kernels.",
+        "columns of one. Times are nanoseconds, but microseconds in top and top_kernels.\n"
+        "A statement that does not compile is wrong usage.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 complete; 3 some rows or files were left out; 1 failed;\n"
-                "2 wrong usage, or a statement that does not compile.",
+    .epilogue =
+        EXIT_STATUS_HELP("failed") "\nExample:\n"
+                                   "  rocm-lttng query 'SELECT * FROM top_kernels LIMIT 10' job/",
     .run = run,
 };

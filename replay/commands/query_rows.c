@@ -28,7 +28,7 @@ struct result {
 static int next_row(struct result *result, struct error *error)
 {
     if (ferror(stdout))
-        return fail_errno(error, "cannot write the result");
+        return fail_errno(error, "cannot write to standard output");
     return scratch_step(result->scratch, error);
 }
 

@@ -3,6 +3,7 @@
 #include "replay/base/files.h"
 #include "replay/cli/print.h"
 #include "replay/cli/watch.h"
+#include "replay/commands/advice.h"
 
 enum {
     HOST = FILTER_KEY_COUNT,
@@ -17,7 +18,7 @@ static const struct option_spec options[] = {
     [HOST] = {"host", 0, "NAME",
               "The host of inputs that name none, so that they\nshare a clock. Default: a node for "
               "each."},
-    [JOBS] = {"jobs", 'j', "COUNT", "How many cores to use. Default: all that we may."},
+    [JOBS] = {"jobs", 'j', "COUNT", "How many cores to use. Default: all it may."},
     [STRICT] = {"strict", 0, NULL, "Stop at the first damaged file or unsound row."},
     [TEMP_DIR] = {"temp-dir", 0, "DIR",
                   "Where to sort what does not fit in memory. Default:\nbeside the trace, else "
@@ -76,17 +77,27 @@ static int open_inputs(void *context, struct error *error)
 int reading_open(struct reading *reading, struct error *error)
 {
     struct read_settings *settings = &reading->settings;
-    if (reading->has_own_temp_dir && !files_is_writable(settings->temp_dir))
+    if (reading->has_own_temp_dir && !files_is_writable(settings->temp_dir)) {
+        error_hint(error, "name a folder that exists, and that you may write in");
         return fail_errno(error, "cannot write in --temp-dir %s", settings->temp_dir);
+    }
     settings->progress = watch_begin();
-    return watch_run(open_inputs, reading, error);
+    if (watch_run(open_inputs, reading, error) == 0)
+        return 0;
+    if (!watch_signal())
+        advice_on_inputs(reading->paths, error);
+    return -1;
 }
 
 struct new_file *reading_open_with_output(struct reading *reading, const char *path, bool force,
                                           struct error *error)
 {
     struct new_file *file = new_file_open(path, force, reading->paths, error);
-    int status = file ? reading_open(reading, error) : -1;
+    if (!file) {
+        advice_default(error, "choose another file with -o");
+        return NULL;
+    }
+    int status = reading_open(reading, error);
     const struct inputs *inputs = reading->inputs;
     for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
         status = new_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);

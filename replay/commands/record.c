@@ -52,8 +52,10 @@ struct recording {
 static int prepare(struct recording *record, struct error *error)
 {
     g_autoptr(GPtrArray) entries = files_list(record->root);
-    if (entries->len > 0)
+    if (entries->len > 0) {
+        error_hint(error, "choose another folder with -o");
         return fail(error, "the folder %s is not empty", record->output);
+    }
     record->has_made_root = !g_file_test(record->root, G_FILE_TEST_EXISTS);
     if (g_mkdir_with_parents(record->profile, 0777) < 0)
         return fail_errno(error, "cannot create %s", record->profile);
@@ -190,6 +192,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     const char *const *given = arguments->options;
     if (!given[OUTPUT]) {
+        error_hint(error, "add -o DIR before the program");
         error_add(error, "record needs --output");
         return EXIT_USAGE;
     }
@@ -238,8 +241,8 @@ const struct command record_command = {
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
     .epilogue =
-        "Exit status: the program's. If that is 0 or it never ran: 1 the recording failed;\n"
-        "2 wrong usage.\n\nExample:\n"
-        "  rocm-lttng record -o run --kernel -- ./train --epochs 1 && babeltrace2 run",
+        "Exit status:\n  the program's; if that is 0, or it never ran:\n  0  complete\n  1  "
+        "failed\n  2  wrong usage\n"
+        "\nExample:\n  rocm-lttng record -o run --kernel -- ./train --epochs 1 && babeltrace2 run",
     .run = run,
 };

@@ -20,6 +20,7 @@ enum {
     SESSION,
     CLOCK,
     SPEED,
+    FORMAT,
     JSON,
 };
 
@@ -54,6 +55,7 @@ static const struct option_spec options[] = {
         {"speed", 0, "FACTOR",
          "With --clock now: 1 keeps the spacing, 0.1 is slow\nmotion, and \"max\" does not wait. "
          "Default: 1."},
+    [FORMAT] = REPORT_FORMAT_OPTION,
     [JSON] = JSON_OPTION,
 };
 
@@ -156,7 +158,8 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
     replay->keeps_times = g_strcmp0(given[CLOCK], "original") == 0;
     if (given[CLOCK] && !replay->keeps_times && !g_str_equal(given[CLOCK], "now"))
         return fail(error, "--clock is \"now\" or \"original\", not \"%s\"", given[CLOCK]);
-    if (check_per_node(replay, NULL, error) < 0 || parse_cut(replay, given, error) < 0 ||
+    if (output_format_parse(given[FORMAT], given[JSON], &replay->format, error) < 0 ||
+        check_per_node(replay, NULL, error) < 0 || parse_cut(replay, given, error) < 0 ||
         parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->speed, error) < 0 ||
         reading_parse(&replay->reading, arguments, error) < 0)
         return -1;
@@ -173,19 +176,41 @@ static char *default_output(const char *const *inputs)
     return g_strconcat(*name == '/' ? "rocm" : name, "-trace", NULL);
 }
 
-static enum exit_status replay_and_report(struct replay *replay, bool is_json, struct error *error)
+static void warn_of_output(const char *given, const struct replay *replay)
 {
+    const char *stray = advice_stray_output(replay->reading.paths);
+    if (stray && !given && !replay->session)
+        print_warning("%s is taken for an input; to name the output, write -o %s", stray, stray);
+    if (g_strcmp0(given, "-") == 0)
+        print_warning("a trace cannot go to standard output, so it goes to a folder named -");
+}
+
+static enum exit_status replay_and_report(struct replay *replay, const char *output,
+                                          struct error *error)
+{
+    static void (*const printers[])(const struct replay *) = {
+        [OUTPUT_TEXT] = replay_report_print,
+        [OUTPUT_JSON] = replay_report_print_json,
+        [OUTPUT_CSV] = replay_report_print_csv,
+    };
+    bool is_json = replay->format == OUTPUT_JSON;
     gint64 began_us = g_get_monotonic_time();
     if (reading_open(&replay->reading, error) < 0)
         return report_failure(is_json, error);
+    warn_of_output(output, replay);
     if (check_per_node(replay, replay->reading.inputs->nodes, error) < 0 ||
         (replay->session ? replay_into_session : replay_into_folder)(replay, error) < 0) {
         g_autofree char *title = reading_title(&replay->reading);
+        for (const char *const *trace = replay->align_with; *trace; trace++)
+            if (!strchr(*trace, '='))
+                advice_on_missing(*trace, error);
+        if (!replay->session && g_file_test(replay->output, G_FILE_TEST_IS_REGULAR))
+            advice_default(error, "choose another folder with -o");
         error_add(error, "cannot replay %s", title);
         return report_failure(is_json, error);
     }
     replay->elapsed_ns = (uint64_t)(g_get_monotonic_time() - began_us) * 1000;
-    (is_json ? replay_report_print_json : replay_report_print)(replay);
+    printers[replay->format](replay);
     if (!replay->discarded)
         return reading_status(&replay->reading);
     error_add(error, "the tracer discarded %s events", label_count(replay->discarded).text);
@@ -203,7 +228,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     struct replay replay = {.output = output, .traces = traces};
     enum exit_status status = parse(&replay, arguments, error) < 0
                                   ? EXIT_USAGE
-                                  : replay_and_report(&replay, given[JSON], error);
+                                  : replay_and_report(&replay, given[OUTPUT], error);
     reading_clear(&replay.reading);
     return status;
 }
@@ -220,11 +245,15 @@ const struct command replay_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 every row is in the trace; 3 the trace was made, but some rows\n"
-                "or files were rejected; 1 no trace was made, or a session discarded events;\n"
-                "2 wrong usage.\n\n"
-                "Examples:\n  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"
-                "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu\n"
-                "  rocm-lttng replay job/ --category gpu,marker --split-every 10s -o slices",
+    .epilogue = EXIT_STATUS_HELP(
+        "failed: no trace was made, or a session discarded events") "\nExamples:\n"
+                                                                    "  rocm-lttng replay run.db -o "
+                                                                    "trace && babeltrace2 trace\n"
+                                                                    "  rocm-lttng replay run.db "
+                                                                    "--align-with system -o gpu && "
+                                                                    "babeltrace2 system gpu\n"
+                                                                    "  rocm-lttng replay job/ "
+                                                                    "--category gpu,marker "
+                                                                    "--split-every 10s -o slices",
     .run = run,
 };

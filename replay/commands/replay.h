@@ -27,6 +27,7 @@ struct replay {
     bool force, allows_mismatch, keeps_times;
     double speed; /* 0 for as fast as possible. */
     struct cut cut;
+    enum output_format format;
     unsigned share, shares; /* Both 0 without --share. */
 
     /* For the report. */
@@ -50,5 +51,6 @@ struct replayed *replay_add_trace(struct replay *replay, const struct reader *re
 
 void replay_report_print(const struct replay *replay);
 void replay_report_print_json(const struct replay *replay);
+void replay_report_print_csv(const struct replay *replay);
 
 #endif

@@ -74,7 +74,8 @@ static void print_traces(const struct replay *replay)
             print_line("  %s: %s events", trace->folder, events.text);
     }
     if (replay->empty_slices)
-        print_line("Slices with no event, and so no folder: %u", replay->empty_slices);
+        print_line("Slices with no event, and so no folder: %s",
+                   label_count(replay->empty_slices).text);
 }
 
 void replay_report_print(const struct replay *replay)
@@ -184,4 +185,32 @@ void replay_report_print_json(const struct replay *replay)
     g_autofree char *next = next_command(replay);
     document_text(document, "next_command", next);
     document_print(document);
+}
+
+void replay_report_print_csv(const struct replay *replay)
+{
+    static const struct table_column columns[] = {
+        {"output", NULL, COLUMN_TEXT},  {"node", NULL, COLUMN_TEXT},
+        {"events", NULL, COLUMN_COUNT}, {"slice", NULL, COLUMN_ID},
+        {"begin_ns", NULL, COLUMN_ID},  {"end_ns", NULL, COLUMN_ID},
+        {"shift_ns", NULL, COLUMN_ID},
+    };
+    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
+    const struct replayed *trace;
+    for (unsigned i = 0; (trace = trace_at(replay, i)); i++) {
+        struct census sum = fired(replay, trace);
+        const struct slice *slice = trace->is_slice ? &trace->slice : NULL;
+        table_add(table, (union table_value[]){
+                             {.text = trace->folder},
+                             {.text = trace->node->name},
+                             {.number = (int64_t)census_total_events(&sum)},
+                             {.number = slice ? (int64_t)slice->number : TABLE_NO_NUMBER},
+                             {.number = slice ? (int64_t)slice->bounds.first_ns : TABLE_NO_NUMBER},
+                             {.number = slice ? (int64_t)slice->bounds.last_ns : TABLE_NO_NUMBER},
+                             {.number = trace->clock.shift.ns},
+                         });
+    }
+    table_print_csv(table);
+    table_destroy(table);
+    account_warn(&replay->reading);
 }

@@ -1,11 +1,11 @@
 #include "replay/base/new_file.h"
 #include "replay/cli/print.h"
 #include "replay/cli/watch.h"
-#include "replay/output/report/page.h"
-
 #include "replay/clock/per_node.h"
 #include "replay/commands/commands.h"
 #include "replay/commands/idle.h"
+#include "replay/commands/one_file.h"
+#include "replay/output/report/page.h"
 
 enum {
     OUTPUT,
@@ -14,18 +14,19 @@ enum {
     SYSTEM,
     SHIFT,
     ALLOW_MISMATCH,
+    FORMAT,
     JSON,
 };
 
 static const struct option_spec options[] = {
-    [OUTPUT] = {"output", 'o', "FILE", "The page to write, or - for standard output."},
-    [FORCE] = {"force", 'f', NULL, "Replace the file if it exists."},
+    [OUTPUT] = OUTPUT_FILE_OPTION,
+    [FORCE] = FORCE_FILE_OPTION,
     [TITLE] = {"title", 0, "TEXT", "The page's heading. Default: the input's name."},
-    [SYSTEM] = {"system", 0, "TRACE", "An LTTng kernel trace of the run, as for idle."},
-    [SHIFT] = {"shift", 0, "NS", "As for idle: the trace's times less the inputs'."},
-    [ALLOW_MISMATCH] = {"allow-mismatch", 0, NULL,
-                        "As for idle: use a trace that seems unrelated."},
-    [JSON] = {"json", 0, NULL, "Print the account of the inputs as JSON."},
+    [SYSTEM] = SYSTEM_OPTION,
+    [SHIFT] = SYSTEM_SHIFT_OPTION,
+    [ALLOW_MISMATCH] = SYSTEM_MISMATCH_OPTION,
+    [FORMAT] = REPORT_FORMAT_OPTION,
+    [JSON] = JSON_OPTION,
 };
 
 /* All is owned, but the reading. */
@@ -171,14 +172,23 @@ static void warn_of_systems(const struct report *report)
                       report->unused_systems);
 }
 
-static int check_output(const char *const *given, struct error *error)
+static void print_csv(const struct reading *reading, const char *path)
 {
-    if (!given[OUTPUT])
-        return fail(error, "report needs -o FILE, or -o - for standard output");
-    if (given[JSON] &&
-        (g_str_equal(given[OUTPUT], "-") || g_str_equal(given[OUTPUT], "/dev/stdout")))
-        return fail(error, "the page and --json cannot both go to standard output");
-    return 0;
+    static const struct table_column columns[] = {
+        {"output", NULL, COLUMN_TEXT},
+        {"runs", NULL, COLUMN_COUNT},
+        {"filtered_rows", NULL, COLUMN_COUNT},
+        {"rejected_rows", NULL, COLUMN_COUNT},
+    };
+    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
+    table_add(table,
+              (union table_value[]){{.text = path},
+                                    {.number = reading->inputs->runs->len},
+                                    {.number = (int64_t)reading->census.filtered},
+                                    {.number = (int64_t)census_total_rejected(&reading->census)}});
+    table_print_csv(table);
+    table_destroy(table);
+    account_warn(reading);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
@@ -191,17 +201,23 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         .systems.allows_mismatch = given[ALLOW_MISMATCH],
         .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
     };
-    if (check_output(given, error) < 0 || per_node_check(&report.shifts, NULL, error) < 0 ||
+    enum output_format format;
+    if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
+        one_file_check(&(struct one_file){"report", "HTML page", ".html"}, given[OUTPUT], format,
+                       arguments->inputs, error) < 0 ||
+        per_node_check(&report.shifts, NULL, error) < 0 ||
         reading_parse(&reading, arguments, error) < 0)
         return EXIT_USAGE;
     if (write_page(&report, arguments, error) < 0)
-        return report_failure(given[JSON], error);
+        return report_failure(format == OUTPUT_JSON, error);
     warn_of_systems(&report);
 
-    if (given[JSON]) {
+    if (format == OUTPUT_JSON) {
         json_object *document = account_document(&reading);
         document_text(document, "output", given[OUTPUT]);
         document_print(document);
+    } else if (format == OUTPUT_CSV) {
+        print_csv(&reading, given[OUTPUT]);
     } else if (print_is_quiet() || new_file_is_stdout(report.file)) {
         account_warn(&reading);
     } else {
@@ -220,7 +236,8 @@ const struct command report_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 every row counts; 3 some rows or files were rejected;\n"
-                "1 there is no page; 2 wrong usage.",
+    .epilogue =
+        EXIT_STATUS_HELP("failed: no file was written") "\nExample:\n"
+                                                        "  rocm-lttng report job/ -o run.html",
     .run = run,
 };

@@ -1,6 +1,6 @@
+#include "replay/base/suggest.h"
 #include "replay/cli/print.h"
 #include "replay/cli/watch.h"
-
 #include "replay/commands/commands.h"
 #include "replay/commands/summary_sections.h"
 
@@ -23,7 +23,7 @@ enum {
 
 static const struct option_spec options[] = {
     [TOP] = {"top", 'n', "COUNT",
-             "Rows in each table, or 0 for all; a last row sums\nthe rest. Default: 10, or 1000 "
+             "Rows in each table, or 0 for all; a last row sums\nthe rest. Default: 10, or 1,000 "
              "in JSON and CSV."},
     [PER_PROCESS] = {"per-process", 0, NULL, "A profile for each process, not one for all."},
     [WORKGROUPS] = {"workgroups", 0, NULL, "Also list kernels by workgroup size."},
@@ -51,8 +51,11 @@ static int add_sections(unsigned *sections, const char *list, struct error *erro
         while (section < SECTION_COUNT && !g_str_equal(*word, section_names[section]))
             section++;
         if (section == SECTION_COUNT) {
-            error_hint(error, "rocm-lttng summary --help lists them");
-            return fail(error, "--section: there is no section \"%s\"", *word);
+            const char *near = suggest_word(*word, section_names, SECTION_COUNT);
+            if (near)
+                error_hint(error, "did you mean %s?", near);
+            error_add(error, "there is no section \"%s\"", *word);
+            return fail(error, "cannot use --section");
         }
         *sections |= 1U << section;
     }
@@ -171,7 +174,9 @@ const struct command summary_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 every row counts; 3 some rows or files were rejected;\n"
-                "1 nothing can be read; 2 wrong usage.",
+    .epilogue = EXIT_STATUS_HELP(
+        "failed") "\nExamples:\n"
+                  "  rocm-lttng summary run.db\n"
+                  "  rocm-lttng summary job/ --category gpu --per-process --top 0 --format csv",
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include <inttypes.h>
 
 #include "replay/cli/print.h"
-
 #include "replay/clock/per_node.h"
 #include "replay/commands/commands.h"
 #include "replay/trace/compare.h"
@@ -10,12 +9,14 @@
 enum {
     SHOW,
     SHIFT,
+    FORMAT,
     JSON,
 };
 
 static const struct option_spec options[] = {
     [SHOW] = {"show", 'n', "COUNT", "How many differences to show. Default: 10."},
     [SHIFT] = {"shift", 0, "NS", "The shift that the replay reported. Default: 0."},
+    [FORMAT] = FORMAT_OPTION,
     [JSON] = JSON_OPTION,
 };
 
@@ -48,14 +49,23 @@ static int compare_node(struct reader *reader, void *context, struct error *erro
 static int compare_all(struct verify *verify, struct error *error)
 {
     struct reading *reading = &verify->reading;
-    if (reading_open(reading, error) < 0 ||
-        per_node_check(&verify->shifts, reading->inputs->nodes, error) < 0)
+    if (reading_open(reading, error) < 0) {
+        if (advice_is_trace(*reading->paths))
+            error_hint(error, "the inputs come first, and then the trace");
+        return -1;
+    }
+    if (per_node_check(&verify->shifts, reading->inputs->nodes, error) < 0)
         return -1;
     /* A wrong folder is refused before the long load. */
     g_autoptr(GPtrArray) traces = graph_find_traces(verify->trace, error);
+    if (!traces) {
+        advice_on_missing(verify->trace, error);
+        advice_default(error, "the last argument is the folder that replay wrote");
+        return -1;
+    }
     g_autofree char *beside = g_build_filename(verify->trace, "..", NULL);
     reading_prefer_temp_dir(reading, beside);
-    return traces ? reading_visit(reading, compare_node, verify, error) : -1;
+    return reading_visit(reading, compare_node, verify, error);
 }
 
 static bool differs(const struct comparison *comparison)
@@ -82,6 +92,33 @@ static void print_text(const struct verify *verify)
     (print_is_quiet() ? account_warn : account_print)(&verify->reading);
 }
 
+static struct table_rows *tabulate(const struct comparison *comparison)
+{
+    static const struct table_column columns[] = {
+        {"kind", NULL, COLUMN_TEXT},
+        {"time_ns", NULL, COLUMN_ID},
+        {"event", NULL, COLUMN_TEXT},
+        {"detail", NULL, COLUMN_TEXT},
+    };
+    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
+    for (unsigned i = 0; i < comparison->shown->len; i++) {
+        const struct difference *shown = &g_array_index(comparison->shown, struct difference, i);
+        table_add(table, (union table_value[]){{.text = shown->kind},
+                                               {.number = (int64_t)shown->time},
+                                               {.text = shown->event},
+                                               {.text = shown->detail}});
+    }
+    return table;
+}
+
+static void print_csv(const struct verify *verify)
+{
+    struct table_rows *table = tabulate(&verify->comparison);
+    table_print_csv(table);
+    table_destroy(table);
+    account_warn(&verify->reading);
+}
+
 static void print_json(const struct verify *verify)
 {
     const struct comparison *comparison = &verify->comparison;
@@ -93,37 +130,35 @@ static void print_json(const struct verify *verify)
     document_count(document, "extra", comparison->extra);
     document_count(document, "changed", comparison->changed);
     document_count(document, "tracer_losses", comparison->losses);
-    json_object *list = document_array(document, "differences");
-    for (unsigned i = 0; i < comparison->shown->len; i++) {
-        const struct difference *shown = &g_array_index(comparison->shown, struct difference, i);
-        json_object *entry = document_element(list);
-        document_text(entry, "kind", shown->kind);
-        document_count(entry, "time_ns", shown->time);
-        document_text(entry, "event", shown->event);
-        document_text(entry, "detail", shown->detail);
-    }
+    struct table_rows *table = tabulate(comparison);
+    table_document(table, document, "differences");
+    table_destroy(table);
     document_print(document);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
+    static void (*const printers[])(const struct verify *) = {
+        [OUTPUT_TEXT] = print_text, [OUTPUT_JSON] = print_json, [OUTPUT_CSV] = print_csv};
     const char *const *given = arguments->options;
     struct verify verify = {
         .trace = arguments->operands[1],
         .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
         .comparison.shown_max = 10,
     };
+    enum output_format format;
     enum exit_status status;
-    if (option_parse_count("show", given[SHOW], 0, G_MAXINT, &verify.comparison.shown_max, error) <
+    if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
+        option_parse_count("show", given[SHOW], 0, G_MAXINT, &verify.comparison.shown_max, error) <
             0 ||
         per_node_check(&verify.shifts, NULL, error) < 0 ||
         reading_parse(&verify.reading, arguments, error) < 0) {
         status = EXIT_USAGE;
     } else if (compare_all(&verify, error) < 0) {
         error_add(error, "cannot verify %s", verify.trace);
-        status = report_failure(given[JSON], error);
+        status = report_failure(format == OUTPUT_JSON, error);
     } else {
-        (given[JSON] ? print_json : print_text)(&verify);
+        printers[format](&verify);
         status = differs(&verify.comparison)    ? EXIT_FAILED
                  : verify.reading.census.faults ? EXIT_PARTIAL
                                                 : EXIT_COMPLETE;
@@ -144,7 +179,9 @@ const struct command verify_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = "Exit status: 0 the trace holds exactly the sound rows; 3 so it does, but a file\n"
-                "is damaged; 1 it differs, or one of the two cannot be read; 2 wrong usage.",
+    .epilogue = "Exit status:\n  0  the trace holds exactly the sound rows\n  1  failed, or the "
+                "trace differs\n"
+                "  2  wrong usage\n  3  partial: the trace matches, but some files are damaged\n"
+                "\nExample:\n  rocm-lttng replay run.db -o trace && rocm-lttng verify run.db trace",
     .run = run,
 };

@@ -275,7 +275,7 @@ def test_reports(program, example):
     lines = program.run("export", example, "-o", "b.json", "--format", "csv").stdout.splitlines()
     assert next(csv.DictReader(lines))["arrows"] == text[2].split()[4] == "80"
     assert program.run("export", example, "-o", "/dev/null", "--quiet").stdout == ""
-    assert "needs -o" in program.refuses("export", example, status=2)
+    assert "needs --output" in program.refuses("export", example, status=2)
     assert "both" in program.refuses("export", example, "-o", "-", "--json", status=2)
 
 

@@ -132,8 +132,12 @@ def test_filters_choose_gaps_and_change_no_cause(program, story, flags):
 
 
 def test_filters_that_leave_no_gap_say_so(program, story):
-    for flags in (("--category", "hip"), ("--name", "hipMalloc")):
-        assert "the filters leave out every gap" in program.run("idle", story, *flags).stderr
+    assert (
+        "the filters leave out every gap" in program.run("idle", story, "--category", "hip").stderr
+    )
+    assert "the filters leave out every gap" in program.refuses(
+        "idle", story, "--name", "hipMalloc"
+    )
     assert "within the filters" in program.refuses("idle", story, "--agent", "1")
     assert "within the filters" in program.refuses("idle", story, "--begin", "6000")
 

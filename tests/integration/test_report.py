@@ -220,7 +220,7 @@ def test_the_output_replaces_nothing_unasked(program):
     program.refuses("report", ".", "-o", "run.db", "--force")
     assert (program.work / "run.db").read_bytes() == database
     assert "no/page.html" in program.refuses("report", "run.db", "-o", "no/page.html")
-    assert "-o FILE" in program.refuses("report", "run.db", status=2)
+    assert "add -o run.html" in program.refuses("report", "run.db", status=2)
     program.refuses("report", "run.db", "-o", "-", "--json", status=2)
     assert sorted(path.name for path in program.work.iterdir()) == ["run.db", "run.html", "tmp"]
 
