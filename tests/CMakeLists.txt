@@ -21,7 +21,13 @@ set(selection)
 if(ROCM_LTTNG_SANITIZE)
   set(selection -m "not unsanitized")
 endif()
-add_test(NAME integration COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -n auto ${selection}
+# Many tests wait for a daemon, so there is one more worker than cores.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR workers "${cores} + 1")
+if(workers GREATER 8)
+  set(workers 8)
+endif()
+add_test(NAME integration COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -n ${workers} ${selection}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(integration PROPERTIES
   ENVIRONMENT ROCM_LTTNG_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)

@@ -201,8 +201,8 @@ int replay_into_folder(struct replay *replay, struct error *error)
 {
     const GPtrArray *nodes = replay->reading.inputs->nodes;
     g_autofree struct clock_plan *clocks = g_new0(struct clock_plan, nodes->len);
-    struct destination to = {replay, clocks,
-                             .output = {replay->output, replay->force, replay->shares > 0}};
+    struct destination to = {
+        replay, clocks, .output = {replay->output, replay->force, .is_shared = replay->shares > 0}};
     int status = write_traces(&to, nodes, error);
     crew_destroy(to.crew);
     session_close(to.session);
