@@ -91,9 +91,9 @@ static void warn(const GArray *tallies)
         print_warning("kernels and copies that start no later than their launch have no arrow: %s",
                       label_count(too_early).text);
     if (tallies->len > 1)
-        print_warning("the %u nodes share no clock: each starts at 0, so compare no times between "
+        print_warning("the %s nodes share no clock: each starts at 0, so compare no times between "
                       "them",
-                      tallies->len);
+                      label_count(tallies->len).text);
 }
 
 static void report(const struct export *export, const struct reading *reading)

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "replay/cli/print.h"
 #include "replay/clock/per_node.h"
@@ -63,6 +64,9 @@ static int compare_all(struct verify *verify, struct error *error)
         advice_default(error, "the last argument is the folder that replay wrote");
         return -1;
     }
+    if (traces->len > 1 && strstr(traces->pdata[0], "/slice-") && !strstr(verify->trace, "slice-"))
+        print_warning("slices repeat what crosses their edges: verify one at a time, with the "
+                      "--begin and --end that the replay printed");
     g_autofree char *beside = g_build_filename(verify->trace, "..", NULL);
     reading_prefer_temp_dir(reading, beside);
     return reading_visit(reading, compare_node, verify, error);

@@ -172,3 +172,4 @@ def test_csv_of_info_replay_and_verify(program, example):
     assert report["matched"] == int(second["events"])
     wrong = program.run("verify", example, first["output"], *window, "--format=csv", status=1)
     assert len(rows(wrong)) == 10 and {row["kind"] for row in rows(wrong)} <= {"missing", "extra"}
+    assert "one at a time" in program.run("verify", example, "out", status=1).stderr
