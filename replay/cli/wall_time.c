@@ -1,7 +1,6 @@
 #include "replay/cli/wall_time.h"
 
 #include <glib.h>
-#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -58,13 +57,4 @@ int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error)
         return fail(error, "\"%s\" is not between the years 1970 and 2262", text);
     *unix_ns = seconds * SECOND_NS + ns;
     return 0;
-}
-
-struct label wall_time_label(int64_t unix_ns)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(unix_ns / SECOND_NS);
-    g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
-    struct label label;
-    g_snprintf(label.text, sizeof label.text, "%s.%09" PRId64 "Z", seconds, unix_ns % SECOND_NS);
-    return label;
 }

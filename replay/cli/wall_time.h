@@ -1,4 +1,4 @@
-/* Wall-clock times as users type and read them, to the nanosecond. */
+/* Wall-clock times as users type them, to the nanosecond. */
 #ifndef ROCM_LTTNG_CLI_WALL_TIME_H
 #define ROCM_LTTNG_CLI_WALL_TIME_H
 
@@ -6,8 +6,5 @@
 
 /* ISO 8601, in local time unless it has a zone; or "@" and Unix seconds. Both take a fraction. */
 int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error);
-
-/* ISO 8601, in UTC. */
-struct label wall_time_label(int64_t unix_ns);
 
 #endif

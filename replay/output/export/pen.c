@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "replay/cli/print.h"
+#include "replay/base/label.h"
 
 /* 26 days. Beyond it, a step to the next double may be half a nanosecond. */
 #define EXACT_NS_MAX (UINT64_C(1) << 51)

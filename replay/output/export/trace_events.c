@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "replay/cli/wall_time.h"
+#include "replay/base/label.h"
 #include "replay/clock/plan.h"
 #include "replay/output/export/details.h"
 #include "replay/output/export/links.h"

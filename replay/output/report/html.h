@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "replay/cli/print.h"
+#include "replay/base/label.h"
 
 /* How many characters of a text are shown. With the limits on rows, they bound the page's size. */
 enum {
