@@ -112,7 +112,7 @@ static bool leaves_no_gap(const struct inquiry *inquiry)
 /* Adds the names and ids that match nothing, and says whether there is one. */
 static bool blame_filters(const struct inquiry *inquiry, struct error *error)
 {
-    g_autoptr(GPtrArray) misses = filter_misses(&inquiry->reading.filter);
+    g_autoptr(GPtrArray) misses = filter_misses(&inquiry->reading.filter, NULL);
     for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
         error_add(error, "%s", (char *)misses->pdata[i - 1]);
     return misses->len > 0;

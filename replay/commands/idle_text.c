@@ -142,7 +142,7 @@ static struct label gpu_label(const struct idle_node *node, const struct idle_gp
         namesakes += ((const struct idle_gpu *)node->result->gpus->pdata[i])->agent == gpu->agent;
     struct label label = {"an unknown GPU"};
     if (namesakes > 1)
-        g_snprintf(label.text, sizeof label.text, "GPU %d, absolute index %d", gpu->agent,
+        g_snprintf(label.text, sizeof label.text, "GPU %d (agent %d)", gpu->agent,
                    gpu->absolute_index);
     else if (gpu->agent != EVENT_UNKNOWN)
         g_snprintf(label.text, sizeof label.text, "GPU %d", gpu->agent);

@@ -3,6 +3,7 @@
 
 #include "replay/cli/print.h"
 #include "replay/clock/per_node.h"
+#include "replay/clock/plan.h"
 #include "replay/commands/commands.h"
 #include "replay/trace/compare.h"
 #include "replay/trace/graph.h"
@@ -35,6 +36,11 @@ static int compare(struct ctf *ctf, void *context, struct error *error)
     return compare_trace(&verify->comparison, verify->reader, ctf, error);
 }
 
+static uint64_t differences(const struct comparison *comparison)
+{
+    return comparison->missing + comparison->extra + comparison->changed + comparison->losses;
+}
+
 static int compare_node(struct reader *reader, void *context, struct error *error)
 {
     struct verify *verify = context;
@@ -42,9 +48,25 @@ static int compare_node(struct reader *reader, void *context, struct error *erro
     g_autofree char *trace = g_build_filename(
         verify->trace, verify->reading.inputs->nodes->len > 1 ? node->name : NULL, NULL);
     verify->reader = reader;
-    verify->comparison.shift_ns = 0;
-    per_node_get(&verify->shifts, node, &verify->comparison.shift_ns);
-    return ctf_visit(trace, compare, verify, error);
+    struct comparison *comparison = &verify->comparison;
+    comparison->shift_ns = 0;
+    per_node_get(&verify->shifts, node, &comparison->shift_ns);
+    struct comparison before = *comparison;
+    unsigned shown = before.shown ? before.shown->len : 0;
+    if (ctf_visit(trace, compare, verify, error) < 0)
+        return -1;
+    if (differences(comparison) == differences(&before) || !comparison->shift_ns ||
+        !node->origin.has_two_clocks)
+        return 0;
+
+    /* A shift that the replay inferred, unlike one that it was given, moved only one clock's rows.
+     */
+    before.shown = g_array_set_size(comparison->shown, shown);
+    *comparison = before;
+    struct clock_plan inferred = {.shift = {SHIFT_recorded, comparison->shift_ns}};
+    return clock_plan_apply_shift(&inferred, reader, error) < 0
+               ? -1
+               : ctf_visit(trace, compare, verify, error);
 }
 
 static int compare_all(struct verify *verify, struct error *error)
@@ -72,19 +94,14 @@ static int compare_all(struct verify *verify, struct error *error)
     return reading_visit(reading, compare_node, verify, error);
 }
 
-static bool differs(const struct comparison *comparison)
-{
-    return comparison->missing || comparison->extra || comparison->changed || comparison->losses;
-}
-
 static void print_text(const struct verify *verify)
 {
     const struct comparison *comparison = &verify->comparison;
     g_autofree char *title = reading_title(&verify->reading);
     print_line("%s %s %s: %s events are the same in time and in every field", verify->trace,
-               differs(comparison) ? "differs from" : "matches", title,
+               differences(comparison) ? "differs from" : "matches", title,
                label_count(comparison->matched).text);
-    if (differs(comparison))
+    if (differences(comparison))
         print_line("Missing from the trace: %s. Extra: %s. Changed: %s. Losses of the tracer: %s.",
                    label_count(comparison->missing).text, label_count(comparison->extra).text,
                    label_count(comparison->changed).text, label_count(comparison->losses).text);
@@ -127,7 +144,7 @@ static void print_json(const struct verify *verify)
 {
     const struct comparison *comparison = &verify->comparison;
     json_object *document = account_document(&verify->reading);
-    document_text(document, "status", differs(comparison) ? "different" : "same");
+    document_text(document, "status", differences(comparison) ? "different" : "same");
     document_text(document, "trace", verify->trace);
     document_count(document, "matched", comparison->matched);
     document_count(document, "missing", comparison->missing);
@@ -163,9 +180,9 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         status = report_failure(format == OUTPUT_JSON, error);
     } else {
         printers[format](&verify);
-        status = differs(&verify.comparison)    ? EXIT_FAILED
-                 : verify.reading.census.faults ? EXIT_PARTIAL
-                                                : EXIT_COMPLETE;
+        status = differences(&verify.comparison) ? EXIT_FAILED
+                 : verify.reading.census.faults  ? EXIT_PARTIAL
+                                                 : EXIT_COMPLETE;
     }
     comparison_clear(&verify.comparison);
     reading_clear(&verify.reading);

@@ -45,7 +45,8 @@ static int add_category(uint32_t *channels, const char *word, struct error *erro
     if (near)
         error_hint(error, "did you mean %s?", near);
     else
-        error_hint(error, "rocm-lttng channels lists them");
+        error_hint(error, "rocm-lttng channels lists the channels; the groups are hip, hsa, core, "
+                          "ext, gpu, memory and all");
     return fail(error, "there is no channel or group \"%s\"", word);
 }
 
@@ -59,10 +60,13 @@ static int add_item(struct filter *filter, enum filter_key key, const char *item
 {
     if (!*item)
         return fail(error, "the list has an empty item");
-    if (key == FILTER_category || key == FILTER_exclude_category)
-        return add_category(key == FILTER_category ? &filter->included : &filter->excluded, item,
-                            error);
-    gint64 id = 0;
+    if (key == FILTER_exclude_category)
+        return add_category(&filter->excluded, item, error);
+    uint32_t channels = 0;
+    if (key == FILTER_category && add_category(&channels, item, error) < 0)
+        return -1;
+    filter->included |= channels;
+    gint64 id = channels;
     if (key >= FILTER_pid &&
         !g_ascii_string_to_signed(item, 10, EVENT_UNKNOWN, G_MAXINT64, &id, NULL))
         return fail(error, "\"%s\" is not a whole number", item);
@@ -216,17 +220,35 @@ void filter_strip(struct event *event)
         event->call_stack = event->line_info = "";
 }
 
-GPtrArray *filter_misses(const struct filter *filter)
+static bool has_events(uint32_t channels, const uint64_t events[CHANNEL_COUNT])
+{
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (channels >> channel & 1 && events[channel])
+            return true;
+    }
+    return false;
+}
+
+static bool is_miss(const struct filter *filter, enum filter_key key, const struct term *term,
+                    const uint64_t events[CHANNEL_COUNT])
+{
+    if (key == FILTER_category)
+        return events && !has_events((uint32_t)term->id, events);
+    /* With no name seen, another filter has left nothing to test. */
+    return !term->has_matched && (key >= FILTER_pid || filter->seen_names);
+}
+
+GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHANNEL_COUNT])
 {
     GPtrArray *misses = g_ptr_array_new_with_free_func(g_free);
     for (unsigned key = 0; key < FILTER_KEY_COUNT; key++) {
         for (unsigned i = 0; filter->terms[key] && i < filter->terms[key]->len; i++) {
             const struct term *term = &g_array_index(filter->terms[key], struct term, i);
-            /* With no name seen, another filter has left nothing to test. */
-            if (term->has_matched || (key < FILTER_pid && !filter->seen_names))
+            if (!is_miss(filter, key, term, events))
                 continue;
-            g_autofree char *near =
-                key < FILTER_pid ? suggest_names(term->text, filter->seen_names) : NULL;
+            g_autofree char *near = key == FILTER_name || key == FILTER_exclude_name
+                                        ? suggest_names(term->text, filter->seen_names)
+                                        : NULL;
             g_ptr_array_add(misses,
                             g_strdup_printf("--%s \"%s\" matches nothing%s%s",
                                             filter_spellings[key], term->text,

@@ -34,10 +34,10 @@ enum filter_key {
 
 extern const char *const filter_spellings[FILTER_KEY_COUNT];
 
-/* One item of a list of names or ids. */
+/* One item of a list. */
 struct term {
-    char *text; /* Owned. */
-    int64_t id;
+    char *text;      /* Owned. */
+    int64_t id;      /* For a category, its channels. */
     int has_matched; /* Atomic. */
 };
 
@@ -76,7 +76,10 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event);
 /* Empties what --no-args drops. */
 void filter_strip(struct event *event);
 
-/* A sentence for each name or id that has matched nothing so far. The caller unrefs it. */
-GPtrArray *filter_misses(const struct filter *filter);
+/*
+ * A sentence for each name or id that has matched nothing so far, and for each category with none
+ * of the kept `events`, unless that is NULL. The caller unrefs it.
+ */
+GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHANNEL_COUNT]);
 
 #endif

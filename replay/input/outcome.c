@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "replay/base/label.h"
+
 enum {
     LINES_MAX = 20
 };
@@ -35,11 +37,11 @@ int outcome_check(const struct census *whole, const struct filter *filter, struc
 {
     if (!is_emptied(whole))
         return 0;
-    g_autoptr(GPtrArray) misses = filter_misses(filter);
+    g_autoptr(GPtrArray) misses = filter_misses(filter, NULL);
     for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
         error_add(error, "%s", (char *)misses->pdata[i - 1]);
     error_hint(error, "rocm-lttng info, with no filter, shows the categories, ids and times");
-    return fail(error, "the filters match none of the %" PRIu64 " rows", whole->filtered);
+    return fail(error, "the filters match none of the %s rows", label_count(whole->filtered).text);
 }
 
 /* True while there is room for the line at `index`. */
@@ -62,7 +64,7 @@ void outcome_list_warnings(const struct inputs *inputs, const struct census *who
         const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
         say("%s repeats a run of %s, which counts once", duplicate->path, duplicate->original);
     }
-    g_autoptr(GPtrArray) misses = filter_misses(filter);
+    g_autoptr(GPtrArray) misses = filter_misses(filter, is_emptied(whole) ? NULL : whole->events);
     for (unsigned i = 0; i < misses->len; i++)
         say("%s", (char *)misses->pdata[i]);
     struct error emptied = {0};
@@ -74,8 +76,8 @@ void outcome_list_rejections(const struct census *whole, const char *lead, line_
 {
     for (unsigned i = 0; shows(i, whole->rejections, say); i++) {
         const struct rejection *rejection = &g_array_index(whole->rejections, struct rejection, i);
-        say("%s%" PRIu64 " in %s of %s (such as %s %" PRId64 "): %s", lead, rejection->rows,
-            rejection->table, rejection->input,
+        say("%s%s in %s of %s (such as %s %" PRId64 "): %s", lead,
+            label_count(rejection->rows).text, rejection->table, rejection->input,
             rejection->reason == REJECTED_malformed ? "line" : "id", rejection->lowest_id,
             rejection_wordings[rejection->reason].words);
     }

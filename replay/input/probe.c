@@ -8,10 +8,14 @@ static int read_head(struct probe *probe, struct error *error)
 {
     if (stat(probe->path, &probe->status) < 0)
         return fail_errno(error, "cannot open it");
-    if (!S_ISREG(probe->status.st_mode))
+    if (!S_ISREG(probe->status.st_mode)) {
+        error_hint(error, "save it to a file, and name that");
         return fail(error, "it is not a regular file");
-    if (probe->status.st_size == 0)
+    }
+    if (probe->status.st_size == 0) {
+        error_hint(error, "a profiler writes when the program exits normally; profile it again");
         return fail(error, "the file is empty");
+    }
 
     int file = open(probe->path, O_RDONLY | O_CLOEXEC);
     if (file < 0)

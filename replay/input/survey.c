@@ -101,7 +101,11 @@ static void meet_marker(void *context, unsigned worker G_GNUC_UNUSED, const stru
 static int refuse_marker(const struct search *search, const char *name, struct error *error)
 {
     g_autofree char *near = suggest_names(name, search->names);
-    if (near)
+    if (g_regex_match_simple("^\\d\\d?:\\d\\d", name, 0, 0))
+        error_hint(
+            error,
+            "times of day are for viewers; give raw nanoseconds, as idle and info show them");
+    else if (near)
         error_hint(error, "near names: %s", near);
     else
         error_hint(error, "give a marker's whole message, raw nanoseconds, 1.5s or 25%%");
@@ -135,8 +139,9 @@ int survey_window(const GPtrArray *runs, const struct read_settings *settings,
         else if (moment->kind != MOMENT_NONE)
             *edge = moment_in(moment, extent.first_ns, extent.last_ns);
     }
-    if (status == 0 && window->first_ns > window->last_ns)
-        return fail(error, "--begin, at %" PRIu64 " ns, is after --end, at %" PRIu64 " ns",
-                    window->first_ns, window->last_ns);
-    return status;
+    if (status < 0 || window->first_ns <= window->last_ns)
+        return status;
+    error_hint(error, "swap them; an offset with a minus counts from the end");
+    return fail(error, "--begin, at %" PRIu64 " ns, is after --end, at %" PRIu64 " ns",
+                window->first_ns, window->last_ns);
 }

@@ -1,7 +1,6 @@
 #include "replay/order/slices.h"
 
-#include <inttypes.h>
-
+#include "replay/base/label.h"
 #include "replay/order/codec.h"
 #include "replay/order/pass.h"
 
@@ -23,8 +22,8 @@ int slices_plan(struct slices *slices, const struct cut *cut, const struct windo
     uint64_t total = cut->count ? MIN(cut->count, length) : (length - 1) / cut->every_ns + 1;
     if (total > SLICES_MAX) {
         error_hint(error, "choose a longer --split-every, or less time with --begin and --end");
-        return fail(error, "that would be %" PRIu64 " slices, and the limit is %d", total,
-                    SLICES_MAX);
+        return fail(error, "that would be %s slices, and the limit is %s", label_count(total).text,
+                    label_count(SLICES_MAX).text);
     }
     slices->total = (unsigned)total;
     slices->list = g_array_new(FALSE, TRUE, sizeof(struct slice));

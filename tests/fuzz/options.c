@@ -83,6 +83,6 @@ void fuzz_filter(const char *bytes, size_t size)
     }
     struct event kernel = {.type = EVENT_rocm_gpu_kernel_dispatch_start, .duration = 1000};
     g_assert(filter_keeps_fields(&filter, &kernel) || filter.drops_rows);
-    g_ptr_array_unref(filter_misses(&filter));
+    g_ptr_array_unref(filter_misses(&filter, (uint64_t[CHANNEL_COUNT]){0}));
     filter_clear(&filter);
 }

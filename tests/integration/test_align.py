@@ -96,6 +96,8 @@ def test_rocprofiler_systems_own_rows_do_not_move_after_a_suspend(program):
         run.kernel("k", AHEAD_NS + start + 40, AHEAD_NS + start + 50)
     events = program.replay(run.path, "--align-with", KERNEL_RUN)[1].timed()
     assert [event.time - start for event in events] == [0, 10, 20, 30, 30, 40, 50, 90]
+    program.run("verify", run.path, "trace", f"--shift={-AHEAD_NS}")
+    program.run("verify", run.path, "trace", f"--shift={1 - AHEAD_NS}", status=1)
 
 
 def test_traces_that_cannot_belong_together(program, example):

@@ -126,6 +126,8 @@ def test_a_filter_that_matches_nothing(program, example):
     warnings = program.run("info", example, "--name", "gemm,LayerNorm", "--agent", "1,7").stderr
     assert 'near names: "layer_norm(' in warnings and '--agent "7" matches nothing' in warnings
     assert len(warnings.splitlines()) == 2
+    warning = program.run("info", example, "--category", "gpu,mpi").stderr
+    assert warning == 'rocm-lttng: warning: --category "mpi" matches nothing\n'
     assert "match none of" in program.refuses("info", example, "--begin", "1h")
     assert 'near names: "step 3"' in program.refuses("info", example, "--begin", "stpe 3")
     assert "is after --end" in program.refuses("info", example, "--begin", "2ms", "--end", "1ms")
@@ -171,7 +173,7 @@ def test_empty_slices_and_earlier_ones(program):
     assert names() == (0, ["ust"])
     with Run(program.work / "long.db") as run:
         run.call("long", 1, 10**9)
-    assert "the limit is 10000" in program.refuses("replay", run.path, "--split-every", "1us")
+    assert "the limit is 10,000" in program.refuses("replay", run.path, "--split-every", "1us")
 
 
 @pytest.mark.parametrize("words", ["", "--split 2"], ids=["nodes", "slices"])
