@@ -182,6 +182,7 @@ static int write_traces(struct destination *to, const GPtrArray *nodes, struct e
         taken++;
         to->reader = reader_open(nodes->pdata[i], &reading->settings);
         reader_set_cut(to->reader, &cut);
+        reader_read_once(to->reader);
         if (replay_node(to, &to->clocks[i], error) < 0)
             return -1;
         g_clear_pointer(&to->reader, reader_close);

@@ -10,6 +10,7 @@ struct reader {
     const struct read_settings *settings; /* Borrowed. */
     int64_t boottime_lead_ns;
     struct cut cut;
+    bool reads_once;
 
     struct pool *pool;     /* Owned. */
     struct sorter *sorter; /* Owned. */
@@ -171,6 +172,11 @@ void reader_select(struct reader *reader, unsigned index)
     reader->slice = &g_array_index(reader->slices.list, struct slice, index);
 }
 
+void reader_read_once(struct reader *reader)
+{
+    reader->reads_once = true;
+}
+
 static int start(struct reader *reader, struct error *error)
 {
     if (reader->slice) {
@@ -179,7 +185,10 @@ static int start(struct reader *reader, struct error *error)
                                        reader->sorter, reader->pool);
     } else {
         reader->timeline = timeline_open(reader->pool, reader_span(reader).first_ns);
-        timeline_append(reader->timeline, sorter_merge(reader->sorter, NULL, NULL), false);
+        struct merge *events = sorter_merge(reader->sorter, NULL, NULL);
+        if (reader->reads_once)
+            merge_consume(events);
+        timeline_append(reader->timeline, events, false);
     }
     reader->handoff = handoff_start(reader->timeline, error);
     return reader->handoff ? 0 : -1;

@@ -44,6 +44,10 @@ const struct slices *reader_slices(const struct reader *reader);
 /* Starts again, with only the slice at `index` in the list, which must have a timed event. */
 void reader_select(struct reader *reader, unsigned index);
 
+/* Promises that there will be no rewind, so that temporary space is freed as the events are read.
+ */
+void reader_read_once(struct reader *reader);
+
 /* Starts again from the first event. */
 void reader_rewind(struct reader *reader);
 

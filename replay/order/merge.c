@@ -11,6 +11,7 @@ enum {
 struct cursor {
     struct record record;
     uint64_t rank;
+    const struct pile *pile;
     uint64_t records_left;
     uint64_t offset, bytes_left;
     const uint8_t *at, *end;
@@ -26,7 +27,7 @@ struct merge {
     size_t heap_size;
     bool top_was_yielded;
     struct sort_key from, until;
-    bool is_bounded;
+    bool is_bounded, consumes;
 };
 
 static int compare_first(const void *left, const void *right)
@@ -74,11 +75,17 @@ struct merge *merge_open(struct spill *spill, const struct pile *piles, size_t c
         merge->until = *until;
     merge->is_bounded = until != NULL;
     for (size_t i = 0; i < count; i++) {
-        if (sort_key_compare(&piles[i].last, &merge->from) >= 0)
+        if (sort_key_compare(&piles[i].last, &merge->from) >= 0 &&
+            (!until || sort_key_compare(&piles[i].first, until) < 0))
             merge->waiting[merge->count++] = piles[i];
     }
     qsort(merge->waiting, merge->count, sizeof *piles, compare_first);
     return merge;
+}
+
+void merge_consume(struct merge *merge)
+{
+    merge->consumes = true;
 }
 
 static void cursor_free(struct cursor *cursor)
@@ -165,6 +172,7 @@ static int open_pile(struct merge *merge, const struct pile *pile, struct error 
 {
     struct cursor *cursor = g_new0(struct cursor, 1);
     cursor->rank = pile->rank;
+    cursor->pile = pile;
     cursor->records_left = pile->records;
     cursor->offset = pile->offset;
     cursor->bytes_left = pile->size;
@@ -201,6 +209,8 @@ int merge_next(struct merge *merge, const struct record **record, struct error *
         struct cursor *top = merge->heap[0];
         if (!top->records_left) {
             merge->heap[0] = merge->heap[--merge->heap_size];
+            if (merge->consumes && sort_key_compare(&top->pile->first, &merge->from) >= 0)
+                spill_release(merge->spill, top->pile->offset, top->pile->size);
             cursor_free(top);
         } else if (cursor_step(top, merge->spill, error) < 0) {
             return -1;

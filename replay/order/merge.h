@@ -15,6 +15,9 @@ struct merge *merge_open(struct spill *spill, const struct pile *piles, size_t c
                          const struct sort_key *from, const struct sort_key *until);
 void merge_close(struct merge *merge);
 
+/* Promises that no other merge will want these keys, so that their piles are released once read. */
+void merge_consume(struct merge *merge);
+
 /* 1 with a record that is borrowed until the next call, 0 at the end, -1 on failure. */
 int merge_next(struct merge *merge, const struct record **record, struct error *error);
 

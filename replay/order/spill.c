@@ -95,6 +95,13 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
     return fail(error, "cannot write a temporary file in %s: %s", spill->folder, g_strerror(fault));
 }
 
+void spill_release(struct spill *spill, uint64_t offset, uint64_t size)
+{
+    if (offset >= MEMORY_SIZE)
+        fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(offset - MEMORY_SIZE), (off_t)size);
+}
+
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error)
 {
     if (offset < MEMORY_SIZE) {

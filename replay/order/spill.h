@@ -18,6 +18,10 @@ void spill_destroy(struct spill *spill);
 int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *offset,
                  struct error *error);
 
+/* Gives back the disk and the page cache of what one spill_append() wrote, where that is possible.
+ */
+void spill_release(struct spill *spill, uint64_t offset, uint64_t size);
+
 /* Reads from within what one spill_append() wrote. */
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error);
 

@@ -101,15 +101,20 @@ def measure(bench: Bench) -> list[Target]:
     (bench.work / "tenfold.db").unlink(missing_ok=True)
     mixed_events, mixed_peak = replay_peak(bench, shuffle(database, bench.work / "shuffled.db"))
 
-    scale = 1.05 * BYTES_PER_FILE / database.stat().st_size
-    model: Path = bench.options.model or bench.generate("model.db", int(events * scale))
-    each, _ = replay_peak(bench, model)
-    job_events, job_peak = replay_job(bench, make_job(bench, model))
-    return [
+    targets: list[Target] = [
         ("a 1% window / the whole replay", window / whole, 0.35),
         ("ten times the rows / the replay", longer / whole, 11),
         ("peak MiB with rows in random order", mixed_peak, 128),
         ("events lost with rows in random order", abs(events - mixed_events), 0),
+    ]
+    if not bench.options.files:
+        return targets
+
+    scale = 1.05 * BYTES_PER_FILE / database.stat().st_size
+    model: Path = bench.options.model or bench.generate("model.db", int(events * scale))
+    each, _ = replay_peak(bench, model)
+    job_events, job_peak = replay_job(bench, make_job(bench, model))
+    return targets + [
         ("peak MiB of all processes for the job", job_peak, 512),
         ("events lost from the job", abs(bench.options.files * each - job_events), 0),
     ]
@@ -119,6 +124,6 @@ if __name__ == "__main__":
     parser = make_parser(__doc__)
     parser.add_argument("--tenfold", type=Path, help="one with ten times the rows")
     parser.add_argument("--model", type=Path, help="one of at least 1 GB, to copy for the job")
-    parser.add_argument("--files", type=int, default=16)
+    parser.add_argument("--files", type=int, default=16, help="of the job; 0 leaves it out")
     parser.add_argument("--nodes", type=int, default=2)
     main(parser, measure)

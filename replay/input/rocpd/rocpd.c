@@ -175,6 +175,7 @@ static int join_range(struct loading *loading, struct worker *worker, unsigned r
     struct sort_key until = parked_event_start(sorter_quantile(parked, range + 1, loading->ranges));
     struct merge *rows =
         sorter_merge(parked, range > 0 ? &from : NULL, range + 1 < loading->ranges ? &until : NULL);
+    merge_consume(rows);
     if (!worker->join)
         worker->join = join_create(&(struct join_setting){
             .schema = loading->crew.schema,
