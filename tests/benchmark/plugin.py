@@ -33,11 +33,13 @@ def measure(bench: Bench) -> list[Target]:
         }
     )
     print(f"\nThe plugin gives {events / plugin:,.0f} events a second.")
-    more_events, more_peak = count(bench.generate("more.db", 3 * events))
+    # A given database is of another kind than the generated ones, so those are compared.
+    _, fewer_peak = count(bench.generate("fewer.db", events // 2))
+    more_events, more_peak = count(bench.generate("more.db", 2 * events))
     return [
         ("plugin / CTF", plugin / ctf, 1.0),
         ("peak MiB", peak, 128),
-        (f"peak MiB at {more_events:,} events", more_peak, round(min(128, 1.2 * peak), 1)),
+        (f"peak MiB at {more_events:,} events", more_peak, round(min(128, 1.2 * fewer_peak), 1)),
     ]
 
 
