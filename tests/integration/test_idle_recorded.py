@@ -84,7 +84,11 @@ def test_a_folder_from_record_needs_no_option(program, recorded):
     check_scenes(report, [*SCENES, "conv2d_forward"])
     assert report["nodes"][0]["shift_basis"] == "recorded"
     idle_oracle.check(report, *(recorded / "trainer/profile").glob("*.db"))
-    assert time_in(report["gpus"][0], name="hipMalloc", state="running") >= 0.9 * 12 * MS
+    # The call spins by the clock, and an emulated timer interrupt takes a fair part of that.
+    on_cpu = [
+        time_in(report["gpus"][0], name="hipMalloc", state=s) for s in ("running", "interrupted")
+    ]
+    assert sum(on_cpu) >= 0.9 * 12 * MS and on_cpu[0] > on_cpu[1]
     assert time_in(report["gpus"][0], cause="copy") == 18 * MS
 
 
