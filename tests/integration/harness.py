@@ -1,5 +1,6 @@
 """Runs the program as a user would, and looks for what it leaves behind."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -31,6 +32,16 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "waited for 30 s"
         time.sleep(0.001)
     return result
+
+
+def open_files(process):
+    """The paths that a running process has open, but for any that it closes meanwhile."""
+    assert process.poll() is None, process.communicate()
+    paths = []
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            paths.append(link.readlink())
+    return paths
 
 
 class Program:

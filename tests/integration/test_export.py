@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 import pytest
-from harness import SOURCE, wait_for
+from harness import SOURCE, open_files, wait_for
 
 from support import oracle
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
@@ -315,13 +315,7 @@ def test_a_failed_write_leaves_nothing(program, example, work):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_leaves_nothing(program, large, work, number):
     process = program.start("export", large, "-o", "run.json")
-
-    def has_output():
-        folder = f"/proc/{process.pid}/fd"
-        names = [os.path.realpath(f"{folder}/{file}") for file in os.listdir(folder)]
-        return str(work) in map(os.path.dirname, names)
-
-    wait_for(has_output)
+    wait_for(lambda: any(file.parent == work for file in open_files(process)))
     process.send_signal(number)
     program.finish(process, -number)
     assert os.listdir(work) == ["tmp"]

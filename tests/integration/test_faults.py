@@ -99,7 +99,13 @@ def catch_in_the_middle(program, large, *options):
     process = program.start(
         "replay", large, "-o", "trace", "--force", *options, start_new_session=True
     )
-    wait_for(lambda: list(program.work.glob("**/.rocm-lttng*/*/ust/uid/*/*/hip_runtime_0")))
+
+    def is_writing():
+        """Unlike a glob, a walk passes over folders that are renamed under it."""
+        walk = os.walk(program.work)
+        return any("/.rocm-lttng" in path and "hip_runtime_0" in files for path, _, files in walk)
+
+    wait_for(is_writing)
     pids = dict(program.processes())
     os.kill(pids["lttng-consumerd"], signal.SIGSTOP)
     return process, pids

@@ -11,10 +11,9 @@ import sqlite3
 import subprocess
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, wait_for
+from harness import BUILD, SOURCE, open_files, wait_for
 
 from support import oracle, trace, workload
 from support.rocpd import GPU0, GPU1, PID, Run
@@ -325,13 +324,7 @@ def test_python_seeks_and_finds_named_streams(python, example):
 def test_an_interruption_ends_the_load(babeltrace, large, arguments, status):
     """The warning would follow the load. Babeltrace takes an interrupted query for a failure."""
     process = babeltrace.start(large, "-p", f"jobs=1, pid=[{PID}, 7]", *arguments)
-
-    def has_spilled():
-        assert process.poll() is None
-        files = Path(f"/proc/{process.pid}/fd").iterdir()
-        return any(os.path.realpath(file).startswith(str(babeltrace.temp)) for file in files)
-
-    wait_for(has_spilled)
+    wait_for(lambda: any(babeltrace.temp in file.parents for file in open_files(process)))
     process.send_signal(signal.SIGINT)
     out, errors = process.communicate(timeout=30)
     assert process.returncode == status, errors

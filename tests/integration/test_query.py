@@ -15,7 +15,7 @@ import termios
 from contextlib import closing
 
 import pytest
-from harness import SOURCE, wait_for
+from harness import SOURCE, open_files, wait_for
 
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
 from support.rpd import Rpd
@@ -332,9 +332,8 @@ def test_a_sort_spills_to_the_temp_dir_and_can_be_interrupted(program, example):
     process = program.start("query", sql, example)
 
     def has_spilled():
-        folder = f"/proc/{process.pid}/fd"
-        names = [os.path.realpath(f"{folder}/{number}") for number in os.listdir(folder)]
-        return any(name.startswith(str(program.temp)) and "deleted" in name for name in names)
+        files = open_files(process)
+        return any(program.temp in file.parents and "deleted" in file.name for file in files)
 
     try:
         wait_for(has_spilled)
