@@ -3,6 +3,7 @@
 #include <float.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -22,39 +23,35 @@ struct label label_count(uint64_t count)
     return label;
 }
 
+/* In the largest of `units` that fits. Each is `step` times the one before, and NULL ends them. */
+static struct label scaled(double amount, double step, const char *const *units, bool is_whole)
+{
+    for (; amount >= step && units[1]; units++) {
+        amount /= step;
+        is_whole = false;
+    }
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*f %s", is_whole ? 0 : 2, amount, *units);
+    return label;
+}
+
 struct label label_duration(uint64_t ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    double amount = (double)ns;
-    unsigned unit = 0;
-    for (; amount >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        amount /= 1000;
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*f %s", unit ? 2 : 0, amount, units[unit]);
-    return label;
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    return scaled((double)ns, 1000, units, true);
 }
 
 struct label label_bytes(uint64_t bytes)
 {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double amount = (double)bytes;
-    unsigned unit = 0;
-    for (; amount >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        amount /= 1024;
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*f %s", unit ? 2 : 0, amount, units[unit]);
-    return label;
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL};
+    return scaled((double)bytes, 1024, units, true);
 }
 
 struct label label_rate(double bytes_per_second)
 {
-    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
-    unsigned unit = 0;
-    for (; bytes_per_second >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        bytes_per_second /= 1000;
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.2f %s/s", bytes_per_second, units[unit]);
-    return label;
+    static const char *const units[] = {"B/s",  "kB/s", "MB/s", "GB/s",
+                                        "TB/s", "PB/s", "EB/s", NULL};
+    return scaled(bytes_per_second, 1000, units, false);
 }
 
 struct label label_exact(double real)

@@ -107,19 +107,13 @@ static int replay_one(const struct recording *record, char *database, bool is_al
     if (!self)
         return fail(error, "cannot find this program through /proc");
     /*
-     * As a share, a database that the filters leave empty is no failure. It belongs with the system
-     * trace, even if the program gave itself another host name.
+     * Its folder may hold another database's. It belongs with the system trace, even if the program
+     * gave itself another host name.
      */
-    const char *words[] = {self,
-                           "replay",
-                           database,
-                           "-o",
-                           output,
-                           "--share=0/1",
-                           is_aligned ? "--allow-mismatch" : NULL,
-                           "--align-with",
-                           record->system,
-                           NULL};
+    const char *words[] = {
+        self,           "replay",       database,     "-o",
+        output,         "--force",      "--empty-ok", is_aligned ? "--allow-mismatch" : NULL,
+        "--align-with", record->system, NULL};
     g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
     for (const char **word = words; *word; word++)
         g_ptr_array_add(argv, g_strdup(*word));

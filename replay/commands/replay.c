@@ -9,6 +9,7 @@
 enum {
     OUTPUT,
     FORCE,
+    EMPTY_OK,
     SPLIT,
     SPLIT_EVERY,
     SHARE,
@@ -29,6 +30,7 @@ static const struct option_spec options[] = {
                 "The folder for the trace.\nDefault: NAME-trace for NAME.db, in this folder."},
     [FORCE] = {"force", 'f', NULL,
                "Replace a trace that rocm-lttng wrote there.\nOther files stay."},
+    [EMPTY_OK] = {"empty-ok", 0, NULL, "Succeed, with no trace, if the filters leave nothing."},
     [SPLIT] = {"split", 0, "COUNT", "Write this many slices of time, a trace each."},
     [SPLIT_EVERY] = {"split-every", 0, "TIME", "Write slices of this length, such as 10s."},
     [SHARE] = {"share", 0, "RANK/COUNT",
@@ -92,7 +94,7 @@ static int check_combinations(const char *const *given, bool keeps_times, struct
         {SESSION, OUTPUT},     {SESSION, FORCE},         {SESSION, START_TIME},
         {SESSION, ALIGN_WITH}, {ALIGN_WITH, START_TIME}, {ALIGN_WITH, OFFSET},
         {SESSION, OFFSET},     {SESSION, SPLIT},         {SESSION, SPLIT_EVERY},
-        {SESSION, SHARE},      {SPLIT, SPLIT_EVERY},
+        {SESSION, SHARE},      {SESSION, EMPTY_OK},      {SPLIT, SPLIT_EVERY},
     };
     static const unsigned needs[][2] = {
         {CLOCK, SESSION}, {SPEED, SESSION}, {ALLOW_MISMATCH, ALIGN_WITH}};
@@ -154,6 +156,8 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
     replay->offsets =
         (struct per_node){"offset", duration_parse_signed, arguments_all(arguments, OFFSET)};
     replay->force = given[FORCE];
+    /* A filter may well leave nothing for one share. */
+    replay->allows_empty = given[EMPTY_OK] || given[SHARE];
     replay->allows_mismatch = given[ALLOW_MISMATCH];
     replay->keeps_times = g_strcmp0(given[CLOCK], "original") == 0;
     if (given[CLOCK] && !replay->keeps_times && !g_str_equal(given[CLOCK], "now"))
@@ -233,6 +237,12 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     return status;
 }
 
+#define EXAMPLES                                                                        \
+    "\nExamples:\n"                                                                     \
+    "  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"                        \
+    "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu\n" \
+    "  rocm-lttng replay job/ --category gpu,marker --split-every 10s -o slices"
+
 const struct command replay_command = {
     .name = "replay",
     .summary = "Make an LTTng trace from a profiler's output.",
@@ -245,15 +255,7 @@ const struct command replay_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &reading_options,
-    .epilogue = EXIT_STATUS_HELP(
-        "failed: no trace was made, or a session discarded events") "\nExamples:\n"
-                                                                    "  rocm-lttng replay run.db -o "
-                                                                    "trace && babeltrace2 trace\n"
-                                                                    "  rocm-lttng replay run.db "
-                                                                    "--align-with system -o gpu && "
-                                                                    "babeltrace2 system gpu\n"
-                                                                    "  rocm-lttng replay job/ "
-                                                                    "--category gpu,marker "
-                                                                    "--split-every 10s -o slices",
+    .epilogue =
+        EXIT_STATUS_HELP("failed: no trace was made, or a session discarded events") EXAMPLES,
     .run = run,
 };

@@ -24,7 +24,7 @@ struct replay {
     const char *output, *session;
     const char *const *align_with;
     struct per_node start_times, shifts, offsets;
-    bool force, allows_mismatch, keeps_times;
+    bool force, allows_empty, allows_mismatch, keeps_times;
     double speed; /* 0 for as fast as possible. */
     struct cut cut;
     enum output_format format;

@@ -82,16 +82,12 @@ static int write_trace(struct destination *to, const struct clock_plan *clock,
                        const struct slice *slice, struct error *error)
 {
     struct replay *replay = to->replay;
-    g_autofree char *slice_name = slice ? g_strdup_printf(SLICE_FOLDER, slice->number) : NULL;
-    g_autofree char *place = g_build_filename(
-        replay->reading.inputs->nodes->len > 1 ? reader_node(to->reader)->name : "", slice_name,
-        NULL);
-    int number = output_reserve(&to->output, place, error);
+    const char *node = replay->reading.inputs->nodes->len > 1 ? reader_node(to->reader)->name : "";
+    int number = output_reserve(&to->output, node, slice, error);
     if (number < 0)
         return -1;
     struct replayed *trace = replay_add_trace(replay, to->reader, clock);
-    trace->folder =
-        *place ? g_build_filename(replay->output, place, NULL) : g_strdup(replay->output);
+    trace->folder = g_strdup(output_folder(&to->output, (unsigned)number));
     memcpy(trace->events, (slice ? &slice->census : reader_census(to->reader))->events,
            sizeof trace->events);
     if (slice) {
@@ -191,9 +187,8 @@ static int write_traces(struct destination *to, const GPtrArray *nodes, struct e
         const struct fault *fault = &g_array_index(reading->census.faults, struct fault, 0);
         return fail(error, "%s: %s", fault->input, fault->message);
     }
-    /* A filter may well leave nothing for one share. */
     if ((to->crew && crew_wait(to->crew, 0, error) < 0) ||
-        (!replay->shares && reading_conclude(reading, error) < 0))
+        (!replay->allows_empty && reading_conclude(reading, error) < 0))
         return -1;
     return output_publish(&to->output, error);
 }

@@ -10,6 +10,9 @@
 #include "replay/base/files.h"
 #include "replay/session/audit.h"
 
+#define SLICE_PREFIX "slice-"
+#define SLICE_DIGITS "4"
+
 static bool exists(const char *path)
 {
     struct stat status;
@@ -17,9 +20,8 @@ static bool exists(const char *path)
 }
 
 /* Refuses to replace anything but, with `force`, a trace of ours. */
-static int check_replacement(const struct output *output, const char *place, struct error *error)
+static int check_replacement(const struct output *output, const char *folder, struct error *error)
 {
-    g_autofree char *folder = g_build_filename(output->path, place, NULL);
     g_autofree char *old = g_build_filename(folder, "ust", NULL);
     if (exists(folder) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
         return fail(error, "%s exists and is not a folder", folder);
@@ -37,8 +39,10 @@ static int check_replacement(const struct output *output, const char *place, str
 
 int output_open(struct output *output, struct error *error)
 {
-    output->places = g_ptr_array_new_with_free_func(g_free);
-    if (!output->is_shared && check_replacement(output, "", error) < 0)
+    output->folders = g_ptr_array_new_with_free_func(g_free);
+    output->homes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(output->homes, g_strdup(output->path));
+    if (!output->is_shared && check_replacement(output, output->path, error) < 0)
         return -1;
     g_autoptr(GPtrArray) entries = files_list(output->path);
     if (entries->len > 0 && !output->force && !output->is_shared) {
@@ -63,12 +67,21 @@ int output_open(struct output *output, struct error *error)
     return output->keeper ? 0 : -1;
 }
 
-int output_reserve(struct output *output, const char *place, struct error *error)
+int output_reserve(struct output *output, const char *node, const struct slice *slice,
+                   struct error *error)
 {
-    if (check_replacement(output, place, error) < 0)
-        return -1;
-    g_ptr_array_add(output->places, g_strdup(place));
-    return (int)output->places->len - 1;
+    char *home = *node ? g_build_filename(output->path, node, NULL) : g_strdup(output->path);
+    g_autofree char *name =
+        slice ? g_strdup_printf(SLICE_PREFIX "%0" SLICE_DIGITS "u", slice->number) : NULL;
+    char *folder = name ? g_build_filename(home, name, NULL) : g_strdup(home);
+    g_hash_table_add(output->homes, home);
+    g_ptr_array_add(output->folders, folder);
+    return check_replacement(output, folder, error) < 0 ? -1 : (int)output->folders->len - 1;
+}
+
+const char *output_folder(const struct output *output, unsigned number)
+{
+    return output->folders->pdata[number];
 }
 
 static char *staged(const struct output *output, const char *kind, unsigned number)
@@ -104,48 +117,39 @@ int output_keep(const struct output *output, unsigned number, struct error *erro
     return rename(written, kept) < 0 ? fail_errno(error, "cannot move %s", written) : 0;
 }
 
-/* An earlier replay's trace, whole or in slices, would show its events a second time. */
-static void remove_earlier(const struct output *output, const char *place, GHashTable *current)
+static bool remove_earlier(const char *folder, GHashTable *current)
 {
-    g_autofree char *folder = g_build_filename(output->path, place, NULL);
+    if (g_hash_table_contains(current, folder) || !audit_is_ours(folder))
+        return false;
     g_autofree char *trace = g_build_filename(folder, "ust", NULL);
-    if (!g_hash_table_add(current, g_strdup(place)))
-        return;
-    if (audit_is_ours(folder))
-        files_remove_tree(trace);
+    files_remove_tree(trace);
+    return true;
 }
 
+/* An earlier replay's trace, whole or in slices, would show its events a second time. */
 static void remove_earlier_forms(const struct output *output)
 {
-    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GRegex) slice = g_regex_new("(^|/)slice-[0-9]{4}$", 0, 0, NULL);
-    g_hash_table_add(nodes, g_strdup(""));
-    for (unsigned i = 0; i < output->places->len; i++) {
-        g_hash_table_add(current, g_strdup(output->places->pdata[i]));
-        g_hash_table_add(
-            nodes, g_regex_replace_literal(slice, output->places->pdata[i], -1, 0, "", 0, NULL));
-    }
+    g_autoptr(GHashTable) current = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < output->folders->len; i++)
+        g_hash_table_add(current, output->folders->pdata[i]);
+    g_autoptr(GRegex) slice = g_regex_new("^" SLICE_PREFIX "[0-9]{" SLICE_DIGITS "}$",
+                                          G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, nodes);
-    for (void *node; g_hash_table_iter_next(&each, &node, NULL);) {
-        remove_earlier(output, node, current);
-        g_autofree char *folder = g_build_filename(output->path, node, NULL);
-        g_autoptr(GPtrArray) entries = files_list(folder);
+    g_hash_table_iter_init(&each, output->homes);
+    for (void *home; g_hash_table_iter_next(&each, &home, NULL);) {
+        remove_earlier(home, current);
+        g_autoptr(GPtrArray) entries = files_list(home);
         for (unsigned i = 0; i < entries->len; i++) {
             g_autofree char *name = g_path_get_basename(entries->pdata[i]);
-            g_autofree char *place = g_build_filename(node, name, NULL);
-            if (g_regex_match(slice, name, 0, NULL) && audit_is_ours(entries->pdata[i])) {
-                remove_earlier(output, place, current);
+            if (g_regex_match(slice, name, 0, NULL) && remove_earlier(entries->pdata[i], current))
                 rmdir(entries->pdata[i]);
-            }
         }
     }
 }
 
 static int publish(const struct output *output, unsigned number, struct error *error)
 {
-    g_autofree char *folder = g_build_filename(output->path, output->places->pdata[number], NULL);
+    const char *folder = output_folder(output, number);
     g_autofree char *trace = g_build_filename(folder, "ust", NULL);
     g_autofree char *kept = staged(output, "whole", number);
     g_autofree char *aside = staged(output, "replaced", number);
@@ -162,7 +166,7 @@ static int publish(const struct output *output, unsigned number, struct error *e
 
 static void take_back(const struct output *output, unsigned number)
 {
-    g_autofree char *folder = g_build_filename(output->path, output->places->pdata[number], NULL);
+    const char *folder = output_folder(output, number);
     g_autofree char *trace = g_build_filename(folder, "ust", NULL);
     g_autofree char *aside = staged(output, "replaced", number);
     files_remove_tree(trace);
@@ -173,11 +177,11 @@ static void take_back(const struct output *output, unsigned number)
 int output_publish(struct output *output, struct error *error)
 {
     /* The folder may have changed while we worked. */
-    for (unsigned i = 0; i < output->places->len; i++) {
-        if (check_replacement(output, output->places->pdata[i], error) < 0)
+    for (unsigned i = 0; i < output->folders->len; i++) {
+        if (check_replacement(output, output_folder(output, i), error) < 0)
             return -1;
     }
-    for (unsigned i = 0; i < output->places->len; i++) {
+    for (unsigned i = 0; i < output->folders->len; i++) {
         if (publish(output, i, error) == 0)
             continue;
         while (i > 0)
@@ -195,5 +199,6 @@ void output_close(struct output *output)
     if (output->staging)
         files_remove_tree(output->staging);
     g_clear_pointer(&output->staging, g_free);
-    g_clear_pointer(&output->places, g_ptr_array_unref);
+    g_clear_pointer(&output->folders, g_ptr_array_unref);
+    g_clear_pointer(&output->homes, g_hash_table_unref);
 }

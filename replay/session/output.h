@@ -7,9 +7,8 @@
 
 #include <glib.h>
 
+#include "replay/order/slices.h"
 #include "replay/session/keeper.h"
-
-#define SLICE_FOLDER "slice-%04u"
 
 /* Set the first three members and zero the rest. */
 struct output {
@@ -17,16 +16,24 @@ struct output {
     bool force;       /* It may hold other files, which stay, and traces of ours, which go. */
     bool is_shared;   /* Other replays are writing their own traces there. */
 
-    char *staging;         /* Owned; absolute, and on the same file system. */
-    GPtrArray *places;     /* Owned: each trace's folder, below `path`. */
+    char *staging;      /* Owned; absolute, and on the same file system. */
+    GPtrArray *folders; /* Owned: where each trace goes. */
+    GHashTable *homes;  /* Owned: the folder of each node, which holds its trace or its slices. */
     struct keeper *keeper; /* Owned: it removes the staging folder, however we end. */
 };
 
 /* Forks, so call it before any thread starts. */
 int output_open(struct output *output, struct error *error);
 
-/* Makes room for a trace in `place`, which may be "". Returns the trace's number, or -1. */
-int output_reserve(struct output *output, const char *place, struct error *error);
+/*
+ * Makes room for a trace. `node` is "" if there is only one, and `slice` NULL for a whole run.
+ * Returns the trace's number, or -1.
+ */
+int output_reserve(struct output *output, const char *node, const struct slice *slice,
+                   struct error *error);
+
+/* Where a trace will be. Borrowed. */
+const char *output_folder(const struct output *output, unsigned number);
 
 /* A folder for the session that writes a trace. Free the result with g_free(). */
 char *output_workshop(const struct output *output, unsigned number);

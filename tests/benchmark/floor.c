@@ -135,7 +135,7 @@ static int fire(const char *path, const char *folder, struct result *result, str
     };
     int status = -1;
     if (rig.reader && output_open(&rig.output, error) == 0 &&
-        output_reserve(&rig.output, "", error) == 0) {
+        output_reserve(&rig.output, "", NULL, error) == 0) {
         settings.temp_dir = rig.output.staging;
         status = fire_with(&rig, result, error);
     }

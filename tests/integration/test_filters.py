@@ -203,3 +203,11 @@ def test_ranks_under_mpirun_share_the_work(program, words):
         )
         assert twin.by_channel() == one.by_channel()
         assert (twin.clock_uuid, twin.offset_ns) == (one.clock_uuid, one.offset_ns)
+
+
+def test_an_empty_result_can_be_accepted(program, example):
+    nothing = ("replay", example, "-o", "out", "--category", "kfd")
+    assert "the filters match none" in program.refuses(*nothing)
+    report = program.report(*nothing, "--empty-ok")
+    assert (report["events"], report["traces"]) == (0, []) and report["filtered_rows"] > 0
+    assert not (program.work / "out").exists()
