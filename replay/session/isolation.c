@@ -30,7 +30,7 @@
 #define HIDDEN_FUNCTIONS(X) \
     X(bind) X(clock_gettime) X(connect) X(fchown) X(geteuid) X(gethostname) X(getuid) X(open) \
     X(poll) X(posix_fadvise) X(recvmsg) X(sendmsg) X(shm_open) X(shm_unlink) X(sync_file_range) \
-    X(usleep)
+    X(time) X(usleep)
 /* clang-format on */
 
 #define DECLARE_NEXT(function) static __typeof__(function) *next_##function;
@@ -54,6 +54,7 @@ enum {
     BLOCKED_WRITER_MS = 100,
     LONG_NAP_US = 100000,
     SHORT_NAP_US = 200,
+    HASH_SEED = 1,
 };
 
 static struct board *board;
@@ -127,6 +128,19 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *time)
     *time = (struct timespec){(time_t)(unix_ns / SECOND_NS), (long)(unix_ns % SECOND_NS)};
     measurement = ANSWERED;
     return 0;
+}
+
+/*
+ * The session daemon seeds its hash tables with its first reading of the date, and numbers channels
+ * in their order there. Babeltrace settles equal times by that number. This seed puts `info` first.
+ */
+EXPORTED time_t time(time_t *result)
+{
+    static bool is_seeded;
+    if (!is_daemon || is_seeded || result)
+        return NEXT(time)(result);
+    is_seeded = true;
+    return HASH_SEED;
 }
 
 /* The trace names the profiled host. */

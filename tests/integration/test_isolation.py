@@ -1,6 +1,7 @@
 """Who can replay, where, and that nobody else's tracing notices."""
 
 import os
+import time
 
 import pytest
 from harness import AS_USER, USER
@@ -82,6 +83,15 @@ def test_256_cpus_and_a_full_dev_shm(program, installed, root):
     program.isolated(script, installed)
     assert len(trace.read(program.work / "trace").named("_start")) == len(CATEGORIES)
     assert len(list((program.work / "trace").rglob("*_[0-9]*.idx"))) == len(CATEGORIES) + 1
+
+
+def test_babeltrace_prints_every_replay_alike(program, example):
+    """Left alone, LTTng numbers the channels by the second in which its daemon starts."""
+    first = program.replay(example, "--jobs", "1", "--begin", "25%")[1]
+    time.sleep(1)
+    assert program.replay(example, "--jobs", "4", "--begin", "25%")[1].events == first.events
+    infos = len(first.events) - len(first.timed())
+    assert {event.channel for event in first.events[:infos]} == {"info"}
 
 
 def test_two_replays_at_once(program, large, example):
