@@ -167,6 +167,24 @@ def test_a_wake_up_may_begin_before_the_thread_has_left_its_cpu(program, system)
     assert states(program, system) == expected
 
 
+def test_a_wake_up_that_moves_the_thread_does_not_blame_its_old_cpu(program, system):
+    system.add(1499, 0, "syscall_entry_read")
+    system.switch(1500, 0, PID, HOG, ASLEEP)
+    system.wake(3000, 0)
+    system.add(3200, 0, "sched_migrate_task", tid=PID, dest_cpu=1)
+    system.wake(3250, 1, target=1, event="sched_wakeup")
+    system.switch(3300, 1, 0, PID)
+    system.switch(7000, 1, PID, 0, ASLEEP)
+    expected = {RUNNING: 2200, ("blocked", "read", "hog"): 1500, ("runnable", None, None): 300}
+    assert states(program, system) == expected
+
+
+def test_a_missing_switch_hides_who_kept_the_thread_waiting(program, system):
+    system.switch(2000, 0, PID, HOG, PREEMPTED)
+    system.switch(3000, 0, LOADER, PID)
+    assert states(program, system) == {RUNNING: 3000, unknown("missing_events"): 1000}
+
+
 def test_a_thread_that_ran_before_the_trace_began_is_known_by_its_first_switch(program, system):
     system = System(system.folder, starts=False)
     system.add(1100, 0, "irq_softirq_entry", vec=1)

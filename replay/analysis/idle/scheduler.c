@@ -114,12 +114,15 @@ static void take_wake(struct scheduler *scheduler, const struct kernel_event *ev
     task->cpu = (uint32_t)event->target_cpu;
 }
 
-static void take_migration(struct scheduler *scheduler, const struct kernel_event *event)
+/* A wake-up begins by naming the task's old CPU, which it has not waited for if it then moves. */
+static void take_migration(struct scheduler *scheduler, const struct cpu *cpu,
+                           const struct kernel_event *event)
 {
     struct task *task = tasks_find(&scheduler->tasks, event->task.tid);
     if (task->state != STATE_runnable || (uint32_t)event->target_cpu >= KERNEL_CPUS_MAX)
         return;
-    task_note(&scheduler->tasks, task, scheduler->now_ns);
+    if (cpu->waking_tid != task->tid)
+        task_note(&scheduler->tasks, task, scheduler->now_ns);
     task->cpu = (uint32_t)event->target_cpu;
 }
 
@@ -221,10 +224,11 @@ static void take_activity(struct scheduler *scheduler, const struct kernel_event
     } else if (event->type == KERNEL_waking || event->type == KERNEL_wakeup) {
         take_wake(scheduler, event, scope);
     } else if (event->type == KERNEL_migration) {
-        take_migration(scheduler, event);
+        take_migration(scheduler, cpu, event);
     } else {
         take_interrupt(scheduler, cpu, event);
     }
+    cpu->waking_tid = event->type == KERNEL_waking ? event->task.tid : 0;
 }
 
 static uint64_t on_our_clock(const struct scheduler *scheduler, uint64_t raw_ns)

@@ -175,12 +175,23 @@ static void adopt(struct tasks *tasks, const struct cpu *cpu, struct task *task)
         g_array_append_val(task->claimant->tracks, stranger->track);
 }
 
+/* A switch went unseen: nothing tells whom the CPU ran, nor whether those who waited for it did. */
+static void doubt_cpu(struct tasks *tasks, uint32_t number)
+{
+    task_doubt(tasks, tasks_cpu(tasks, number)->task, REASON_missing_events);
+    for (unsigned i = tasks->waiting->len; i-- > 0;) {
+        struct task *task = tasks->waiting->pdata[i];
+        if (task->cpu == number)
+            task_doubt(tasks, task, REASON_missing_events);
+    }
+}
+
 void cpu_recognise(struct tasks *tasks, uint32_t number, struct task *task, uint64_t time_ns)
 {
     struct cpu *cpu = tasks->cpus->pdata[number];
     bool was_stranger = cpu->task == &cpu->stranger;
     if (!was_stranger)
-        task_doubt(tasks, cpu->task, REASON_missing_events);
+        doubt_cpu(tasks, number);
     if (task->tid && task->state == STATE_running)
         cpu_forget(tasks, task->cpu, time_ns);
     if (was_stranger && task->state == STATE_unknown && task->since_ns <= cpu->stranger_ns) {

@@ -35,6 +35,7 @@ struct cpu {
     struct task *task; /* Never NULL. */
     struct task stranger;
     uint64_t stranger_ns; /* Since when that has run. The CPU is blind until then. */
+    int32_t waking_tid;   /* Whose wake-up its latest event began; or 0. */
     unsigned depth;
     char interrupts[INTERRUPT_DEPTH_MAX][64]; /* The outermost first. */
 };
