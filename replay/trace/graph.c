@@ -1,12 +1,19 @@
 #include "replay/trace/graph.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "replay/base/files.h"
 #include "replay/model/vocabulary.h"
 
 enum {
-    FOLDER_DEPTH_MAX = 16
+    FOLDER_DEPTH_MAX = 16,
+/* CTF 2 needs version 1 of Babeltrace's message protocol. */
+#ifdef HAVE_MIP_1
+    MIP_VERSION = 1,
+#else
+    MIP_VERSION = 0,
+#endif
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(bt_value, bt_value_put_ref)
@@ -143,12 +150,33 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
     return *first_ns <= *last_ns;
 }
 
+/* Its metadata begins with a record separator. */
+static bool is_ctf_2(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    int first = fgetc(file);
+    fclose(file);
+    return first == '\x1e';
+}
+
+static int refuse_ctf_2(struct error *error)
+{
+    error_hint(error, "build rocm-lttng against Babeltrace 2.1 or later, or have the trace written "
+                      "as CTF 1.8: lttng create --trace-format=ctf-1.8");
+    return fail(error, "it is CTF 2, which Babeltrace 2.0 does not read");
+}
+
 /* Each source takes `pieces` of the folders. */
 static int add_sources(struct graph *graph, const char *const *folders, unsigned count,
                        unsigned pieces, struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
     for (unsigned i = 0; class && i < count; i += pieces) {
+        if (MIP_VERSION == 0 && is_ctf_2(folders[i]))
+            return refuse_ctf_2(error);
         g_autoptr(bt_value) parameters = source_parameters(folders + i, pieces);
         const bt_component_source *source = NULL;
         if (bt_graph_add_source_component(graph->graph, class, folders[i], parameters,
@@ -220,7 +248,8 @@ struct graph *graph_open(const char *const *folders, unsigned count, bool are_pi
                          struct error *error)
 {
     struct graph *graph = g_new(struct graph, 1);
-    *graph = (struct graph){bt_graph_create(0), g_ptr_array_new(), .inputs = g_ptr_array_new()};
+    *graph = (struct graph){bt_graph_create(MIP_VERSION), g_ptr_array_new(),
+                            .inputs = g_ptr_array_new()};
     if (!graph->graph)
         g_error("out of memory");
     if (add_sources(graph, folders, count, are_pieces ? count : 1, error) < 0 ||

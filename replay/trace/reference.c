@@ -4,6 +4,7 @@
 
 #include "replay/base/units.h"
 #include "replay/trace/graph.h"
+#include "replay/trace/index.h"
 
 struct references {
     GArray *candidates; /* Owned: of `struct trace_facts`, the usable ones; never empty. */
@@ -14,6 +15,27 @@ static void spell_uuid(char *at, bt_uuid uuid)
     for (unsigned i = 0; uuid && i < 16; i++)
         at += g_snprintf(at, 4, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
 }
+
+#ifdef HAVE_MIP_1
+/* In CTF 2 an identity is any text. LTTng's are still UUIDs, and only those are of use. */
+static void take_uid(char uuid[37], const char *uid)
+{
+    if (uid && g_uuid_string_is_valid(uid))
+        g_strlcpy(uuid, uid, 37);
+}
+
+static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_clock_class *clock)
+{
+    take_uid(facts->clock.uuid, clock ? bt_clock_class_get_uid(clock) : NULL);
+    take_uid(facts->uuid, bt_trace_get_uid(trace));
+}
+#else
+static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_clock_class *clock)
+{
+    spell_uuid(facts->clock.uuid, clock ? bt_clock_class_get_uuid(clock) : NULL);
+    spell_uuid(facts->uuid, bt_trace_get_uuid(trace));
+}
+#endif
 
 static void describe(struct trace_facts *facts, const bt_stream *stream)
 {
@@ -26,8 +48,7 @@ static void describe(struct trace_facts *facts, const bt_stream *stream)
     facts->is_replay = graph_is_replay(trace);
     found->is_kernel = g_str_equal(graph_environment(trace, "domain"), "kernel");
     g_strlcpy(found->hostname, graph_environment(trace, "hostname"), sizeof found->hostname);
-    spell_uuid(found->uuid, clock ? bt_clock_class_get_uuid(clock) : NULL);
-    spell_uuid(facts->uuid, bt_trace_get_uuid(trace));
+    identify(facts, trace, clock);
 }
 
 /* Any stream will do, and its first message says all. */
@@ -49,8 +70,15 @@ static int read_facts(struct trace_facts *facts, struct graph *graph, const char
                       struct error *error)
 {
     struct reference *clock = &facts->clock;
+    struct index_facts index;
     if (graph_read(graph, read_clock, facts, error) < 0)
         return -1;
+    if (facts->is_usable && index_read(folder, &index)) {
+        clock->first_ns = index.first_ns;
+        clock->last_ns = index.last_ns;
+        return 0;
+    }
+    /* To answer this, Babeltrace parses the metadata once more. */
     int status =
         facts->is_usable ? graph_range(folder, &clock->first_ns, &clock->last_ns, error) : 0;
     facts->is_usable =
@@ -58,6 +86,16 @@ static int read_facts(struct trace_facts *facts, struct graph *graph, const char
         !__builtin_sub_overflow(clock->first_ns, clock->offset_ns, &clock->first_ns) &&
         !__builtin_sub_overflow(clock->last_ns, clock->offset_ns, &clock->last_ns);
     return status < 0 ? -1 : 0;
+}
+
+bool reference_glance(struct trace_facts *facts, const char *folder)
+{
+    struct index_facts index;
+    if (!index_read(folder, &index))
+        return false;
+    *facts = (struct trace_facts){.clock = {.first_ns = index.first_ns, .last_ns = index.last_ns}};
+    spell_uuid(facts->uuid, index.uuid);
+    return true;
 }
 
 const char *reference_path(const char *given)

@@ -20,6 +20,9 @@ const char *reference_path(const char *given);
 struct graph *reference_read(struct trace_facts *facts, const char *given, const char *folder,
                              struct error *error);
 
+/* Only a trace's UUID and range, without opening it. False if its indexes do not tell. */
+bool reference_glance(struct trace_facts *facts, const char *folder);
+
 /* Says that no trace below the path is usable. Returns -1. */
 int reference_refuse(const char *path, struct error *error);
 

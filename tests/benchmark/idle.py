@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import Bench, Target, main, make_parser, output_of, seconds_of
+from timing import Bench, Job, Target, main, make_parser, output_of, seconds_of
 
 from support import kernel_trace, oracle
 from support.kernel_trace import PERIOD_NS, Value
@@ -12,6 +12,10 @@ from support.kernel_trace import PERIOD_NS, Value
 CPUS = 8
 KERNEL_EVENTS = 5_000_000
 HELPER = 4_000_000
+# Here most of the work is the 330 kB of metadata that lttng-modules writes.
+RECORDED = Path(__file__).resolve().parents[1] / "data/idle/trainer"
+RECORDED_REPEATS = 10
+COUNTER = ("--component=sink.utils.counter", "--params=step=+0")
 
 Event = tuple[int, str, dict[str, Value]]
 
@@ -61,12 +65,16 @@ def write_trace(folder: Path, database: Path) -> None:
                 stream.write(kernel_trace.packet(cpu, begin, begin + PERIOD_NS - 1, body, number))
 
 
+def repeated(*command: str | Path) -> Job:
+    return lambda: sum(seconds_of(*command) for _ in range(RECORDED_REPEATS))
+
+
 def measure(bench: Bench) -> list[Target]:
     database, trace = bench.database(), bench.work / "kernel"
     write_trace(trace, database)
     alone = (bench.program, "idle", database)
     idle = (*alone, "--system", trace)
-    count = ("babeltrace2", trace, "--component=sink.utils.counter", "--params=step=+0")
+    count = ("babeltrace2", trace, *COUNTER)
     print(output_of(*count).split()[0], "kernel events")
 
     text, peak = bench.peak_mib(*idle, "--json")
@@ -74,17 +82,26 @@ def measure(bench: Bench) -> list[Target]:
     if not {"running", "blocked", "preempted"} <= states or "unknown" in states:
         raise SystemExit(f"the threads were not followed: their states are {states}")
 
-    ours, _, counting, summary = bench.medians(
+    small = f"{RECORDED_REPEATS} times on a small real trace"
+    ours, _, counting, summary, small_ours, small_counting, small_summary = bench.medians(
         {
             "idle --system": lambda: seconds_of(*idle),
             "idle": lambda: seconds_of(*alone),
             "babeltrace2 counts": lambda: seconds_of(*count),
             "summary": lambda: seconds_of(bench.program, "summary", database),
+            f"idle --system, {small}": repeated(bench.program, "idle", RECORDED),
+            f"babeltrace2 counts, {small}": repeated("babeltrace2", RECORDED / "system", *COUNTER),
+            f"summary, {small}": repeated(bench.program, "summary", RECORDED),
         }
     )
     allowed = 1.5 * counting + summary
     return [
         ("idle --system / (1.5 babeltrace2 + summary)", ours / allowed, 1.0),
+        (
+            "the same on a small real trace",
+            small_ours / (1.5 * small_counting + small_summary),
+            1.0,
+        ),
         ("peak MiB", peak, 128),
     ]
 

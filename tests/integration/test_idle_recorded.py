@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tarfile
 from collections import Counter
@@ -162,6 +163,26 @@ def test_a_rotated_session_is_one_trace(program, recorded):
     check_scenes(report, ["conv2d_forward", "batch_norm"])
 
 
+@pytest.mark.parametrize("damage", ["none", "absent", "behind", "unclosed"])
+def test_a_trace_has_the_range_of_its_packets_whatever_its_indexes(program, recorded, damage):
+    system = shutil.copytree(recorded / "rotated/system", program.work / "system")
+    indexes = sorted(system.rglob("*.idx"))
+    for index in indexes[-2:] if damage != "none" else ():
+        data = index.read_bytes()
+        size = int.from_bytes(data[12:16], "big")
+        index.unlink()
+        if damage == "behind":
+            index.write_bytes(data[:-size])
+        elif damage == "unclosed":
+            index.write_bytes(data[: 32 - size] + bytes(8) + data[40 - size :])
+    # An entry's fourth and fifth numbers are the packet's times.
+    sound = [path.read_bytes() for path in (recorded / "rotated/system").rglob("*.idx")]
+    first = min(int.from_bytes(data[40:48], "big") for data in sound)
+    last = max(int.from_bytes(data[-40:-32], "big") for data in sound)
+    arguments = ("idle", recorded / "rotated/profile", "--system", system, "--shift", "1000s")
+    assert f"from {first / 1e9:.6f} s to {last / 1e9:.6f} s" in program.refuses(*arguments)
+
+
 def test_time_with_lost_events_is_unknown(program, recorded):
     report = program.report("idle", recorded / "lost", "--top", "0")
     (flood,) = [gap for gap in report["gaps"] if gap["ended_by"] == "reduce"]
@@ -179,7 +200,9 @@ def test_a_wrong_shift_gives_no_cause(program, recorded):
     assert gpu["causes"][0]["reason"] == "thread_mismatch"
 
 
-@pytest.mark.parametrize("database", SAMPLES.glob("cases/planted.db"), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "database", [*SAMPLES.glob("cases/planted.db")], ids=lambda path: path.name
+)
 def test_the_planted_sample(program, database):
     report = program.report("idle", database, "--system", SAMPLES / "traces/planted")
     planted = [
