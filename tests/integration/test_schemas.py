@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support import oracle
+from support import oracle, schema4
 from support.rocpd import PID, TABLES, Run
 
 T = 5_000_000_000
@@ -107,6 +107,31 @@ def test_tables_and_columns_of_newer_schemas(program):
         ("rocm_metric:counter", 20, "waves", "xcc=6"),
     ]
     assert len({event["id"] for event in trace.timed() if event.channel == "region"}) == 3
+
+
+def test_the_wide_categories_of_schema_4(program):
+    calls = {
+        "hip_runtime": ("hip_api", "hipMalloc"),
+        "hip_compiler": ("hip_api", "__hipPushCallConfiguration"),
+        "hsa_core": ("hsa_api", "hsa_signal_load_relaxed"),
+        "hsa_amd_ext": ("hsa_api", "hsa_amd_pointer_info"),
+        "hsa_image_ext": ("hsa_api", "hsa_ext_image_clear"),
+        "marker": ("marker_api", "hipMalloc"),
+        "ompt": ("openmp", "omp_parallel"),
+        "kfd": ("kfd_events", "fault"),
+        "region": ("none", "hipMalloc"),
+    }
+    with Run(program.work / "old.db") as run:
+        for i, (category, name) in enumerate(calls.values()):
+            run.call(name, T + 10 * i, T + 10 * i + 5, category)
+        run.sample("hsa_amd_memory_unlock", T, run.event("hsa_api"))
+    path = schema4.convert(run.path, program.work / "new.db")
+    starts = program.replay(path)[1].named("_start")
+    assert [(e.channel, (e["category"], e["name"])) for e in starts] == list(calls.items())
+    kept = program.replay(path, "--category", "hsa_amd_ext")[1].timed()
+    assert [e.name for e in kept] == [
+        f"rocm_api:hsa_amd_ext_{what}" for what in ("instant", "start", "end")
+    ]
 
 
 def test_merged_runs_with_the_same_ids(program):

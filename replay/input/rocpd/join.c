@@ -43,29 +43,30 @@ struct join {
     char operation[EVENT_NAME_MAX + 1], level[EVENT_NAME_MAX + 1], extdata[EVENT_TEXT_MAX + 1];
 };
 
-static inline const char *name_of(struct join *join, struct names *names, const struct cell *id,
-                                  struct name_room *room)
+static inline const struct name *name_of(struct join *join, struct names *names,
+                                         const struct cell *id, struct name_room *room)
 {
+    static const struct name none = {.text = "", .library = CHANNEL_region};
     const struct name *name = names_find(names, id->number, room, join->error);
     if (G_UNLIKELY(!name)) {
         join->has_failed = true;
-        return "";
+        return &none;
     }
     if (G_UNLIKELY(name->changes || name->is_missing)) {
         census_note_text(join->with.census, name->changes);
         join->with.census->remarks[REMARK_unknown_name] += name->is_missing;
     }
-    return name->text;
+    return name;
 }
 
-static const char *string_of(struct join *join, const struct cell *id)
+static const struct name *string_of(struct join *join, const struct cell *id)
 {
     return name_of(join, &join->strings, id, &join->name_room);
 }
 
 static const char *region_name_of(struct join *join, const struct cell *id)
 {
-    return name_of(join, &join->strings, id, &join->region_name_room);
+    return name_of(join, &join->strings, id, &join->region_name_room)->text;
 }
 
 static const struct agent *agent_of(struct join *join, const struct cell *key)
@@ -157,13 +158,13 @@ static int take_region(struct join *join)
 {
     if (!begin_interval(join, NULL))
         return 0;
-    return store_call(join, event_start_in(join->details.category->channel),
-                      string_of(join, &join->row.region.name_id));
+    const struct name *name = string_of(join, &join->row.region.name_id);
+    return store_call(join, event_start_in(name_channel(join->details.category, name)), name->text);
 }
 
 static int store_other(struct join *join, enum event_type type, const struct cell *name_id)
 {
-    const char *name = string_of(join, name_id);
+    const char *name = string_of(join, name_id)->text;
     if (!*join->event.category)
         join->event.category = join->table->base;
     return store_call(join, type, *name ? name : join->table->base);
@@ -204,7 +205,7 @@ static int take_kernel(struct join *join)
     join->dispatch_id = cell_or(&row->dispatch_id, EVENT_UNKNOWN);
     place_on_device(event, join->dispatch_agent, &row->queue_id, &row->stream_id);
     event->type = EVENT_rocm_gpu_kernel_dispatch_start;
-    event->name = name_of(join, &join->kernels, &row->kernel_id, &join->name_room);
+    event->name = name_of(join, &join->kernels, &row->kernel_id, &join->name_room)->text;
     event->region_name = region_name_of(join, &row->region_name_id);
     event->dispatch_id = join->dispatch_id;
     event->kernel_id = cell_or(&row->kernel_id, EVENT_UNKNOWN);
@@ -234,7 +235,7 @@ static int take_copy(struct join *join)
                                   : &(struct agent){EVENT_UNKNOWN, ""};
     place_on_device(event, gpu, &row->queue_id, &row->stream_id);
     event->type = EVENT_rocm_gpu_memory_copy_start;
-    event->name = string_of(join, &row->name_id);
+    event->name = string_of(join, &row->name_id)->text;
     event->region_name = region_name_of(join, &row->region_name_id);
     event->size = (uint64_t)cell_or(&row->size, 0);
     event->src_agent = source->number;
@@ -279,13 +280,15 @@ static int take_sample(struct join *join)
     /* rocprofv3 stores a mark, or any call of no length, on a track named after its category. */
     const struct name *category = join->details.category;
     const struct cell *own_name = &join->row.sample.name_id;
-    const char *name = string_of(join, own_name->number == CELL_NULL ? &track->name_id : own_name);
-    bool is_call = category->channel != CHANNEL_region ||
-                   (join->catalog->keys_are_os_ids && *name && strcmp(name, category->text) == 0);
+    const struct name *name =
+        string_of(join, own_name->number == CELL_NULL ? &track->name_id : own_name);
+    bool is_call =
+        category->channel != CHANNEL_region ||
+        (join->catalog->keys_are_os_ids && *name->text && strcmp(name->text, category->text) == 0);
     return store_call(join,
-                      is_call ? event_instant_of(event_start_in(category->channel))
+                      is_call ? event_instant_of(event_start_in(name_channel(category, name)))
                               : EVENT_rocm_metric_sample,
-                      name);
+                      name->text);
 }
 
 static int take_counter(struct join *join)

@@ -1,6 +1,7 @@
 #include "replay/input/rocpd/names.h"
 
 #include "replay/base/text.h"
+#include "replay/input/naming.h"
 #include "replay/model/category.h"
 
 enum {
@@ -69,6 +70,20 @@ static int prepare(struct names *names, struct error *error)
     return names->query ? 0 : -1;
 }
 
+/* Schema 4 has one category for all of HIP and one for all of HSA, and spells OMPT's anew. */
+static void find_channels(struct name *name, enum table_kind kind)
+{
+    bool is_hip = kind == TABLE_info_category && g_str_equal(name->text, "hip_api");
+    bool is_hsa = kind == TABLE_info_category && g_str_equal(name->text, "hsa_api");
+    bool is_ompt = kind == TABLE_info_category && g_str_equal(name->text, "openmp");
+    name->is_family = is_hip || is_hsa;
+    name->channel = is_hip    ? CHANNEL_hip_runtime
+                    : is_hsa  ? CHANNEL_hsa_core
+                    : is_ompt ? CHANNEL_ompt
+                              : category_channel(name->text);
+    name->library = naming_library(name->text)->channel;
+}
+
 /* Leaves `room` as it is if there is no such row, or it cannot be read. */
 static int look_up(struct names *names, int64_t id, struct name_room *room, struct error *error)
 {
@@ -89,7 +104,7 @@ static int look_up(struct names *names, int64_t id, struct name_room *room, stru
         const char *text = (const char *)sqlite3_column_text(names->query, 0);
         room->name.changes = text_clean(room->text, EVENT_NAME_MAX, text ? text : "",
                                         (size_t)sqlite3_column_bytes(names->query, 0));
-        room->name.channel = category_channel(room->text);
+        find_channels(&room->name, table->kind);
         room->name.is_missing = false;
     } else if (database_is_damage(status)) {
         note_loss(names);
@@ -107,7 +122,8 @@ const struct name *names_fetch(struct names *names, int64_t id, struct name_room
                                struct error *error)
 {
     room->text[0] = '\0';
-    room->name = (struct name){room->text, CHANNEL_region, 0, id != CELL_NULL};
+    room->name =
+        (struct name){room->text, CHANNEL_region, CHANNEL_region, .is_missing = id != CELL_NULL};
     if (names->table && id != CELL_NULL && look_up(names, id, room, error) < 0)
         return NULL;
 

@@ -13,9 +13,18 @@
 struct name {
     const char *text;     /* Clean, and cut to EVENT_NAME_MAX. */
     enum channel channel; /* Where the name leads if it is a category. */
+    enum channel library; /* Where it leads if it is a function. */
     unsigned changes;     /* A mask of `enum text_change`. */
     bool is_missing;
+    bool is_family; /* A category of several channels, of which `channel` is the main one. */
 };
+
+static inline enum channel name_channel(const struct name *category, const struct name *function)
+{
+    return G_UNLIKELY(category->is_family) && function->library != CHANNEL_region
+               ? function->library
+               : category->channel;
+}
 
 /* Holds a name that the pool has no room for. */
 struct name_room {

@@ -123,8 +123,9 @@ static int sift_category(void *context, const union row *row, struct error *erro
         names_find(&sifting->categories, row->event.category_id.number, &sifting->room, error);
     if (!category)
         return -1;
-    mark(sifting, place_of(sifting->sieve, row->event.id.number),
-         filter_keeps_channel(sifting->sieve->filter, category->channel) ? 0 : MARK_FOREIGN);
+    bool may_keep =
+        category->is_family || filter_keeps_channel(sifting->sieve->filter, category->channel);
+    mark(sifting, place_of(sifting->sieve, row->event.id.number), may_keep ? 0 : MARK_FOREIGN);
     return 0;
 }
 
