@@ -52,7 +52,7 @@ void intake_begin(struct intake *intake, unsigned task);
 
 /*
  * Takes a start, an instant, a counter value, or an info event, whose time must be 0. Any other's
- * start is above 0, and its end at most INT64_MAX. Texts are clean, within the limits of event.h,
+ * times are sound, as times.h has it. Texts are clean, within the limits of event.h,
  * and may be empty; those from the pool are cheapest. The reader sets `lane`, `change_bytes` and
  * `total_bytes`. The event's annotations may be emptied.
  */

@@ -345,16 +345,36 @@ def test_a_pipe_in_the_place_of_a_journal(program, path):
 
 
 def test_the_largest_times_and_ids(program):
-    top = 2**63 - 1
+    top = 2**62
     with Run(program.work / "run.db") as run:
-        run.call("first", 1, top - 1, id=-top)
-        run.call("last", top - 2, top - 1, id=top)
+        run.call("first", 1, top - 1, id=1 - 2**63)
+        run.call("last", top - 2, top - 1, id=2**63 - 1)
         run.call("backwards", top - 1, -top, id=0)
     report, trace = program.replay(run.path, status=3)
     assert [event.time for event in trace.timed()] == [1, top - 2, top - 1, top - 1]
     assert [entry["reason"] for entry in report["rejected"]] == ["ends_before_start"]
     report = program.report("info", run.path, "--begin", "50%", "--end", "51%", status=3)
     assert (rows_in(report, "hip_runtime"), report["filtered_rows"]) == (1, 1)
+
+
+@pytest.mark.parametrize("late", [2**62, 2**63 - 1])
+def test_a_time_that_cannot_be_stamped_costs_one_row(program, late):
+    with Run(program.work / "run.db") as run:
+        run.call("sound", T, T + 100)
+        run.call("endless", T, late, args={"a": "1"})
+        run.kernel("late", late, late)
+        run.sample("late", late, run.event("smi"))
+        run.db.execute(f"UPDATE {name('info_process')} SET fini = {late}")
+    report, trace = program.replay(run.path, "--begin", "50%", status=3)
+    assert [(e["name"], e.time) for e in trace.timed()] == [("sound", T), ("sound", T + 100)]
+    assert {e["table"]: e["reason"] for e in report["rejected"]} == {
+        "region": "no_end",
+        "arg": "no_owner",
+        "kernel_dispatch": "no_start",
+        "sample": "no_start",
+    }
+    change(run.path, f"DELETE FROM {name('region')}")
+    assert max(e.time for e in program.replay(run.path, status=3)[1].events) < T
 
 
 def test_a_kernel_name_of_a_megabyte(program):

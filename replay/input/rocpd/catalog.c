@@ -51,8 +51,9 @@ static int add_process(void *context, const union row *row, struct error *error 
     struct catalog *catalog = context;
     int64_t *pid = id_map_add(&catalog->pids, row->info_process.id.number, sizeof *pid);
     *pid = narrow_id(row->info_process.pid.number);
-    if (row->info_process.fini.number > (int64_t)catalog->origin.exit_ns)
-        catalog->origin.exit_ns = (uint64_t)row->info_process.fini.number;
+    int64_t exit_ns = row->info_process.fini.number;
+    if (times_are_sound(exit_ns, exit_ns))
+        catalog->origin.exit_ns = MAX(catalog->origin.exit_ns, (uint64_t)exit_ns);
     return 0;
 }
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "replay/model/window.h"
+#include "replay/input/times.h"
 
 /* clang-format off */
 
@@ -199,9 +199,20 @@ static inline bool row_times(enum table_kind kind, const union row *row, struct 
     int64_t start = kind == TABLE_sample          ? row->sample.timestamp.number
                     : kind == TABLE_other_instant ? row->other_instant.timestamp.number
                                                   : row->span.start.number;
-    int64_t end = table_kind_is_instant(kind) ? start : row->span.end.number;
+    int64_t end = table_kind_is_instant(kind) ? start : cell_or(&row->span.end, 0);
     *times = (struct window){(uint64_t)start, (uint64_t)end};
-    return start > 0 && end >= start;
+    return times_are_sound(start, end);
+}
+
+/* The same, and a row that is not sound is rejected. */
+static inline bool row_judge(enum table_kind kind, const union row *row, struct window *times,
+                             const char *table, struct census *census)
+{
+    if (row_times(kind, row, times))
+        return true;
+    census_reject(census, table, times_flaw((int64_t)times->first_ns, (int64_t)times->last_ns),
+                  row->span.id.number);
+    return false;
 }
 
 #endif

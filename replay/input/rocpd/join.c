@@ -38,6 +38,7 @@ struct join {
     /* The row in hand. */
     const struct table *table;
     union row row;
+    struct window times;
     struct event event;
     struct name_room name_room, region_name_room;
     char operation[EVENT_NAME_MAX + 1], level[EVENT_NAME_MAX + 1], extdata[EVENT_TEXT_MAX + 1];
@@ -80,7 +81,7 @@ static const char *clean(struct join *join, char *out, size_t limit, const struc
     return out;
 }
 
-/* Every timed row has its id second. */
+/* Every joined row but an event has its id second. */
 static int reject(struct join *join, enum rejection_reason reason)
 {
     census_reject(join->with.census, join->table->base, reason, join->row.span.id.number);
@@ -104,8 +105,8 @@ static bool counts_monotonic(const struct join *join)
 }
 
 /* Fills in what all intervals and instants have, and returns the row as an owner of counters. */
-static struct owner begin_timed(struct join *join, int64_t time, const struct cell *pid,
-                                const struct cell *tid, const struct cell *others)
+static struct owner begin_timed(struct join *join, const struct cell *pid, const struct cell *tid,
+                                const struct cell *others)
 {
     struct census *census = join->with.census;
     struct details *details = &join->details;
@@ -114,7 +115,7 @@ static struct owner begin_timed(struct join *join, int64_t time, const struct ce
     if (G_UNLIKELY(!details->has_event_row) && event_id != CELL_NULL)
         census->remarks[REMARK_unknown_event] +=
             !join->with.sieve || !sieve_holds(join->with.sieve, event_id);
-    event->time = (uint64_t)time;
+    event->time = join->times.first_ns;
     if (G_UNLIKELY(join->with.boottime_lead_ns) && counts_monotonic(join))
         event->time += (uint64_t)join->with.boottime_lead_ns;
     event->id = (uint64_t)join->row.span.id.number + join->table->id_shift;
@@ -128,20 +129,10 @@ static struct owner begin_timed(struct join *join, int64_t time, const struct ce
     return (struct owner){event->time, event->pid, event->tid, join->row.span.id.number};
 }
 
-/* False, with the row rejected, unless its times are sound. */
-static bool begin_interval(struct join *join, const struct cell *others)
+static void begin_interval(struct join *join, const struct cell *others)
 {
-    int64_t start = join->row.span.start.number;
-    int64_t end = cell_or(&join->row.span.end, 0);
-    if (G_UNLIKELY(start <= 0 || end < start)) {
-        reject(join, start <= 0 ? REJECTED_no_start
-                     : end == 0 ? REJECTED_no_end
-                                : REJECTED_ends_before_start);
-        return false;
-    }
-    join->interval = begin_timed(join, start, &join->row.span.pid, &join->row.span.tid, others);
-    join->event.duration = (uint64_t)(end - start);
-    return true;
+    join->interval = begin_timed(join, &join->row.span.pid, &join->row.span.tid, others);
+    join->event.duration = join->times.last_ns - join->times.first_ns;
 }
 
 static int store_call(struct join *join, enum event_type type, const char *name)
@@ -156,8 +147,7 @@ static int store_call(struct join *join, enum event_type type, const char *name)
 
 static int take_region(struct join *join)
 {
-    if (!begin_interval(join, NULL))
-        return 0;
+    begin_interval(join, NULL);
     const struct name *name = string_of(join, &join->row.region.name_id);
     return store_call(join, event_start_in(name_channel(join->details.category, name)), name->text);
 }
@@ -172,17 +162,14 @@ static int store_other(struct join *join, enum event_type type, const struct cel
 
 static int take_other_interval(struct join *join)
 {
-    if (!begin_interval(join, &join->row.other_interval.others))
-        return 0;
+    begin_interval(join, &join->row.other_interval.others);
     return store_other(join, EVENT_rocm_api_region_start, &join->row.other_interval.name_id);
 }
 
 static int take_other_instant(struct join *join)
 {
     const struct other_instant_row *row = &join->row.other_instant;
-    if (row->timestamp.number <= 0)
-        return reject(join, REJECTED_no_start);
-    join->sample = begin_timed(join, row->timestamp.number, &row->pid, &row->tid, &row->others);
+    join->sample = begin_timed(join, &row->pid, &row->tid, &row->others);
     join->sample.sample_id = CELL_NULL;
     return store_other(join, EVENT_rocm_api_region_instant, &row->name_id);
 }
@@ -199,8 +186,7 @@ static int take_kernel(struct join *join)
 {
     const struct kernel_dispatch_row *row = &join->row.kernel_dispatch;
     struct event *event = &join->event;
-    if (!begin_interval(join, &row->others))
-        return 0;
+    begin_interval(join, &row->others);
     join->dispatch_agent = agent_of(join, &row->agent_id);
     join->dispatch_id = cell_or(&row->dispatch_id, EVENT_UNKNOWN);
     place_on_device(event, join->dispatch_agent, &row->queue_id, &row->stream_id);
@@ -224,8 +210,7 @@ static int take_copy(struct join *join)
 {
     const struct memory_copy_row *row = &join->row.memory_copy;
     struct event *event = &join->event;
-    if (!begin_interval(join, &row->others))
-        return 0;
+    begin_interval(join, &row->others);
     const struct agent *source = agent_of(join, &row->src_agent_id);
     const struct agent *target = agent_of(join, &row->dst_agent_id);
     /* A copy belongs to a GPU: the one that it fills, or else the one that it reads. */
@@ -251,8 +236,7 @@ static int take_allocation(struct join *join)
 {
     const struct memory_allocate_row *row = &join->row.memory_allocate;
     struct event *event = &join->event;
-    if (!begin_interval(join, &row->others))
-        return 0;
+    begin_interval(join, &row->others);
     const struct agent *agent = agent_of(join, &row->agent_id);
     place_on_device(event, agent, &row->queue_id, &row->stream_id);
     event->agent_type = agent->type;
@@ -271,11 +255,8 @@ static int take_allocation(struct join *join)
 
 static int take_sample(struct join *join)
 {
-    if (join->row.sample.timestamp.number <= 0)
-        return reject(join, REJECTED_no_start);
     const struct track_row *track = catalog_track(join->catalog, &join->row, join->with.census);
-    join->sample =
-        begin_timed(join, join->row.sample.timestamp.number, &track->pid, &track->tid, NULL);
+    join->sample = begin_timed(join, &track->pid, &track->tid, NULL);
 
     /* rocprofv3 stores a mark, or any call of no length, on a track named after its category. */
     const struct name *category = join->details.category;
@@ -409,8 +390,13 @@ static int take_record(struct join *join, const struct record *record)
     }
     join->table = parked_load(record, join->with.schema, &join->row);
 
-    join->has_timed_row |= table_kind_is_timed(join->table->kind);
-    return takers[join->table->kind](join);
+    enum table_kind kind = join->table->kind;
+    if (table_kind_is_timed(kind)) {
+        join->has_timed_row = true;
+        if (!row_judge(kind, &join->row, &join->times, join->table->base, join->with.census))
+            return 0;
+    }
+    return takers[kind](join);
 }
 
 struct join *join_create(const struct join_setting *setting)
