@@ -36,6 +36,13 @@ int intake_end(struct intake *intake, struct error *error)
     return feed_flush(intake->events, error) < 0 ? -1 : feed_flush(intake->allocations, error);
 }
 
+int intake_refuse_faults(const struct intake *intake, struct error *error)
+{
+    if (intake->first_failed && uatomic_read(intake->first_failed) < intake->task)
+        return fail(error, "an earlier task has failed");
+    return census_refuse_faults(&intake->census, error);
+}
+
 static bool keeps_name(struct intake *intake, const char *name)
 {
     if (!pool_holds(intake->sink->pool, name))

@@ -33,6 +33,9 @@ struct intake {
     unsigned worker;
     uint32_t first_part;
     bool drops_rows;
+    bool is_strict;
+    unsigned task;                     /* Of tasks_run(). */
+    const unsigned *first_failed;      /* Borrowed from it, and atomic; or NULL. */
     int64_t lead_ns;                   /* Added to every time. */
     struct feed *events, *allocations; /* Owned. */
     struct {
@@ -57,6 +60,17 @@ void intake_begin(struct intake *intake, unsigned task);
  * `total_bytes`. The event's annotations may be emptied.
  */
 int intake_take(struct intake *intake, struct event *event, struct error *error);
+
+int intake_refuse_faults(const struct intake *intake, struct error *error);
+
+/*
+ * Under --strict, fails once the census has a fault or a rejected row. Call it after each step that
+ * can add one, so that the first is named wherever the tasks were cut.
+ */
+static inline int intake_check(const struct intake *intake, struct error *error)
+{
+    return G_UNLIKELY(intake->is_strict) ? intake_refuse_faults(intake, error) : 0;
+}
 
 /* Ends the task. */
 int intake_end(struct intake *intake, struct error *error);

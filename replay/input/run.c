@@ -52,6 +52,7 @@ static int load_run(struct loader *loader, const struct run *run, uint32_t first
     const struct run_order *order = loader->order;
     for (unsigned i = 0; i < loader->workers; i++) {
         loader->intakes[i]->first_part = first_part;
+        loader->intakes[i]->is_strict = order->settings->is_strict;
         loader->intakes[i]->lead_ns = run->origin.is_monotonic ? order->boottime_lead_ns : 0;
     }
     struct load load = {

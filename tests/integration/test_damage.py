@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import shutil
 import sqlite3
 import subprocess
@@ -159,6 +160,38 @@ def test_the_result_does_not_depend_on_the_cores(program, large):
     assert one == many
     calls = sum(rows_in(one, channel) for channel in ("hip_runtime", "hsa_core", "marker"))
     assert 0 < unreadable(one)["region"] == count - calls
+
+
+def strict_refusal(program, path):
+    one, many = (program.refuses("info", path, "--strict", "--jobs", jobs) for jobs in ("1", "5"))
+    assert one == many
+    return one
+
+
+def test_strict_names_the_first_fault_whatever_the_cores(program, large):
+    path = shutil.copyfile(large, program.work / "run.db")
+    sql = "SELECT id FROM {arg} WHERE event_id > 30000 ORDER BY event_id, position LIMIT 1"
+    (orphan,) = oracle.query(path, sql)
+    change(path, f"DELETE FROM {name('region')} WHERE event_id > 30000")
+    assert f"row {orphan['id']} of arg is not sound" in strict_refusal(program, path)
+
+    shutil.copyfile(large, path)
+    change(
+        path,
+        f"""UPDATE {name("region")} SET start = 0 WHERE id > 60000;
+        UPDATE {name("region")} SET "end" = 1 WHERE id = 60000""",
+    )
+    assert "row 60000 of region is not sound: it ends before" in strict_refusal(program, path)
+
+
+def test_strict_reads_no_further(program, large):
+    """To go on, it would need room to sort in."""
+    path = shutil.copyfile(large, program.work / "run.db")
+    change(path, f"UPDATE {name('kernel_dispatch')} SET start = 0 WHERE id = 5")
+    words = ("info", path, "--jobs", "1")
+    full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
+    assert "File too large" in program.refuses(*words, **full)
+    assert "row 5 of kernel_dispatch is not sound" in program.refuses(*words, "--strict", **full)
 
 
 @pytest.mark.parametrize("shape", ["cycle", "maze", "keyless maze", "maze of tables"])

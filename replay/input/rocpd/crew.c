@@ -19,17 +19,16 @@ unsigned stretch_cut(const struct stretch *whole, uint64_t rows, unsigned count,
     }
 }
 
-void crew_plan(struct crew *crew)
+static void plan_tables(struct crew *crew, bool are_timed)
 {
     /* Rowids may have gaps, and no row takes under 16 bytes. */
     uint64_t rows_max = crew->schema->size_bytes / 16;
     unsigned count = (unsigned)MIN(rows_max / STRETCH_ROWS + 1, TABLE_STRETCHES_MAX);
-    crew->stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
     for (unsigned i = 0; i < crew->schema->tables->len; i++) {
         const struct table *table = crew->schema->tables->pdata[i];
         struct stretch whole = {table, table->rowids.first, table->rowids.last};
         if (table->run != crew->load->index || !table_kind_is_joined(table->kind) ||
-            whole.last < whole.first ||
+            table_kind_is_timed(table->kind) != are_timed || whole.last < whole.first ||
             (crew->load->filter->drops_args && table_kind_is_annotation(table->kind)))
             continue;
         struct stretch parts[TABLE_STRETCHES_MAX];
@@ -37,6 +36,14 @@ void crew_plan(struct crew *crew)
                             stretch_cut(&whole, STRETCH_ROWS, count, parts));
         crew->rows += MIN((uint64_t)whole.last - (uint64_t)whole.first, rows_max) + 1;
     }
+}
+
+void crew_plan(struct crew *crew)
+{
+    crew->stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+    /* Timed rows come first, so that --strict meets an unsound one early. */
+    plan_tables(crew, true);
+    plan_tables(crew, false);
 }
 
 void crew_clear(struct crew *crew)

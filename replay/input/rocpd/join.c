@@ -387,6 +387,8 @@ static int take_record(struct join *join, const struct record *record)
     if (!parked_same_event(&record->key, &join->key)) {
         finish_event(join);
         join->key = record->key;
+        if (intake_check(join->with.intake, join->error) < 0)
+            return -1;
     }
     join->table = parked_load(record, join->with.schema, &join->row);
 
@@ -426,7 +428,8 @@ int join_rows(struct join *join, struct merge *rows, struct error *error)
     unsigned long steps = 0;
     int status;
     while ((status = merge_next(rows, &record, error)) > 0) {
-        if (take_record(join, record) < 0 || progress_step(join->with.progress, &steps, error) < 0)
+        if (take_record(join, record) < 0 || intake_check(join->with.intake, error) < 0 ||
+            progress_step(join->with.progress, &steps, error) < 0)
             return -1;
     }
     finish_event(join);

@@ -9,11 +9,11 @@
 #include <string.h>
 
 #include "replay/base/hash.h"
-#include "replay/base/job.h"
 #include "replay/input/rocpd/extent.h"
 #include "replay/input/rocpd/info_events.h"
 #include "replay/input/rocpd/join.h"
 #include "replay/input/rocpd/parked.h"
+#include "replay/input/tasks.h"
 
 enum {
     RANGES_PER_WORKER = 16,
@@ -128,10 +128,21 @@ static struct worker *worker_for(struct loading *loading, unsigned index, struct
     return worker->db ? worker : NULL;
 }
 
+/* The join judges times, but only when every table has been read. */
+static int check_row(const struct worker *worker, const union row *row, struct error *error)
+{
+    const struct table *table = worker->table;
+    struct census *census = &worker->intake->census;
+    if (table_kind_is_timed(table->kind) && !census_is_partial(census))
+        row_judge(table->kind, row, &(struct window){0}, table->base, census);
+    return intake_check(worker->intake, error);
+}
+
 static int park_row(void *context, const union row *row, struct error *error)
 {
     struct worker *worker = context;
-    if (parked_store(worker->feed, worker->table, row, error) < 0)
+    if ((G_UNLIKELY(worker->intake->is_strict) && check_row(worker, row, error) < 0) ||
+        parked_store(worker->feed, worker->table, row, error) < 0)
         return -1;
     return progress_step(worker->progress, &worker->rows, error);
 }
@@ -215,13 +226,15 @@ static int run_passes(struct loading *loading, struct error *error)
     const struct crew *crew = &loading->crew;
     const struct load *load = crew->load;
     sqlite3 *db = crew_connect(crew, 0, error);
-    if (!db || sieve_create(&loading->sieve, crew, error) < 0)
+    if (!db)
         return -1;
     database_note_faults(db, &load->intakes[0]->census);
     schema_note_faults(crew->schema, load->index, &load->intakes[0]->census);
+    if (intake_check(load->intakes[0], error) < 0 || sieve_create(&loading->sieve, crew, error) < 0)
+        return -1;
 
     progress_begin(load->progress, "reading", crew->rows);
-    if (job_spread(load->workers, crew->stretches->len, park_stretch, loading, error) < 0 ||
+    if (tasks_run(load, crew->stretches->len, park_stretch, loading, error) < 0 ||
         sorter_seal(loading->parked, load->workers, load->progress, error) < 0)
         return -1;
 
@@ -230,7 +243,7 @@ static int run_passes(struct loading *loading, struct error *error)
     unsigned each = sorter_width(loading->parked) <= NARROW_MERGE ? RANGES_PER_WORKER : 1;
     loading->ranges = (unsigned)MIN(each * load->workers, (rows + STRETCH_ROWS - 1) / STRETCH_ROWS);
     progress_begin(load->progress, "joining", rows);
-    return job_spread(load->workers, loading->ranges + 1, store_events, loading, error);
+    return tasks_run(load, loading->ranges + 1, store_events, loading, error);
 }
 
 static int load_run(void *file, const struct load *load, struct error *error)
