@@ -421,6 +421,53 @@ def test_a_kernel_name_of_a_megabyte(program):
     )
 
 
+def repeat(table, columns, values, count=20000):
+    return f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})
+        INSERT INTO {name(table)} ({columns}) SELECT {values} FROM n;"""
+
+
+def test_a_long_name_is_read_once_however_many_others_there_are(program):
+    with Run(program.work / "run.db") as run:
+        for i in range(4200):
+            run.call(f"{i:01020}", T, T + 1)
+        long = run.string("x" * 2**22)
+    change(run.path, repeat("region", 'start, "end", name_id', f"{T} + i, {T} + i, {long}"))
+    sql = "SELECT count(*) AS calls FROM regions WHERE name LIKE 'xxx%[cut %' GROUP BY name"
+    assert program.report("query", sql, run.path)["rows"] == [{"calls": 20000}]
+
+
+SHARED = {
+    "frames": f"INSERT INTO {name('info_pc')} (id, function) VALUES (1, zeroblob(1 << 22));"
+    + repeat("call_stack", "event_id, pc_id", "1, i % 2"),
+    "a column before the time": f"UPDATE {name('timestamp')} SET guid = zeroblob(1 << 22);"
+    + repeat("region", "start_id, end_id", "1 + i % 2, 2 - i % 2"),
+    "a default": repeat("arg", "event_id", "1")
+    + f"ALTER TABLE {name('arg')} DROP value;"
+    + f"ALTER TABLE {name('arg')} ADD value DEFAULT '{'x' * 900_000}'",
+}
+
+
+@pytest.mark.parametrize("way", SHARED)
+def test_long_values_that_many_rows_share(program, way):
+    with Run(program.work / "old.db") as run:
+        add_calls(run, 1, 1)
+    path = schema4.convert(run.path, program.work / "new.db")
+    change(path, SHARED[way])
+    assert "its rows repeat long values" in program.refuses("info", path)
+
+
+def test_frames_may_repeat_a_real_name_without_limit(program):
+    with Run(program.work / "old.db") as run:
+        add_calls(run, 1, 1)
+    path = schema4.convert(run.path, program.work / "new.db")
+    change(
+        path,
+        f"INSERT INTO {name('info_pc')} (id, function) VALUES (1, hex(zeroblob(5000)));"
+        + repeat("call_stack", "event_id, pc_id", "1, 1", 30000),
+    )
+    assert read_calls(program, path, status=0)[1] == [1]
+
+
 @pytest.mark.parametrize("schema", [3, 4])
 def test_random_damage(program, example, schema):
     """DAMAGE_ROUNDS=10000 makes it a long search."""

@@ -1,11 +1,14 @@
 #include "replay/input/rocpd/names.h"
 
+#include <string.h>
+
 #include "replay/base/text.h"
 #include "replay/input/naming.h"
 #include "replay/model/category.h"
 
 enum {
     KNOWN_MAX = POOL_SIZE / POOL_LEAST_CHARGE,
+    LONG_NAMES_MAX = 1024,
     STEPS_WASTED_MAX = 10000000,
 };
 
@@ -63,6 +66,8 @@ static int prepare(struct names *names, struct error *error)
                                                        : "name";
     if (needs_rowids(table) && index_rowids(names, error) < 0)
         return -1;
+    /* The pages of that pass are not the first name's cost. */
+    allowance_cost(names->db, 0, 0);
     names->query = database_prepare(
         names->db, error, "SELECT ifnull(nullif(%s, ''), %s) FROM \"%w\" WHERE %s = ?",
         column_or_null(table, column), is_kernel ? column_or_null(table, "kernel_name") : "''",
@@ -84,7 +89,7 @@ static void find_channels(struct name *name, enum table_kind kind)
     name->library = naming_library(name->text)->channel;
 }
 
-/* Leaves `room` as it is if there is no such row, or it cannot be read. */
+/* Leaves `room` as it is if there is no such row, or it cannot be read. 1 if it was costly. */
 static int look_up(struct names *names, int64_t id, struct name_room *room, struct error *error)
 {
     const struct table *table = names->table;
@@ -100,10 +105,11 @@ static int look_up(struct names *names, int64_t id, struct name_room *room, stru
     }
     sqlite3_bind_int64(names->query, 1, id);
     int status = sqlite3_step(names->query);
+    size_t size = 0;
     if (status == SQLITE_ROW) {
         const char *text = (const char *)sqlite3_column_text(names->query, 0);
-        room->name.changes = text_clean(room->text, EVENT_NAME_MAX, text ? text : "",
-                                        (size_t)sqlite3_column_bytes(names->query, 0));
+        size = (size_t)sqlite3_column_bytes(names->query, 0);
+        room->name.changes = text_clean(room->text, EVENT_NAME_MAX, text ? text : "", size);
         find_channels(&room->name, table->kind);
         room->name.is_missing = false;
     } else if (database_is_damage(status)) {
@@ -115,7 +121,8 @@ static int look_up(struct names *names, int64_t id, struct name_room *room, stru
     names->steps_wasted += sqlite3_stmt_status(names->query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 1);
     if (names->steps_wasted > STEPS_WASTED_MAX)
         return fail(error, "its %s table has no key by which to find a name", table->base);
-    return 0;
+    uint64_t cost = allowance_cost(names->db, 1, size);
+    return allowance_spend(table->allowance, cost, error) < 0 ? -1 : cost > 0;
 }
 
 const struct name *names_fetch(struct names *names, int64_t id, struct name_room *room,
@@ -124,15 +131,18 @@ const struct name *names_fetch(struct names *names, int64_t id, struct name_room
     room->text[0] = '\0';
     room->name =
         (struct name){room->text, CHANNEL_region, CHANNEL_region, .is_missing = id != CELL_NULL};
-    if (names->table && id != CELL_NULL && look_up(names, id, room, error) < 0)
+    int status = names->table && id != CELL_NULL ? look_up(names, id, room, error) : 0;
+    if (status < 0)
         return NULL;
 
     bool has_room = !names->known.all || g_hash_table_size(names->known.all) < KNOWN_MAX;
     const char *pooled = has_room ? pool_add(names->pool, room->text) : NULL;
-    if (!pooled)
+    if (!pooled && (status == 0 || names->long_names == LONG_NAMES_MAX))
         return &room->name;
-    struct name *name = id_map_add(&names->known, id, sizeof *name);
+    names->long_names += !pooled;
+    size_t own_size = pooled ? 0 : strlen(room->text) + 1;
+    struct name *name = id_map_add(&names->known, id, sizeof *name + own_size);
     *name = room->name;
-    name->text = pooled;
+    name->text = pooled ? pooled : memcpy(name + 1, room->text, own_size);
     return name;
 }

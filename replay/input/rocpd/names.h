@@ -1,6 +1,7 @@
 /*
  * Looks up strings and kernel names by id, on demand. Those tables can be far larger than memory
- * allows, and most of their rows are never used, so only what fits the pool is remembered.
+ * allows, and most of their rows are never used, so only what fits the pool is remembered, and a
+ * few very long names.
  */
 #ifndef ROCM_LTTNG_ROCPD_NAMES_H
 #define ROCM_LTTNG_ROCPD_NAMES_H
@@ -42,6 +43,7 @@ struct names {
     struct id_map known;
     struct id_map rowids; /* Only for a table whose id is not its key. */
     int64_t steps_wasted;
+    unsigned long_names; /* Known ones that the pool had no room for. */
 };
 
 void names_clear(struct names *names);

@@ -14,6 +14,7 @@
 enum {
     /* SQLite passes a function 127 arguments at most. */
     ARGUMENTS_MAX = 127,
+    ROWS_PER_PAYMENT = 16,
 };
 
 struct scanner {
@@ -26,6 +27,7 @@ struct scanner {
     struct {
         struct cell *cell;
         enum cell_type type;
+        unsigned free_size; /* Rows may share a text that a key leads to. */
     } targets[ROW_CELLS_MAX + 1];
     struct cell *rowid; /* Takes the rowid, or else the row's number. */
     struct cell track_id, unused;
@@ -37,6 +39,8 @@ struct scanner {
     struct cell *others;
     GPtrArray *other_names;
     GString *other_text;
+    unsigned unpaid_rows;
+    uint64_t unpaid_size;
 };
 
 static inline int64_t read_number(struct scanner *scanner, sqlite3_value *value)
@@ -44,10 +48,14 @@ static inline int64_t read_number(struct scanner *scanner, sqlite3_value *value)
     int type = sqlite3_value_type(value);
     if (G_LIKELY(type == SQLITE_INTEGER))
         return sqlite3_value_int64(value);
+    if (type == SQLITE_NULL)
+        return CELL_NULL;
+    size_t size = (size_t)sqlite3_value_bytes(value);
+    scanner->unpaid_size += size;
     /* A column with no declared type may hold its integers as text. */
     if (type == SQLITE_TEXT && sqlite3_value_numeric_type(value) == SQLITE_INTEGER)
         return sqlite3_value_int64(value);
-    if (type != SQLITE_NULL && sqlite3_value_bytes(value) > 0 && scanner->scan->census)
+    if (size > 0 && scanner->scan->census)
         scanner->scan->census->remarks[REMARK_not_a_number]++;
     return CELL_NULL;
 }
@@ -79,6 +87,7 @@ static void read_others(struct scanner *scanner, sqlite3_value **values)
         g_string_append_len(text, value.text, (gssize)value.size);
     }
     *scanner->others = (struct cell){.size = text->len, .text = text->str};
+    scanner->unpaid_size += text->len;
 }
 
 static void follow_track(struct scanner *scanner)
@@ -94,6 +103,15 @@ static void follow_track(struct scanner *scanner)
     }
 }
 
+static int pay(struct scanner *scanner)
+{
+    uint64_t cost = allowance_cost(sqlite3_db_handle(scanner->salvage.query), ROWS_PER_PAYMENT,
+                                   scanner->unpaid_size);
+    scanner->unpaid_rows = 0;
+    scanner->unpaid_size = 0;
+    return allowance_spend(scanner->scan->table->allowance, cost, scanner->error);
+}
+
 static void take_row(sqlite3_context *call, int count, sqlite3_value **values)
 {
     struct scanner *scanner = sqlite3_user_data(call);
@@ -107,18 +125,21 @@ static void take_row(sqlite3_context *call, int count, sqlite3_value **values)
     values++;
     for (int i = 0; i < scanner->known; i++) {
         struct cell *cell = scanner->targets[i].cell;
-        if (scanner->targets[i].type == CELL_N)
+        if (scanner->targets[i].type == CELL_N) {
             cell->number = read_number(scanner, values[i]);
-        else if (scanner->targets[i].type == CELL_T)
+        } else if (scanner->targets[i].type == CELL_T) {
             read_text(cell, values[i]);
-        else
+            scanner->unpaid_size += cell->size > scanner->targets[i].free_size ? cell->size : 0;
+        } else {
             cell->real = read_real(values[i]);
+        }
     }
     if (count - 1 > scanner->known)
         read_others(scanner, values + scanner->known);
     if (scanner->tracked)
         follow_track(scanner);
-    if (scanner->scan->visit(scanner->scan->context, &scanner->row, scanner->error) < 0) {
+    if ((++scanner->unpaid_rows == ROWS_PER_PAYMENT && pay(scanner) < 0) ||
+        scanner->scan->visit(scanner->scan->context, &scanner->row, scanner->error) < 0) {
         scanner->has_failed = true;
         sqlite3_result_error(call, "stopped", -1);
     }
@@ -177,6 +198,7 @@ static void plan_cell(struct scanner *scanner, const struct column *column, stru
         add_target(scanner, cell, column->type);
     } else if (link) {
         add_link(clauses, table, link);
+        scanner->targets[scanner->known].free_size = ALLOWANCE_FREE_SIZE;
         add_target(scanner, cell, column->type);
     } else if (scanner->scan->tracks && link_has_track(table) &&
                link_track_cell(column->name) >= 0) {
@@ -249,8 +271,9 @@ int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
         status = scanner.has_failed ? -1 : salvage_resume(&scanner.salvage, status, error);
     }
     salvage_clear(&scanner.salvage);
-    return status == 0 || scanner.has_failed ? status
-                                             : fail(error, "cannot read its %s table", table->base);
+    if (status == 0)
+        return pay(&scanner);
+    return scanner.has_failed ? -1 : fail(error, "cannot read its %s table", table->base);
 }
 
 int scan_table(sqlite3 *db, const struct scan *scan, struct error *error)

@@ -163,6 +163,7 @@ static int add_table(struct schema *schema, const struct probe *probe, const cha
     table->run = index;
     table->index = schema->tables->len - 1;
     table->siblings = run->tables;
+    table->allowance = &schema->allowance;
     if (read_columns(table, probe->db, error) < 0)
         return -1;
     table->kind = classify(table);
@@ -232,6 +233,7 @@ int schema_read(struct schema *schema, const struct probe *probe, struct error *
     schema->runs = g_ptr_array_new_with_free_func(run_free);
     schema->tables = g_ptr_array_new_with_free_func(table_free);
     schema->size_bytes = (uint64_t)snapshot->pages * snapshot->page_size;
+    schema->allowance = allowance_of(probe->db);
     schema->lacks_tables = probe->lacks_tables;
 
     if (find_runs(schema, names, error) < 0)

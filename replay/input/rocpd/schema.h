@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "replay/input/allowance.h"
 #include "replay/input/rocpd/columns.h"
 #include "replay/input/salvage.h"
 
@@ -17,6 +18,7 @@ struct table {
     uint32_t run;
     unsigned index;                      /* In the schema. */
     const struct table *const *siblings; /* Borrowed: its run's `tables`. */
+    struct allowance *allowance;         /* Borrowed: the schema's. */
     struct rowids rowids;
     uint64_t id_shift; /* Keeps an "other" table's ids apart from the regions'. */
 };
@@ -32,6 +34,7 @@ struct schema {
     GPtrArray *runs;   /* Owned: of `struct run_schema`, by suffix. */
     GPtrArray *tables; /* Owned: of `struct table`, by name. */
     uint64_t size_bytes;
+    struct allowance allowance;
     bool lacks_tables;
 };
 
