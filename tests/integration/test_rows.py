@@ -238,6 +238,18 @@ def test_call_stacks_and_other_json_are_kept(program):
         assert kept.items() <= trace.named(ending)[0].fields.items()
 
 
+@pytest.mark.parametrize("gpus, agent", [(1, 1), (2, -1)])
+def test_a_copy_to_the_host_whose_source_is_lost(program, gpus, agent):
+    with Run(program.work / "run.db") as run:
+        run.copy(T, T + 1, GPU1, CPU, 8, src_agent_id=CPU)
+        run.copy(T + 2, T + 3, CPU, CPU, 8)
+        if gpus == 1:
+            run.db.execute(f"DELETE FROM {run.table('info_agent')} WHERE id = {GPU0}")
+    trace = program.replay(run.path)[1]
+    oracle.check(run.path, trace)
+    assert [event["agent"] for event in trace.named("memory_copy_start")] == [agent, -1]
+
+
 def test_more_names_than_fit_in_memory(program):
     with Run(program.work / "run.db") as run:
         for i in range(6000):

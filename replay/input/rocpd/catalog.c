@@ -71,6 +71,10 @@ static int add_agent(void *context, const union row *row, struct error *error G_
     struct agent *agent = id_map_add(&catalog->agents, row->info_agent.id.number, sizeof *agent);
     agent->number = narrow_id(row->info_agent.type_index.number);
     agent->type = keep(catalog, &row->info_agent.type);
+    if (strcmp(agent->type, "GPU") == 0) {
+        catalog->gpus++;
+        catalog->last_gpu = agent->number;
+    }
     return 0;
 }
 

@@ -28,6 +28,8 @@ struct catalog {
     struct origin origin;
     struct id_map pids, tids; /* Of int64_t. */
     struct id_map agents, tracks, counters;
+    unsigned gpus;
+    int32_t last_gpu;
 };
 
 /* Clear the catalog whether or not this fails. */
@@ -40,6 +42,13 @@ int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struc
 int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct census *census);
 const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
                                   struct census *census);
+
+/* The number of the run's GPU, if it is known to have just one; else EVENT_UNKNOWN. */
+static inline int32_t catalog_only_gpu(const struct catalog *catalog)
+{
+    return catalog->gpus == 1 && catalog->is_whole[TABLE_info_agent] ? catalog->last_gpu
+                                                                     : EVENT_UNKNOWN;
+}
 
 /* Of a sample. Its cells are NULL if there is no such track, which the census counts. */
 const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,

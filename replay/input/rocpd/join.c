@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/input/naming.h"
 #include "replay/input/rocpd/details.h"
 #include "replay/input/rocpd/parked.h"
 
@@ -174,10 +175,10 @@ static int take_other_instant(struct join *join)
     return store_other(join, EVENT_rocm_api_region_instant, &row->name_id);
 }
 
-static void place_on_device(struct event *event, const struct agent *agent,
-                            const struct cell *queue, const struct cell *stream)
+static void place_on_device(struct event *event, int32_t agent, const struct cell *queue,
+                            const struct cell *stream)
 {
-    event->agent = agent->number;
+    event->agent = agent;
     event->queue_id = cell_or(queue, EVENT_UNKNOWN);
     event->stream_id = cell_or(stream, EVENT_UNKNOWN);
 }
@@ -189,7 +190,7 @@ static int take_kernel(struct join *join)
     begin_interval(join, &row->others);
     join->dispatch_agent = agent_of(join, &row->agent_id);
     join->dispatch_id = cell_or(&row->dispatch_id, EVENT_UNKNOWN);
-    place_on_device(event, join->dispatch_agent, &row->queue_id, &row->stream_id);
+    place_on_device(event, join->dispatch_agent->number, &row->queue_id, &row->stream_id);
     event->type = EVENT_rocm_gpu_kernel_dispatch_start;
     event->name = name_of(join, &join->kernels, &row->kernel_id, &join->name_room)->text;
     event->region_name = region_name_of(join, &row->region_name_id);
@@ -206,6 +207,19 @@ static int take_kernel(struct join *join)
     return store(join);
 }
 
+/* A copy belongs to a GPU: the one that it fills, or else the one that it reads. */
+static int32_t gpu_of_copy(const struct join *join, const struct agent *source,
+                           const struct agent *target)
+{
+    if (strcmp(target->type, "GPU") == 0)
+        return target->number;
+    if (strcmp(source->type, "GPU") == 0)
+        return source->number;
+    /* rocprofiler-systems can store the target at both ends. A stream may read any GPU's memory. */
+    bool lacks_source = source == target && naming_direction(join->event.name) == DEVICE_TO_HOST;
+    return lacks_source ? catalog_only_gpu(join->catalog) : EVENT_UNKNOWN;
+}
+
 static int take_copy(struct join *join)
 {
     const struct memory_copy_row *row = &join->row.memory_copy;
@@ -213,14 +227,9 @@ static int take_copy(struct join *join)
     begin_interval(join, &row->others);
     const struct agent *source = agent_of(join, &row->src_agent_id);
     const struct agent *target = agent_of(join, &row->dst_agent_id);
-    /* A copy belongs to a GPU: the one that it fills, or else the one that it reads. */
-    const struct agent *gpu = strcmp(target->type, "GPU") == 0 ? target
-                              : strcmp(source->type, "GPU") == 0
-                                  ? source
-                                  : &(struct agent){EVENT_UNKNOWN, ""};
-    place_on_device(event, gpu, &row->queue_id, &row->stream_id);
     event->type = EVENT_rocm_gpu_memory_copy_start;
     event->name = string_of(join, &row->name_id)->text;
+    place_on_device(event, gpu_of_copy(join, source, target), &row->queue_id, &row->stream_id);
     event->region_name = region_name_of(join, &row->region_name_id);
     event->size = (uint64_t)cell_or(&row->size, 0);
     event->src_agent = source->number;
@@ -238,7 +247,7 @@ static int take_allocation(struct join *join)
     struct event *event = &join->event;
     begin_interval(join, &row->others);
     const struct agent *agent = agent_of(join, &row->agent_id);
-    place_on_device(event, agent, &row->queue_id, &row->stream_id);
+    place_on_device(event, agent->number, &row->queue_id, &row->stream_id);
     event->agent_type = agent->type;
     event->name = event->operation = clean(join, join->operation, EVENT_NAME_MAX, &row->type);
     event->level = clean(join, join->level, EVENT_NAME_MAX, &row->level);
