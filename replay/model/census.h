@@ -12,7 +12,7 @@
 
 /* Why a row gives no event. X(key, words): the keys are public, as JSON. */
 #define REJECTIONS(X) \
-    X(no_start, "its time is zero, missing or not a positive integer") \
+    X(no_start, "its time is zero, missing, not a positive integer or too large") \
     X(no_end, "it never ends") \
     X(ends_before_start, "it ends before it starts") \
     X(no_owner, "it belongs to no sound call, kernel or sample") \

@@ -133,6 +133,7 @@ def test_the_trace_names_the_profiled_host(program):
 def test_a_date_that_babeltrace_cannot_read(program):
     with Run(program.work / "run.db") as run:
         run.call("sound", 5, 6)
-        run.call("damaged", 7, 2**63 - 1)
-    assert "after the year 2262" in program.refuses("replay", run.path)
-    assert len(program.replay(run.path, "--exclude-name", "damaged")[1].timed()) == 2
+        run.call("damaged", 7, 2**62 - 1)
+    late = ("--offset", f"{2**62 + 1}ns")
+    assert "after the year 2262" in program.refuses("replay", run.path, *late)
+    assert len(program.replay(run.path, "--exclude-name", "damaged", *late)[1].timed()) == 2

@@ -177,7 +177,7 @@ def test_losses_are_on_the_page(program):
     assert "No kernel was recorded" in page.texts["body"]
 
 
-@pytest.mark.parametrize("end", [1, 2, 2**63 - 1])
+@pytest.mark.parametrize("end", [1, 2, 2**62 - 1])
 def test_the_shortest_and_longest_runs(program, end):
     with Run(program.work / "run.db") as run:
         run.kernel("k", 1, end)

@@ -304,3 +304,23 @@ def test_a_file_that_is_cut_short(program, many):
     report = program.report("info", "cut.rpd", status=3)
     assert "it is cut short" in str(report["faults"])
     assert 0 < report["categories"][0]["rows"] < LAUNCHES
+
+
+def test_a_time_that_cannot_be_stamped_costs_one_row(program):
+    with Rpd(program.work / "run.rpd") as db:
+        first = db.call("hipFree", T, 2**63 - 1)
+        db.call("hipFree", T + 1, T)
+        db.call("hipMalloc", T, T + 1)
+    report, trace = program.replay(program.work / "run.rpd", status=3)
+    assert [event["name"] for event in trace.named("_start")] == ["hipMalloc"]
+    assert {entry["reason"] for entry in report["rejected"]} == {"no_end", "ends_before_start"}
+    assert f"row {first} of api" in program.refuses("info", "run.rpd", "--strict")
+
+
+def test_a_long_text_that_many_calls_share(program):
+    with Rpd(program.work / "run.rpd", 2) as db:
+        long = db.string("x" * 2**22)
+        for i in range(200):
+            db.call("hipFree", T + i, T + i)
+    path = change(program.work / "run.rpd", f"UPDATE rocpd_api SET args_id = {long}")
+    assert "its rows repeat long values" in program.refuses("info", path)

@@ -447,9 +447,9 @@ def test_no_rows_and_endless_rows(program):
     assert "no kernel or copy" in program.run("summary", "empty.db").stdout
     with Run(program.work / "run.db") as run:
         for start in range(1, 13):
-            run.kernel("k", start, 2**63 - 1)
+            run.kernel("k", start, 2**62 - 1)
         run.call("unsound", T, T - 1)
     result = summary(program, "run.db", status=3)
     assert result["profile"][0]["total_ns"] == 2**63 - 1
-    assert result["engines"][0]["busy_ns"] == 2**63 - 2
+    assert result["engines"][0]["busy_ns"] == 2**62 - 2
     assert "rows rejected: 1" in program.run("summary", "run.db", status=3).stderr

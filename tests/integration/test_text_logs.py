@@ -162,14 +162,17 @@ def test_times_that_are_not_sound(program):
         "profile:  kernel; endless; 1.0 us; 5000; 0; #0.0.1;",
         "profile:  kernel; other unit; 909.2 us; 3102; 4012; #0.0.1;",
         "HIP: pid:1 tid:1 hipFree ret=0 @9223372036854775807 +1",
+        "HIP: pid:1 tid:1 hipFree ret=0 @9223372036854775806 +1",
     ]
     report = program.report("info", save(program, "\n".join(lines) + "\n" + HCC), status=3)
     assert rejections(report) == {
-        "no_start": (1, 1),
+        "no_start": (2, 1),
         "ends_before_start": (1, 2),
         "no_end": (1, 3),
         "malformed": (2, 4),
     }
+    path = save(program, "\n".join(lines[1:]) + "\n" + HCC)
+    assert "row 1 of log" in program.refuses("info", path, "--strict")
 
 
 def test_long_records(program):

@@ -23,7 +23,11 @@ ROCPD = f"""SELECT {KIND} AS kind, {SPAN}, {oracle.NAME}, NULL AS gpu
     UNION ALL SELECT 'kernel', {SPAN}, '', A.type_index
         FROM {{kernel_dispatch}} R {WORK} = R.agent_id WHERE {oracle.SOUND}
     UNION ALL SELECT 'copy', {SPAN}, {oracle.NAME}, A.type_index
-        FROM {{memory_copy}} R {WORK} IN (R.src_agent_id, R.dst_agent_id) WHERE {oracle.SOUND}"""
+        FROM {{memory_copy}} R {WORK} IN (R.src_agent_id, R.dst_agent_id,
+            (SELECT min(id) FROM {{info_agent}} WHERE type = 'GPU' GROUP BY type
+             HAVING count(*) = 1 AND R.src_agent_id = R.dst_agent_id
+                AND R.name_id IN (SELECT id FROM {{string}} WHERE string LIKE '%DEVICE_TO_HOST')))
+        WHERE {oracle.SOUND}"""
 RPD = """SELECT CASE WHEN apiName = 'UserMarker' THEN 'marker' WHEN apiName LIKE 'hip%'
         THEN 'call' END AS kind, start, "end", pid, tid, id AS link,
         iif(apiName = 'UserMarker', args, apiName) AS name, NULL AS gpu, 0 AS run

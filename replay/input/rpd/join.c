@@ -7,6 +7,7 @@
 
 #include "replay/base/text.h"
 #include "replay/input/rpd/launch.h"
+#include "replay/input/times.h"
 #include "replay/model/category.h"
 
 /* Keeps operations apart from calls in the channel that they share. */
@@ -109,10 +110,8 @@ static bool begin_interval(struct rpd_join *join)
 {
     int64_t start = join->row.start.number;
     int64_t end = cell_or(&join->row.end, 0);
-    if (G_UNLIKELY(start <= 0 || end < start)) {
-        reject(join, start <= 0 ? REJECTED_no_start
-                     : end == 0 ? REJECTED_no_end
-                                : REJECTED_ends_before_start);
+    if (G_UNLIKELY(!times_are_sound(start, end))) {
+        reject(join, times_flaw(start, end));
         return false;
     }
     struct event *event = &join->event;
@@ -352,7 +351,7 @@ static int take_monitor(struct rpd_join *join)
 {
     const struct rpd_monitor *row = &join->row.monitor;
     struct event *event = &join->event;
-    if (row->start.number <= 0)
+    if (!times_are_sound(row->start.number, row->start.number))
         return reject(join, REJECTED_no_start);
     GString *raw = g_string_truncate(join->raw, 0);
     g_string_append_len(raw, row->deviceType.text, (gssize)row->deviceType.size);
@@ -438,9 +437,12 @@ int rpd_join_rows(struct rpd_join *join, struct merge *rows, struct error *error
         if (!rpd_same_group(&record->key, &join->key)) {
             finish_group(join);
             join->key = record->key;
+            if (intake_check(join->with.intake, error) < 0)
+                return -1;
         }
         rpd_row_load(record, &join->row);
-        if (takers[join->row.kind](join) < 0 ||
+        if (takers[join->row.kind](join) < 0 || intake_check(join->with.intake, error) < 0 ||
+            rpd_texts_pay(&join->names, error) < 0 || rpd_texts_pay(&join->args, error) < 0 ||
             progress_step(join->with.progress, &steps, error) < 0)
             return -1;
     }

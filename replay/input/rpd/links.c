@@ -29,7 +29,7 @@ static void take_link(struct group *group, const struct rpd_api_ops *link)
             (struct sort_key){RPD_BY_CALL, (uint64_t)link->api_id.number, INT32_MAX};
 }
 
-int rpd_links_follow(struct merge *rows, struct feed *feed, struct census *census,
+int rpd_links_follow(struct merge *rows, struct feed *feed, struct intake *intake,
                      struct progress *progress, struct error *error)
 {
     struct group group = {.key.major = UINT64_MAX};
@@ -38,7 +38,9 @@ int rpd_links_follow(struct merge *rows, struct feed *feed, struct census *censu
     int status;
     while ((status = merge_next(rows, &record, error)) > 0) {
         if (!rpd_same_group(&record->key, &group.key)) {
-            finish(&group, census);
+            finish(&group, &intake->census);
+            if (intake_check(intake, error) < 0)
+                return -1;
             group = (struct group){.key = record->key};
             group.destination = (struct sort_key){record->key.major, record->key.middle, 0};
         }
@@ -55,6 +57,6 @@ int rpd_links_follow(struct merge *rows, struct feed *feed, struct census *censu
         if (progress_step(progress, &steps, error) < 0)
             return -1;
     }
-    finish(&group, census);
+    finish(&group, &intake->census);
     return status;
 }

@@ -2,11 +2,11 @@
 #ifndef ROCM_LTTNG_RPD_LINKS_H
 #define ROCM_LTTNG_RPD_LINKS_H
 
+#include "replay/input/intake.h"
 #include "replay/input/rpd/rows.h"
-#include "replay/model/census.h"
 
 /* Takes whole groups that are keyed by operation, and stores their rows again, keyed by call. */
-int rpd_links_follow(struct merge *rows, struct feed *feed, struct census *census,
+int rpd_links_follow(struct merge *rows, struct feed *feed, struct intake *intake,
                      struct progress *progress, struct error *error);
 
 #endif

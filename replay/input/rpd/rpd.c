@@ -6,11 +6,12 @@
 #include "replay/input/rpd/rpd.h"
 
 #include "replay/base/hash.h"
-#include "replay/base/job.h"
 #include "replay/base/text.h"
 #include "replay/input/rpd/join.h"
 #include "replay/input/rpd/links.h"
 #include "replay/input/rpd/tables.h"
+#include "replay/input/tasks.h"
+#include "replay/input/times.h"
 
 enum {
     RANGE_ROWS = 1 << 16,
@@ -35,6 +36,7 @@ struct worker {
     struct rpd_join *join;
     struct roster *roster;
     struct loading *loading;
+    struct intake *intake;
     unsigned long rows;
 };
 
@@ -141,6 +143,7 @@ static struct worker *worker_for(struct loading *loading, unsigned index, struct
 {
     struct worker *worker = &loading->workers[index];
     worker->loading = loading;
+    worker->intake = loading->load->intakes[index];
     if (!worker->db)
         worker->db = database_connect(loading->rpd->path, error);
     return worker->db ? worker : NULL;
@@ -154,9 +157,21 @@ static struct feed *point_feed(struct worker *worker, struct sorter *sorter, uin
     return worker->feed;
 }
 
+/* The join judges times, but only when every table has been read. */
+static int check_row(struct intake *intake, const struct rpd_row *row, struct error *error)
+{
+    if ((row->kind == RPD_TABLE_api || row->kind == RPD_TABLE_op) &&
+        !census_is_partial(&intake->census) && !times_are_sound(row->start.number, row->end.number))
+        census_reject(&intake->census, rpd_specs[row->kind].base,
+                      times_flaw(row->start.number, cell_or(&row->end, 0)), rpd_row_id(row));
+    return intake_check(intake, error);
+}
+
 static int park_row(void *context, const struct rpd_row *row, struct error *error)
 {
     struct worker *worker = context;
+    if (G_UNLIKELY(worker->intake->is_strict) && check_row(worker->intake, row, error) < 0)
+        return -1;
     struct sort_key key = rpd_row_key(row);
     if (rpd_row_store(worker->feed, &key, row, error) < 0)
         return -1;
@@ -231,7 +246,7 @@ static int link_range(void *context, unsigned index, unsigned task, struct error
     struct feed *feed =
         point_feed(&loading->workers[index], loading->by_call, loading->slices->len + task);
     struct merge *rows = open_range(loading->by_operation, task, loading->ranges);
-    int status = rpd_links_follow(rows, feed, &load->intakes[index]->census, load->progress, error);
+    int status = rpd_links_follow(rows, feed, load->intakes[index], load->progress, error);
     merge_close(rows);
     return status < 0 ? -1 : feed_flush(feed, error);
 }
@@ -291,16 +306,16 @@ static int run_passes(struct loading *loading, struct error *error)
         rows += rpd_table_slice(table, first->db, loading->slices);
     }
     progress_begin(load->progress, "reading", rows);
-    if (job_spread(load->workers, loading->slices->len + 1, park_slice, loading, error) < 0 ||
+    if (tasks_run(load, loading->slices->len + 1, park_slice, loading, error) < 0 ||
         plan_ranges(loading, loading->by_operation, error) < 0 ||
-        job_spread(load->workers, loading->ranges, link_range, loading, error) < 0)
+        tasks_run(load, loading->ranges, link_range, loading, error) < 0)
         return -1;
 
     g_clear_pointer(&loading->by_operation, sorter_destroy);
     for (unsigned i = 0; i < load->workers; i++)
         g_clear_pointer(&loading->workers[i].feed, feed_destroy);
     if (plan_ranges(loading, loading->by_call, error) < 0 ||
-        job_spread(load->workers, loading->ranges, join_range, loading, error) < 0)
+        tasks_run(load, loading->ranges, join_range, loading, error) < 0)
         return -1;
     return store_info(loading, error);
 }

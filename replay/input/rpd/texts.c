@@ -51,6 +51,7 @@ static void copy_with_key(struct rpd_texts *texts)
 
 static void prepare(struct rpd_texts *texts)
 {
+    texts->allowance = allowance_of(texts->db);
     bool has_key = texts->table->rowids.are_ids;
     if (!has_key)
         copy_with_key(texts);
@@ -87,6 +88,7 @@ bool rpd_texts_raw(struct rpd_texts *texts, int64_t id, struct cell *text)
     const char *bytes = (const char *)sqlite3_column_text(texts->query, 0);
     if (bytes)
         *text = (struct cell){.size = (size_t)sqlite3_column_bytes(texts->query, 0), .text = bytes};
+    texts->unpaid += allowance_cost(texts->db, 1, text->size);
     if (text->size == 0)
         texts->empty_id = id;
     return true;

@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_RPD_TEXTS_H
 #define ROCM_LTTNG_RPD_TEXTS_H
 
+#include "replay/input/allowance.h"
 #include "replay/input/naming.h"
 #include "replay/input/rpd/tables.h"
 #include "replay/model/pool.h"
@@ -26,10 +27,20 @@ struct rpd_texts {
     struct census *census;         /* Borrowed. Damage goes here, and the text reads as missing. */
     sqlite3_stmt *query;           /* Owned. */
     int64_t empty_id;              /* One that is known to give "", or 0. */
+    struct allowance allowance;
+    uint64_t unpaid;
     struct rpd_name kept[RPD_NAMES_KEPT];
 };
 
 void rpd_texts_clear(struct rpd_texts *texts);
+
+/* Fails once the look-ups have read too many long texts. */
+static inline int rpd_texts_pay(struct rpd_texts *texts, struct error *error)
+{
+    uint64_t cost = texts->unpaid;
+    texts->unpaid = 0;
+    return G_UNLIKELY(cost) ? allowance_spend(&texts->allowance, cost, error) : 0;
+}
 
 /* False, with an empty text, if there is none such. The bytes last until the next look-up. */
 bool rpd_texts_raw(struct rpd_texts *texts, int64_t id, struct cell *text);

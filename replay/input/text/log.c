@@ -10,6 +10,7 @@
 #include "replay/base/text.h"
 #include "replay/input/naming.h"
 #include "replay/input/text/entry.h"
+#include "replay/input/times.h"
 #include "replay/model/vocabulary.h"
 
 #define TABLE "log"
@@ -347,14 +348,12 @@ static int take_line(struct log *log, const struct line *line)
 {
     struct entry entry;
     bool is_parsed = entry_parse(&entry, line);
-    if (!is_parsed || entry.start == 0 || entry.end < entry.start) {
+    if (!is_parsed || !times_are_sound((int64_t)entry.start, (int64_t)entry.end)) {
         census_reject(&log->intake->census, TABLE,
-                      !is_parsed         ? REJECTED_malformed
-                      : entry.start == 0 ? REJECTED_no_start
-                      : entry.end == 0   ? REJECTED_no_end
-                                         : REJECTED_ends_before_start,
+                      is_parsed ? times_flaw((int64_t)entry.start, (int64_t)entry.end)
+                                : REJECTED_malformed,
                       line->number);
-        return 0;
+        return intake_check(log->intake, log->error);
     }
     log->records++;
     switch (entry.kind) {
