@@ -13,7 +13,8 @@ from support import trace
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ROCM_LTTNG_BUILD", SOURCE / "build")).resolve()
-TIMEOUT_S = 60
+# Only a guard against a hang: a busy machine and the sanitizers can each cost a factor of five.
+TIMEOUT_S = 240
 
 # An ordinary user with no entry in /etc/passwd, as in many containers.
 USER = 54321
@@ -27,9 +28,9 @@ def cannot_run(reason):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + TIMEOUT_S
     while not (result := condition()):
-        assert time.monotonic() < deadline, "waited for 30 s"
+        assert time.monotonic() < deadline, f"waited for {TIMEOUT_S} s"
         time.sleep(0.001)
     return result
 

@@ -13,7 +13,7 @@ import sys
 from collections import defaultdict
 
 import pytest
-from harness import BUILD, SOURCE, open_files, wait_for
+from harness import BUILD, SOURCE, TIMEOUT_S, open_files, wait_for
 
 from support import oracle, trace, workload
 from support.rocpd import GPU0, GPU1, PID, Run
@@ -326,7 +326,7 @@ def test_an_interruption_ends_the_load(babeltrace, large, arguments, status):
     process = babeltrace.start(large, "-p", f"jobs=1, pid=[{PID}, 7]", *arguments)
     wait_for(lambda: any(babeltrace.temp in file.parents for file in open_files(process)))
     process.send_signal(signal.SIGINT)
-    out, errors = process.communicate(timeout=30)
+    out, errors = process.communicate(timeout=TIMEOUT_S)
     assert process.returncode == status, errors
     assert out == "" and "matches nothing" not in errors and "AddressSanitizer:" not in errors
 
