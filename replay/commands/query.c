@@ -104,10 +104,11 @@ const struct command query_command = {
     .operands = {"STATEMENT", INPUTS_OPERAND},
     .description =
         "Run one SQLite SELECT over any number of inputs, of any format. The views are:\n"
-        "  kernels, regions, samples, regions_and_samples, memory_copies,\n"
+        "  kernels, regions, samples, sample_regions, regions_and_samples, memory_copies,\n"
         "  memory_allocations, scratch_memory, counters, pmc_events, counters_collection,\n"
-        "  top, top_kernels, busy, kernel_symbols, code_objects, pmc_info, processes,\n"
-        "  threads, agents, runs, views\n"
+        "  top, top_kernels, busy, kernel_summary, kernel_summary_region,\n"
+        "  memory_copy_summary, memory_allocation_summary, kernel_symbols, code_objects,\n"
+        "  pmc_info, processes, threads, agents, runs, views\n"
         "'SELECT * FROM views' describes them, and 'PRAGMA table_info(kernels)' lists the\n"
         "columns of one. Times are nanoseconds, but microseconds in top and top_kernels.\n"
         "A statement that does not compile is wrong usage.",

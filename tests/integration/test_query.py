@@ -10,6 +10,7 @@ import re
 import resource
 import signal
 import sqlite3
+import statistics
 import struct
 import termios
 from contextlib import closing
@@ -104,7 +105,7 @@ def test_views_equal_those_of_real_files(program, database):
     )
     compared = 0
     for (view,) in plain(database, "SELECT name FROM sqlite_master WHERE type = 'view'"):
-        if view not in absent:
+        if view.startswith("rocpd_") or view in ("region_args", "events_args", "stream_args"):
             continue
         theirs = {row[1].lower() for row in plain(database, f"PRAGMA table_info({view})")}
         ours = {column.lower() for owner, column in columns if owner == view}
@@ -141,6 +142,11 @@ def test_aggregates_cover_more_than_ten_files(program, work):
     assert ask(program, "SELECT * FROM top_kernels", *files) == [
         ("gemm", 14, total / 1000, total // 14 / 1000, 100.0)
     ]
+    times = [100 + rank for rank in ranks]
+    spread = (statistics.variance(times), statistics.stdev(times))
+    (row,) = ask(program, "SELECT * FROM kernel_summary", *files)
+    assert row[:4] == ("gemm", 14, total, sum(time * time for time in times))
+    assert row[4:] == pytest.approx((total / 14, 100, min(times), max(times), *spread))
     sql = (
         "SELECT input, k.host, r.name, k.duration FROM kernels k"
         " JOIN regions r USING (run, stack_id) JOIN runs USING (run) ORDER BY k.duration"

@@ -63,6 +63,18 @@ TAKES(is_counter_info, HAS_LAYOUT(counter_info))
     " FROM (SELECT name, count(*) AS calls, sum(duration) AS ns FROM " rows " GROUP BY name)" \
     " ORDER BY ns DESC, name"
 
+/* The mean comes first, since a difference of two sums of squares would lose the variance. */
+#define STATISTICS(name, key, rows) \
+    "SELECT " name " AS name, calls, ns AS [DURATION (nsec)], squares AS [SQR (nsec)]," \
+    " mean AS [AVERAGE (nsec)], 100.0 * ns / sum(ns) OVER () AS [PERCENT (INC)]," \
+    " least AS [MIN (nsec)], most AS [MAX (nsec)], variance AS VARIANCE," \
+    " sqrt(variance) AS STD_DEV FROM (" \
+    "SELECT label, mean, count(*) AS calls, sum(duration) AS ns, min(duration) AS least," \
+    " max(duration) AS most, total(1.0 * duration * duration) AS squares," \
+    " total((duration - mean) * (duration - mean)) / (count(*) - 1) AS variance" \
+    " FROM " rows " CROSS JOIN (SELECT " key " AS label, avg(duration) AS mean FROM " rows \
+    " GROUP BY 1) ON label IS " key " GROUP BY label) ORDER BY ns DESC, label"
+
 const struct view query_views[] = {
     {"kernels", "Kernel dispatches", is_kernel, COLUMNS(
         OWN(id), GUID, OWN(tid), OWN(category), AS(region, region_name),
@@ -80,7 +92,8 @@ const struct view query_views[] = {
     {"regions", "API calls and marker ranges", is_region, CALL(SPAN), NULL},
     {"samples", "Marks, samples and calls of no length", is_sample,
         CALL(AS(timestamp, time)), NULL},
-    {"regions_and_samples", "Both of those", is_region_or_sample, CALL(SPAN), NULL},
+    {"sample_regions", "Samples, as regions of no length", is_sample, CALL(SPAN), NULL},
+    {"regions_and_samples", "Regions and samples", is_region_or_sample, CALL(SPAN), NULL},
     {"memory_copies", "Copies", is_copy, COLUMNS(
         OWN(id), GUID, OWN(category), NID, OWN(pid), OWN(tid), SPAN, OWN(name), OWN(region_name),
         OWN(stream_id), OWN(queue_id), OF(STREAM, stream_name, name), OF(QUEUE, queue_name, name),
@@ -124,6 +137,14 @@ const struct view query_views[] = {
         "(SELECT name, duration FROM regions UNION ALL SELECT name, duration FROM kernels"
         " UNION ALL SELECT name, duration FROM memory_copies)")},
     {"top_kernels", "Time by name, of kernels", NULL, NULL, RANKING("kernels")},
+    {"kernel_summary", "Statistics of kernels, by name", NULL, NULL,
+        STATISTICS("label", "name", "kernels")},
+    {"kernel_summary_region", "Statistics of kernels, by region", NULL, NULL,
+        STATISTICS("label", "region", "kernels")},
+    {"memory_copy_summary", "Statistics of copies, by name", NULL, NULL,
+        STATISTICS("label", "name", "memory_copies")},
+    {"memory_allocation_summary", "Statistics of allocations and frees, by type", NULL, NULL,
+        STATISTICS("'MEMORY_ALLOCATION_' || label", "type", "memory_allocations")},
     {"busy", "Time of kernels and copies, for each agent of each run", NULL, NULL,
         "SELECT agent_id, type, GpuTime, WallTime, 1.0 * GpuTime / WallTime AS Busy,"
         " agent_type_index, run, host FROM ("

@@ -45,7 +45,7 @@ struct view {
 };
 
 enum {
-    VIEW_COUNT = 21
+    VIEW_COUNT = 26
 };
 
 extern const struct view query_views[VIEW_COUNT];
