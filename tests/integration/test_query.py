@@ -157,6 +157,23 @@ def test_aggregates_cover_more_than_ten_files(program, work):
     ]
 
 
+def test_the_columns_that_are_left_unloaded_do_not_show(program, work):
+    files = [write_rank(work / f"{rank}.db", rank) for rank in (1, 2)]
+    answers = {
+        "SELECT count(*) FROM kernels": [(2,)],
+        "SELECT rowid, name FROM kernels": [(1, "gemm"), (2, "gemm")],
+        "SELECT DISTINCT c.type FROM kernels, pragma_table_info('kernels') c": [
+            ("INTEGER",),
+            ("TEXT",),
+        ],
+        "SELECT count(*) FROM kernels WHERE duration = '101'": [(1,)],
+        "SELECT r.name, sum(k.duration) FROM regions r LEFT JOIN kernels k USING (run, stack_id)"
+        " GROUP BY 1": [("hipLaunchKernel", 203), ("hipMemcpy", None)],
+    }
+    for sql, rows in answers.items():
+        assert ask(program, sql, *files) == rows, sql
+
+
 def test_busy_never_spans_two_clocks(program, work):
     write_rank(work / "a.db", 1, "a")
     with Run(work / "b.db", hostname="b") as run:

@@ -19,8 +19,7 @@ static int connect_table(sqlite3 *db, void *context, int count G_GNUC_UNUSED,
     unsigned index = 0;
     while (!g_str_equal(query_views[index].name, words[0]))
         index++;
-    g_autofree char *declaration = view_declaration(&query_views[index]);
-    g_autofree char *sql = g_strconcat("CREATE TABLE ", declaration, NULL);
+    g_autofree char *sql = view_declaration(&query_views[index], words[0], VIEW_ALL_COLUMNS);
     int code = sqlite3_declare_vtab(db, sql);
     if (code == SQLITE_OK)
         *table =
@@ -69,6 +68,15 @@ static int set_up(sqlite3 *db, struct query_needs *needs)
     return code ? code : statement_add_views(db);
 }
 
+/* The planner does not tell of a statement that looks at a table itself, or at its row ids. */
+static void allow_for_inspection(struct query_needs *needs, const char *sql)
+{
+    if (!g_regex_match_simple("pragma|sqlite_|rowid|\\boid\\b", sql, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return;
+    for (unsigned i = 0; i < VIEW_COUNT; i++)
+        needs->views[i].columns = needs->views[i].has_rows ? VIEW_ALL_COLUMNS : 0;
+}
+
 int query_needs_find(struct query_needs *needs, const char *sql, struct error *error)
 {
     *needs = (struct query_needs){0};
@@ -79,6 +87,7 @@ int query_needs_find(struct query_needs *needs, const char *sql, struct error *e
     else
         statement = statement_compile(db, sql, error);
     int status = statement ? 0 : -1;
+    allow_for_inspection(needs, sql);
     sqlite3_finalize(statement);
     sqlite3_close(db);
     /* The reader configures SQLite, which is refused once it has started. */

@@ -36,25 +36,43 @@ static int report(const struct scratch *scratch, struct error *error)
     return fail(error, "cannot write a temporary file in %s", scratch->settings->temp_dir);
 }
 
-/* The table has all its columns, so that the statement compiles; those not needed stay NULL. */
+/* So that the statement compiles, a view adds the columns that are not stored, as NULL. */
+static int add_missing_columns(sqlite3 *db, const struct view *view, const char *table,
+                               uint64_t stored)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "CREATE VIEW %s AS SELECT", view->name);
+    for (unsigned i = 0; view->columns[i].field.name; i++)
+        g_string_append_printf(sql, "%s %s\"%s\"", i ? "," : "", stored >> i & 1 ? "" : "NULL AS ",
+                               view->columns[i].field.name);
+    g_string_append_printf(sql, " FROM %s", table);
+    return sqlite3_exec(db, sql->str, NULL, NULL, NULL);
+}
+
+/* Only the columns that are needed are stored, since even a NULL takes time to insert. */
 static int add_table(struct scratch *scratch, unsigned index, const struct view_need *need)
 {
     const struct view *view = &query_views[index];
-    g_autofree char *declaration = view_declaration(view);
-    g_autofree char *create = g_strconcat("CREATE TABLE ", declaration, NULL);
+    /* A table must have a column. */
+    uint64_t stored = need->has_rows ? MAX(need->columns, 1) : VIEW_ALL_COLUMNS;
+    bool is_whole = stored == VIEW_ALL_COLUMNS;
+    g_autofree char *table = g_strconcat(is_whole ? "" : "stored_", view->name, NULL);
+    g_autofree char *create = view_declaration(view, table, stored);
     int code = sqlite3_exec(scratch->db, create, NULL, NULL, NULL);
+    if (code == SQLITE_OK && !is_whole)
+        code = add_missing_columns(scratch->db, view, table, stored);
     if (code != SQLITE_OK || !need->has_rows)
         return code;
 
     struct loader *loader = &scratch->loaders[index];
     g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT INTO %s VALUES (", view->name);
+    g_string_printf(sql, "INSERT INTO %s VALUES (", table);
     for (unsigned i = 0; view->columns[i].field.name; i++) {
         g_assert(i < COLUMNS_MAX);
-        bool is_needed = need->columns >> i & 1;
-        g_string_append(sql, is_needed ? "?," : "NULL,");
-        if (is_needed)
-            loader->columns[loader->count++] = &view->columns[i];
+        if (!(stored >> i & 1))
+            continue;
+        g_string_append(sql, "?,");
+        loader->columns[loader->count++] = &view->columns[i];
     }
     sql->str[sql->len - 1] = ')';
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)

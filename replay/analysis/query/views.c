@@ -183,16 +183,18 @@ const struct view query_views[] = {
 
 /* clang-format on */
 
-char *view_declaration(const struct view *view)
+char *view_declaration(const struct view *view, const char *name, uint64_t columns)
 {
-    GString *sql = g_string_new(view->name);
-    for (const struct view_column *column = view->columns; column->field.name; column++) {
-        enum field_type type = column->field.type;
-        g_string_append_printf(sql, "%c\"%s\" %s", column == view->columns ? '(' : ',',
-                               column->field.name,
-                               type == FIELD_text   ? "TEXT"
-                               : type == FIELD_real ? "REAL"
-                                                    : "INTEGER");
+    GString *sql = g_string_new(NULL);
+    g_string_printf(sql, "CREATE TABLE %s (", name);
+    for (unsigned i = 0; view->columns[i].field.name; i++) {
+        const struct field *field = &view->columns[i].field;
+        if (columns >> i & 1)
+            g_string_append_printf(sql, "\"%s\" %s,", field->name,
+                                   field->type == FIELD_text   ? "TEXT"
+                                   : field->type == FIELD_real ? "REAL"
+                                                               : "INTEGER");
     }
-    return g_string_free(g_string_append_c(sql, ')'), FALSE);
+    sql->str[sql->len - 1] = ')';
+    return g_string_free(sql, FALSE);
 }

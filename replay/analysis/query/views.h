@@ -50,7 +50,9 @@ enum {
 
 extern const struct view query_views[VIEW_COUNT];
 
-/* The name and the columns of a table, as CREATE TABLE takes them. Free it with g_free(). */
-char *view_declaration(const struct view *view);
+#define VIEW_ALL_COLUMNS UINT64_MAX
+
+/* The CREATE TABLE for some of a table's columns, a bit for each. Free it with g_free(). */
+char *view_declaration(const struct view *view, const char *name, uint64_t columns);
 
 #endif
