@@ -71,7 +71,8 @@ static int set_up(sqlite3 *db, struct query_needs *needs)
 /* The planner does not tell of a statement that looks at a table itself, or at its row ids. */
 static void allow_for_inspection(struct query_needs *needs, const char *sql)
 {
-    if (!g_regex_match_simple("pragma|sqlite_|rowid|\\boid\\b", sql, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (!g_regex_match_simple("pragma|sqlite_|rowid|\\boid\\b", sql, G_REGEX_CASELESS | G_REGEX_RAW,
+                              0))
         return;
     for (unsigned i = 0; i < VIEW_COUNT; i++)
         needs->views[i].columns = needs->views[i].has_rows ? VIEW_ALL_COLUMNS : 0;

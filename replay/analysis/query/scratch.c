@@ -7,12 +7,15 @@ enum {
     CACHE_KIB = 16 << 10,
     STEPS_BETWEEN_CHECKS = 10000,
     COLUMNS_MAX = 63,
+    /* To run an INSERT costs more than a narrow row does, so one takes about this many values. */
+    BATCH_VALUES = 128,
 };
 
 struct loader {
     sqlite3_stmt *insert; /* Owned; NULL if the statement does not use the table. */
     const struct view_column *columns[COLUMNS_MAX];
     int count;
+    int rows, rows_max; /* That are bound to it. */
 };
 
 struct scratch {
@@ -49,6 +52,18 @@ static int add_missing_columns(sqlite3 *db, const struct view *view, const char 
     return sqlite3_exec(db, sql->str, NULL, NULL, NULL);
 }
 
+/* Its last parameter says how many rows count. The plus keeps SQLite from planning by its value. */
+static int prepare_insert(sqlite3 *db, struct loader *loader, const char *table)
+{
+    loader->rows_max = BATCH_VALUES / MAX(loader->count, 4);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "INSERT INTO %s SELECT * FROM (VALUES (?", table);
+    for (int i = 1; i < loader->rows_max * loader->count; i++)
+        g_string_append(sql, i % loader->count ? ",?" : "),(?");
+    g_string_append(sql, ")) LIMIT +?");
+    return sqlite3_prepare_v2(db, sql->str, -1, &loader->insert, NULL);
+}
+
 /* Only the columns that are needed are stored, since even a NULL takes time to insert. */
 static int add_table(struct scratch *scratch, unsigned index, const struct view_need *need)
 {
@@ -65,19 +80,14 @@ static int add_table(struct scratch *scratch, unsigned index, const struct view_
         return code;
 
     struct loader *loader = &scratch->loaders[index];
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "INSERT INTO %s VALUES (", table);
     for (unsigned i = 0; view->columns[i].field.name; i++) {
         g_assert(i < COLUMNS_MAX);
-        if (!(stored >> i & 1))
-            continue;
-        g_string_append(sql, "?,");
-        loader->columns[loader->count++] = &view->columns[i];
+        if (stored >> i & 1)
+            loader->columns[loader->count++] = &view->columns[i];
     }
-    sql->str[sql->len - 1] = ')';
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
         scratch->takers[type] |= (uint32_t)view->takes(type) << index;
-    return sqlite3_prepare_v2(scratch->db, sql->str, -1, &loader->insert, NULL);
+    return prepare_insert(scratch->db, loader, table);
 }
 
 static int set_up(struct scratch *scratch, const struct query_needs *needs)
@@ -121,17 +131,27 @@ void scratch_close(struct scratch *scratch)
     g_free(scratch);
 }
 
+static int flush(struct scratch *scratch, struct loader *loader, struct error *error)
+{
+    sqlite3_bind_int(loader->insert, loader->rows_max * loader->count + 1, loader->rows);
+    loader->rows = 0;
+    if (sqlite3_step(loader->insert) != SQLITE_DONE)
+        return report(scratch, error);
+    sqlite3_reset(loader->insert);
+    return 0;
+}
+
 static int insert(struct scratch *scratch, const struct event *event,
                   const struct value_setting *setting, struct error *error)
 {
     for (uint32_t takers = scratch->takers[event->type]; takers; takers &= takers - 1) {
-        const struct loader *loader = &scratch->loaders[__builtin_ctz(takers)];
+        struct loader *loader = &scratch->loaders[__builtin_ctz(takers)];
+        int first = loader->rows++ * loader->count + 1;
         for (int i = 0; i < loader->count; i++)
-            if (value_bind(loader->insert, i + 1, loader->columns[i], event, setting) != SQLITE_OK)
+            if (value_bind(loader->insert, first + i, loader->columns[i], event, setting))
                 return report(scratch, error);
-        if (sqlite3_step(loader->insert) != SQLITE_DONE)
-            return report(scratch, error);
-        sqlite3_reset(loader->insert);
+        if (loader->rows == loader->rows_max && flush(scratch, loader, error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -173,6 +193,9 @@ static int is_cancelled(void *progress)
 
 sqlite3_stmt *scratch_ask(struct scratch *scratch, const char *sql, struct error *error)
 {
+    for (unsigned i = 0; i < VIEW_COUNT; i++)
+        if (scratch->loaders[i].rows && flush(scratch, &scratch->loaders[i], error) < 0)
+            return NULL;
     if (sqlite3_exec(scratch->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK) {
         report(scratch, error);
         return NULL;

@@ -49,7 +49,7 @@ static const struct event *holder_of(enum view_source source, const struct event
 static int bind_text(sqlite3_stmt *statement, int parameter, const char *text)
 {
     return sqlite3_bind_text(statement, parameter, legend_is_given(text) ? text : NULL, -1,
-                             SQLITE_STATIC);
+                             SQLITE_TRANSIENT);
 }
 
 static int bind_field(sqlite3_stmt *statement, int parameter, const struct field *field,

@@ -15,7 +15,7 @@ struct value_setting {
     const struct legend *legend;
 };
 
-/* Borrows the event's texts. Returns SQLite's code. */
+/* Copies the event's texts. Returns SQLite's code. */
 int value_bind(sqlite3_stmt *statement, int parameter, const struct view_column *column,
                const struct event *event, const struct value_setting *setting);
 
