@@ -27,6 +27,14 @@ HSA: {OTHER} barrier queue:3 agent:9400 signal:82 start:2900 stop:2950 {NO_DEPS}
 HSA: {OTHER} copy agent:9100 signal:83 start:3000 stop:3400 {NO_DEPS}
 HSA: {OTHER} dispatch queue:4 agent:9100 signal:84 name:'lone' start:3500 stop:3600 id:2
 """
+# Only later versions of the tracer write these.
+LATER = f"""\
+RTX: {OWN} saved @2 of 3 @1500
+HSA: {OWN} vendor queue:3 agent:9400 signal:85 dep:81 tick:1600 id:3
+HSA: {OTHER} vendor queue:3 agent:9400 signal:85 start:1700 stop:1750 dep:0 id:3
+RTX: {OWN} step: load (a) ret=0 @1400 +500
+RTX: {OWN} empty @2000 +0
+"""
 HCC = """\
 profile: barrier;\t  depcnt=1,acq=none,rel=sys;\t   0.5 us;\t9000;\t9480;\t#0.1.10; deps=#0.1.9
 profile:  kernel;\t       fill; with us;\t  11.2 us;\t10000;\t21200;\t#1.0.2;
@@ -92,6 +100,23 @@ def test_rtg_tracer(program):
     assert fields(trace.named(":agent"), "agent") == [(0,), (1,)]
 
 
+def test_markers_and_vendor_packets(program):
+    _, trace = program.replay(save(program, LATER))
+    oracle.check_rules(trace)
+    assert outline(trace) == [
+        ("marker_start", "step: load (a) ret=0", 1400, 500),
+        ("marker_instant", "saved @2 of 3", 1500, None),
+        ("hsa_core_instant", "vendor", 1600, None),
+        ("region_start", "vendor", 1700, 50),
+        ("marker_start", "empty", 2000, 0),
+    ]
+    assert fields(trace.named("marker_instant"), "pid", "tid", "category") == [(77, TID, "roctx")]
+    (enqueue,), (packet,) = trace.named("hsa_core_instant"), trace.named("region_start")
+    assert enqueue["args"] == "agent=0, queue_id=3, agent_handle=9400, signal=85, dep=81"
+    assert packet["args"] == "agent=0, queue_id=3, agent_handle=9400, signal=85"
+    assert packet["correlation_id"] == enqueue["correlation_id"] == 4
+
+
 def test_hcc(program):
     _, trace = program.replay(save(program, HCC))
     oracle.check_rules(trace)
@@ -116,7 +141,7 @@ def test_hcc(program):
     ]
 
 
-@pytest.mark.parametrize("clean", [RTG, HCC], ids=["rtg", "hcc"])
+@pytest.mark.parametrize("clean", [RTG + LATER, HCC], ids=["rtg", "hcc"])
 def test_noise_changes_nothing(program, clean):
     """Runs count as one only if every field of every event is equal."""
     chatter = "HIP: using device 0\nprofile: done; 3 us;\n[INFO] {loss: 0.5}\n"
@@ -141,7 +166,7 @@ def test_noise_changes_nothing(program, clean):
 def test_a_record_that_is_cut_short_is_malformed(program):
     """Each record is cut at every length, and the next one follows on the same line."""
     whole = "HIP: pid:1 tid:1 hipFree ret=0 @5 +5\n"
-    records = RTG.splitlines() + HCC.splitlines()[1:4]
+    records = (RTG + LATER).splitlines() + HCC.splitlines()[1:4]
     cuts = [record[:size] for record in records for size in range(18, len(record))]
     path = save(program, "banner\n" + whole + "".join(cut + whole for cut in cuts))
     report = program.report("info", path, status=3)

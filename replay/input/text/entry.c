@@ -104,13 +104,20 @@ static bool take_place(struct span *text, struct entry *entry)
            take_id(text, " agent:", &entry->agent) && take_field(text, " signal:", &entry->signal);
 }
 
+static bool is_word(struct span text, const char *word)
+{
+    return take(&text, word) && text.at == text.end;
+}
+
+/* A vendor's packet is a barrier that waits for one signal. */
 static bool take_dependencies(struct span *text, struct entry *entry)
 {
     const char *first = text->at;
     char label[] = " dep1:";
     uint64_t signal;
-    for (unsigned i = 0; i < DEPENDENCIES; i++, label[4]++) {
-        if (!take_field(text, label, &signal))
+    bool is_vendor = is_word(entry->type, "vendor");
+    for (unsigned i = 0; i < (is_vendor ? 1 : DEPENDENCIES); i++, label[4]++) {
+        if (!take_field(text, is_vendor ? " dep:" : label, &signal))
             return false;
     }
     entry->args = (struct span){first + 1, text->at};
@@ -182,11 +189,16 @@ static bool parse_brackets(struct span text, struct entry *entry)
     return is_kernel;
 }
 
-static bool parse_call(struct span text, struct entry *entry)
+static bool take_last_interval(struct span *text, struct entry *entry)
 {
     uint64_t duration;
-    if (!take_last_field(&text, " +", &duration) || !take_last_field(&text, " @", &entry->start) ||
-        __builtin_add_overflow(entry->start, duration, &entry->end))
+    return take_last_field(text, " +", &duration) && take_last_field(text, " @", &entry->start) &&
+           !__builtin_add_overflow(entry->start, duration, &entry->end);
+}
+
+static bool parse_call(struct span text, struct entry *entry)
+{
+    if (!take_last_interval(&text, entry))
         return false;
     const char *end = text.end;
     while (text.end > text.at && (g_ascii_isalnum(text.end[-1]) || text.end[-1] == '-'))
@@ -195,16 +207,32 @@ static bool parse_call(struct span text, struct entry *entry)
     return text.end < end && take_last(&text, " ret=") && parse_brackets(trim(text), entry);
 }
 
-static bool is_word(struct span text, const char *word)
+/* A range that is cut after its start would look like a mark, but for the line break. */
+static bool parse_marker(struct span text, struct entry *entry, bool is_ended)
 {
-    return take(&text, word) && text.at == text.end;
+    entry->name = text;
+    entry->kind = ENTRY_RANGE;
+    if (take_last_interval(&entry->name, entry))
+        return true;
+    entry->name = text;
+    entry->kind = ENTRY_MARK;
+    bool is_mark = take_last_field(&entry->name, " @", &entry->start);
+    entry->end = entry->start;
+    return is_mark && is_ended;
 }
 
-static bool parse_rtg(struct span text, struct entry *entry)
+static bool take_thread(struct span *text, struct entry *entry)
 {
+    return take_id(text, " pid:", &entry->pid) && entry->pid <= INT32_MAX &&
+           take_id(text, " tid:", &entry->tid) && take(text, " ");
+}
+
+static bool parse_rtg(struct span text, struct entry *entry, bool is_ended)
+{
+    if (take(&text, "RTX:"))
+        return take_thread(&text, entry) && parse_marker(text, entry, is_ended);
     bool is_hip = take(&text, "HIP:");
-    if ((!is_hip && !take(&text, "HSA:")) || !take_id(&text, " pid:", &entry->pid) ||
-        entry->pid > INT32_MAX || !take_id(&text, " tid:", &entry->tid) || !take(&text, " "))
+    if ((!is_hip && !take(&text, "HSA:")) || !take_thread(&text, entry))
         return false;
     struct span word = {text.at, text.at};
     while (word.end < text.end && (g_ascii_isalnum(*word.end) || *word.end == '_'))
@@ -213,7 +241,7 @@ static bool parse_rtg(struct span text, struct entry *entry)
     entry->name = entry->type = word;
     if (!is_hip && is_word(word, "dispatch"))
         return parse_dispatch(text, entry);
-    if (!is_hip && is_word(word, "barrier"))
+    if (!is_hip && (is_word(word, "barrier") || is_word(word, "vendor")))
         return parse_barrier(text, entry);
     if (!is_hip && is_word(word, "copy"))
         return parse_copy(text, entry);
@@ -324,7 +352,7 @@ bool entry_parse(struct entry *entry, const struct line *line)
     /* Only the line break shows that a last number is whole. */
     if (text.at == text.end || (!line->is_ended && g_ascii_isdigit(line->text[line->size - 1])))
         return false;
-    bool is_sound =
-        take(&text, "profile:") ? parse_hcc(text, entry, line->is_ended) : parse_rtg(text, entry);
+    bool is_sound = take(&text, "profile:") ? parse_hcc(text, entry, line->is_ended)
+                                            : parse_rtg(text, entry, line->is_ended);
     return is_sound && entry->start <= INT64_MAX && entry->end <= INT64_MAX;
 }

@@ -12,6 +12,8 @@ struct span {
 enum entry_kind {
     ENTRY_HIP_CALL,
     ENTRY_HSA_CALL,
+    ENTRY_RANGE,
+    ENTRY_MARK,
     ENTRY_KERNEL_ENQUEUE,
     ENTRY_BARRIER_ENQUEUE,
     ENTRY_KERNEL,
@@ -23,7 +25,7 @@ enum entry_kind {
 struct entry {
     enum entry_kind kind;
     bool is_hcc;
-    uint64_t start, end; /* At most INT64_MAX. Equal for an enqueue. */
+    uint64_t start, end; /* At most INT64_MAX. Equal for an enqueue or a mark. */
     int64_t pid, tid, queue;
     int64_t agent;  /* HCC's number, or rtg_tracer's handle. */
     int64_t number; /* Of the packet: in its queue for HCC, in its process for rtg_tracer. */

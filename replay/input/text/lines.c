@@ -73,7 +73,7 @@ static bool opens_with(const char *text, const char *word, bool may_be_cut)
 static size_t first_word(const struct lines *lines)
 {
     const char *rest = lines->bytes + lines->at + 1;
-    if (follows(lines, "HSA") || follows(lines, "HIP"))
+    if (follows(lines, "HSA") || follows(lines, "HIP") || follows(lines, "RTX"))
         return opens_with(rest, " pid:", lines->is_drained) ? strlen("HSA") : 0;
     if (!follows(lines, "profile"))
         return 0;

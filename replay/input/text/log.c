@@ -125,12 +125,13 @@ static void add_handles(struct log *log, int64_t agent, uint64_t signal)
     add_number(log, "signal=", signal);
 }
 
-/* rtg_tracer's are "dep1:N dep2:N ...", where 0 is none. */
+/* rtg_tracer's are "dep1:N dep2:N ..." or "dep:N", where 0 is none. */
 static void add_dependencies(struct log *log, struct span list)
 {
     for (const char *colon; (colon = memchr(list.at, ':', span_size(list)));) {
         const char *end = memchr(colon, ' ', (size_t)(list.end - colon));
-        char label[] = {'d', 'e', 'p', colon[-1], '=', '\0'};
+        char numbered[] = {'d', 'e', 'p', colon[-1], '=', '\0'};
+        const char *label = g_ascii_isdigit(colon[-1]) ? numbered : "dep=";
         list.at = end ? end : list.end;
         if (list.at != colon + 2 || colon[1] != '0')
             add_argument(log, label, (struct span){colon + 1, list.at});
@@ -209,6 +210,17 @@ static int store_call(struct log *log, const struct entry *entry)
     add_argument(log, "", entry->args);
     add_argument(log, "kernel=", entry->kernel);
     add_argument(log, "ret=", entry->result);
+    return store(log);
+}
+
+static int store_marker(struct log *log, const struct entry *entry)
+{
+    enum event_type type = event_start_in(CHANNEL_marker);
+    struct event *event =
+        begin_on_thread(log, entry->kind == ENTRY_MARK ? event_instant_of(type) : type, entry);
+    /* Not pooled: messages may all differ. */
+    event->name = clean(log, log->name, EVENT_NAME_MAX, entry->name);
+    event->category = "roctx";
     return store(log);
 }
 
@@ -360,6 +372,9 @@ static int take_line(struct log *log, const struct line *line)
     case ENTRY_HIP_CALL:
     case ENTRY_HSA_CALL:
         return store_call(log, &entry);
+    case ENTRY_RANGE:
+    case ENTRY_MARK:
+        return store_marker(log, &entry);
     case ENTRY_KERNEL_ENQUEUE:
         return park(log, &entry) < 0 ? -1 : store_enqueue(log, &entry);
     case ENTRY_BARRIER_ENQUEUE:
