@@ -124,7 +124,7 @@ def test_planted_figures(program):
         ["in hipMalloc", "25.0%", "10.00 ms"],
     ]
     assert re.match('For 75.0% .* own code.*"load", with 30.00 ms', page.texts["verdict"])
-    assert "idle-states" not in page.texts
+    assert not {"idle-states", "uncounted"} & page.texts.keys()
     assert f"--begin {T + 60 * MS} --end {T + 100 * MS}" in page.tables["gaps"][0][0]
     assert page.tables["kernels"] == [
         ["gemm<4>", "100.0%", "80.00 ms", "61", "1.31 ms", "20.00 ms"]
@@ -132,6 +132,20 @@ def test_planted_figures(program):
     assert [row[0] for row in page.tables["calls"]] == ["hipMalloc", "hipLaunchKernel"]
     assert page.tables["copies"][0][3:5] == ["1.00 MiB", "1.05 GB/s"]
     assert page.tables["slow-calls"][0][1:] == ["20.00 ms", "1.00 ms", "61", str(T + 100 * MS)]
+
+
+def test_time_outside_the_gpu_work_is_stated(program):
+    """Else a run that spends most of its time starting up would read as 100% busy."""
+    for host, start in (("a", 900 * MS), ("b", 600 * MS)):
+        with Run(program.work / f"{host}.db", hostname=host) as run:
+            run.call("hipInit", T, T + 1000 * MS)
+            run.kernel("k", T + start, T + start + US)
+    page = page_of(program, "a.db")
+    assert "GPU busy100.0%" in page.texts["figures"]
+    assert re.search(": 900.00 ms before .* 100.00 ms after", page.texts["uncounted"])
+    assert sorted(set(page.strips[0])) == [0, 5], "a little work is drawn high enough to see"
+    text = page_of(program, "a.db", "b.db").texts["uncounted"]
+    assert re.search("mean.*: 750.00 ms before .* 250.00 ms after", text)
 
 
 def test_filters_are_stated_and_do_not_change_causes(program):
@@ -235,6 +249,8 @@ MEASURE = """onload = () => {
             reach: page.documentElement.scrollWidth,
             spilling: all("td, .tile, .strips > b")
                 .filter(each => each.scrollWidth > each.clientWidth + 1).length,
+            broken: all(".tile b").filter(each => each.offsetHeight > 40).length,
+            label: Math.max(...boxes("#idle-gpus > span").map(box => box.height)),
             active: all("script, img, a, link").length,
             headings: all("h2").map(each => each.innerText),
             drawn: boxes("path, .stack i").filter(box => box.width > 0 && box.height > 0).length,
@@ -253,11 +269,17 @@ def test_in_chromium(program):
         write_planted(program.work / "run.db"),
         write_hostile(program.work / "hostile.db", HOSTILE, 4, filler="W"),
     ]
-    pages = [program.run("report", *given, "-o", "-").stdout for given in (inputs[:1], inputs)]
+    with Run(program.work / "day.db", hostname="node00007.cluster.example") as run:
+        run.kernel("k", T, T + MS)
+        run.kernel("k", T + 86_400_000 * MS, T + 86_400_001 * MS)
+    pages = [
+        program.run("report", *given, "-o", "-").stdout
+        for given in (inputs[:1], inputs, ["run.db", "day.db"])
+    ]
     frames = "".join(
         f'<iframe width="{width}" srcdoc="{html.escape(page)}"></iframe>'
         for page in pages
-        for width in (360, 720, 1200)
+        for width in (360, 500, 720, 1200)
     )
     outer = program.work / "outer.html"
     outer.write_text(f'<!DOCTYPE html><meta charset="utf-8">{frames}<script>{MEASURE}</script>')
@@ -278,9 +300,11 @@ def test_in_chromium(program):
         timeout=TIMEOUT_S,
     ).stdout
     found = json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom)[1]))
-    assert len(found) == 6
+    assert len(found) == 12
+    assert found[-1]["label"] < 30, "a host's full name fits on one line"
     for frame in found:
         assert frame["reach"] <= frame["width"] and frame["spilling"] == frame["active"] == 0, frame
+        assert frame["broken"] == 0, frame
         assert frame["headings"][:4] == [
             "GPU use over time",
             "Idle time by cause",
@@ -288,4 +312,4 @@ def test_in_chromium(program):
             "Top calls",
         ]
         assert frame["drawn"] >= 3 and frame["kernel"] == "gemm<4>"
-        assert frame["columns"] == (3 if frame["width"] == 360 else 6)
+        assert frame["columns"] == (3 if frame["width"] <= 500 else 6)

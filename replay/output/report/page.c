@@ -4,7 +4,8 @@
 #include "replay/output/report/use_chart.h"
 
 enum {
-    FAULTS_MAX = 5
+    FAULTS_MAX = 5,
+    UNCOUNTED_PERCENT_MIN = 10,
 };
 
 static void write_head(const struct report_page *page, FILE *out)
@@ -96,6 +97,34 @@ static void write_tiles(const struct report_page *page, const struct gpu_use *us
     fputs("</div>\n", out);
 }
 
+/* The tiles alone would call a run busy that spent most of its time starting up. */
+static void write_uncounted(const struct findings *findings, FILE *out)
+{
+    uint64_t before_ns = 0;
+    uint64_t after_ns = 0;
+    uint64_t length_ns = 0;
+    unsigned nodes = 0;
+    const struct summary_node *node = NULL;
+    for (unsigned i = 0; i < findings->engines->len; i++) {
+        const struct engine *engine = findings->engines->pdata[i];
+        if (engine->place.kind != ENGINE_KERNELS || engine->node == node)
+            continue;
+        node = engine->node;
+        nodes++;
+        before_ns = capped_sum(before_ns, node->work.first_ns - node->span.first_ns);
+        after_ns = capped_sum(after_ns, node->span.last_ns - node->work.last_ns);
+        length_ns = capped_sum(length_ns, node->span.last_ns - node->span.first_ns);
+    }
+    if (!length_ns ||
+        percent_of(capped_sum(before_ns, after_ns), length_ns) < UNCOUNTED_PERCENT_MIN)
+        return;
+    fprintf(out,
+            "<p id=\"uncounted\">Counted as neither busy nor idle%s: <b>%s</b> before the first "
+            "GPU work, and <b>%s</b> after the last.</p>\n",
+            nodes > 1 ? ", as a mean over the nodes" : "", label_duration(before_ns / nodes).text,
+            label_duration(after_ns / nodes).text);
+}
+
 void report_page_write(const struct report_page *page, FILE *out)
 {
     const struct findings *findings = page->findings;
@@ -107,6 +136,7 @@ void report_page_write(const struct report_page *page, FILE *out)
     write_caveats(page, out);
     write_tiles(page, &use, out);
     idleness_write_verdict(page->idleness, out);
+    write_uncounted(findings, out);
     use_chart_write(findings, out);
     idleness_write(page->idleness, findings->nodes->len > 1, out);
     tables_write_profiles(findings, out);

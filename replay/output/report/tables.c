@@ -13,13 +13,21 @@ enum topic {
     NO_TOPIC,
 };
 
+#define NESTING_NOTE                                                                               \
+    "A total includes what is nested in it, and self time does not. A share is of the sum of the " \
+    "totals, not of the run."
+
 static const struct {
-    const char *id, *title, *headings;
+    const char *id, *title, *headings, *note;
 } topics[NO_TOPIC] = {
-    [KERNELS] = {"kernels", "Top kernels", "<Kernel|Share|Total|~Calls|~Mean|~Max"},
-    [CALLS] = {"calls", "Top calls", "<Call|Share|Total|~Self|~Calls|~Mean|~Max"},
-    [MARKERS] = {"markers", "Top marker ranges", "<Range|Share|Total|~Self|~Calls|~Mean|~Max"},
-    [COPIES] = {"copies", "Copies", "<Direction|Share|Total|~Bytes|~Bandwidth|~Calls|~Mean|~Max"},
+    [KERNELS] =
+        {"kernels", "Top kernels", "<Kernel|Share|Total|~Calls|~Mean|~Max",
+         "Kernels that run at once each count in full, so a total can exceed the run's duration."},
+    [CALLS] = {"calls", "Top calls", "<Call|Share|Total|~Self|~Calls|~Mean|~Max", NESTING_NOTE},
+    [MARKERS] = {"markers", "Top marker ranges", "<Range|Share|Total|~Self|~Calls|~Mean|~Max",
+                 NESTING_NOTE},
+    [COPIES] = {"copies", "Copies", "<Direction|Share|Total|~Bytes|~Bandwidth|~Calls|~Mean|~Max",
+                NULL},
 };
 
 static enum topic topic_of(const struct summary_category *category)
@@ -95,10 +103,8 @@ static void write_topic(const struct findings *findings, enum topic topic, FILE 
     if (names.rows->len == 0)
         return;
     fprintf(out, "<h2>%s</h2>\n", topics[topic].title);
-    if (topic == CALLS)
-        fputs("<p class=\"note\">A total includes the calls that are nested in it, and self time "
-              "does not.</p>\n",
-              out);
+    if (topics[topic].note)
+        fprintf(out, "<p class=\"note\">%s</p>\n", topics[topic].note);
     html_table_begin(out, topics[topic].id, topics[topic].headings);
     for (unsigned i = 0; i < names.rows->len; i++) {
         const struct ranked *row = names.rows->pdata[i];

@@ -9,6 +9,8 @@ enum {
     BUSIEST_NODES = 4,
     DENSE_FROM = 9,
     TICKS_MAX = 7,
+    /* In percent. Less would be under a pixel, and a little work would look like none. */
+    HEIGHT_MIN = 5,
 };
 
 static uint64_t length_of(const struct summary_node *node)
@@ -47,8 +49,8 @@ static void write_strip(const struct gpu_use *use, const char *label, uint64_t s
             (double)MAX(length_ns, 1) / (double)step_ns);
     for (uint64_t step = 0; step * step_ns < length_ns; step++) {
         double room_ns = (double)MIN(step_ns, length_ns - step * step_ns) * use->gpus;
-        /* Rounded up, so that a little work is not drawn as none. */
-        fprintf(out, "V%.0fh1", 100 - ceil(100 * use->steps[step] / room_ns));
+        double height = ceil(100 * use->steps[step] / room_ns);
+        fprintf(out, "V%.0fh1", 100 - (height > 0 ? MAX(height, HEIGHT_MIN) : 0));
     }
     fprintf(out, "V100z\"/></svg></div><b>%s</b>\n", html_percent(gpu_use_percent(use)).text);
 }
