@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/input/naming.h"
 
 enum {
     SHOWN_TEXT_MAX = 120
@@ -68,6 +69,18 @@ static void describe(GString *out, const struct event *wanted, const struct ctf_
     }
 }
 
+/*
+ * The GPU of a copy to the host can be inferred, where the database has lost it. Traces exist that
+ * say "unknown" there, as the database does.
+ */
+static bool may_be_unknown(const struct event *wanted, const struct field *field)
+{
+    return field->offset == offsetof(struct event, agent) &&
+           event_classes[wanted->type].channel == CHANNEL_memory_copy &&
+           naming_direction(wanted->name) == DEVICE_TO_HOST &&
+           (!event_is_start(wanted->type) || strcmp(wanted->src_agent_type, "GPU") != 0);
+}
+
 static bool field_matches(const struct event *wanted, const struct ctf_event *found, unsigned index)
 {
     const struct field *field = &event_classes[wanted->type].fields[index];
@@ -75,8 +88,10 @@ static bool field_matches(const struct event *wanted, const struct ctf_event *fo
     union field_value value;
     if (!ctf_field(found, index, &value))
         return false;
-    return field->type == FIELD_text ? strcmp(value.text, expected.text) == 0
-                                     : value.number == expected.number;
+    if (field->type == FIELD_text)
+        return strcmp(value.text, expected.text) == 0;
+    return value.number == expected.number ||
+           ((int64_t)value.number == EVENT_UNKNOWN && may_be_unknown(wanted, field));
 }
 
 static bool is_same_row(const struct ctf_event *found, const void *context)

@@ -250,6 +250,16 @@ def test_a_copy_to_the_host_whose_source_is_lost(program, gpus, agent):
     assert [event["agent"] for event in trace.named("memory_copy_start")] == [agent, -1]
 
 
+def test_a_trace_that_leaves_that_source_unknown_verifies(program):
+    with Run(program.work / "run.db") as run:
+        run.copy(T, T + 1, GPU1, CPU, 8, src_agent_id=CPU)
+    assert program.replay(run.path)[1].named("memory_copy_end")[0]["agent"] == -1
+    with closing(sqlite3.connect(run.path)) as db:
+        db.executescript(f"DELETE FROM {run.table('info_agent')} WHERE id = {GPU0}")
+    report = program.report("verify", run.path, "trace", status=1)
+    assert report["differences"] and all("rocm_info:" in d["event"] for d in report["differences"])
+
+
 def test_more_names_than_fit_in_memory(program):
     with Run(program.work / "run.db") as run:
         for i in range(6000):
