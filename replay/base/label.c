@@ -23,6 +23,15 @@ struct label label_count(uint64_t count)
     return label;
 }
 
+struct label label_many(uint64_t count, const char *noun)
+{
+    const char *ending = g_str_has_suffix(noun, "s") ? "es" : "s";
+    struct label label;
+    g_snprintf(label.text, sizeof label.text, "%s %s%s", label_count(count).text, noun,
+               count == 1 ? "" : ending);
+    return label;
+}
+
 /* In the largest of `units` that fits. Each is `step` times the one before, and NULL ends them. */
 static struct label scaled(double amount, double step, const char *const *units, bool is_whole)
 {

@@ -15,6 +15,9 @@ struct label label_bytes(uint64_t bytes);         /* 4.00 MiB */
 struct label label_rate(double bytes_per_second); /* 1.23 GB/s */
 struct label label_exact(double real); /* As few digits as give the same number back: 0.1, 2.0 */
 
+/* "1 event" or "1,234 events", from the singular of a regular noun. */
+struct label label_many(uint64_t count, const char *noun);
+
 /* ISO 8601, in UTC. */
 struct label wall_time_label(int64_t unix_ns);
 

@@ -171,10 +171,9 @@ static void print_gpu(const struct idle_node *node, const struct idle_gpu *gpu)
         print_line("%s%s was never idle in %s.", gpu_label(node, gpu).text, name,
                    label_duration(span_ns).text);
     } else {
-        print_line("%s%s was idle for %s of %s (%.1f%%), in %s gap%s.", gpu_label(node, gpu).text,
-                   name, label_duration(gpu->idle_ns).text, label_duration(span_ns).text,
-                   percent(gpu->idle_ns, span_ns), label_count(gpu->gaps).text,
-                   gpu->gaps == 1 ? "" : "s");
+        print_line("%s%s was idle for %s of %s (%.1f%%), in %s.", gpu_label(node, gpu).text, name,
+                   label_duration(gpu->idle_ns).text, label_duration(span_ns).text,
+                   percent(gpu->idle_ns, span_ns), label_many(gpu->gaps, "gap").text);
     }
     print_edges(node, gpu);
     if (gpu->idle_ns == 0)

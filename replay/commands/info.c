@@ -89,10 +89,10 @@ static void print_text(const struct reading *reading, const GArray *holdings)
         const struct census *census = &holding->census;
         const GArray *facts = holding->inventory.facts;
         bool is_only = reading->inputs->nodes->len == 1;
-        print_line("%s%s: %s of activity, %s events to replay", is_only ? "" : "Node ",
+        print_line("%s%s: %s of activity, %s to replay", is_only ? "" : "Node ",
                    is_only ? title : holding->node->name,
                    label_duration(census->kept.last_ns - census->kept.first_ns).text,
-                   label_count(census_total_events(census)).text);
+                   label_many(census_total_events(census), "event").text);
         for (unsigned i = 0; i < facts->len; i++)
             print_fact(&g_array_index(facts, struct event, i));
         putchar('\n');

@@ -66,12 +66,12 @@ static void print_traces(const struct replay *replay)
         if (i == 0 || trace->node != trace[-1].node)
             print_clock(trace);
         struct census sum = fired(replay, trace);
-        struct label events = label_count(census_total_events(&sum));
+        struct label events = label_many(census_total_events(&sum), "event");
         if (trace->is_slice)
-            print_line("  %s: %s events, --begin %" PRIu64 " --end %" PRIu64, trace->folder,
-                       events.text, trace->slice.bounds.first_ns, trace->slice.bounds.last_ns);
+            print_line("  %s: %s, --begin %" PRIu64 " --end %" PRIu64, trace->folder, events.text,
+                       trace->slice.bounds.first_ns, trace->slice.bounds.last_ns);
         else if (trace->folder && replay->reading.inputs->nodes->len > 1)
-            print_line("  %s: %s events", trace->folder, events.text);
+            print_line("  %s: %s", trace->folder, events.text);
     }
     if (replay->empty_slices)
         print_line("Slices with no event, and so no folder: %s",
@@ -87,10 +87,11 @@ void replay_report_print(const struct replay *replay)
     g_autofree char *title = reading_title(&replay->reading);
     g_autofree char *share = g_strdup_printf("share %u/%u of ", replay->share, replay->shares);
     struct census sum = fired(replay, NULL);
-    print_line(
-        "Replayed %s%s into %s%s: %s events in %s", replay->shares > 1 ? share : "", title,
-        replay->session ? "the session " : "", replay->session ? replay->session : replay->output,
-        label_count(census_total_events(&sum)).text, label_duration(replay->elapsed_ns).text);
+    print_line("Replayed %s%s into %s%s: %s in %s", replay->shares > 1 ? share : "", title,
+               replay->session ? "the session " : "",
+               replay->session ? replay->session : replay->output,
+               label_many(census_total_events(&sum), "event").text,
+               label_duration(replay->elapsed_ns).text);
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (sum.events[channel])
             print_line("  %-18s%14s", channel_names[channel],

@@ -119,11 +119,9 @@ static int finish(void *summary, struct error *error)
 static void print_title(const struct reading *reading, const struct findings *findings)
 {
     g_autofree char *title = reading_title(reading);
-    unsigned processes = findings->processes->len;
-    unsigned nodes = findings->nodes->len;
-    print_line("%s: %s process%s on %s node%s, %s events", title, label_count(processes).text,
-               processes == 1 ? "" : "es", label_count(nodes).text, nodes == 1 ? "" : "s",
-               label_count(census_total_events(&reading->census)).text);
+    print_line("%s: %s on %s, %s", title, label_many(findings->processes->len, "process").text,
+               label_many(findings->nodes->len, "node").text,
+               label_many(census_total_events(&reading->census), "event").text);
 }
 
 static void print(const struct request *request, const struct reading *reading, struct sheet *sheet,

@@ -8,6 +8,7 @@
 
 #include "replay/base/files.h"
 #include "replay/model/vocabulary.h"
+#include "replay/trace/index.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -20,15 +21,6 @@ struct __attribute__((packed)) metadata_header {
 };
 
 #define METADATA_MAGIC 0x75d11d57U
-
-/* LTTng's index files are big-endian. An entry may have more members after these. */
-struct index_header {
-    uint32_t magic, major, minor, entry_size;
-};
-
-struct index_entry {
-    uint64_t offset, packet_bits, content_bits, begin_ns, end_ns, discarded;
-};
 
 /* `output`/ust/uid/<uid>/<bits>, or NULL if the folders on the way hold anything else. */
 static char *find_trace(const char *output)
