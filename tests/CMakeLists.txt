@@ -1,4 +1,4 @@
-foreach(subject events sorter text)
+foreach(subject events reclaim sorter text)
   add_executable(test_${subject} unit/test_${subject}.c)
   target_link_libraries(test_${subject} PRIVATE reader)
   add_test(NAME unit_${subject} COMMAND test_${subject})

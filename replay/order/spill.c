@@ -7,8 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "replay/order/reclaim.h"
+
 enum {
-    MEMORY_SIZE = 4 << 20
+    MEMORY_SIZE = 4 << 20,
+    BLOCK_SIZE = 4096,
 };
 
 /* Offsets below MEMORY_SIZE are in `memory`; the file's follow. */
@@ -19,6 +22,7 @@ struct spill {
     size_t memory_used;
     uint64_t file_used;
     int file;
+    struct reclaimer *reclaimer; /* Owned; NULL until the first release. */
 };
 
 struct spill *spill_create(const char *folder)
@@ -35,6 +39,7 @@ void spill_destroy(struct spill *spill)
 {
     if (!spill)
         return;
+    reclaimer_stop(spill->reclaimer);
     if (spill->file >= 0)
         close(spill->file);
     g_mutex_clear(&spill->lock);
@@ -56,6 +61,12 @@ static int open_nameless(const char *folder)
     return file;
 }
 
+/* A block that two appends shared would have to be rewritten, not freed, when one is released. */
+static uint64_t whole_blocks(uint64_t size)
+{
+    return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
+}
+
 static int reserve(struct spill *spill, size_t size, uint64_t *offset)
 {
     if (spill->memory_used + size <= MEMORY_SIZE) {
@@ -66,7 +77,7 @@ static int reserve(struct spill *spill, size_t size, uint64_t *offset)
     if (spill->file < 0)
         spill->file = open_nameless(spill->folder);
     *offset = MEMORY_SIZE + spill->file_used;
-    spill->file_used += size;
+    spill->file_used += whole_blocks(size);
     return spill->file < 0 ? errno : 0;
 }
 
@@ -97,9 +108,14 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
 
 void spill_release(struct spill *spill, uint64_t offset, uint64_t size)
 {
-    if (offset >= MEMORY_SIZE)
-        fallocate(spill->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)(offset - MEMORY_SIZE), (off_t)size);
+    if (offset < MEMORY_SIZE)
+        return;
+    g_mutex_lock(&spill->lock);
+    if (!spill->reclaimer)
+        spill->reclaimer = reclaimer_start(spill->file);
+    if (spill->reclaimer)
+        reclaimer_add(spill->reclaimer, offset - MEMORY_SIZE, whole_blocks(size));
+    g_mutex_unlock(&spill->lock);
 }
 
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error)

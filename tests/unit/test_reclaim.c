@@ -1,0 +1,58 @@
+#include <glib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "replay/order/reclaim.h"
+
+enum {
+    STRETCH_SIZE = 64 << 10,
+    STRETCHES = 200,
+    KEPT_EVERY = 8,
+    STRIDE = 77, /* Shares no factor with STRETCHES. */
+};
+
+static uint64_t bytes_held(int file)
+{
+    struct stat status;
+    g_assert_cmpint(fstat(file, &status), ==, 0);
+    return (uint64_t)status.st_blocks * 512;
+}
+
+static void test_frees_what_it_is_given_and_no_more(void)
+{
+    static uint8_t bytes[STRETCH_SIZE];
+    static uint8_t wanted[STRETCH_SIZE];
+    int file = memfd_create("stretches", MFD_CLOEXEC);
+    memset(bytes, 1, sizeof bytes);
+    for (unsigned i = 0; i < STRETCHES; i++)
+        g_assert_cmpint(write(file, bytes, sizeof bytes), ==, sizeof bytes);
+
+    struct reclaimer *reclaimer = reclaimer_start(file);
+    for (uint64_t i = 0; i < STRETCHES; i++) {
+        uint64_t stretch = i * STRIDE % STRETCHES;
+        if (stretch % KEPT_EVERY != 0)
+            reclaimer_add(reclaimer, stretch * STRETCH_SIZE, STRETCH_SIZE);
+    }
+    gint64 deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
+    while (bytes_held(file) > (uint64_t)STRETCHES / KEPT_EVERY * STRETCH_SIZE) {
+        g_assert_cmpint(g_get_monotonic_time(), <, deadline);
+        g_usleep(1000);
+    }
+    reclaimer_stop(reclaimer);
+
+    for (off_t i = 0; i < STRETCHES; i++) {
+        memset(wanted, i % KEPT_EVERY == 0, sizeof wanted);
+        g_assert_cmpint(pread(file, bytes, sizeof bytes, i * STRETCH_SIZE), ==, sizeof bytes);
+        g_assert_cmpmem(bytes, sizeof bytes, wanted, sizeof wanted);
+    }
+    close(file);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/reclaim/exact", test_frees_what_it_is_given_and_no_more);
+    return g_test_run();
+}
