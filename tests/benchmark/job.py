@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from run import new_trace, replay_peak, replay_seconds
-from timing import Bench, Target, main, make_parser
+from timing import Bench, Target, main, make_parser, seconds_of
 
 TIMED = ("region", "kernel_dispatch", "memory_copy", "memory_allocate", "sample")
 BYTES_PER_FILE = 10**9
@@ -85,17 +85,25 @@ def replay_job(bench: Bench, job: Path) -> tuple[int, float]:
     return result["events"], peak
 
 
+def one_of_ten_seconds(bench: Bench, database: Path) -> float:
+    """The mean of ten replays whose traces stay, and so need as much room as one of ten times."""
+    traces = new_trace(bench)
+    replay: list[str | Path] = [bench.program, "replay", database, "-o"]
+    return sum(seconds_of(*replay, traces / str(number)) for number in range(10)) / 10
+
+
 def measure(bench: Bench) -> list[Target]:
     database = bench.database()
     events, _ = replay_peak(bench, database)
     tenfold: Path = bench.options.tenfold or bench.generate("tenfold.db", 10 * events)
-    whole, window, longer = bench.medians(
+    whole, window, longer, one_of_ten = bench.medians(
         {
             "replay": lambda: replay_seconds(bench, database),
             "--begin 50% --end 51%": lambda: replay_seconds(
                 bench, database, "--begin", "50%", "--end", "51%"
             ),
             "ten times the rows": lambda: replay_seconds(bench, tenfold),
+            "one of ten replays, all kept": lambda: one_of_ten_seconds(bench, database),
         }
     )
     (bench.work / "tenfold.db").unlink(missing_ok=True)
@@ -104,6 +112,7 @@ def measure(bench: Bench) -> list[Target]:
     targets: list[Target] = [
         ("a 1% window / the whole replay", window / whole, 0.35),
         ("ten times the rows / the replay", longer / whole, 11),
+        ("the same / one of ten replays", longer / one_of_ten, 11),
         ("peak MiB with rows in random order", mixed_peak, 128),
         ("events lost with rows in random order", abs(events - mixed_events), 0),
     ]
