@@ -132,7 +132,8 @@ EXPORTED int clock_gettime(clockid_t clock, struct timespec *time)
 
 /*
  * The session daemon seeds its hash tables with its first reading of the date, and numbers channels
- * in their order there. Babeltrace settles equal times by that number. This seed puts `info` first.
+ * in their order there. Babeltrace settles equal times by that number. In 2.13, this seed puts
+ * `info` first.
  */
 EXPORTED time_t time(time_t *result)
 {
