@@ -1,45 +1,43 @@
-# A library for each group of folders. Each may use only those above it.
-function(sources_of variable)
-  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
-  list(FILTER found EXCLUDE REGEX "/(isolation|clock_plugin)\\.c$")
-  set(${variable} ${found} PARENT_SCOPE)
-endfunction()
+# These two small libraries are loaded into LTTng's own daemons.
+add_library(rocm-lttng-preload SHARED lttng/preload.c)
+target_link_libraries(rocm-lttng-preload PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(rocm-lttng-preload PRIVATE ${URCU_INCLUDE_DIRS})
 
-add_library(rocm-lttng-isolation SHARED session/isolation.c)
-target_link_libraries(rocm-lttng-isolation PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(rocm-lttng-isolation PRIVATE ${URCU_INCLUDE_DIRS})
-
-add_library(rocm-lttng-clock MODULE session/clock_plugin.c)
-target_link_libraries(rocm-lttng-clock PRIVATE rocm-lttng-isolation ${LTTNG_UST_COMMON})
+add_library(rocm-lttng-clock MODULE lttng/clock_plugin.c)
+target_link_libraries(rocm-lttng-clock PRIVATE rocm-lttng-preload ${LTTNG_UST_COMMON})
 target_include_directories(rocm-lttng-clock PRIVATE ${LTTNG_UST_INCLUDE_DIRS})
 set_target_properties(rocm-lttng-clock PROPERTIES INSTALL_RPATH $ORIGIN)
 
-# These two link no part of LTTng.
-sources_of(sources base model order filter input)
-add_library(reader STATIC ${sources})
-target_link_libraries(reader PUBLIC PkgConfig::GLIB PkgConfig::JSON PkgConfig::SQLITE
-  PkgConfig::URCU PkgConfig::YAML Threads::Threads m sanitizers)
+# Only libiberty's demangler is used, whose licence allows linking it into any program.
+find_library(IBERTY iberty REQUIRED)
+find_path(IBERTY_HEADERS libiberty/demangle.h REQUIRED)
 
-sources_of(sources trace clock)
-add_library(clock STATIC ${sources})
-target_link_libraries(clock PUBLIC reader PkgConfig::BABELTRACE)
-set_target_properties(reader clock PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Everything below the command line is one internal library. It is static, so the plugin and the
+# unit tests take only the parts that they call, and need no LTTng.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/replay/(cli|plugin)/[^/]*$|/lttng/(preload|clock_plugin)\\.c$")
+add_library(core STATIC ${sources})
+set_target_properties(core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(core SYSTEM PRIVATE ${IBERTY_HEADERS} ${LTTNG_CTL_INCLUDE_DIRS})
+target_compile_definitions(core PUBLIC ROCM_LTTNG_VERSION="${PROJECT_VERSION}"
+  $<$<VERSION_GREATER_EQUAL:${BABELTRACE_VERSION},2.1>:HAVE_MIP_1>)
+target_link_libraries(core PUBLIC PkgConfig::BABELTRACE PkgConfig::GLIB PkgConfig::JSON
+  PkgConfig::SQLITE PkgConfig::URCU PkgConfig::YAML ${IBERTY} Threads::Threads m sanitizers)
 
-sources_of(sources session)
-add_library(session STATIC ${sources})
-target_link_libraries(session PUBLIC
-  clock rocm-lttng-isolation PkgConfig::LTTNG_CTL ${CMAKE_DL_LIBS})
-add_dependencies(session rocm-lttng-clock rocm-lttng-guest rocm-lttng-providers)
+# A program that calls into the library's lttng/ folder links this instead.
+add_library(core-with-lttng INTERFACE)
+target_link_libraries(core-with-lttng INTERFACE
+  core rocm-lttng-preload PkgConfig::LTTNG_CTL ${CMAKE_DL_LIBS})
+add_dependencies(core-with-lttng rocm-lttng-clock rocm-lttng-user-providers rocm-lttng-providers)
 
-sources_of(sources cli)
+# The fuzz targets and the benchmark use the option parser too, so main() is apart from it.
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(cli STATIC ${sources})
-target_link_libraries(cli PUBLIC reader)
+target_link_libraries(cli PUBLIC core)
 
-sources_of(sources analysis output commands)
-add_executable(rocm-lttng ${sources})
-target_link_libraries(rocm-lttng PRIVATE cli session)
-target_compile_definitions(rocm-lttng PRIVATE ROCM_LTTNG_VERSION="${PROJECT_VERSION}")
+add_executable(rocm-lttng cli/main.c)
+target_link_libraries(rocm-lttng PRIVATE cli core-with-lttng)
 file(RELATIVE_PATH bin_to_modules
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rocm-lttng)
 set_target_properties(rocm-lttng PROPERTIES
@@ -47,8 +45,9 @@ set_target_properties(rocm-lttng PROPERTIES
   INSTALL_RPATH $ORIGIN/${bin_to_modules})
 
 install(TARGETS rocm-lttng)
-install(TARGETS rocm-lttng-clock rocm-lttng-isolation DESTINATION ${MODULE_DIR})
+install(TARGETS rocm-lttng-clock rocm-lttng-preload DESTINATION ${MODULE_DIR})
 
+# A folder that needs a further library, or builds a target of its own, has its own CMakeLists.txt.
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
 foreach(part ${parts})
   get_filename_component(part ${part} DIRECTORY)

@@ -1,7 +1,9 @@
-foreach(subject events reclaim sorter text)
-  add_executable(test_${subject} unit/test_${subject}.c)
-  target_link_libraries(test_${subject} PRIVATE reader)
-  add_test(NAME unit_${subject} COMMAND test_${subject})
+file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
+foreach(unit ${units})
+  get_filename_component(name ${unit} NAME_WE)
+  add_executable(${name} ${unit})
+  target_link_libraries(${name} PRIVATE core)
+  add_test(NAME unit_${name} COMMAND ${name})
 endforeach()
 
 add_subdirectory(fuzz)
@@ -13,7 +15,7 @@ add_executable(trainer standin/trainer.c)
 target_link_libraries(trainer PRIVATE PkgConfig::GLIB PkgConfig::SQLITE)
 
 add_executable(floor benchmark/floor.c)
-target_link_libraries(floor PRIVATE cli session)
+target_link_libraries(floor PRIVATE cli core-with-lttng)
 
 # Last, so that the log ends with the names of the cases that failed.
 add_subdirectory(integration)

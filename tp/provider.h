@@ -17,11 +17,11 @@
 #define TP_FIELD_real(field) lttng_ust_field_float(double, field, source->field)
 #define TP_FIELD_text(field) lttng_ust_field_string(field, source->field)
 
-#ifdef GUEST_PROVIDERS
-#include "tp/guest.h"
+#ifdef USER_SESSION_PROVIDERS
+#include "tp/user_hooks.h"
 #define TP_DB_TIME lttng_ust_field_integer(uint64_t, db_time, source->time)
 /* A probe tells its caller nothing. This goes into the line where it asks a buffer for room. */
-#define event_reserve(context) event_reserve(context) < 0 ? guest_count_discard() : 0
+#define event_reserve(context) event_reserve(context) < 0 ? user_session_count_discard() : 0
 #else
 #define TP_DB_TIME
 #endif

@@ -1,11 +1,11 @@
 #include "replay/analysis/devices.h"
 
-#include "replay/analysis/legend.h"
-#include "replay/order/place.h"
+#include "replay/analysis/info_index.h"
+#include "replay/model/entity_key.h"
 
 /* What one run calls a GPU. */
 struct alias {
-    struct place place;
+    struct entity_key place;
     int32_t absolute_index; /* The first agent is a CPU, so 0 says nothing. */
     const char *name;       /* Or NULL. */
     struct device *device;  /* Borrowed; NULL until it has work. */
@@ -20,7 +20,7 @@ struct devices {
 struct devices *devices_create(void)
 {
     struct devices *devices = g_new(struct devices, 1);
-    *devices = (struct devices){place_table_new(g_free), g_ptr_array_new_with_free_func(g_free),
+    *devices = (struct devices){entity_table_new(g_free), g_ptr_array_new_with_free_func(g_free),
                                 g_string_chunk_new(256)};
     return devices;
 }
@@ -35,8 +35,8 @@ void devices_destroy(struct devices *devices)
 
 static struct alias *alias_of(struct devices *devices, uint32_t run, int32_t agent)
 {
-    return place_table_get(devices->aliases, &(struct place){run, .agent = agent},
-                           sizeof(struct alias));
+    return entity_table_get(devices->aliases, &(struct entity_key){run, .agent = agent},
+                            sizeof(struct alias));
 }
 
 void devices_describe(struct devices *devices, const struct event *agent)
@@ -46,8 +46,8 @@ void devices_describe(struct devices *devices, const struct event *agent)
     struct alias *alias = alias_of(devices, agent->run, agent->agent);
     if (agent->absolute_index > 0)
         alias->absolute_index = agent->absolute_index;
-    const char *name = legend_is_given(agent->product_name) ? agent->product_name : agent->name;
-    if (legend_is_given(name))
+    const char *name = info_index_is_given(agent->product_name) ? agent->product_name : agent->name;
+    if (info_index_is_given(name))
         alias->name = g_string_chunk_insert_const(devices->names, name);
 }
 

@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_DEVICES_H
 #define ROCM_LTTNG_ANALYSIS_DEVICES_H
 
-#include "replay/model/vocabulary.h"
+#include "replay/model/event_class.h"
 
 struct device {
     unsigned index;         /* They count from 0, in the order found. */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "replay/cli/mistake.h"
-#include "replay/cli/print.h"
+#include "replay/base/print.h"
+#include "replay/cli/option_hints.h"
 
 enum {
     HELP_COLUMN = 27,

@@ -2,9 +2,9 @@
 #ifndef ROCM_LTTNG_CLOCK_ANCHOR_H
 #define ROCM_LTTNG_CLOCK_ANCHOR_H
 
-#include "replay/model/census.h"
 #include "replay/model/origin.h"
-#include "replay/model/reference.h"
+#include "replay/model/read_stats.h"
+#include "replay/model/reference_clock.h"
 
 /* clang-format off */
 

@@ -4,8 +4,8 @@
 
 #include "replay/clock/anchor.h"
 #include "replay/clock/shift.h"
+#include "replay/ctf/reference.h"
 #include "replay/input/reader.h"
-#include "replay/trace/reference.h"
 
 /* What the user has asked for. Starts zeroed. */
 struct clock_wish {

@@ -104,9 +104,9 @@ int filter_set(struct filter *filter, enum filter_key key, const char *value, st
     case FILTER_min_duration:
         return duration_parse(value, &filter->min_duration_ns, error);
     case FILTER_begin:
-        return moment_parse(&filter->begin, value, error);
+        return time_expr_parse(&filter->begin, value, error);
     case FILTER_end:
-        return moment_parse(&filter->end, value, error);
+        return time_expr_parse(&filter->end, value, error);
     case FILTER_no_args:
         filter->drops_args = true;
         return 0;
@@ -119,8 +119,8 @@ void filter_clear(struct filter *filter)
 {
     for (unsigned key = 0; key < FILTER_KEY_COUNT; key++)
         g_clear_pointer(&filter->terms[key], g_array_unref);
-    moment_clear(&filter->begin);
-    moment_clear(&filter->end);
+    time_expr_clear(&filter->begin);
+    time_expr_clear(&filter->end);
     g_clear_pointer(&filter->seen_names, g_hash_table_destroy);
     *filter = (struct filter){0};
 }

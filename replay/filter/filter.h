@@ -2,8 +2,8 @@
 #ifndef ROCM_LTTNG_FILTER_FILTER_H
 #define ROCM_LTTNG_FILTER_FILTER_H
 
-#include "replay/filter/moment.h"
-#include "replay/model/vocabulary.h"
+#include "replay/filter/time_expr.h"
+#include "replay/model/event_class.h"
 
 /* clang-format off */
 
@@ -47,7 +47,7 @@ struct filter {
     uint32_t included, excluded;     /* A bit for each channel. */
     GArray *terms[FILTER_KEY_COUNT]; /* Owned; NULL, or of `struct term`. */
     uint64_t min_duration_ns;
-    struct moment begin, end; /* The reader turns these into each node's window. */
+    struct time_expr begin, end; /* The reader turns these into each node's window. */
     bool drops_args;
 
     GMutex lock;            /* Guards `seen_names`. */

@@ -9,7 +9,7 @@
 struct finder {
     GArray *files;
     GHashTable *folders; /* Those entered: a link may lead back to one. */
-    struct census *census;
+    struct read_stats *stats;
     struct progress *progress;
 };
 
@@ -33,7 +33,7 @@ static int add_package(struct finder *finder, const char *index, struct error *e
     struct error fault = {0};
     int status = package_read(index, files, &fault);
     if (status < 0)
-        census_fault_from(finder->census, index, &fault);
+        read_stats_fault_from(finder->stats, index, &fault);
     for (unsigned i = 0; i < files->len; i++) {
         if (add_file(finder, files->pdata[i], true, error) < 0)
             return -1;
@@ -55,7 +55,7 @@ static int add_folder(struct finder *finder, const char *folder, struct error *e
     if (access(folder, R_OK | X_OK) < 0) {
         struct error fault = {0};
         error_add_errno(&fault, "cannot search it");
-        census_fault_from(finder->census, folder, &fault);
+        read_stats_fault_from(finder->stats, folder, &fault);
         return 0;
     }
     g_autofree char *index = g_build_filename(folder, PACKAGE_INDEX, NULL);
@@ -82,13 +82,13 @@ static int add_path(struct finder *finder, const char *path, bool is_named, stru
                     error);
 }
 
-GArray *finder_search(const char *const *paths, struct census *census, struct progress *progress,
+GArray *finder_search(const char *const *paths, struct read_stats *stats, struct progress *progress,
                       struct error *error)
 {
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct found));
     g_autoptr(GHashTable) folders = files_visits_create();
     g_array_set_clear_func(files, found_clear);
-    struct finder finder = {files, folders, census, progress};
+    struct finder finder = {files, folders, stats, progress};
     for (; *paths; paths++) {
         if (add_path(&finder, *paths, true, error) < 0)
             return NULL;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "replay/base/progress.h"
-#include "replay/model/census.h"
+#include "replay/model/read_stats.h"
 
 enum {
     FOUND_FILES_MAX = 1000000
@@ -20,7 +20,7 @@ struct found {
  * Of `struct found`: in the order given, and sorted within a folder. A folder or an index that
  * cannot be read is a fault in the census. The caller unrefs it. NULL on failure.
  */
-GArray *finder_search(const char *const *paths, struct census *census, struct progress *progress,
+GArray *finder_search(const char *const *paths, struct read_stats *stats, struct progress *progress,
                       struct error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "replay/input/rocpd/rocpd.h"
 #include "replay/input/rpd/rpd.h"
-#include "replay/input/text/text.h"
+#include "replay/input/text_log/text_log.h"
 
 /* Legacy RPD comes before rocpd, since some of their tables share names. */
 static const struct format *const formats[] = {&rpd_format, &rocpd_format, &text_format};

@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_INPUT_FORMAT_H
 #define ROCM_LTTNG_INPUT_FORMAT_H
 
-#include "replay/input/intake.h"
+#include "replay/input/event_sink.h"
 #include "replay/input/probe.h"
 #include "replay/model/origin.h"
 
@@ -16,7 +16,7 @@ struct load {
     unsigned index; /* Of the run in its file. */
     uint32_t run;   /* For the events' field. */
     unsigned workers;
-    struct intake *const *intakes; /* One for each worker. */
+    struct event_sink *const *sinks; /* One for each worker. */
     struct progress *progress;
     const char *temp_dir;
     int64_t boottime_lead_ns; /* For a run with two clocks: see reader_set_boottime_lead(). */
@@ -35,7 +35,7 @@ struct format {
     bool (*recognises)(const struct probe *probe);
 
     /* Quick, whatever the file's size. The pool outlasts the file. NULL on failure. */
-    void *(*open)(const struct probe *probe, struct pool *pool, struct error *error);
+    void *(*open)(const struct probe *probe, struct string_pool *pool, struct error *error);
     void (*close)(void *file);
 
     /* NULL past the file's last run. The reader fills in the file's time and size. */
@@ -44,7 +44,7 @@ struct format {
     /*
      * Gives every sound row to an intake, and accounts for every other in an intake's census. What
      * is stored must not depend on the number of workers. On failure the whole run is dropped, so
-     * damage that leaves sound rows is a census_fault() instead.
+     * damage that leaves sound rows is a read_stats_fault() instead.
      */
     int (*load)(void *file, const struct load *load, struct error *error);
 

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "replay/base/job.h"
 #include "replay/base/units.h"
+#include "replay/base/worker_thread.h"
 #include "replay/input/finder.h"
 #include "replay/input/nodes.h"
-#include "replay/input/survey.h"
+#include "replay/input/prescan.h"
 
 /* What a look at one file has shown. With neither member, it is not for us. */
 struct description {
@@ -19,7 +19,7 @@ struct opening {
     const struct read_settings *settings;
     GArray *found;
     struct description *descriptions;
-    struct pool *pool;
+    struct string_pool *pool;
     GMutex lock; /* Guards the inputs' texts and `runs`. */
     unsigned runs;
 };
@@ -31,7 +31,7 @@ void inputs_close(struct inputs *inputs)
     g_clear_pointer(&inputs->nodes, g_ptr_array_unref);
     g_ptr_array_unref(inputs->runs);
     g_array_unref(inputs->duplicates);
-    census_clear(&inputs->census);
+    read_stats_clear(&inputs->stats);
     g_string_chunk_free(inputs->texts);
     g_free(inputs);
 }
@@ -102,7 +102,7 @@ static void gather(struct opening *opening, GPtrArray *runs, struct error *first
             g_ptr_array_extend_and_steal(runs, description->runs);
         if (!description->fault)
             continue;
-        census_fault_from(&inputs->census, path, description->fault);
+        read_stats_fault_from(&inputs->stats, path, description->fault);
         if (!first->depth) {
             *first = *description->fault;
             error_add(first, "cannot read %s", path);
@@ -125,7 +125,7 @@ static int digest(struct kept *kept, const struct read_settings *settings, struc
     struct error fault = {0};
     if (!kept->digest_status)
         kept->digest_status =
-            survey_digest(kept->run, settings, &kept->digest, &fault) < 0 ? -1 : 1;
+            prescan_digest(kept->run, settings, &kept->digest, &fault) < 0 ? -1 : 1;
     if (fault.is_fatal)
         *error = fault;
     return fault.is_fatal ? -1 : 0;
@@ -184,8 +184,8 @@ static int refuse(const struct inputs *inputs, const char *const *paths, struct 
         *error = *first;
         return -1;
     }
-    if (inputs->census.faults) {
-        const struct fault *fault = &g_array_index(inputs->census.faults, struct fault, 0);
+    if (inputs->stats.faults) {
+        const struct fault *fault = &g_array_index(inputs->stats.faults, struct fault, 0);
         error_add(error, "%s", fault->message);
         return fail(error, "cannot read %s", fault->input);
     }
@@ -197,19 +197,19 @@ static int refuse(const struct inputs *inputs, const char *const *paths, struct 
 static int fill(struct inputs *inputs, const char *const *paths,
                 const struct read_settings *settings, struct error *error)
 {
-    g_autoptr(GArray) found = finder_search(paths, &inputs->census, settings->progress, error);
+    g_autoptr(GArray) found = finder_search(paths, &inputs->stats, settings->progress, error);
     if (!found)
         return -1;
     g_autofree struct description *descriptions = g_new0(struct description, found->len);
-    struct opening opening = {inputs, settings, found, descriptions, .pool = pool_create()};
+    struct opening opening = {inputs, settings, found, descriptions, .pool = string_pool_create()};
     progress_begin(settings->progress, "opening", found->len);
-    int status = job_spread(read_workers(settings), found->len, describe, &opening, error);
-    pool_destroy(opening.pool);
+    int status = parallel_for(read_workers(settings), found->len, describe, &opening, error);
+    string_pool_destroy(opening.pool);
 
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
     struct error first = {0};
     gather(&opening, runs, &first);
-    if (status == 0 && (runs->len == 0 || (settings->is_strict && inputs->census.faults)))
+    if (status == 0 && (runs->len == 0 || (settings->is_strict && inputs->stats.faults)))
         return refuse(inputs, paths, &first, error);
     if (status < 0 || drop_repeats(inputs, runs, settings, error) < 0)
         return -1;

@@ -9,13 +9,13 @@ struct duplicate {
 };
 
 struct inputs {
-    GPtrArray *nodes;     /* Owned: of `struct node`, by name; never empty. */
-    GPtrArray *runs;      /* Owned: of `struct run`, by number. */
-    GArray *duplicates;   /* Owned: one for each run that was left out as a repeat. */
-    unsigned files;       /* That hold the runs. */
-    unsigned other_files; /* Found in folders, and no profiler's output. */
-    struct census census; /* Only faults: the files that cannot be read. */
-    GStringChunk *texts;  /* Owned. */
+    GPtrArray *nodes;        /* Owned: of `struct node`, by name; never empty. */
+    GPtrArray *runs;         /* Owned: of `struct run`, by number. */
+    GArray *duplicates;      /* Owned: one for each run that was left out as a repeat. */
+    unsigned files;          /* That hold the runs. */
+    unsigned other_files;    /* Found in folders, and no profiler's output. */
+    struct read_stats stats; /* Only faults: the files that cannot be read. */
+    GStringChunk *texts;     /* Owned. */
 };
 
 /*

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "replay/input/database.h"
+#include "replay/sqlite/database.h"
 
 /* Starts zeroed. */
 struct probe {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "replay/input/survey.h"
-#include "replay/order/handoff.h"
+#include "replay/input/prescan.h"
+#include "replay/sort/handoff.h"
 
 struct reader {
     const struct node *node;              /* Borrowed. */
@@ -12,9 +12,9 @@ struct reader {
     struct cut cut;
     bool reads_once;
 
-    struct pool *pool;     /* Owned. */
-    struct sorter *sorter; /* Owned. */
-    struct census census;
+    struct string_pool *pool; /* Owned. */
+    struct sorter *sorter;    /* Owned. */
+    struct read_stats stats;
     struct window window;
     struct slices slices;
     const struct slice *slice; /* The one that is selected, or NULL. */
@@ -47,9 +47,9 @@ static void unload(struct reader *reader)
     reader_rewind(reader);
     reader->slice = NULL;
     slices_clear(&reader->slices);
-    census_clear(&reader->census);
+    read_stats_clear(&reader->stats);
     g_clear_pointer(&reader->sorter, sorter_destroy);
-    g_clear_pointer(&reader->pool, pool_destroy);
+    g_clear_pointer(&reader->pool, string_pool_destroy);
 }
 
 void reader_close(struct reader *reader)
@@ -88,8 +88,8 @@ static int plan_slices(struct reader *reader, struct window extent, struct error
 static int narrow_to_share(struct reader *reader, struct window *window, struct error *error)
 {
     struct window extent;
-    if (survey_extent(reader->node->runs, reader->settings, reader->boottime_lead_ns, &extent,
-                      error) < 0 ||
+    if (prescan_extent(reader->node->runs, reader->settings, reader->boottime_lead_ns, &extent,
+                       error) < 0 ||
         plan_slices(reader, extent, error) < 0)
         return -1;
     const GArray *list = reader->slices.list;
@@ -106,34 +106,34 @@ int reader_load(struct reader *reader, struct error *error)
     const GPtrArray *runs = reader->node->runs;
     bool cuts = reader->cut.count || reader->cut.every_ns;
     unload(reader);
-    if (survey_window(runs, settings, reader->boottime_lead_ns, &reader->window, error) < 0)
+    if (prescan_window(runs, settings, reader->boottime_lead_ns, &reader->window, error) < 0)
         return -1;
     struct window window = reader->window;
     if (cuts && reader->cut.shares > 1 && narrow_to_share(reader, &window, error) < 0)
         return -1;
 
-    reader->pool = pool_create();
+    reader->pool = string_pool_create();
     reader->sorter = sorter_create(settings->temp_dir);
-    struct sink sink = {settings->filter, window, reader->pool, reader->sorter,
-                        .allocations = sorter_create(settings->temp_dir)};
+    struct sink_config config = {settings->filter, window, reader->pool, reader->sorter,
+                                 .allocations = sorter_create(settings->temp_dir)};
     int status =
-        runs_load(runs, &(struct run_order){settings, sink, reader->boottime_lead_ns, false},
-                  &reader->census, error);
-    sorter_destroy(sink.allocations);
+        runs_load(runs, &(struct run_order){settings, config, reader->boottime_lead_ns, false},
+                  &reader->stats, error);
+    sorter_destroy(config.allocations);
     if (status < 0 ||
         sorter_seal(reader->sorter, read_workers(settings), settings->progress, error) < 0)
         return -1;
     if (!cuts)
         return 0;
-    if (!reader->slices.list && plan_slices(reader, reader->census.extent, error) < 0)
+    if (!reader->slices.list && plan_slices(reader, reader->stats.extent, error) < 0)
         return -1;
     return slices_fill(&reader->slices, reader->sorter, reader->pool, settings->temp_dir,
                        settings->progress, error);
 }
 
-const struct census *reader_census(const struct reader *reader)
+const struct read_stats *reader_stats(const struct reader *reader)
 {
-    return &reader->census;
+    return &reader->stats;
 }
 
 struct window reader_window(const struct reader *reader)
@@ -145,13 +145,12 @@ struct window reader_extent(const struct reader *reader)
 {
     /* With no timed row, the info events still need a time. */
     uint64_t exit_ns = MAX(reader->node->origin.exit_ns, 1);
-    return reader->census.extent.first_ns ? reader->census.extent
-                                          : (struct window){exit_ns, exit_ns};
+    return reader->stats.extent.first_ns ? reader->stats.extent : (struct window){exit_ns, exit_ns};
 }
 
-static const struct census *played(const struct reader *reader)
+static const struct read_stats *played(const struct reader *reader)
 {
-    return reader->slice ? &reader->slice->census : &reader->census;
+    return reader->slice ? &reader->slice->stats : &reader->stats;
 }
 
 struct window reader_span(const struct reader *reader)
@@ -206,9 +205,9 @@ static int next_batch(struct reader *reader, struct error *error)
         reader->yielded += batch->count;
         return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
     }
-    if (status == 0 && reader->yielded != census_total_events(played(reader)))
+    if (status == 0 && reader->yielded != read_stats_total_events(played(reader)))
         return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
-                    census_total_events(played(reader)), reader->yielded);
+                    read_stats_total_events(played(reader)), reader->yielded);
     return status;
 }
 

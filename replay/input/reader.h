@@ -6,7 +6,7 @@
 #define ROCM_LTTNG_INPUT_READER_H
 
 #include "replay/input/nodes.h"
-#include "replay/order/slices.h"
+#include "replay/sort/slices.h"
 
 struct reader;
 
@@ -27,7 +27,7 @@ int reader_load(struct reader *reader, struct error *error);
 
 /* The functions below need a loaded reader. */
 
-const struct census *reader_census(const struct reader *reader);
+const struct read_stats *reader_stats(const struct reader *reader);
 
 /* What --begin and --end came to on this node. An edge that was not given is WINDOW_ALL's. */
 struct window reader_window(const struct reader *reader);

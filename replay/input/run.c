@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-G_STATIC_ASSERT((uint64_t)(RUNS_MAX + 1) * INTAKE_TASKS_MAX <= UINT32_MAX);
+G_STATIC_ASSERT((uint64_t)(RUNS_MAX + 1) * EVENT_SINK_TASKS_MAX <= UINT32_MAX);
 
 struct loader {
     const struct run_order *order;
-    struct intake *intakes[WORKERS_MAX];
+    struct event_sink *sinks[WORKERS_MAX];
     unsigned workers;
     const struct run *opened; /* A run of the one file that is open, or NULL. */
     void *file;               /* Owned. */
@@ -39,7 +39,7 @@ static int open_file(struct loader *loader, const struct run *run, struct error 
     struct probe probe = {0};
     loader->opened = run;
     if (probe_file(&probe, run->path, true, error) == 0 && run->format->recognises(&probe))
-        loader->file = run->format->open(&probe, loader->order->sink.pool, error);
+        loader->file = run->format->open(&probe, loader->order->config.pool, error);
     probe_clear(&probe);
     if (loader->file && run->format->origin(loader->file, run->index))
         return 0;
@@ -47,24 +47,24 @@ static int open_file(struct loader *loader, const struct run *run, struct error 
 }
 
 static int load_run(struct loader *loader, const struct run *run, uint32_t first_part,
-                    struct census *census, struct error *error)
+                    struct read_stats *stats, struct error *error)
 {
     const struct run_order *order = loader->order;
     for (unsigned i = 0; i < loader->workers; i++) {
-        loader->intakes[i]->first_part = first_part;
-        loader->intakes[i]->is_strict = order->settings->is_strict;
-        loader->intakes[i]->lead_ns = run->origin.is_monotonic ? order->boottime_lead_ns : 0;
+        loader->sinks[i]->first_part = first_part;
+        loader->sinks[i]->is_strict = order->settings->is_strict;
+        loader->sinks[i]->lead_ns = run->origin.is_monotonic ? order->boottime_lead_ns : 0;
     }
     struct load load = {
         .index = run->index,
         .run = run->number,
         .workers = loader->workers,
-        .intakes = loader->intakes,
+        .sinks = loader->sinks,
         .progress = order->settings->progress,
         .temp_dir = order->settings->temp_dir,
         .boottime_lead_ns = run->origin.is_monotonic ? 0 : order->boottime_lead_ns,
-        .filter = order->sink.filter,
-        .window = order->sink.window,
+        .filter = order->config.filter,
+        .window = order->config.window,
     };
     bool measures = order->wants_only_extent && run->format->measure && !order->boottime_lead_ns;
     /* A format that skips rows by their stored times would skip the wrong ones. */
@@ -74,60 +74,60 @@ static int load_run(struct loader *loader, const struct run *run, uint32_t first
     if (status == 0)
         status = (measures ? run->format->measure : run->format->load)(loader->file, &load, error);
     for (unsigned i = 0; i < loader->workers; i++) {
-        census_add(census, &loader->intakes[i]->census);
-        census_clear(&loader->intakes[i]->census);
+        read_stats_add(stats, &loader->sinks[i]->stats);
+        read_stats_clear(&loader->sinks[i]->stats);
     }
-    census_attribute(census, run->path);
+    read_stats_attribute(stats, run->path);
     if (error->is_fatal || refuse_change(run, error) < 0 || status < 0)
         return -1;
-    return order->settings->is_strict ? census_refuse_faults(census, error) : 0;
+    return order->settings->is_strict ? read_stats_refuse_faults(stats, error) : 0;
 }
 
-static int load_all(struct loader *loader, const GPtrArray *runs, struct census *census,
+static int load_all(struct loader *loader, const GPtrArray *runs, struct read_stats *stats,
                     struct error *error)
 {
-    const struct sink *sink = &loader->order->sink;
+    const struct sink_config *config = &loader->order->config;
     const struct read_settings *settings = loader->order->settings;
     for (unsigned i = 0, failures = 0; i < runs->len; i++) {
         const struct run *run = runs->pdata[i];
-        struct census own = {0};
+        struct read_stats own = {0};
         struct error fault = {0};
         progress_locate(settings->progress, i + 1, runs->len);
-        int status = load_run(loader, run, i * INTAKE_TASKS_MAX, &own, &fault);
+        int status = load_run(loader, run, i * EVENT_SINK_TASKS_MAX, &own, &fault);
         if (status == 0)
-            census_add(census, &own);
-        census_clear(&own);
+            read_stats_add(stats, &own);
+        read_stats_clear(&own);
         if (status == 0)
             continue;
-        census_fault_from(census, run->path, &fault);
+        read_stats_fault_from(stats, run->path, &fault);
         if (fault.is_fatal || settings->is_strict || ++failures == runs->len) {
             *error = fault;
             return fail(error, "cannot read %s", run->path);
         }
-        if (!sink->survey) {
-            sorter_drop(sink->events, i * INTAKE_TASKS_MAX);
-            sorter_drop(sink->allocations, i * INTAKE_TASKS_MAX);
+        if (!config->prescan) {
+            sorter_drop(config->events, i * EVENT_SINK_TASKS_MAX);
+            sorter_drop(config->allocations, i * EVENT_SINK_TASKS_MAX);
         }
     }
     progress_locate(settings->progress, 0, 0);
-    if (sink->survey)
+    if (config->prescan)
         return 0;
-    if (sorter_seal(sink->allocations, loader->workers, settings->progress, error) < 0 ||
-        intake_settle(loader->intakes[0], settings->progress, error) < 0)
+    if (sorter_seal(config->allocations, loader->workers, settings->progress, error) < 0 ||
+        event_sink_settle(loader->sinks[0], settings->progress, error) < 0)
         return -1;
-    census_add(census, &loader->intakes[0]->census);
+    read_stats_add(stats, &loader->sinks[0]->stats);
     return 0;
 }
 
-int runs_load(const GPtrArray *runs, const struct run_order *order, struct census *census,
+int runs_load(const GPtrArray *runs, const struct run_order *order, struct read_stats *stats,
               struct error *error)
 {
     struct loader loader = {.order = order, .workers = read_workers(order->settings)};
     for (unsigned i = 0; i < loader.workers; i++)
-        loader.intakes[i] = intake_create(&order->sink, i);
-    int status = load_all(&loader, runs, census, error);
+        loader.sinks[i] = event_sink_create(&order->config, i);
+    int status = load_all(&loader, runs, stats, error);
     close_file(&loader);
     for (unsigned i = 0; i < loader.workers; i++)
-        intake_destroy(loader.intakes[i]);
+        event_sink_destroy(loader.sinks[i]);
     return status;
 }

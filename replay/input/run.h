@@ -30,7 +30,7 @@ struct run {
 
 struct run_order {
     const struct read_settings *settings;
-    struct sink sink; /* Its filter counts, not that of the settings. */
+    struct sink_config config; /* Its filter counts, not that of the settings. */
     int64_t boottime_lead_ns;
     bool wants_only_extent;
 };
@@ -39,7 +39,7 @@ struct run_order {
  * Loads each run into the sink, and adds its account to `census`. A run that fails is left out
  * whole and becomes a fault, unless the settings are strict or all the runs fail.
  */
-int runs_load(const GPtrArray *runs, const struct run_order *order, struct census *census,
+int runs_load(const GPtrArray *runs, const struct run_order *order, struct read_stats *stats,
               struct error *error);
 
 static inline unsigned read_workers(const struct read_settings *settings)

@@ -1,7 +1,7 @@
 #include "replay/plugin/classes.h"
 
 #include "replay/base/units.h"
-#include "replay/plugin/tell.h"
+#include "replay/plugin/plugin_log.h"
 
 #define LOG_LEVEL(provider, event, channel, layout, level) BT_EVENT_CLASS_LOG_LEVEL_##level,
 static const bt_event_class_log_level log_levels[EVENT_TYPE_COUNT] = {EVENTS(LOG_LEVEL)};
@@ -92,7 +92,7 @@ static void describe_trace(bt_trace *trace, const struct node *node)
 
 void classes_make(struct classes *classes, bt_self_component *component, const struct loaded *node)
 {
-    const struct census *census = reader_census(node->reader);
+    const struct read_stats *stats = reader_stats(node->reader);
     bt_trace_class *trace = bt_trace_class_create(component);
     bt_clock_class *clock = make_clock(component, &node->clock.anchor);
     MUST(trace);
@@ -100,7 +100,7 @@ void classes_make(struct classes *classes, bt_self_component *component, const s
         (struct classes){.trace = bt_trace_create(trace), .stream = add_stream(trace, clock)};
     describe_trace(classes->trace, reader_node(node->reader));
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-        if (census->events[event_classes[type].channel])
+        if (stats->events[event_classes[type].channel])
             classes->events[type] = add_event(classes->stream, type);
     }
     bt_clock_class_put_ref(clock);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "replay/clock/machine.h"
+#include "replay/ctf/ctf_graph.h"
 #include "replay/input/finder.h"
 #include "replay/input/format.h"
-#include "replay/trace/graph.h"
 
 /* The user's latest path, if it is a folder that we have declined. A query has no other context. */
 static _Thread_local char declined[PATH_MAX];
@@ -39,10 +39,10 @@ static bool is_our_folder(const char *folder)
 {
     if (holds_trace(folder) || was_replayed(folder))
         return false;
-    struct census census = {0};
-    g_autoptr(GArray) files = finder_search((const char *const[]){folder, NULL}, &census,
+    struct read_stats stats = {0};
+    g_autoptr(GArray) files = finder_search((const char *const[]){folder, NULL}, &stats,
                                             &(struct progress){0}, &(struct error){0});
-    census_clear(&census);
+    read_stats_clear(&stats);
     for (unsigned i = 0; files && i < files->len; i++) {
         if (is_our_file(g_array_index(files, struct found, i).path))
             return true;

@@ -1,6 +1,6 @@
 #include "replay/plugin/iterator.h"
 
-#include "replay/plugin/tell.h"
+#include "replay/plugin/plugin_log.h"
 #include "replay/plugin/track.h"
 
 struct turn {
@@ -58,7 +58,7 @@ static int load(struct iterator *iterator, bt_self_message_iterator *self)
     if (status <= 0)
         return status;
     tell_losses(bt_self_message_iterator_borrow_component(self), loading->source->inputs,
-                &loading->census, loading->settings.filter);
+                &loading->stats, loading->settings.filter);
     for (unsigned i = 0; i < loading->nodes->len; i++)
         g_ptr_array_add(iterator->tracks,
                         track_open(self, &g_array_index(loading->nodes, struct loaded, i)));

@@ -1,7 +1,7 @@
 #include "replay/plugin/loading.h"
 
-#include "replay/base/job.h"
-#include "replay/input/outcome.h"
+#include "replay/base/worker_thread.h"
+#include "replay/input/diagnostics.h"
 
 enum {
     WAIT_MS = 20
@@ -29,9 +29,9 @@ void loading_destroy(struct loading *loading)
         return;
     progress_cancel(&loading->progress);
     if (loading->job)
-        job_finish(loading->job, NULL);
+        worker_thread_join(loading->job, NULL);
     g_array_unref(loading->nodes);
-    census_clear(&loading->census);
+    read_stats_clear(&loading->stats);
     g_free(loading);
 }
 
@@ -47,16 +47,17 @@ static int load_nodes(void *context, struct error *error)
 {
     struct loading *loading = context;
     const struct inputs *inputs = loading->source->inputs;
-    census_add(&loading->census, &inputs->census);
+    read_stats_add(&loading->stats, &inputs->stats);
     for (unsigned i = 0; i < inputs->nodes->len; i++) {
         struct loaded node = {reader_open(inputs->nodes->pdata[i], &loading->settings),
                               loading->source->clocks[i]};
         const struct run *first = reader_node(node.reader)->runs->pdata[0];
-        int status = outcome_load(node.reader, inputs, &loading->settings, &loading->census, error);
+        int status =
+            diagnostics_load(node.reader, inputs, &loading->settings, &loading->stats, error);
         if (status > 0 && settle(loading->source, &node, error) < 0)
             status = fail(error, "cannot put %s on a clock", first->path);
         if (status > 0) {
-            census_add(&loading->census, reader_census(node.reader));
+            read_stats_add(&loading->stats, reader_stats(node.reader));
             g_array_append_val(loading->nodes, node);
         } else {
             reader_close(node.reader);
@@ -64,16 +65,16 @@ static int load_nodes(void *context, struct error *error)
         if (status < 0)
             return -1;
     }
-    return outcome_check(&loading->census, loading->settings.filter, error);
+    return diagnostics_check(&loading->stats, loading->settings.filter, error);
 }
 
 int loading_continue(struct loading *loading, struct error *error)
 {
     if (!loading->job)
-        loading->job = job_start(load_nodes, loading, error);
+        loading->job = worker_thread_start(load_nodes, loading, error);
     if (!loading->job)
         return -1;
-    if (!job_wait(loading->job, WAIT_MS))
+    if (!worker_thread_wait(loading->job, WAIT_MS))
         return 0;
-    return job_finish(g_steal_pointer(&loading->job), error) < 0 ? -1 : 1;
+    return worker_thread_join(g_steal_pointer(&loading->job), error) < 0 ? -1 : 1;
 }

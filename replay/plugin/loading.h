@@ -13,11 +13,11 @@ struct loading {
     const struct source *source; /* Borrowed. */
     struct read_settings settings;
     struct progress progress;
-    struct job *job; /* Owned; NULL unless it is at work. */
+    struct worker_thread *job; /* Owned; NULL unless it is at work. */
 
     /* For use once the loading is done. */
     GArray *nodes; /* Owned: of `struct loaded`, for those that have events; never empty. */
-    struct census census;
+    struct read_stats stats;
 };
 
 struct loading *loading_create(const struct source *source);

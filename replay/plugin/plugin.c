@@ -1,8 +1,8 @@
 /* The Babeltrace 2 plugin `rocm`, and its one component class, source.rocm.RocmSource. */
 #include "replay/plugin/iterator.h"
-#include "replay/plugin/query.h"
+#include "replay/plugin/plugin_log.h"
 #include "replay/plugin/source.h"
-#include "replay/plugin/tell.h"
+#include "replay/plugin/support_query.h"
 
 static bt_component_class_initialize_method_status
 initialize(bt_self_component_source *self,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "replay/base/files.h"
-#include "replay/base/job.h"
 #include "replay/base/suggest.h"
+#include "replay/base/worker_thread.h"
 
 /* In the order that they take effect. The filter's keys come first. */
 enum {
@@ -193,7 +193,7 @@ int request_parse(struct request *request, const bt_value *parameters, struct er
     request->align_with = g_ptr_array_new();
     request->shifts = g_ptr_array_new();
     request->settings =
-        (struct read_settings){.filter = &request->filter, .jobs = job_usable_cpus()};
+        (struct read_settings){.filter = &request->filter, .jobs = usable_cpu_count()};
     if (!bt_value_is_map(parameters))
         return fail(error, "the parameters are not a map");
     if (bt_value_map_foreach_entry_const(parameters, check_name, error))

@@ -5,7 +5,7 @@
 
 #include "replay/base/hash.h"
 #include "replay/plugin/classes.h"
-#include "replay/plugin/tell.h"
+#include "replay/plugin/plugin_log.h"
 
 enum {
     /* Viewers seek by packets, and sink.ctf.fs keeps each stream's open one in memory. */

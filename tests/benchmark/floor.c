@@ -7,13 +7,13 @@
  */
 #include <stdio.h>
 
-#include "replay/base/job.h"
-#include "replay/cli/print.h"
+#include "replay/base/print.h"
+#include "replay/base/worker_thread.h"
 #include "replay/input/inputs.h"
 #include "replay/input/reader.h"
 #include "replay/input/rocpd/schema.h"
-#include "replay/session/output.h"
-#include "replay/session/session.h"
+#include "replay/lttng/output_folder.h"
+#include "replay/lttng/private_session.h"
 
 struct result {
     gint64 elapsed_us;
@@ -109,7 +109,7 @@ static int fire_with(struct rig *rig, struct result *result, struct error *error
     uint64_t first_ns = reader_span(rig->reader).first_ns;
     struct anchor anchor = anchor_infer(origin, first_ns, reader_span(rig->reader).last_ns);
     struct emitter emitter;
-    if (session_start(rig->session, &anchor, first_ns, reader_census(rig->reader)->events, &emitter,
+    if (session_start(rig->session, &anchor, first_ns, reader_stats(rig->reader)->events, &emitter,
                       error) < 0)
         return -1;
     for (unsigned i = 0; i < rig->events->len; i++)
@@ -125,7 +125,7 @@ static int fire_with(struct rig *rig, struct result *result, struct error *error
 static int fire(const char *path, const char *folder, struct result *result, struct error *error)
 {
     struct read_settings settings = {&(struct filter){0}, &(struct progress){0},
-                                     .jobs = job_usable_cpus()};
+                                     .jobs = usable_cpu_count()};
     struct inputs *inputs = inputs_open((const char *const[]){path, NULL}, &settings, error);
     struct rig rig = {
         .reader = inputs ? reader_open(inputs->nodes->pdata[0], &settings) : NULL,

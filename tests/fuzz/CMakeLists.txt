@@ -1,7 +1,7 @@
 option(ROCM_LTTNG_FUZZ "Link the fuzz targets with libFuzzer, as tests/fuzz/run does" OFF)
 
 add_executable(fuzz fuzz.c json.c log.c options.c package.c)
-target_link_libraries(fuzz PRIVATE cli clock)
+target_link_libraries(fuzz PRIVATE cli)
 if(ROCM_LTTNG_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   return()

@@ -14,14 +14,14 @@ void fuzz_marker(const char *bytes, size_t size)
         *(struct name *)id_map_add(&categories.known, 1, sizeof(struct name)) =
             (struct name){.text = "MARKER_CORE_API", .channel = CHANNEL_marker};
     union row row = {.event = {.category_id.number = 1, .extdata = {.size = size, .text = bytes}}};
-    struct census census = {0};
+    struct read_stats stats = {0};
     details_reset(&details);
-    g_assert(details_add_event(&details, &row, &categories, &census, &(struct error){0}) == 0);
+    g_assert(details_add_event(&details, &row, &categories, &stats, &(struct error){0}) == 0);
     fuzz_check_text(details.message, EVENT_NAME_MAX);
     fuzz_check_text(details.extdata, EVENT_TEXT_MAX);
     /* What cannot be read is kept. */
-    g_assert(!census.remarks[REMARK_broken_json] || (*details.extdata && !*details.message));
-    census_clear(&census);
+    g_assert(!stats.remarks[REMARK_broken_json] || (*details.extdata && !*details.message));
+    read_stats_clear(&stats);
 }
 
 void fuzz_clock_facts(const char *bytes, size_t size)

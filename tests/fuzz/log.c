@@ -1,9 +1,9 @@
 /* Text logs: each record is an event or a rejection, and the size of a read changes nothing. */
 #include <string.h>
 
-#include "replay/input/text/entry.h"
-#include "replay/input/text/log.h"
-#include "replay/model/vocabulary.h"
+#include "replay/input/text_log/log_events.h"
+#include "replay/input/text_log/log_record.h"
+#include "replay/model/event_class.h"
 #include "tests/fuzz/fuzz.h"
 
 static struct lines open_lines(const char *bytes, size_t size, size_t block)
@@ -65,25 +65,25 @@ void fuzz_log(const char *bytes, size_t size)
 {
     static uint64_t events;
     static struct filter keeps_all;
-    static struct sink sink;
-    static struct intake *intake;
-    if (!intake) {
-        sink = (struct sink){.filter = &keeps_all,
-                             .window = WINDOW_ALL,
-                             .pool = pool_create(),
-                             .survey = check_event,
-                             .context = &events};
-        intake = intake_create(&sink, 0);
+    static struct sink_config config;
+    static struct event_sink *sink;
+    if (!sink) {
+        config = (struct sink_config){.filter = &keeps_all,
+                                      .window = WINDOW_ALL,
+                                      .pool = string_pool_create(),
+                                      .prescan = check_event,
+                                      .context = &events};
+        sink = event_sink_create(&config, 0);
     }
     struct progress progress = {0};
     struct load load = {
-        .workers = 1, .intakes = &intake, .progress = &progress, .temp_dir = g_get_tmp_dir()};
+        .workers = 1, .sinks = &sink, .progress = &progress, .temp_dir = g_get_tmp_dir()};
     struct lines lines = open_lines(bytes, size, size);
-    struct roster *roster = roster_create();
+    struct synthetic_info *info = synthetic_info_create();
     events = 0;
-    g_assert(log_store(&lines, &load, sink.pool, roster, &(struct error){0}) == 0);
-    g_assert(events + census_total_rejected(&intake->census) == count_records(bytes, size));
-    census_clear(&intake->census);
-    roster_destroy(roster);
+    g_assert(log_store(&lines, &load, config.pool, info, &(struct error){0}) == 0);
+    g_assert(events + read_stats_total_rejected(&sink->stats) == count_records(bytes, size));
+    read_stats_clear(&sink->stats);
+    synthetic_info_destroy(info);
     close_lines(&lines);
 }

@@ -1,7 +1,7 @@
 /* What users type: durations, moments, dates and filters. */
 #include <string.h>
 
-#include "replay/cli/wall_time.h"
+#include "replay/clock/wall_time.h"
 #include "replay/filter/filter.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,13 +28,14 @@ static void check_duration(const char *text)
 
 static void check_moment(const char *text)
 {
-    struct moment moment = {0};
-    if (moment_parse(&moment, text, &(struct error){0}) == 0 && moment.kind != MOMENT_MARKER) {
-        uint64_t ns = moment_in(&moment, 1000, INT64_MAX);
+    struct time_expr moment = {0};
+    if (time_expr_parse(&moment, text, &(struct error){0}) == 0 &&
+        moment.kind != TIME_EXPR_MARKER) {
+        uint64_t ns = time_expr_in(&moment, 1000, INT64_MAX);
         g_assert(moment.amount <= INT64_MAX);
-        g_assert(moment.kind != MOMENT_SHARE || (ns >= 1000 && ns <= INT64_MAX));
+        g_assert(moment.kind != TIME_EXPR_SHARE || (ns >= 1000 && ns <= INT64_MAX));
     }
-    moment_clear(&moment);
+    time_expr_clear(&moment);
 }
 
 static void check_date(const char *text)

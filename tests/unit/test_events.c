@@ -1,9 +1,9 @@
 /* What the lists in tp/ must keep to, and that every event survives the spill. */
 #include <glib.h>
 
-#include "replay/base/wire.h"
-#include "replay/model/vocabulary.h"
-#include "replay/order/codec.h"
+#include "replay/base/varint.h"
+#include "replay/model/event_class.h"
+#include "replay/sort/event_codec.h"
 
 static size_t size_of(const struct field *field)
 {
@@ -50,17 +50,17 @@ static void randomise(struct event *event, GRand *dice, const char *const texts[
 
 static void test_round_trip(void)
 {
-    struct pool *pool = pool_create();
-    const char *const texts[] = {"", "inline", pool_add(pool, "pooled")};
+    struct string_pool *pool = string_pool_create();
+    const char *const texts[] = {"", "inline", string_pool_add(pool, "pooled")};
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     for (unsigned round = 0; round < 200 * EVENT_TYPE_COUNT; round++) {
         struct event event = {.type = round % EVENT_TYPE_COUNT};
         struct event back = {0};
-        uint8_t bytes[512 + WIRE_SLACK] = {0};
+        uint8_t bytes[512 + VARINT_SLACK] = {0};
         char room[128];
         randomise(&event, dice, texts);
-        codec_encode(bytes, &event, pool);
-        codec_decode(bytes, &back, pool, room);
+        event_codec_encode(bytes, &event, pool);
+        event_codec_decode(bytes, &back, pool, room);
 
         g_assert_cmpint(back.type, ==, event.type);
         for (const struct field *field = event_classes[event.type].fields; field->name; field++) {
@@ -71,7 +71,7 @@ static void test_round_trip(void)
                 g_assert_cmpuint(field_read(field, &back).number, ==, sent.number);
         }
     }
-    pool_destroy(pool);
+    string_pool_destroy(pool);
 }
 
 int main(int argc, char **argv)

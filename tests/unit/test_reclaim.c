@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "replay/order/reclaim.h"
+#include "replay/sort/reclaim.h"
 
 enum {
     STRETCH_SIZE = 64 << 10,

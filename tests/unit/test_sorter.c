@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
-#include "replay/order/sorter.h"
+#include "replay/sort/sorter.h"
 
 struct shape {
     unsigned parts, records_per_part;
@@ -40,9 +40,9 @@ static void fill(struct sorter *sorter, const struct shape *shape, struct item *
 {
     struct error error = {0};
     g_autoptr(GRand) dice = g_rand_new_with_seed(shape->parts);
-    struct feed *feed = feed_create();
+    struct sort_writer *writer = sort_writer_create();
     for (unsigned part = shape->parts; part-- > 0;) {
-        feed_begin(feed, sorter, part);
+        sort_writer_begin(writer, sorter, part);
         for (unsigned i = 0; i < shape->records_per_part; i++) {
             uint64_t serial = (uint64_t)part * shape->records_per_part + i;
             struct item *item = &items[serial];
@@ -51,13 +51,13 @@ static void fill(struct sorter *sorter, const struct shape *shape, struct item *
             item->key.minor = draw(dice, shape->spread);
             item->serial = serial;
             item->padding = (size_t)g_rand_int_range(dice, 0, (gint32)shape->size_max + 1);
-            uint8_t *at = memset(feed_room(feed), (uint8_t)serial, item->padding);
-            at = wire_put(at + item->padding, serial);
-            g_assert_cmpint(feed_commit(feed, &item->key, at, &error), ==, 0);
+            uint8_t *at = memset(sort_writer_room(writer), (uint8_t)serial, item->padding);
+            at = varint_put(at + item->padding, serial);
+            g_assert_cmpint(sort_writer_commit(writer, &item->key, at, &error), ==, 0);
         }
-        g_assert_cmpint(feed_flush(feed, &error), ==, 0);
+        g_assert_cmpint(sort_writer_flush(writer, &error), ==, 0);
     }
-    feed_destroy(feed);
+    sort_writer_destroy(writer);
 }
 
 /* Returns the first item that the merge did not yield. */
@@ -73,7 +73,7 @@ static const struct item *expect(struct merge *merge, const struct item *item,
         const uint8_t *at = record->bytes + item->padding;
         g_assert_true(item->padding == 0 ||
                       record->bytes[item->padding / 2] == (uint8_t)item->serial);
-        g_assert_cmpuint(wire_get(&at), ==, item->serial);
+        g_assert_cmpuint(varint_get(&at), ==, item->serial);
         g_assert_true(at == record->bytes + record->size);
     }
     g_assert_cmpint(status, ==, 0);
@@ -115,7 +115,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/sorter/many-ties", &(struct shape){5, 40000, 2, 0}, test_shape);
     g_test_add_data_func("/sorter/one-key", &(struct shape){300, 10, 1, 0}, test_shape);
     g_test_add_data_func("/sorter/largest-records",
-                         &(struct shape){4, 30, 9, RECORD_SIZE_MAX - WIRE_NUMBER_MAX}, test_shape);
+                         &(struct shape){4, 30, 9, RECORD_SIZE_MAX - VARINT_NUMBER_MAX},
+                         test_shape);
     g_test_add_data_func("/sorter/one-round-ahead", &(struct shape){300, 700, 20, 8}, test_shape);
     g_test_add_data_func("/sorter/two-rounds-ahead", &(struct shape){17000, 6, 4, 0}, test_shape);
     return g_test_run();

@@ -1,6 +1,6 @@
 #include "replay/analysis/idle/claims.h"
 
-#include "replay/trace/kernel.h"
+#include "replay/sched/kernel_trace.h"
 
 enum {
     WITNESSES_MAX = 1024

@@ -1,8 +1,8 @@
 #include "replay/analysis/idle/notes.h"
 
 #include "replay/base/hash.h"
-#include "replay/base/wire.h"
-#include "replay/order/pass.h"
+#include "replay/base/varint.h"
+#include "replay/sort/sorter_pass.h"
 
 enum {
     NAMES_MAX = 16384
@@ -44,18 +44,18 @@ void notes_init(struct notes *notes, const struct idle_settings *settings)
         .name_numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .links = sorter_create(settings->temp_dir),
         .timeline = sorter_create(settings->temp_dir),
-        .link_feed = feed_create(),
-        .time_feed = feed_create(),
+        .link_writer = sort_writer_create(),
+        .time_writer = sort_writer_create(),
     };
     g_ptr_array_add(notes->names, NULL);
-    feed_begin(notes->link_feed, notes->links, 0);
-    feed_begin(notes->time_feed, notes->timeline, 0);
+    sort_writer_begin(notes->link_writer, notes->links, 0);
+    sort_writer_begin(notes->time_writer, notes->timeline, 0);
 }
 
 void notes_clear(struct notes *notes)
 {
-    g_clear_pointer(&notes->link_feed, feed_destroy);
-    g_clear_pointer(&notes->time_feed, feed_destroy);
+    g_clear_pointer(&notes->link_writer, sort_writer_destroy);
+    g_clear_pointer(&notes->time_writer, sort_writer_destroy);
     g_clear_pointer(&notes->links, sorter_destroy);
     g_clear_pointer(&notes->timeline, sorter_destroy);
     g_hash_table_destroy(notes->thread_set);
@@ -99,46 +99,46 @@ uint32_t notes_name(struct notes *notes, const char *text)
 
 static uint8_t *encode(uint8_t *at, const struct note *note)
 {
-    at = wire_put(at, note->end_ns - note->begin_ns);
-    at = wire_put(wire_put(at, note->thread), note->name);
+    at = varint_put(at, note->end_ns - note->begin_ns);
+    at = varint_put(varint_put(at, note->thread), note->name);
     if (note->type == NOTE_call)
         return at;
     if (note->type == NOTE_marker)
         return (uint8_t *)stpcpy((char *)at, note->text) + 1;
     if (note->type == NOTE_state) {
-        at = wire_put(wire_put(at, note->state), note->reason);
-        return wire_put(wire_put(at, note->by), (uint32_t)note->by_pid);
+        at = varint_put(varint_put(at, note->state), note->reason);
+        return varint_put(varint_put(at, note->by), (uint32_t)note->by_pid);
     }
-    at = wire_put(wire_put(at, note->gpu), note->gap);
-    return wire_put(wire_put(at, note->launched_ns), note->ends_gap);
+    at = varint_put(varint_put(at, note->gpu), note->gap);
+    return varint_put(varint_put(at, note->launched_ns), note->ends_gap);
 }
 
 /* The type and the beginning are set. */
 static void decode(const uint8_t *at, struct note *note)
 {
-    note->end_ns = note->begin_ns + wire_get(&at);
-    note->thread = (uint32_t)wire_get(&at);
-    note->name = (uint32_t)wire_get(&at);
+    note->end_ns = note->begin_ns + varint_get(&at);
+    note->thread = (uint32_t)varint_get(&at);
+    note->name = (uint32_t)varint_get(&at);
     if (note->type == NOTE_marker) {
         note->text = (const char *)at;
     } else if (note->type == NOTE_state) {
-        note->state = (enum idle_state)wire_get(&at);
-        note->reason = (enum idle_reason)wire_get(&at);
-        note->by = (uint32_t)wire_get(&at);
-        note->by_pid = (int32_t)wire_get(&at);
+        note->state = (enum idle_state)varint_get(&at);
+        note->reason = (enum idle_reason)varint_get(&at);
+        note->by = (uint32_t)varint_get(&at);
+        note->by_pid = (int32_t)varint_get(&at);
     } else if (note->type != NOTE_call) {
-        note->gpu = (uint32_t)wire_get(&at);
-        note->gap = wire_get(&at);
-        note->launched_ns = wire_get(&at);
-        note->ends_gap = wire_get(&at);
+        note->gpu = (uint32_t)varint_get(&at);
+        note->gap = varint_get(&at);
+        note->launched_ns = varint_get(&at);
+        note->ends_gap = varint_get(&at);
     }
 }
 
 int notes_add(struct notes *notes, const struct note *note, struct error *error)
 {
-    struct feed *feed = notes->time_feed;
-    return feed_commit(feed, &(struct sort_key){note->begin_ns, note->type, 0},
-                       encode(feed_room(feed), note), error);
+    struct sort_writer *writer = notes->time_writer;
+    return sort_writer_commit(writer, &(struct sort_key){note->begin_ns, note->type, 0},
+                              encode(sort_writer_room(writer), note), error);
 }
 
 static int add_link(struct notes *notes, const struct event *event, const struct note *note,
@@ -146,8 +146,8 @@ static int add_link(struct notes *notes, const struct event *event, const struct
 {
     struct sort_key key = {(uint64_t)event->run << 32 | (uint32_t)event->pid, event->correlation_id,
                            note->type};
-    uint8_t *at = wire_put(feed_room(notes->link_feed), note->begin_ns);
-    return feed_commit(notes->link_feed, &key, encode(at, note), error);
+    uint8_t *at = varint_put(sort_writer_room(notes->link_writer), note->begin_ns);
+    return sort_writer_commit(notes->link_writer, &key, encode(at, note), error);
 }
 
 int notes_add_launch(struct notes *notes, const struct event *call, const struct note *note,
@@ -163,10 +163,12 @@ int notes_add_lull(struct notes *notes, const struct event *work, const struct n
                                 : notes_add(notes, note, error);
 }
 
-static int seal(struct notes *notes, struct sorter *sorter, struct feed *feed, struct error *error)
+static int seal(struct notes *notes, struct sorter *sorter, struct sort_writer *writer,
+                struct error *error)
 {
-    return feed_flush(feed, error) < 0 ? -1
-                                       : sorter_seal(sorter, 1, notes->settings.progress, error);
+    return sort_writer_flush(writer, error) < 0
+               ? -1
+               : sorter_seal(sorter, 1, notes->settings.progress, error);
 }
 
 static void give_launch(struct notes *notes, struct note *lull, const struct note *call)
@@ -181,7 +183,7 @@ static void give_launch(struct notes *notes, struct note *lull, const struct not
 
 int notes_link(struct notes *notes, struct error *error)
 {
-    if (seal(notes, notes->links, notes->link_feed, error) < 0)
+    if (seal(notes, notes->links, notes->link_writer, error) < 0)
         return -1;
     g_auto(sorter_pass) pass = pass_begin(notes->links, "linking", notes->settings.progress);
     struct sort_key launch_key = {0};
@@ -190,7 +192,7 @@ int notes_link(struct notes *notes, struct error *error)
     int status;
     while ((status = pass_next(&pass, &record, error)) > 0) {
         const uint8_t *at = record->bytes;
-        struct note note = {(enum note_type)record->key.minor, .begin_ns = wire_get(&at)};
+        struct note note = {(enum note_type)record->key.minor, .begin_ns = varint_get(&at)};
         decode(at, &note);
         bool has_launch =
             record->key.major == launch_key.major && record->key.middle == launch_key.middle;
@@ -204,14 +206,14 @@ int notes_link(struct notes *notes, struct error *error)
             return -1;
     }
     pass_end(&pass);
-    g_clear_pointer(&notes->link_feed, feed_destroy);
+    g_clear_pointer(&notes->link_writer, sort_writer_destroy);
     g_clear_pointer(&notes->links, sorter_destroy);
     return status;
 }
 
 int notes_read(struct notes *notes, note_function *function, void *context, struct error *error)
 {
-    if (seal(notes, notes->timeline, notes->time_feed, error) < 0)
+    if (seal(notes, notes->timeline, notes->time_writer, error) < 0)
         return -1;
     g_auto(sorter_pass) pass = pass_begin(notes->timeline, "dividing", notes->settings.progress);
     const struct record *record;
@@ -222,7 +224,7 @@ int notes_read(struct notes *notes, note_function *function, void *context, stru
         function(&note, context);
     }
     pass_end(&pass);
-    g_clear_pointer(&notes->time_feed, feed_destroy);
+    g_clear_pointer(&notes->time_writer, sort_writer_destroy);
     g_clear_pointer(&notes->timeline, sorter_destroy);
     return status;
 }

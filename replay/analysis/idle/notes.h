@@ -6,7 +6,7 @@
 #define ROCM_LTTNG_ANALYSIS_IDLE_NOTES_H
 
 #include "replay/analysis/idle/idle.h"
-#include "replay/order/sorter.h"
+#include "replay/sort/sorter.h"
 
 /* At equal times they come in this order. */
 enum note_type {
@@ -60,7 +60,7 @@ struct notes {
     GHashTable *thread_set, *name_numbers;
     struct idle_thread *latest_thread;
     struct sorter *links, *timeline;
-    struct feed *link_feed, *time_feed;
+    struct sort_writer *link_writer, *time_writer;
 };
 
 void notes_init(struct notes *notes, const struct idle_settings *settings);

@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_ANALYSIS_IDLE_TASKS_H
 
 #include "replay/analysis/idle/claims.h"
-#include "replay/trace/kernel.h"
+#include "replay/sched/kernel_trace.h"
 
 enum {
     /* The tid of whichever task a CPU runs before its first switch, or after a loss. */

@@ -156,17 +156,17 @@ static int insert(struct scratch *scratch, const struct event *event,
     return 0;
 }
 
-static int fill(struct scratch *scratch, struct reader *reader, struct legend *legend,
+static int fill(struct scratch *scratch, struct reader *reader, struct info_index *infos,
                 const struct value_setting *setting, struct error *error)
 {
     const struct event *event;
     int status;
     while ((status = reader_next(reader, &event, error)) > 0 &&
            event_classes[event->type].channel == CHANNEL_info)
-        legend_add(legend, event);
-    const GPtrArray *infos = legend_list(legend);
-    for (unsigned i = 0; status >= 0 && i < infos->len; i++)
-        if (insert(scratch, infos->pdata[i], setting, error) < 0)
+        info_index_add(infos, event);
+    const GPtrArray *list = info_index_list(infos);
+    for (unsigned i = 0; status >= 0 && i < list->len; i++)
+        if (insert(scratch, list->pdata[i], setting, error) < 0)
             return -1;
     for (; status > 0 && !scratch->needs_only_info; status = reader_next(reader, &event, error))
         if (insert(scratch, event, setting, error) < 0)
@@ -178,11 +178,11 @@ int scratch_fill(struct scratch *scratch, struct reader *reader, unsigned node_n
                  struct error *error)
 {
     progress_begin(scratch->settings->progress, "loading",
-                   census_total_events(reader_census(reader)));
-    struct legend *legend = legend_create();
-    struct value_setting setting = {reader_node(reader), node_number, legend};
-    int status = fill(scratch, reader, legend, &setting, error);
-    legend_destroy(legend);
+                   read_stats_total_events(reader_stats(reader)));
+    struct info_index *infos = info_index_create();
+    struct value_setting setting = {reader_node(reader), node_number, infos};
+    int status = fill(scratch, reader, infos, &setting, error);
+    info_index_destroy(infos);
     return status;
 }
 

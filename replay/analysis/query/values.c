@@ -11,36 +11,36 @@ static const char *agent_type_of(const struct event *event)
     return event->agent == EVENT_UNKNOWN ? EVENT_NO_TEXT : "GPU";
 }
 
-static const struct event *find_agent(const struct legend *legend, const struct event *event,
+static const struct event *find_agent(const struct info_index *infos, const struct event *event,
                                       const char *type, int32_t number)
 {
-    return legend_find(legend, EVENT_rocm_info_agent, event, legend_agent_id(type, number));
+    return info_index_find(infos, EVENT_rocm_info_agent, event, info_index_agent_id(type, number));
 }
 
 static const struct event *holder_of(enum view_source source, const struct event *event,
-                                     const struct legend *legend)
+                                     const struct info_index *infos)
 {
     switch (source) {
     case FROM_RUN:
-        return legend_find(legend, EVENT_rocm_info_run, event, 0);
+        return info_index_find(infos, EVENT_rocm_info_run, event, 0);
     case FROM_NODE:
-        return legend_find(legend, EVENT_rocm_info_node, event, 0);
+        return info_index_find(infos, EVENT_rocm_info_node, event, 0);
     case FROM_PROCESS:
-        return legend_find(legend, EVENT_rocm_info_process, event, 0);
+        return info_index_find(infos, EVENT_rocm_info_process, event, 0);
     case FROM_AGENT:
-        return find_agent(legend, event, agent_type_of(event), event->agent);
+        return find_agent(infos, event, agent_type_of(event), event->agent);
     case FROM_SRC_AGENT:
-        return find_agent(legend, event, event->src_agent_type, event->src_agent);
+        return find_agent(infos, event, event->src_agent_type, event->src_agent);
     case FROM_DST_AGENT:
-        return find_agent(legend, event, event->dst_agent_type, event->dst_agent);
+        return find_agent(infos, event, event->dst_agent_type, event->dst_agent);
     case FROM_QUEUE:
-        return legend_find(legend, EVENT_rocm_info_queue, event, event->queue_id);
+        return info_index_find(infos, EVENT_rocm_info_queue, event, event->queue_id);
     case FROM_STREAM:
-        return legend_find(legend, EVENT_rocm_info_stream, event, event->stream_id);
+        return info_index_find(infos, EVENT_rocm_info_stream, event, event->stream_id);
     case FROM_SYMBOL:
-        return legend_find(legend, EVENT_rocm_info_kernel_symbol, event, event->kernel_id);
+        return info_index_find(infos, EVENT_rocm_info_kernel_symbol, event, event->kernel_id);
     case FROM_COUNTER:
-        return legend_find(legend, EVENT_rocm_info_counter, event, event->counter_id);
+        return info_index_find(infos, EVENT_rocm_info_counter, event, event->counter_id);
     default:
         return event;
     }
@@ -48,7 +48,7 @@ static const struct event *holder_of(enum view_source source, const struct event
 
 static int bind_text(sqlite3_stmt *statement, int parameter, const char *text)
 {
-    return sqlite3_bind_text(statement, parameter, legend_is_given(text) ? text : NULL, -1,
+    return sqlite3_bind_text(statement, parameter, info_index_is_given(text) ? text : NULL, -1,
                              SQLITE_TRANSIENT);
 }
 
@@ -71,19 +71,19 @@ static int bind_field(sqlite3_stmt *statement, int parameter, const struct field
 }
 
 /* An event's name is cut, and its symbol's is not. */
-static const char *kernel_name_of(const struct event *event, const struct legend *legend)
+static const char *kernel_name_of(const struct event *event, const struct info_index *infos)
 {
     const struct event *symbol =
-        g_str_has_suffix(event->name, "]") ? holder_of(FROM_SYMBOL, event, legend) : NULL;
+        g_str_has_suffix(event->name, "]") ? holder_of(FROM_SYMBOL, event, infos) : NULL;
     return symbol && strlen(symbol->name) > EVENT_NAME_MAX ? symbol->name : event->name;
 }
 
 /* The reader moves a marker's message to its name. Statements written for rocpd look here. */
 static int bind_extdata(sqlite3_stmt *statement, int parameter, const struct event *event)
 {
-    if (event_classes[event->type].channel != CHANNEL_marker || legend_is_given(event->extdata) ||
-        !legend_is_given(event->name) || g_str_has_prefix(event->name, "roctx") ||
-        g_str_equal(event->name, event->category))
+    if (event_classes[event->type].channel != CHANNEL_marker ||
+        info_index_is_given(event->extdata) || !info_index_is_given(event->name) ||
+        g_str_has_prefix(event->name, "roctx") || g_str_equal(event->name, event->category))
         return bind_text(statement, parameter, event->extdata);
     json_object *object = json_object_new_object();
     json_object_object_add(object, "message", json_object_new_string(event->name));
@@ -117,7 +117,7 @@ int value_bind(sqlite3_stmt *statement, int parameter, const struct view_column 
     case FROM_AGENT_TYPE:
         return bind_text(statement, parameter, agent_type_of(event));
     case FROM_KERNEL_NAME:
-        return bind_text(statement, parameter, kernel_name_of(event, setting->legend));
+        return bind_text(statement, parameter, kernel_name_of(event, setting->infos));
     case FROM_EXTDATA:
         return bind_extdata(statement, parameter, event);
     case FROM_NODE_NUMBER:
@@ -128,6 +128,6 @@ int value_bind(sqlite3_stmt *statement, int parameter, const struct view_column 
         return bind_text(statement, parameter, path_of(setting->node, event->run));
     default:
         return bind_field(statement, parameter, &column->field,
-                          holder_of(column->source, event, setting->legend));
+                          holder_of(column->source, event, setting->infos));
     }
 }

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "replay/analysis/legend.h"
+#include "replay/analysis/info_index.h"
 #include "replay/analysis/query/views.h"
 #include "replay/input/nodes.h"
 
@@ -12,7 +12,7 @@
 struct value_setting {
     const struct node *node;
     unsigned node_number;
-    const struct legend *legend;
+    const struct info_index *infos;
 };
 
 /* Copies the event's texts. Returns SQLite's code. */

@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_QUERY_VIEWS_H
 #define ROCM_LTTNG_ANALYSIS_QUERY_VIEWS_H
 
-#include "replay/model/vocabulary.h"
+#include "replay/model/event_class.h"
 
 /* Where a column's value comes from. */
 enum view_source {

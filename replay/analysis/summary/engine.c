@@ -1,6 +1,6 @@
 #include "replay/analysis/summary/engine.h"
 
-#include "replay/input/naming.h"
+#include "replay/input/name_inference.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ enum engine_kind engine_kind_of(const struct event *start)
     if (start->type == EVENT_rocm_gpu_kernel_dispatch_start)
         return ENGINE_KERNELS;
     /* The name comes first: rocprofiler-systems can give a copy the wrong agents. */
-    switch (naming_direction(start->name)) {
+    switch (infer_direction(start->name)) {
     case HOST_TO_DEVICE:
         return ENGINE_HOST_TO_DEVICE;
     case DEVICE_TO_HOST:

@@ -4,8 +4,8 @@
 
 #include "replay/analysis/devices.h"
 #include "replay/analysis/summary/ranking.h"
-#include "replay/model/census.h"
-#include "replay/order/place.h"
+#include "replay/model/entity_key.h"
+#include "replay/model/read_stats.h"
 
 enum engine_kind {
     ENGINE_KERNELS,
@@ -35,7 +35,7 @@ struct summary_node {
 };
 
 struct engine {
-    struct place place;              /* The kind is an `enum engine_kind`. */
+    struct entity_key place;         /* The kind is an `enum engine_kind`. */
     const struct summary_node *node; /* Borrowed. */
     const struct device *device;     /* Borrowed. */
     unsigned index;

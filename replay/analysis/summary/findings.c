@@ -9,8 +9,8 @@ static struct profile *profile_of(struct summary *summary, const struct subject 
 {
     const struct summary_process *process =
         summary->settings.is_per_process ? subject->owner : NULL;
-    struct place place = {process ? process->index : 0, .number = (intptr_t)subject->category};
-    struct profile *profile = place_table_get(summary->profiles, &place, sizeof *profile);
+    struct entity_key place = {process ? process->index : 0, .number = (intptr_t)subject->category};
+    struct profile *profile = entity_table_get(summary->profiles, &place, sizeof *profile);
     if (!profile->category) {
         profile->process = process;
         profile->category = subject->category;

@@ -11,7 +11,7 @@ enum {
 };
 
 struct summary_thread {
-    struct place place;
+    struct entity_key place;
     struct summary_process *process; /* Borrowed. */
     struct nesting nesting;
 };
@@ -65,11 +65,11 @@ struct summary *summary_create(const struct summary_settings *settings)
     };
     ranking_init(&summary->findings.outliers.slow, settings->top);
     ranking_init(&summary->findings.outliers.first, settings->top);
-    summary->processes = place_table_new(g_free);
-    summary->threads = place_table_new(thread_free);
-    summary->engines = place_table_new(engine_free);
-    summary->allocations = place_table_new(g_free);
-    summary->profiles = place_table_new(profile_free);
+    summary->processes = entity_table_new(g_free);
+    summary->threads = entity_table_new(thread_free);
+    summary->engines = entity_table_new(engine_free);
+    summary->allocations = entity_table_new(g_free);
+    summary->profiles = entity_table_new(profile_free);
     summary->regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     summary->texts = g_string_chunk_new(4096);
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
@@ -125,8 +125,8 @@ void summary_begin_node(struct summary *summary, const struct reader *reader)
 
 static struct summary_process *process_of(struct summary *summary, const struct event *event)
 {
-    struct place place = {.run = event->run, .pid = event->pid};
-    struct summary_process *process = place_table_get(summary->processes, &place, sizeof *process);
+    struct entity_key place = {.run = event->run, .pid = event->pid};
+    struct summary_process *process = entity_table_get(summary->processes, &place, sizeof *process);
     if (!process->node) {
         process->node = summary->node;
         process->index = summary->findings.processes->len;
@@ -137,10 +137,10 @@ static struct summary_process *process_of(struct summary *summary, const struct 
 
 static inline struct summary_thread *thread_of(struct summary *summary, const struct event *event)
 {
-    struct place place = {.run = event->run, .pid = event->pid, .number = event->tid};
+    struct entity_key place = {.run = event->run, .pid = event->pid, .number = event->tid};
     if (summary->thread && memcmp(&summary->thread->place, &place, sizeof place) == 0)
         return summary->thread;
-    summary->thread = place_table_get(summary->threads, &place, sizeof *summary->thread);
+    summary->thread = entity_table_get(summary->threads, &place, sizeof *summary->thread);
     if (!summary->thread->process)
         summary->thread->process = process_of(summary, event);
     return summary->thread;
@@ -256,8 +256,8 @@ static int count_on_engine(struct summary *summary, const struct event *start,
 {
     struct summary_node *node = summary->node;
     const struct device *device = devices_find(node->devices, start->run, start->agent);
-    struct place place = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
-    struct engine *engine = place_table_get(summary->engines, &place, sizeof *engine);
+    struct entity_key place = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
+    struct engine *engine = entity_table_get(summary->engines, &place, sizeof *engine);
     if (!engine->node) {
         engine->node = node;
         engine->device = device;
@@ -315,9 +315,9 @@ static int take_allocation(struct summary *summary, const struct event *start, s
 {
     struct interval interval = device_interval(summary, start);
     const char *type = g_string_chunk_insert_const(summary->texts, start->agent_type);
-    struct place place = {start->run, start->pid, (int32_t)interval.subject.category->channel,
-                          start->agent, (intptr_t)type};
-    struct allocations *held = place_table_get(summary->allocations, &place, sizeof *held);
+    struct entity_key place = {start->run, start->pid, (int32_t)interval.subject.category->channel,
+                               start->agent, (intptr_t)type};
+    struct allocations *held = entity_table_get(summary->allocations, &place, sizeof *held);
     if (!held->process) {
         held->process = interval.subject.owner;
         held->agent_type = type;

@@ -5,8 +5,8 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_SUMMARY_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_SUMMARY_H
 
-#include "replay/analysis/summary/laggards.h"
 #include "replay/analysis/summary/outliers.h"
+#include "replay/analysis/summary/stragglers.h"
 #include "replay/input/reader.h"
 
 struct summary_settings {
@@ -19,7 +19,7 @@ struct summary_settings {
 
 /* The names of one category. */
 struct profile {
-    struct place place;
+    struct entity_key place;
     const struct summary_process *process; /* NULL for all of them. */
     const struct summary_category *category;
     struct timing timing;
@@ -29,7 +29,7 @@ struct profile {
 
 /* What one process allocated on one agent. */
 struct allocations {
-    struct place place; /* The kind is the channel. */
+    struct entity_key place; /* The kind is the channel. */
     const struct summary_process *process;
     const char *agent_type;
     uint64_t count, frees, allocated_bytes, peak_bytes, unfreed_bytes;

@@ -8,7 +8,7 @@ static const char *keep(struct catalog *catalog, const struct cell *cell)
 {
     char clean[EVENT_NAME_MAX + 1];
     text_clean(clean, EVENT_NAME_MAX, cell->text, cell->size);
-    const char *pooled = pool_add(catalog->pool, clean);
+    const char *pooled = string_pool_add(catalog->pool, clean);
     return pooled ? pooled : g_string_chunk_insert_const(catalog->texts, clean);
 }
 
@@ -119,7 +119,7 @@ static void identify_writer(struct catalog *catalog)
 }
 
 int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *schema,
-                 struct pool *pool, struct error *error)
+                 struct string_pool *pool, struct error *error)
 {
     static row_function *const adders[TABLE_KIND_COUNT] = {
         [TABLE_metadata] = add_tag,         [TABLE_info_node] = add_node,
@@ -139,12 +139,12 @@ int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *
         if (!adders[kind] || !table)
             continue;
         /* The load will meet the same damage, and report it. */
-        struct census census = {0};
+        struct read_stats stats = {0};
         int status =
-            scan_table(db, &(struct scan){table, adders[kind], catalog, .census = &census}, error);
-        salvage_note_ends(&table->rowids, table->base, &census);
-        catalog->is_whole[kind] = !census_is_partial(&census);
-        census_clear(&census);
+            scan_table(db, &(struct scan){table, adders[kind], catalog, .stats = &stats}, error);
+        salvage_note_ends(&table->rowids, table->base, &stats);
+        catalog->is_whole[kind] = !read_stats_is_partial(&stats);
+        read_stats_clear(&stats);
         if (status < 0)
             return -1;
     }
@@ -177,33 +177,33 @@ static int64_t resolve(const struct catalog *catalog, enum table_kind kind,
     return EVENT_UNKNOWN;
 }
 
-int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struct census *census)
+int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struct read_stats *stats)
 {
     return (int32_t)resolve(catalog, TABLE_info_process, &catalog->pids, key,
-                            &census->remarks[REMARK_unknown_process]);
+                            &stats->remarks[REMARK_unknown_process]);
 }
 
-int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct census *census)
+int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct read_stats *stats)
 {
     return resolve(catalog, TABLE_info_thread, &catalog->tids, key,
-                   &census->remarks[REMARK_unknown_thread]);
+                   &stats->remarks[REMARK_unknown_thread]);
 }
 
 const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
-                                      struct census *census)
+                                      struct read_stats *stats)
 {
     static const struct track_row none = {
         .pid.number = CELL_NULL, .tid.number = CELL_NULL, .name_id.number = CELL_NULL};
     const struct track_row *track = id_map_find(&catalog->tracks, sample->sample.track_id.number);
-    census->remarks[REMARK_unknown_name] += !track;
+    stats->remarks[REMARK_unknown_name] += !track;
     return track ? track : &none;
 }
 
 const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
-                                  struct census *census)
+                                  struct read_stats *stats)
 {
     static const struct agent unknown = {EVENT_UNKNOWN, ""};
     const struct agent *agent = id_map_find(&catalog->agents, key->number);
-    census->remarks[REMARK_unknown_agent] += !agent && key->number != CELL_NULL;
+    stats->remarks[REMARK_unknown_agent] += !agent && key->number != CELL_NULL;
     return agent ? agent : &unknown;
 }

@@ -5,7 +5,7 @@
 #include "replay/base/id_map.h"
 #include "replay/input/rocpd/scan.h"
 #include "replay/model/origin.h"
-#include "replay/model/pool.h"
+#include "replay/model/string_pool.h"
 
 struct agent {
     int32_t number; /* Among the agents of its type. */
@@ -20,7 +20,7 @@ struct counter {
 /* Starts zeroed. Read-only once it is filled, so any thread may use it. */
 struct catalog {
     const struct run_schema *schema; /* Borrowed. */
-    struct pool *pool;               /* Borrowed. */
+    struct string_pool *pool;        /* Borrowed. */
     GStringChunk *texts;             /* Owned: the texts below that the pool had no room for. */
     const char *guid, *writer, *schema_version;
     bool keys_are_os_ids;
@@ -34,14 +34,16 @@ struct catalog {
 
 /* Clear the catalog whether or not this fails. */
 int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *schema,
-                 struct pool *pool, struct error *error);
+                 struct string_pool *pool, struct error *error);
 void catalog_clear(struct catalog *catalog);
 
 /* Each gives EVENT_UNKNOWN for a NULL key, and for one that dangles, which the census counts. */
-int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struct census *census);
-int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct census *census);
+int32_t catalog_pid(const struct catalog *catalog, const struct cell *key,
+                    struct read_stats *stats);
+int64_t catalog_tid(const struct catalog *catalog, const struct cell *key,
+                    struct read_stats *stats);
 const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
-                                  struct census *census);
+                                  struct read_stats *stats);
 
 /* The number of the run's GPU, if it is known to have just one; else EVENT_UNKNOWN. */
 static inline int32_t catalog_only_gpu(const struct catalog *catalog)
@@ -52,7 +54,7 @@ static inline int32_t catalog_only_gpu(const struct catalog *catalog)
 
 /* Of a sample. Its cells are NULL if there is no such track, which the census counts. */
 const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
-                                      struct census *census);
+                                      struct read_stats *stats);
 
 /* For pids and indexes: EVENT_UNKNOWN unless the number fits. */
 static inline int32_t narrow_id(int64_t number)

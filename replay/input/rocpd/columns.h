@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "replay/input/times.h"
+#include "replay/input/row_times.h"
 
 /* clang-format off */
 
@@ -206,12 +206,12 @@ static inline bool row_times(enum table_kind kind, const union row *row, struct 
 
 /* The same, and a row that is not sound is rejected. */
 static inline bool row_judge(enum table_kind kind, const union row *row, struct window *times,
-                             const char *table, struct census *census)
+                             const char *table, struct read_stats *stats)
 {
     if (row_times(kind, row, times))
         return true;
-    census_reject(census, table, times_flaw((int64_t)times->first_ns, (int64_t)times->last_ns),
-                  row->span.id.number);
+    read_stats_reject(stats, table, times_flaw((int64_t)times->first_ns, (int64_t)times->last_ns),
+                      row->span.id.number);
     return false;
 }
 

@@ -26,20 +26,20 @@ void details_reset(struct details *details)
     }
 }
 
-static inline void keep_text(char *out, const struct cell *cell, struct census *census)
+static inline void keep_text(char *out, const struct cell *cell, struct read_stats *stats)
 {
     if (cell->size)
-        census_note_text(census, text_clean(out, EVENT_TEXT_MAX, cell->text, cell->size));
+        read_stats_note_text(stats, text_clean(out, EVENT_TEXT_MAX, cell->text, cell->size));
 }
 
 /* True if the message now says all that the JSON does. */
-static bool read_message(struct details *details, const struct cell *json, struct census *census)
+static bool read_message(struct details *details, const struct cell *json, struct read_stats *stats)
 {
     if (!details->parser)
         details->parser = json_tokener_new();
     json_tokener_reset(details->parser);
     json_object *object = json_tokener_parse_ex(details->parser, json->text, (int)json->size);
-    census->remarks[REMARK_broken_json] += !object;
+    stats->remarks[REMARK_broken_json] += !object;
 
     bool is_all = false;
     json_object *message = NULL;
@@ -48,7 +48,7 @@ static bool read_message(struct details *details, const struct cell *json, struc
         unsigned changes =
             text_clean(details->message, EVENT_NAME_MAX, json_object_get_string(message),
                        (size_t)json_object_get_string_len(message));
-        census_note_text(census, changes);
+        read_stats_note_text(stats, changes);
         is_all = json_object_object_length(object) == 1 && !(changes & TEXT_CUT);
     }
     json_object_put(object);
@@ -56,25 +56,25 @@ static bool read_message(struct details *details, const struct cell *json, struc
 }
 
 int details_add_event(struct details *details, const union row *row, struct names *categories,
-                      struct census *census, struct error *error)
+                      struct read_stats *stats, struct error *error)
 {
     details->has_event_row = true;
     details->category =
         names_find(categories, row->event.category_id.number, &details->category_room, error);
     if (!details->category)
         return -1;
-    census->remarks[REMARK_unknown_name] += details->category->is_missing;
+    stats->remarks[REMARK_unknown_name] += details->category->is_missing;
     /* The column called correlation_id is the application's own, and normally 0. */
     details->correlation_id = (uint64_t)cell_or(&row->event.stack_id, 0);
     details->parent_id = (uint64_t)cell_or(&row->event.parent_stack_id, 0);
-    keep_text(details->call_stack, &row->event.call_stack, census);
-    keep_text(details->line_info, &row->event.line_info, census);
+    keep_text(details->call_stack, &row->event.call_stack, stats);
+    keep_text(details->line_info, &row->event.line_info, stats);
 
     const struct cell *extdata = &row->event.extdata;
     bool is_marker = details->category->channel == CHANNEL_marker;
-    if (extdata->size && !(is_marker && read_message(details, extdata, census)) &&
+    if (extdata->size && !(is_marker && read_message(details, extdata, stats)) &&
         !details->drops_args)
-        keep_text(details->extdata, extdata, census);
+        keep_text(details->extdata, extdata, stats);
     return 0;
 }
 
@@ -95,7 +95,7 @@ void details_add_argument(struct details *details, const union row *row)
 }
 
 const char *details_arguments(struct details *details, const struct cell *more,
-                              struct census *census)
+                              struct read_stats *stats)
 {
     size_t own_size = details->raw_size;
     if (more && more->size) {
@@ -104,7 +104,7 @@ const char *details_arguments(struct details *details, const struct cell *more,
     }
     details->arguments[0] = '\0';
     keep_text(details->arguments,
-              &(struct cell){.size = details->raw_size, .text = details->raw_arguments}, census);
+              &(struct cell){.size = details->raw_size, .text = details->raw_arguments}, stats);
     details->raw_size = own_size;
     return details->arguments;
 }

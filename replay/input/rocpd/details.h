@@ -4,7 +4,7 @@
 
 #include "replay/input/rocpd/frames.h"
 #include "replay/input/rocpd/names.h"
-#include "replay/model/census.h"
+#include "replay/model/read_stats.h"
 
 struct json_tokener;
 
@@ -35,20 +35,20 @@ void details_clear(struct details *details);
 void details_reset(struct details *details);
 
 int details_add_event(struct details *details, const union row *row, struct names *categories,
-                      struct census *census, struct error *error);
+                      struct read_stats *stats, struct error *error);
 void details_add_argument(struct details *details, const union row *row);
 
 /* Call it before reading `call_stack` and `line_info`. */
-static inline void details_settle(struct details *details, struct census *census)
+static inline void details_settle(struct details *details, struct read_stats *stats)
 {
     if (G_UNLIKELY(details->stack_frames.json || details->line_frames.json)) {
-        frames_take(&details->stack_frames, details->call_stack, census);
-        frames_take(&details->line_frames, details->line_info, census);
+        frames_take(&details->stack_frames, details->call_stack, stats);
+        frames_take(&details->line_frames, details->line_info, stats);
     }
 }
 
 /* The arguments as "name=value, ...", then `more` unless it is NULL. Valid until the next call. */
 const char *details_arguments(struct details *details, const struct cell *more,
-                              struct census *census);
+                              struct read_stats *stats);
 
 #endif

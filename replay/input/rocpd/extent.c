@@ -1,6 +1,6 @@
 #include "replay/input/rocpd/extent.h"
 
-#include "replay/base/job.h"
+#include "replay/base/worker_thread.h"
 
 struct gauge {
     enum table_kind kind;
@@ -22,7 +22,7 @@ static int measure_stretch(void *context, unsigned worker, unsigned task, struct
 {
     const struct crew *crew = context;
     const struct stretch *stretch = crew_stretch(crew, task);
-    struct gauge gauge = {stretch->table->kind, &crew->load->intakes[worker]->census.extent,
+    struct gauge gauge = {stretch->table->kind, &crew->load->sinks[worker]->stats.extent,
                           crew->load->progress, 0};
     if (!table_kind_is_timed(gauge.kind))
         return progress_advance(gauge.progress, stretch_size(stretch), error);
@@ -33,5 +33,5 @@ static int measure_stretch(void *context, unsigned worker, unsigned task, struct
 int extent_measure(struct crew *crew, struct error *error)
 {
     progress_begin(crew->load->progress, "measuring", crew->rows);
-    return job_spread(crew->load->workers, crew->stretches->len, measure_stretch, crew, error);
+    return parallel_for(crew->load->workers, crew->stretches->len, measure_stretch, crew, error);
 }

@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_ROCPD_FRAMES_H
 
 #include "replay/input/rocpd/columns.h"
-#include "replay/model/census.h"
+#include "replay/model/read_stats.h"
 
 /* Starts zeroed. */
 struct frames {
@@ -12,9 +12,9 @@ struct frames {
 
 void frames_clear(struct frames *frames);
 void frames_add(struct frames *frames, enum table_kind kind, const union row *row,
-                struct census *census);
+                struct read_stats *stats);
 
 /* Moves the list, if there is one, to `out`, which has room for EVENT_TEXT_MAX. */
-void frames_take(struct frames *frames, char *out, struct census *census);
+void frames_take(struct frames *frames, char *out, struct read_stats *stats);
 
 #endif

@@ -10,8 +10,8 @@ enum {
 
 struct writer {
     const struct catalog *catalog;
-    struct intake *intake;
-    struct census *census;
+    struct event_sink *sink;
+    struct read_stats *stats;
     struct event event;
     unsigned texts_used;
     char texts[TEXTS_MAX][EVENT_TEXT_MAX + 1];
@@ -22,14 +22,14 @@ static struct event *begin(struct writer *writer, enum event_type type, const st
     writer->texts_used = 0;
     writer->event.type = type;
     if (pid)
-        writer->event.pid = catalog_pid(writer->catalog, pid, writer->census);
+        writer->event.pid = catalog_pid(writer->catalog, pid, writer->stats);
     return &writer->event;
 }
 
 static const char *clean(struct writer *writer, const struct cell *cell, size_t limit)
 {
     char *text = writer->texts[writer->texts_used++];
-    census_note_text(writer->census, text_clean(text, limit, cell->text, cell->size));
+    read_stats_note_text(writer->stats, text_clean(text, limit, cell->text, cell->size));
     return text;
 }
 
@@ -40,7 +40,7 @@ static const char *short_text(struct writer *writer, const struct cell *cell)
 
 static int store(struct writer *writer, struct error *error)
 {
-    return intake_take(writer->intake, &writer->event, error);
+    return event_sink_take(writer->sink, &writer->event, error);
 }
 
 static int store_node(void *writer, const union row *row, struct error *error)
@@ -106,7 +106,7 @@ static int store_code_object(void *context, const union row *row, struct error *
     struct event *event = begin(writer, EVENT_rocm_info_code_object, &row->info_code_object.pid);
     event->code_object_id = cell_or(&row->info_code_object.id, EVENT_UNKNOWN);
     event->agent =
-        catalog_agent(writer->catalog, &row->info_code_object.agent_id, writer->census)->number;
+        catalog_agent(writer->catalog, &row->info_code_object.agent_id, writer->stats)->number;
     event->uri = clean(writer, &row->info_code_object.uri, EVENT_TEXT_MAX);
     event->address = (uint64_t)cell_or(&row->info_code_object.load_base, 0);
     event->size = (uint64_t)cell_or(&row->info_code_object.load_size, 0);
@@ -170,7 +170,7 @@ static int store_counter(void *context, const union row *row, struct error *erro
     struct writer *writer = context;
     struct event *event = begin(writer, EVENT_rocm_info_counter, &row->info_pmc.pid);
     const struct agent *agent =
-        catalog_agent(writer->catalog, &row->info_pmc.agent_id, writer->census);
+        catalog_agent(writer->catalog, &row->info_pmc.agent_id, writer->stats);
     event->counter_id = cell_or(&row->info_pmc.id, EVENT_UNKNOWN);
     event->agent = agent->number;
     event->agent_type = agent->type;
@@ -189,7 +189,7 @@ static int store_nothing(void *writer G_GNUC_UNUSED, const union row *row G_GNUC
 }
 
 int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
-                      struct intake *intake, struct error *error)
+                      struct event_sink *sink, struct error *error)
 {
     static row_function *const storers[TABLE_KIND_COUNT] = {
         [TABLE_metadata] = store_nothing,
@@ -206,8 +206,8 @@ int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
     };
     g_autofree struct writer *writer = g_new0(struct writer, 1);
     writer->catalog = catalog;
-    writer->intake = intake;
-    writer->census = &intake->census;
+    writer->sink = sink;
+    writer->stats = &sink->stats;
 
     struct event *event = begin(writer, EVENT_rocm_info_run, NULL);
     event->run = run;
@@ -219,7 +219,7 @@ int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
 
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
         struct scan scan = {catalog->schema->tables[kind], storers[kind], writer,
-                            .census = writer->census};
+                            .stats = writer->stats};
         if (storers[kind] && scan_table(db, &scan, error) < 0)
             return -1;
     }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "replay/base/text.h"
-#include "replay/input/naming.h"
+#include "replay/input/name_inference.h"
 #include "replay/input/rocpd/details.h"
 #include "replay/input/rocpd/parked.h"
 
@@ -55,8 +55,8 @@ static inline const struct name *name_of(struct join *join, struct names *names,
         return &none;
     }
     if (G_UNLIKELY(name->changes || name->is_missing)) {
-        census_note_text(join->with.census, name->changes);
-        join->with.census->remarks[REMARK_unknown_name] += name->is_missing;
+        read_stats_note_text(join->with.stats, name->changes);
+        join->with.stats->remarks[REMARK_unknown_name] += name->is_missing;
     }
     return name;
 }
@@ -73,19 +73,19 @@ static const char *region_name_of(struct join *join, const struct cell *id)
 
 static const struct agent *agent_of(struct join *join, const struct cell *key)
 {
-    return catalog_agent(join->catalog, key, join->with.census);
+    return catalog_agent(join->catalog, key, join->with.stats);
 }
 
 static const char *clean(struct join *join, char *out, size_t limit, const struct cell *cell)
 {
-    census_note_text(join->with.census, text_clean(out, limit, cell->text, cell->size));
+    read_stats_note_text(join->with.stats, text_clean(out, limit, cell->text, cell->size));
     return out;
 }
 
 /* Every joined row but an event has its id second. */
 static int reject(struct join *join, enum rejection_reason reason)
 {
-    census_reject(join->with.census, join->table->base, reason, join->row.span.id.number);
+    read_stats_reject(join->with.stats, join->table->base, reason, join->row.span.id.number);
     return 0;
 }
 
@@ -93,7 +93,7 @@ static int store(struct join *join)
 {
     if (join->has_failed)
         return -1;
-    return intake_take(join->with.intake, &join->event, join->error);
+    return event_sink_take(join->with.sink, &join->event, join->error);
 }
 
 /* rocprofiler-systems stamps what it sees itself with CLOCK_MONOTONIC, and ROCm's records not. */
@@ -109,23 +109,23 @@ static bool counts_monotonic(const struct join *join)
 static struct owner begin_timed(struct join *join, const struct cell *pid, const struct cell *tid,
                                 const struct cell *others)
 {
-    struct census *census = join->with.census;
+    struct read_stats *stats = join->with.stats;
     struct details *details = &join->details;
     struct event *event = &join->event;
     int64_t event_id = join->row.span.event_id.number;
     if (G_UNLIKELY(!details->has_event_row) && event_id != CELL_NULL)
-        census->remarks[REMARK_unknown_event] +=
+        stats->remarks[REMARK_unknown_event] +=
             !join->with.sieve || !sieve_holds(join->with.sieve, event_id);
     event->time = join->times.first_ns;
     if (G_UNLIKELY(join->with.boottime_lead_ns) && counts_monotonic(join))
         event->time += (uint64_t)join->with.boottime_lead_ns;
     event->id = (uint64_t)join->row.span.id.number + join->table->id_shift;
-    event->pid = catalog_pid(join->catalog, pid, census);
-    event->tid = catalog_tid(join->catalog, tid, census);
+    event->pid = catalog_pid(join->catalog, pid, stats);
+    event->tid = catalog_tid(join->catalog, tid, stats);
     event->category = details->category->text;
     event->correlation_id = details->correlation_id;
     event->parent_id = details->parent_id;
-    event->args = details_arguments(details, others, census);
+    event->args = details_arguments(details, others, stats);
     event->extdata = details->extdata;
     return (struct owner){event->time, event->pid, event->tid, join->row.span.id.number};
 }
@@ -138,7 +138,7 @@ static void begin_interval(struct join *join, const struct cell *others)
 
 static int store_call(struct join *join, enum event_type type, const char *name)
 {
-    details_settle(&join->details, join->with.census);
+    details_settle(&join->details, join->with.stats);
     join->event.type = type;
     join->event.name = join->details.message[0] ? join->details.message : name;
     join->event.call_stack = join->details.call_stack;
@@ -216,7 +216,7 @@ static int32_t gpu_of_copy(const struct join *join, const struct agent *source,
     if (strcmp(source->type, "GPU") == 0)
         return source->number;
     /* rocprofiler-systems can store the target at both ends. A stream may read any GPU's memory. */
-    bool lacks_source = source == target && naming_direction(join->event.name) == DEVICE_TO_HOST;
+    bool lacks_source = source == target && infer_direction(join->event.name) == DEVICE_TO_HOST;
     return lacks_source ? catalog_only_gpu(join->catalog) : EVENT_UNKNOWN;
 }
 
@@ -264,7 +264,7 @@ static int take_allocation(struct join *join)
 
 static int take_sample(struct join *join)
 {
-    const struct track_row *track = catalog_track(join->catalog, &join->row, join->with.census);
+    const struct track_row *track = catalog_track(join->catalog, &join->row, join->with.stats);
     join->sample = begin_timed(join, &track->pid, &track->tid, NULL);
 
     /* rocprofv3 stores a mark, or any call of no length, on a track named after its category. */
@@ -295,7 +295,7 @@ static int take_counter(struct join *join)
         return reject(join, REJECTED_no_value);
 
     const struct counter *counter = id_map_find(&join->catalog->counters, row->pmc_id.number);
-    join->with.census->remarks[REMARK_unknown_name] += !counter;
+    join->with.stats->remarks[REMARK_unknown_name] += !counter;
     counter = counter ? counter : &no_counter;
     /* GPUs of one model can share a counter's row, so a kernel knows better where it ran. */
     const struct agent *agent =
@@ -320,10 +320,10 @@ static int take_counter(struct join *join)
 static int take_event(struct join *join)
 {
     if (join->row.event.id.number == CELL_NULL) {
-        join->with.census->remarks[REMARK_unused_event]++;
+        join->with.stats->remarks[REMARK_unused_event]++;
         return 0;
     }
-    return details_add_event(&join->details, &join->row, &join->categories, join->with.census,
+    return details_add_event(&join->details, &join->row, &join->categories, join->with.stats,
                              join->error);
 }
 
@@ -339,7 +339,7 @@ static int take_annotation(struct join *join)
         details_add_argument(details, &join->row);
     else
         frames_add(kind == TABLE_call_stack ? &details->stack_frames : &details->line_frames, kind,
-                   &join->row, join->with.census);
+                   &join->row, join->with.stats);
     return 0;
 }
 
@@ -349,9 +349,9 @@ static void finish_event(struct join *join)
     struct details *details = &join->details;
     if (!join->interval.time && !join->sample.time) {
         for (enum table_kind kind = TABLE_arg; table_kind_is_annotation(kind); kind++)
-            census_reject_many(join->with.census, table_specs[kind].base, REJECTED_no_owner,
-                               join->annotations[kind].first_id, join->annotations[kind].rows);
-        join->with.census->remarks[REMARK_unused_event] +=
+            read_stats_reject_many(join->with.stats, table_specs[kind].base, REJECTED_no_owner,
+                                   join->annotations[kind].first_id, join->annotations[kind].rows);
+        join->with.stats->remarks[REMARK_unused_event] +=
             details->has_event_row && !join->has_timed_row;
     }
     details_reset(details);
@@ -371,7 +371,7 @@ static void enter_run(struct join *join)
     join->catalog = catalog;
     join->details.drops_args = join->with.drops_args;
     join->strings = join->categories = join->kernels =
-        (struct names){.db = join->with.db, .pool = catalog->pool, .census = join->with.census};
+        (struct names){.db = join->with.db, .pool = catalog->pool, .stats = join->with.stats};
     join->strings.table = tables[TABLE_string];
     join->categories.table = schema_categories(catalog->schema);
     join->kernels.table = tables[TABLE_info_kernel_symbol];
@@ -396,7 +396,7 @@ static int take_record(struct join *join, const struct record *record)
     if (!parked_same_event(&record->key, &join->key)) {
         finish_event(join);
         join->key = record->key;
-        if (intake_check(join->with.intake, join->error) < 0)
+        if (event_sink_check(join->with.sink, join->error) < 0)
             return -1;
     }
     join->table = parked_load(record, join->with.schema, &join->row);
@@ -404,7 +404,7 @@ static int take_record(struct join *join, const struct record *record)
     enum table_kind kind = join->table->kind;
     if (table_kind_is_timed(kind)) {
         join->has_timed_row = true;
-        if (!row_judge(kind, &join->row, &join->times, join->table->base, join->with.census))
+        if (!row_judge(kind, &join->row, &join->times, join->table->base, join->with.stats))
             return 0;
     }
     return takers[kind](join);
@@ -437,7 +437,7 @@ int join_rows(struct join *join, struct merge *rows, struct error *error)
     unsigned long steps = 0;
     int status;
     while ((status = merge_next(rows, &record, error)) > 0) {
-        if (take_record(join, record) < 0 || intake_check(join->with.intake, error) < 0 ||
+        if (take_record(join, record) < 0 || event_sink_check(join->with.sink, error) < 0 ||
             progress_step(join->with.progress, &steps, error) < 0)
             return -1;
     }

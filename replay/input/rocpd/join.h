@@ -14,8 +14,8 @@ struct join_setting {
     bool drops_args;
     uint32_t run;
     sqlite3 *db;
-    struct intake *intake;
-    struct census *census; /* The intake's. */
+    struct event_sink *sink;
+    struct read_stats *stats; /* The intake's. */
 };
 
 struct join;

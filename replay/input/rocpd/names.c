@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "replay/base/text.h"
-#include "replay/input/naming.h"
+#include "replay/input/name_inference.h"
 #include "replay/model/category.h"
 
 enum {
-    KNOWN_MAX = POOL_SIZE / POOL_LEAST_CHARGE,
+    KNOWN_MAX = STRING_POOL_SIZE / STRING_POOL_LEAST_CHARGE,
     LONG_NAMES_MAX = 1024,
     STEPS_WASTED_MAX = 10000000,
 };
@@ -33,7 +33,7 @@ static bool needs_rowids(const struct table *table)
 
 static void note_loss(const struct names *names)
 {
-    census_fault(names->census, "some names in its %s table cannot be read", names->table->base);
+    read_stats_fault(names->stats, "some names in its %s table cannot be read", names->table->base);
 }
 
 static int index_rowids(struct names *names, struct error *error)
@@ -67,7 +67,7 @@ static int prepare(struct names *names, struct error *error)
     if (needs_rowids(table) && index_rowids(names, error) < 0)
         return -1;
     /* The pages of that pass are not the first name's cost. */
-    allowance_cost(names->db, 0, 0);
+    read_budget_cost(names->db, 0, 0);
     names->query = database_prepare(
         names->db, error, "SELECT ifnull(nullif(%s, ''), %s) FROM \"%w\" WHERE %s = ?",
         column_or_null(table, column), is_kernel ? column_or_null(table, "kernel_name") : "''",
@@ -86,7 +86,7 @@ static void find_channels(struct name *name, enum table_kind kind)
                     : is_hsa  ? CHANNEL_hsa_core
                     : is_ompt ? CHANNEL_ompt
                               : category_channel(name->text);
-    name->library = naming_library(name->text)->channel;
+    name->library = infer_library(name->text)->channel;
 }
 
 /* Leaves `room` as it is if there is no such row, or it cannot be read. 1 if it was costly. */
@@ -121,8 +121,8 @@ static int look_up(struct names *names, int64_t id, struct name_room *room, stru
     names->steps_wasted += sqlite3_stmt_status(names->query, SQLITE_STMTSTATUS_FULLSCAN_STEP, 1);
     if (names->steps_wasted > STEPS_WASTED_MAX)
         return fail(error, "its %s table has no key by which to find a name", table->base);
-    uint64_t cost = allowance_cost(names->db, 1, size);
-    return allowance_spend(table->allowance, cost, error) < 0 ? -1 : cost > 0;
+    uint64_t cost = read_budget_cost(names->db, 1, size);
+    return read_budget_spend(table->budget, cost, error) < 0 ? -1 : cost > 0;
 }
 
 const struct name *names_fetch(struct names *names, int64_t id, struct name_room *room,
@@ -136,7 +136,7 @@ const struct name *names_fetch(struct names *names, int64_t id, struct name_room
         return NULL;
 
     bool has_room = !names->known.all || g_hash_table_size(names->known.all) < KNOWN_MAX;
-    const char *pooled = has_room ? pool_add(names->pool, room->text) : NULL;
+    const char *pooled = has_room ? string_pool_add(names->pool, room->text) : NULL;
     if (!pooled && (status == 0 || names->long_names == LONG_NAMES_MAX))
         return &room->name;
     names->long_names += !pooled;

@@ -8,7 +8,7 @@
 
 #include "replay/base/id_map.h"
 #include "replay/input/rocpd/schema.h"
-#include "replay/model/pool.h"
+#include "replay/model/string_pool.h"
 #include "tp/event.h"
 
 struct name {
@@ -37,8 +37,8 @@ struct name_room {
 struct names {
     sqlite3 *db;               /* Borrowed. */
     const struct table *table; /* Borrowed: of strings, categories or kernels, or NULL. */
-    struct pool *pool;         /* Borrowed. */
-    struct census *census;     /* Borrowed. */
+    struct string_pool *pool;  /* Borrowed. */
+    struct read_stats *stats;  /* Borrowed. */
     sqlite3_stmt *query;       /* Owned. */
     struct id_map known;
     struct id_map rowids; /* Only for a table whose id is not its key. */

@@ -8,7 +8,7 @@ enum {
     TEXTS_MAX = 4,
 };
 
-G_STATIC_ASSERT(TEXTS_MAX *TEXT_SIZE_MAX + (ROW_CELLS_MAX + 1) * WIRE_NUMBER_MAX <=
+G_STATIC_ASSERT(TEXTS_MAX *TEXT_SIZE_MAX + (ROW_CELLS_MAX + 1) * VARINT_NUMBER_MAX <=
                 RECORD_SIZE_MAX);
 
 /* Small steps between neighbours keep stored keys short, so arguments get no band of their own. */
@@ -47,14 +47,14 @@ static uint64_t step_of(enum table_kind kind, const union row *row)
 static inline uint8_t *put_text(uint8_t *at, const struct cell *cell, bool may_be_json)
 {
     if (cell->size == 0 || (may_be_json && cell->size == 2 && memcmp(cell->text, "{}", 2) == 0))
-        return wire_put(at, 0);
+        return varint_put(at, 0);
     size_t size = MIN(cell->size, TEXT_SIZE_MAX);
-    return mempcpy(wire_put(at, size), cell->text, size);
+    return mempcpy(varint_put(at, size), cell->text, size);
 }
 
 static inline void get_text(const uint8_t **at, struct cell *cell)
 {
-    cell->size = wire_get(at);
+    cell->size = varint_get(at);
     cell->text = (const char *)*at;
     *at += cell->size;
 }
@@ -69,31 +69,31 @@ static inline void get_text(const uint8_t **at, struct cell *cell)
 
 #define PUT_CASE(table) EACH_CELL(table, PUT)
 #define PUT(type, column) at = IS_STORED(column) ? PUT_##type(cells->column) : at;
-#define PUT_N(cell) wire_put_signed(at, (cell).number)
-#define PUT_R(cell) wire_put_real(at, (cell).real)
+#define PUT_N(cell) varint_put_signed(at, (cell).number)
+#define PUT_R(cell) varint_put_real(at, (cell).real)
 #define PUT_T(cell) put_text(at, &(cell), kind != TABLE_arg)
 #define PUT_O PUT_T
 
-int parked_store(struct feed *feed, const struct table *table, const union row *row,
+int parked_store(struct sort_writer *writer, const struct table *table, const union row *row,
                  struct error *error)
 {
     enum table_kind kind = table->kind;
-    uint8_t *at = wire_put(feed_room(feed), table->index);
+    uint8_t *at = varint_put(sort_writer_room(writer), table->index);
     switch (kind) {
         JOINED_TABLES(PUT_CASE)
     default:
         break;
     }
     struct sort_key key = {table->run, (uint64_t)row->cells[0].number, step_of(kind, row)};
-    return feed_commit(feed, &key, at, error);
+    return sort_writer_commit(writer, &key, at, error);
 }
 
 #define GET_CASE(table) EACH_CELL(table, GET)
 #define GET(type, column)  \
     if (IS_STORED(column)) \
         GET_##type(cells->column);
-#define GET_N(cell) (cell).number = wire_get_signed(&at)
-#define GET_R(cell) (cell).real = wire_get_real(&at)
+#define GET_N(cell) (cell).number = varint_get_signed(&at)
+#define GET_R(cell) (cell).real = varint_get_real(&at)
 #define GET_T(cell) get_text(&at, &(cell))
 #define GET_O GET_T
 
@@ -101,7 +101,7 @@ const struct table *parked_load(const struct record *record, const struct schema
                                 union row *row)
 {
     const uint8_t *at = record->bytes;
-    const struct table *table = schema->tables->pdata[wire_get(&at)];
+    const struct table *table = schema->tables->pdata[varint_get(&at)];
     row->cells[0].number = (int64_t)record->key.middle;
     switch (table->kind) {
         JOINED_TABLES(GET_CASE)

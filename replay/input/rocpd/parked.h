@@ -6,9 +6,9 @@
 #define ROCM_LTTNG_ROCPD_PARKED_H
 
 #include "replay/input/rocpd/schema.h"
-#include "replay/order/sorter.h"
+#include "replay/sort/sorter.h"
 
-int parked_store(struct feed *feed, const struct table *table, const union row *row,
+int parked_store(struct sort_writer *writer, const struct table *table, const union row *row,
                  struct error *error);
 
 /* The row's texts are borrowed from the record. */

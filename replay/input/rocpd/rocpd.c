@@ -9,11 +9,11 @@
 #include <string.h>
 
 #include "replay/base/hash.h"
+#include "replay/input/load_tasks.h"
 #include "replay/input/rocpd/extent.h"
 #include "replay/input/rocpd/info_events.h"
 #include "replay/input/rocpd/join.h"
 #include "replay/input/rocpd/parked.h"
-#include "replay/input/tasks.h"
 
 enum {
     RANGES_PER_WORKER = 16,
@@ -28,10 +28,10 @@ struct rocpd {
 };
 
 struct worker {
-    sqlite3 *db;           /* Borrowed. */
-    struct intake *intake; /* Borrowed. */
-    struct feed *feed;     /* Owned. */
-    struct join *join;     /* Owned. */
+    sqlite3 *db;                /* Borrowed. */
+    struct event_sink *sink;    /* Borrowed. */
+    struct sort_writer *writer; /* Owned. */
+    struct join *join;          /* Owned. */
     const struct table *table;
     struct progress *progress;
     unsigned long rows;
@@ -86,7 +86,7 @@ static void sketch(struct catalog *catalog, sqlite3 *db)
     }
 }
 
-static void *open_file(const struct probe *probe, struct pool *pool, struct error *error)
+static void *open_file(const struct probe *probe, struct string_pool *pool, struct error *error)
 {
     struct rocpd *rocpd = g_new0(struct rocpd, 1);
     rocpd->path = probe->path;
@@ -121,7 +121,7 @@ static struct worker *worker_for(struct loading *loading, unsigned index, struct
     struct worker *worker = loading->workers[index];
     if (!worker) {
         worker = loading->workers[index] = g_new0(struct worker, 1);
-        worker->intake = loading->crew.load->intakes[index];
+        worker->sink = loading->crew.load->sinks[index];
         worker->progress = loading->crew.load->progress;
         worker->db = crew_connect(&loading->crew, index, error);
     }
@@ -132,17 +132,17 @@ static struct worker *worker_for(struct loading *loading, unsigned index, struct
 static int check_row(const struct worker *worker, const union row *row, struct error *error)
 {
     const struct table *table = worker->table;
-    struct census *census = &worker->intake->census;
-    if (table_kind_is_timed(table->kind) && !census_is_partial(census))
-        row_judge(table->kind, row, &(struct window){0}, table->base, census);
-    return intake_check(worker->intake, error);
+    struct read_stats *stats = &worker->sink->stats;
+    if (table_kind_is_timed(table->kind) && !read_stats_is_partial(stats))
+        row_judge(table->kind, row, &(struct window){0}, table->base, stats);
+    return event_sink_check(worker->sink, error);
 }
 
 static int park_row(void *context, const union row *row, struct error *error)
 {
     struct worker *worker = context;
-    if ((G_UNLIKELY(worker->intake->is_strict) && check_row(worker, row, error) < 0) ||
-        parked_store(worker->feed, worker->table, row, error) < 0)
+    if ((G_UNLIKELY(worker->sink->is_strict) && check_row(worker, row, error) < 0) ||
+        parked_store(worker->writer, worker->table, row, error) < 0)
         return -1;
     return progress_step(worker->progress, &worker->rows, error);
 }
@@ -167,15 +167,15 @@ static int park_stretch(void *context, unsigned index, unsigned task, struct err
     if (!worker)
         return -1;
     worker->table = stretch->table;
-    if (!worker->feed)
-        worker->feed = feed_create();
-    feed_begin(worker->feed, loading->parked, task);
-    struct scan scan = {.visit = park_row, .context = worker, .census = &worker->intake->census};
+    if (!worker->writer)
+        worker->writer = sort_writer_create();
+    sort_writer_begin(worker->writer, loading->parked, task);
+    struct scan scan = {.visit = park_row, .context = worker, .stats = &worker->sink->stats};
     if (loading->crew.load->filter->drops_args)
         scan.unread = cells_of_args(stretch->table->kind);
     int status = loading->sieve ? sieve_scan(loading->sieve, index, task, scan, error)
                                 : crew_scan(&loading->crew, index, stretch, scan, error);
-    return status < 0 ? -1 : feed_flush(worker->feed, error);
+    return status < 0 ? -1 : sort_writer_flush(worker->writer, error);
 }
 
 static int join_range(struct loading *loading, struct worker *worker, unsigned range,
@@ -197,8 +197,8 @@ static int join_range(struct loading *loading, struct worker *worker, unsigned r
             .drops_args = loading->crew.load->filter->drops_args,
             .run = loading->crew.load->run,
             .db = worker->db,
-            .intake = worker->intake,
-            .census = &worker->intake->census,
+            .sink = worker->sink,
+            .stats = &worker->sink->stats,
         });
     int status = join_rows(worker->join, rows, error);
     merge_close(rows);
@@ -212,13 +212,13 @@ static int store_events(void *context, unsigned index, unsigned task, struct err
     struct worker *worker = worker_for(loading, index, error);
     if (!worker)
         return -1;
-    g_clear_pointer(&worker->feed, feed_destroy);
-    intake_begin(worker->intake, task);
+    g_clear_pointer(&worker->writer, sort_writer_destroy);
+    event_sink_begin(worker->sink, task);
     int status = task < loading->ranges
                      ? join_range(loading, worker, task, error)
                      : info_events_store(worker->db, loading->crew.catalog, loading->crew.load->run,
-                                         worker->intake, error);
-    return status < 0 ? -1 : intake_end(worker->intake, error);
+                                         worker->sink, error);
+    return status < 0 ? -1 : event_sink_end(worker->sink, error);
 }
 
 static int run_passes(struct loading *loading, struct error *error)
@@ -228,9 +228,10 @@ static int run_passes(struct loading *loading, struct error *error)
     sqlite3 *db = crew_connect(crew, 0, error);
     if (!db)
         return -1;
-    database_note_faults(db, &load->intakes[0]->census);
-    schema_note_faults(crew->schema, load->index, &load->intakes[0]->census);
-    if (intake_check(load->intakes[0], error) < 0 || sieve_create(&loading->sieve, crew, error) < 0)
+    database_note_faults(db, &load->sinks[0]->stats);
+    schema_note_faults(crew->schema, load->index, &load->sinks[0]->stats);
+    if (event_sink_check(load->sinks[0], error) < 0 ||
+        sieve_create(&loading->sieve, crew, error) < 0)
         return -1;
 
     progress_begin(load->progress, "reading", crew->rows);
@@ -254,7 +255,7 @@ static int load_run(void *file, const struct load *load, struct error *error)
         if (!loading.workers[i])
             continue;
         join_destroy(loading.workers[i]->join);
-        feed_destroy(loading.workers[i]->feed);
+        sort_writer_destroy(loading.workers[i]->writer);
         g_free(loading.workers[i]);
     }
     sorter_destroy(loading.parked);

@@ -55,8 +55,8 @@ static inline int64_t read_number(struct scanner *scanner, sqlite3_value *value)
     /* A column with no declared type may hold its integers as text. */
     if (type == SQLITE_TEXT && sqlite3_value_numeric_type(value) == SQLITE_INTEGER)
         return sqlite3_value_int64(value);
-    if (size > 0 && scanner->scan->census)
-        scanner->scan->census->remarks[REMARK_not_a_number]++;
+    if (size > 0 && scanner->scan->stats)
+        scanner->scan->stats->remarks[REMARK_not_a_number]++;
     return CELL_NULL;
 }
 
@@ -105,11 +105,11 @@ static void follow_track(struct scanner *scanner)
 
 static int pay(struct scanner *scanner)
 {
-    uint64_t cost = allowance_cost(sqlite3_db_handle(scanner->salvage.query), ROWS_PER_PAYMENT,
-                                   scanner->unpaid_size);
+    uint64_t cost = read_budget_cost(sqlite3_db_handle(scanner->salvage.query), ROWS_PER_PAYMENT,
+                                     scanner->unpaid_size);
     scanner->unpaid_rows = 0;
     scanner->unpaid_size = 0;
-    return allowance_spend(scanner->scan->table->allowance, cost, scanner->error);
+    return read_budget_spend(scanner->scan->table->budget, cost, scanner->error);
 }
 
 static void take_row(sqlite3_context *call, int count, sqlite3_value **values)
@@ -198,7 +198,7 @@ static void plan_cell(struct scanner *scanner, const struct column *column, stru
         add_target(scanner, cell, column->type);
     } else if (link) {
         add_link(clauses, table, link);
-        scanner->targets[scanner->known].free_size = ALLOWANCE_FREE_SIZE;
+        scanner->targets[scanner->known].free_size = READ_BUDGET_FREE_SIZE;
         add_target(scanner, cell, column->type);
     } else if (scanner->scan->tracks && link_has_track(table) &&
                link_track_cell(column->name) >= 0) {
@@ -263,8 +263,8 @@ int scan_rows(sqlite3 *db, const struct scan *scan, int64_t first, int64_t last,
     struct scanner scanner = {
         .scan = scan, .error = error, .other_names = other_names, .other_text = other_text};
     g_autoptr(sqlite3_stmt) query = prepare(db, &scanner, error);
-    scanner.salvage = (struct salvage){query,        &table->rowids, table->base,
-                                       scan->census, .next = first,  .last = last};
+    scanner.salvage = (struct salvage){query,       &table->rowids, table->base,
+                                       scan->stats, .next = first,  .last = last};
     int status = query ? salvage_resume(&scanner.salvage, SQLITE_OK, error) : -1;
     while (status > 0) {
         status = sqlite3_step(query);

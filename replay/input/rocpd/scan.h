@@ -12,7 +12,7 @@ struct scan {
     const struct table *table; /* NULL reads as an empty table. */
     row_function *visit;
     void *context;
-    struct census *census;       /* May be NULL. It hears of the rows that cannot be read. */
+    struct read_stats *stats;    /* May be NULL. It hears of the rows that cannot be read. */
     uint32_t unread;             /* A mask of CELL_BIT(): these read as NULL, at no cost. */
     const struct id_map *tracks; /* Of `struct track_row`; may be NULL. */
 };

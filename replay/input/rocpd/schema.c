@@ -4,7 +4,7 @@
 
 #include "replay/base/text.h"
 #include "replay/input/rocpd/scan.h"
-#include "replay/input/snapshot.h"
+#include "replay/sqlite/vfs.h"
 
 #define PREFIX "rocpd_"
 
@@ -163,7 +163,7 @@ static int add_table(struct schema *schema, const struct probe *probe, const cha
     table->run = index;
     table->index = schema->tables->len - 1;
     table->siblings = run->tables;
-    table->allowance = &schema->allowance;
+    table->budget = &schema->budget;
     if (read_columns(table, probe->db, error) < 0)
         return -1;
     table->kind = classify(table);
@@ -228,12 +228,12 @@ static bool has_timed_table(const struct schema *schema)
 
 int schema_read(struct schema *schema, const struct probe *probe, struct error *error)
 {
-    const struct snapshot *snapshot = snapshot_of(probe->db);
+    const struct snapshot *snapshot = vfs_file_of(probe->db);
     GPtrArray *names = probe->tables;
     schema->runs = g_ptr_array_new_with_free_func(run_free);
     schema->tables = g_ptr_array_new_with_free_func(table_free);
     schema->size_bytes = (uint64_t)snapshot->pages * snapshot->page_size;
-    schema->allowance = allowance_of(probe->db);
+    schema->budget = read_budget_of(probe->db);
     schema->lacks_tables = probe->lacks_tables;
 
     if (find_runs(schema, names, error) < 0)
@@ -254,14 +254,14 @@ int schema_read(struct schema *schema, const struct probe *probe, struct error *
     return 0;
 }
 
-void schema_note_faults(const struct schema *schema, uint32_t run, struct census *census)
+void schema_note_faults(const struct schema *schema, uint32_t run, struct read_stats *stats)
 {
     if (schema->lacks_tables)
-        census_fault(census, "its list of tables is damaged, so whole tables may be lost");
+        read_stats_fault(stats, "its list of tables is damaged, so whole tables may be lost");
     for (unsigned i = 0; i < schema->tables->len; i++) {
         const struct table *table = schema->tables->pdata[i];
         if (table->run == run)
-            salvage_note_ends(&table->rowids, table->base, census);
+            salvage_note_ends(&table->rowids, table->base, stats);
     }
 }
 

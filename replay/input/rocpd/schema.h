@@ -4,9 +4,9 @@
 
 #include <stdbool.h>
 
-#include "replay/input/allowance.h"
 #include "replay/input/rocpd/columns.h"
-#include "replay/input/salvage.h"
+#include "replay/sqlite/read_budget.h"
+#include "replay/sqlite/salvage.h"
 
 struct table {
     char *name;            /* Owned. */
@@ -18,7 +18,7 @@ struct table {
     uint32_t run;
     unsigned index;                      /* In the schema. */
     const struct table *const *siblings; /* Borrowed: its run's `tables`. */
-    struct allowance *allowance;         /* Borrowed: the schema's. */
+    struct read_budget *budget;          /* Borrowed: the schema's. */
     struct rowids rowids;
     uint64_t id_shift; /* Keeps an "other" table's ids apart from the regions'. */
 };
@@ -34,7 +34,7 @@ struct schema {
     GPtrArray *runs;   /* Owned: of `struct run_schema`, by suffix. */
     GPtrArray *tables; /* Owned: of `struct table`, by name. */
     uint64_t size_bytes;
-    struct allowance allowance;
+    struct read_budget budget;
     bool lacks_tables;
 };
 
@@ -43,7 +43,7 @@ int schema_read(struct schema *schema, const struct probe *probe, struct error *
 void schema_clear(struct schema *schema);
 
 /* Adds a fault for each loss that shows without reading the run's rows. */
-void schema_note_faults(const struct schema *schema, uint32_t run, struct census *census);
+void schema_note_faults(const struct schema *schema, uint32_t run, struct read_stats *stats);
 
 /* The table that an event's `category_id` leads to, or NULL. */
 const struct table *schema_categories(const struct run_schema *run);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "replay/base/job.h"
+#include "replay/base/worker_thread.h"
 #include "replay/input/rocpd/names.h"
 
 enum mark {
@@ -62,7 +62,7 @@ struct sifting {
     struct sieve *sieve;
     enum table_kind kind;
     struct piece *piece;
-    struct census scratch;
+    struct read_stats scratch;
     struct names categories;
     struct name_room room;
 };
@@ -251,10 +251,10 @@ static int sift_stretch(void *context, unsigned worker, unsigned task, struct er
         .sieve = sieve,
         .kind = table->kind,
         .categories = {crew_connect(crew, worker, error), schema_categories(crew->catalog->schema),
-                       crew->catalog->pool, .census = &sifting.scratch},
+                       crew->catalog->pool, .stats = &sifting.scratch},
     };
     scan.context = &sifting;
-    scan.census = &sifting.scratch;
+    scan.stats = &sifting.scratch;
     int status = sifting.categories.db ? 0 : -1;
     for (unsigned i = 0; status == 0 && i < PIECES && sieve->pieces[task][i].stretch.table; i++) {
         const struct stretch *stretch = &(sifting.piece = &sieve->pieces[task][i])->stretch;
@@ -262,10 +262,10 @@ static int sift_stretch(void *context, unsigned worker, unsigned task, struct er
             progress_advance(crew->load->progress, stretch_size(stretch), error) < 0)
             status = -1;
     }
-    if (census_is_partial(&sifting.scratch))
+    if (read_stats_is_partial(&sifting.scratch))
         uatomic_set(&sieve->has_met_damage, 1);
     names_clear(&sifting.categories);
-    census_clear(&sifting.scratch);
+    read_stats_clear(&sifting.scratch);
     return status;
 }
 
@@ -318,14 +318,14 @@ int sieve_scan(const struct sieve *sieve, unsigned worker, unsigned task, struct
     sifted.context = &passage;
     for (unsigned i = 0; i < PIECES && sieve->pieces[task][i].stretch.table; i++) {
         const struct piece *piece = &sieve->pieces[task][i];
-        window_widen(&scan.census->extent, piece->extent.first_ns, piece->extent.last_ns);
+        window_widen(&scan.stats->extent, piece->extent.first_ns, piece->extent.last_ns);
         if (!is_needed(sieve, piece))
             passage.held += gives_events ? piece->rows : stretch_size(&piece->stretch);
         else if (crew_scan(crew, worker, &piece->stretch, sifted, error) < 0)
             return -1;
     }
     if (gives_events)
-        scan.census->filtered += passage.held;
+        scan.stats->filtered += passage.held;
     return progress_advance(crew->load->progress, passage.held, error);
 }
 
@@ -333,7 +333,7 @@ static bool would_help(const struct load *load)
 {
     const struct filter *filter = load->filter;
     /* With a lead, the stored times are not those of the events. */
-    return !load->boottime_lead_ns && !load->intakes[0]->lead_ns && load->intakes[0]->drops_rows &&
+    return !load->boottime_lead_ns && !load->sinks[0]->lead_ns && load->sinks[0]->drops_rows &&
            (load->window.first_ns > 0 || load->window.last_ns < UINT64_MAX ||
             tests_threads(filter) || filter->included || filter->excluded ||
             filter->min_duration_ns);
@@ -385,7 +385,7 @@ int sieve_create(struct sieve **made, const struct crew *crew, struct error *err
     progress_begin(load->progress, "sifting", crew->rows);
     int status = 0;
     for (; status == 0 && sieve->round < ROUND_COUNT; sieve->round++)
-        status = job_spread(load->workers, crew->stretches->len, sift_stretch, sieve, error);
+        status = parallel_for(load->workers, crew->stretches->len, sift_stretch, sieve, error);
     if (status < 0 || sieve->has_met_damage)
         sieve_destroy(sieve);
     else

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "replay/input/btree.h"
 #include "replay/input/rocpd/links.h"
+#include "replay/sqlite/btree.h"
 
 enum {
     COLUMNS_MAX = 64,
@@ -172,7 +172,7 @@ static int skim_leaf(struct skimmer *skimmer, const struct scan *scan, const str
 int skim_rows(sqlite3 *db, const struct scan *scan, int64_t *next, int64_t last,
               struct error *error)
 {
-    struct skimmer skimmer = {.snapshot = snapshot_of(db)};
+    struct skimmer skimmer = {.snapshot = vfs_file_of(db)};
     int status = plan(&skimmer, scan);
     struct btree *tree = btree_open(skimmer.snapshot, scan->table->rowids.root);
     while (status > 0) {

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "replay/base/text.h"
+#include "replay/input/row_times.h"
 #include "replay/input/rpd/launch.h"
-#include "replay/input/times.h"
 #include "replay/model/category.h"
 
 /* Keeps operations apart from calls in the channel that they share. */
@@ -21,7 +21,7 @@ struct waiting {
 
 struct rpd_join {
     struct rpd_join_setting with;
-    struct census *census;
+    struct read_stats *stats;
     struct error *error;
     struct rpd_texts names, args;
     struct waiting waiting[RPD_KIND_COUNT];
@@ -49,7 +49,7 @@ struct rpd_join {
 
 static int reject(struct rpd_join *join, enum rejection_reason reason)
 {
-    census_reject(join->census, rpd_specs[join->row.kind].base, reason, rpd_row_id(&join->row));
+    read_stats_reject(join->stats, rpd_specs[join->row.kind].base, reason, rpd_row_id(&join->row));
     return 0;
 }
 
@@ -66,8 +66,8 @@ static void settle(struct rpd_join *join, enum rpd_kind first, enum rpd_kind las
     for (enum rpd_kind kind = first; kind <= last; kind++) {
         struct waiting *waiting = &join->waiting[kind];
         if (waiting->rows && !has_owner)
-            census_reject_many(join->census, rpd_specs[kind].base, REJECTED_no_owner,
-                               waiting->first_id, waiting->rows);
+            read_stats_reject_many(join->stats, rpd_specs[kind].base, REJECTED_no_owner,
+                                   waiting->first_id, waiting->rows);
         waiting->rows = 0;
     }
 }
@@ -77,7 +77,7 @@ static const char *clean(struct rpd_join *join, char *out, size_t limit, const c
 {
     if (size == 0)
         return "";
-    census_note_text(join->census, text_clean(out, limit, raw, size));
+    read_stats_note_text(join->stats, text_clean(out, limit, raw, size));
     return out;
 }
 
@@ -101,8 +101,8 @@ static void append_json(GString *json, const struct cell *raw)
 
 static int store(struct rpd_join *join)
 {
-    roster_note(join->with.roster, &join->event);
-    return intake_take(join->with.intake, &join->event, join->error);
+    synthetic_info_note(join->with.info, &join->event);
+    return event_sink_take(join->with.sink, &join->event, join->error);
 }
 
 /* False, with the row rejected, unless its times are sound. */
@@ -123,7 +123,7 @@ static bool begin_interval(struct rpd_join *join)
     event->correlation_id = join->key.major == RPD_BY_CALL ? join->key.middle : 0;
     event->parent_id = 0;
     event->args = event->extdata = event->call_stack = event->line_info = "";
-    join->census->remarks[REMARK_unknown_process] += join->pid == EVENT_UNKNOWN;
+    join->stats->remarks[REMARK_unknown_process] += join->pid == EVENT_UNKNOWN;
     return true;
 }
 
@@ -142,7 +142,7 @@ static int take_frame(struct rpd_join *join)
     if (join->frames->len > EVENT_TEXT_MAX)
         return 0;
     struct cell frame;
-    join->census->remarks[REMARK_unknown_name] +=
+    join->stats->remarks[REMARK_unknown_name] +=
         !rpd_texts_raw(&join->names, join->row.stackframe.name_id.number, &frame);
     g_string_append_c(join->frames, join->frames->len ? ',' : '[');
     append_json(join->frames, &frame);
@@ -153,7 +153,7 @@ static void name_marker(struct rpd_join *join, const struct cell *message)
 {
     struct event *event = &join->event;
     unsigned changes = text_clean(join->name, EVENT_NAME_MAX, message->text, message->size);
-    census_note_text(join->census, changes);
+    read_stats_note_text(join->stats, changes);
     event->name = join->name;
     if (!(changes & TEXT_CUT))
         return;
@@ -211,7 +211,7 @@ static int take_call(struct rpd_join *join)
     if (!begin_interval(join))
         return 0;
     join->has_call = true;
-    join->census->remarks[REMARK_unknown_thread] += join->tid == EVENT_UNKNOWN;
+    join->stats->remarks[REMARK_unknown_thread] += join->tid == EVENT_UNKNOWN;
 
     const char *domain = name_of(join, &row->domain_id, join->category);
     enum channel channel = channel_of(domain, &name);
@@ -230,7 +230,7 @@ static int take_call(struct rpd_join *join)
     }
 
     struct cell args;
-    join->census->remarks[REMARK_unknown_name] +=
+    join->stats->remarks[REMARK_unknown_name] +=
         !rpd_texts_raw(&join->args, row->args_id.number, &args);
     if (channel == CHANNEL_marker && args.size)
         name_marker(join, &args);
@@ -294,7 +294,7 @@ static int take_operation(struct rpd_join *join)
         return 0;
     join->operation_ns = event->time;
     event->agent = join->agent = narrow(&row->gpuId);
-    join->census->remarks[REMARK_unknown_agent] += join->agent == EVENT_UNKNOWN;
+    join->stats->remarks[REMARK_unknown_agent] += join->agent == EVENT_UNKNOWN;
     event->queue_id = cell_or(&row->queueId, EVENT_UNKNOWN);
     event->stream_id = join->launch.stream_id;
     event->parent_id = event->correlation_id;
@@ -326,7 +326,7 @@ static int store_value(struct rpd_join *join, const struct cell *value)
     join->event.id = (uint64_t)rpd_row_id(&join->row);
     join->event.value = value->real;
     join->event.counter_id = EVENT_UNKNOWN;
-    return intake_take(join->with.intake, &join->event, join->error);
+    return event_sink_take(join->with.sink, &join->event, join->error);
 }
 
 static int take_counter(struct rpd_join *join)
@@ -395,7 +395,7 @@ struct rpd_join *rpd_join_create(const struct rpd_join_setting *setting)
 {
     struct rpd_join *join = g_new0(struct rpd_join, 1);
     join->with = *setting;
-    join->census = join->names.census = join->args.census = &setting->intake->census;
+    join->stats = join->names.stats = join->args.stats = &setting->sink->stats;
     join->names.db = join->args.db = setting->db;
     join->names.pool = setting->pool;
     join->names.table = setting->names_table;
@@ -437,11 +437,11 @@ int rpd_join_rows(struct rpd_join *join, struct merge *rows, struct error *error
         if (!rpd_same_group(&record->key, &join->key)) {
             finish_group(join);
             join->key = record->key;
-            if (intake_check(join->with.intake, error) < 0)
+            if (event_sink_check(join->with.sink, error) < 0)
                 return -1;
         }
         rpd_row_load(record, &join->row);
-        if (takers[join->row.kind](join) < 0 || intake_check(join->with.intake, error) < 0 ||
+        if (takers[join->row.kind](join) < 0 || event_sink_check(join->with.sink, error) < 0 ||
             rpd_texts_pay(&join->names, error) < 0 || rpd_texts_pay(&join->args, error) < 0 ||
             progress_step(join->with.progress, &steps, error) < 0)
             return -1;

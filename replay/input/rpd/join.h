@@ -2,17 +2,17 @@
 #ifndef ROCM_LTTNG_RPD_JOIN_H
 #define ROCM_LTTNG_RPD_JOIN_H
 
-#include "replay/input/roster.h"
 #include "replay/input/rpd/rows.h"
 #include "replay/input/rpd/texts.h"
+#include "replay/input/synthetic_info.h"
 
 /* All borrowed. */
 struct rpd_join_setting {
     sqlite3 *db;
     const struct rpd_table *names_table, *args_table; /* NULL where missing. */
-    struct pool *pool;
-    struct intake *intake;
-    struct roster *roster;
+    struct string_pool *pool;
+    struct event_sink *sink;
+    struct synthetic_info *info;
     struct progress *progress;
     uint32_t run;
     bool grids_count_items; /* For every call. Otherwise most count workgroups. */

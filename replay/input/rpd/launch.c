@@ -1,6 +1,6 @@
 #include "replay/input/rpd/launch.h"
 
-#include "replay/input/naming.h"
+#include "replay/input/name_inference.h"
 
 void rpd_launch_reset(struct rpd_launch *launch)
 {
@@ -106,12 +106,12 @@ void rpd_launch_fill_kernel(const struct rpd_launch *launch, bool counts_items,
 void rpd_launch_fill_copy(struct rpd_launch *launch, bool is_peer, struct event *copy)
 {
     struct rpd_copyapi *row = &launch->copy;
-    enum direction direction = is_peer ? PEER_TO_PEER : naming_direction(copy->name);
+    enum direction direction = is_peer ? PEER_TO_PEER : infer_direction(copy->name);
     /* A kind of 0 is also what writers leave when the call has none. */
     if (direction == DIRECTION_UNKNOWN && launch->has_copy && row->kind.number > HOST_TO_HOST &&
         row->kind.number <= DEVICE_TO_DEVICE)
         direction = (enum direction)row->kind.number;
-    naming_set_ends(copy, direction);
+    infer_set_ends(copy, direction);
     copy->src_address = launch->src_address;
     copy->dst_address = launch->dst_address;
     copy->size = 0;

@@ -10,12 +10,12 @@ struct group {
 };
 
 /* An operation has one call, so a further link is of no use. */
-static void finish(const struct group *group, struct census *census)
+static void finish(const struct group *group, struct read_stats *stats)
 {
     uint64_t unused = group->links - (group->links && group->has_operation);
     if (unused)
-        census_reject_many(census, rpd_specs[RPD_TABLE_api_ops].base, REJECTED_no_owner,
-                           group->first_link_id, unused);
+        read_stats_reject_many(stats, rpd_specs[RPD_TABLE_api_ops].base, REJECTED_no_owner,
+                               group->first_link_id, unused);
 }
 
 static void take_link(struct group *group, const struct rpd_api_ops *link)
@@ -29,7 +29,7 @@ static void take_link(struct group *group, const struct rpd_api_ops *link)
             (struct sort_key){RPD_BY_CALL, (uint64_t)link->api_id.number, INT32_MAX};
 }
 
-int rpd_links_follow(struct merge *rows, struct feed *feed, struct intake *intake,
+int rpd_links_follow(struct merge *rows, struct sort_writer *writer, struct event_sink *sink,
                      struct progress *progress, struct error *error)
 {
     struct group group = {.key.major = UINT64_MAX};
@@ -38,8 +38,8 @@ int rpd_links_follow(struct merge *rows, struct feed *feed, struct intake *intak
     int status;
     while ((status = merge_next(rows, &record, error)) > 0) {
         if (!rpd_same_group(&record->key, &group.key)) {
-            finish(&group, &intake->census);
-            if (intake_check(intake, error) < 0)
+            finish(&group, &sink->stats);
+            if (event_sink_check(sink, error) < 0)
                 return -1;
             group = (struct group){.key = record->key};
             group.destination = (struct sort_key){record->key.major, record->key.middle, 0};
@@ -50,13 +50,14 @@ int rpd_links_follow(struct merge *rows, struct feed *feed, struct intake *intak
             struct rpd_row row;
             rpd_row_load(record, &row);
             take_link(&group, &row.api_ops);
-        } else if (feed_commit(feed, &group.destination,
-                               mempcpy(feed_room(feed), record->bytes, record->size), error) < 0) {
+        } else if (sort_writer_commit(
+                       writer, &group.destination,
+                       mempcpy(sort_writer_room(writer), record->bytes, record->size), error) < 0) {
             return -1;
         }
         if (progress_step(progress, &steps, error) < 0)
             return -1;
     }
-    finish(&group, &intake->census);
+    finish(&group, &sink->stats);
     return status;
 }

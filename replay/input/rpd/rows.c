@@ -28,37 +28,37 @@ struct sort_key rpd_row_key(const struct rpd_row *row)
                              (uint64_t)row->key.number, step};
 }
 
-int rpd_row_store(struct feed *feed, const struct sort_key *key, const struct rpd_row *row,
+int rpd_row_store(struct sort_writer *writer, const struct sort_key *key, const struct rpd_row *row,
                   struct error *error)
 {
     const struct rpd_spec *spec = &rpd_specs[row->kind];
-    uint8_t *at = wire_put(feed_room(feed), row->kind);
+    uint8_t *at = varint_put(sort_writer_room(writer), row->kind);
     for (unsigned i = 0; i < spec->count; i++) {
         const struct cell *cell = &row->cells[i];
         if (spec->columns[i].type == CELL_T) {
             size_t size = MIN(cell->size, TEXT_SIZE_MAX);
-            at = mempcpy(wire_put(at, size), cell->text, size);
+            at = mempcpy(varint_put(at, size), cell->text, size);
         } else {
             /* A real travels as its bits. */
-            at = wire_put_signed(at, cell->number);
+            at = varint_put_signed(at, cell->number);
         }
     }
-    return feed_commit(feed, key, at, error);
+    return sort_writer_commit(writer, key, at, error);
 }
 
 void rpd_row_load(const struct record *record, struct rpd_row *row)
 {
     const uint8_t *at = record->bytes;
-    row->kind = wire_get(&at);
+    row->kind = varint_get(&at);
     const struct rpd_spec *spec = &rpd_specs[row->kind];
     for (unsigned i = 0; i < spec->count; i++) {
         struct cell *cell = &row->cells[i];
         if (spec->columns[i].type == CELL_T) {
-            cell->size = wire_get(&at);
+            cell->size = varint_get(&at);
             cell->text = (const char *)at;
             at += cell->size;
         } else {
-            cell->number = wire_get_signed(&at);
+            cell->number = varint_get_signed(&at);
         }
     }
 }

@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_RPD_ROWS_H
 
 #include "replay/input/rocpd/columns.h"
-#include "replay/order/sorter.h"
+#include "replay/sort/sorter.h"
 
 /* clang-format off */
 
@@ -103,7 +103,7 @@ static inline int64_t rpd_row_id(const struct rpd_row *row)
 }
 
 struct sort_key rpd_row_key(const struct rpd_row *row);
-int rpd_row_store(struct feed *feed, const struct sort_key *key, const struct rpd_row *row,
+int rpd_row_store(struct sort_writer *writer, const struct sort_key *key, const struct rpd_row *row,
                   struct error *error);
 
 /* The row's texts are borrowed from the record. */

@@ -7,11 +7,11 @@
 
 #include "replay/base/hash.h"
 #include "replay/base/text.h"
+#include "replay/input/load_tasks.h"
+#include "replay/input/row_times.h"
 #include "replay/input/rpd/join.h"
 #include "replay/input/rpd/links.h"
 #include "replay/input/rpd/tables.h"
-#include "replay/input/tasks.h"
-#include "replay/input/times.h"
 
 enum {
     RANGE_ROWS = 1 << 16,
@@ -21,8 +21,8 @@ enum {
 };
 
 struct rpd {
-    const char *path;  /* Borrowed. */
-    struct pool *pool; /* Borrowed. */
+    const char *path;         /* Borrowed. */
+    struct string_pool *pool; /* Borrowed. */
     struct rpd_table tables[RPD_KIND_COUNT];
     const struct rpd_table *names_table, *args_table;
     char version[VERSION_MAX + 1];
@@ -32,11 +32,11 @@ struct rpd {
 
 struct worker {
     sqlite3 *db; /* Owned, as are the next three. */
-    struct feed *feed;
+    struct sort_writer *writer;
     struct rpd_join *join;
-    struct roster *roster;
+    struct synthetic_info *info;
     struct loading *loading;
-    struct intake *intake;
+    struct event_sink *sink;
     unsigned long rows;
 };
 
@@ -107,14 +107,14 @@ static int add_to_sketch(void *sketch, const struct rpd_row *row, struct error *
 static void sketch(struct rpd *rpd, sqlite3 *db)
 {
     static const enum rpd_kind timed[] = {RPD_TABLE_api, RPD_TABLE_op, RPD_TABLE_monitor};
-    struct census census = {0};
+    struct read_stats stats = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(timed); i++)
-        rpd_table_scan(&rpd->tables[timed[i]], db, &census, add_to_sketch, &rpd->origin.sketch,
+        rpd_table_scan(&rpd->tables[timed[i]], db, &stats, add_to_sketch, &rpd->origin.sketch,
                        &(struct error){0});
-    census_clear(&census);
+    read_stats_clear(&stats);
 }
 
-static void *open_file(const struct probe *probe, struct pool *pool, struct error *error)
+static void *open_file(const struct probe *probe, struct string_pool *pool, struct error *error)
 {
     struct rpd *rpd = g_new0(struct rpd, 1);
     rpd->path = probe->path;
@@ -143,37 +143,38 @@ static struct worker *worker_for(struct loading *loading, unsigned index, struct
 {
     struct worker *worker = &loading->workers[index];
     worker->loading = loading;
-    worker->intake = loading->load->intakes[index];
+    worker->sink = loading->load->sinks[index];
     if (!worker->db)
         worker->db = database_connect(loading->rpd->path, error);
     return worker->db ? worker : NULL;
 }
 
-static struct feed *point_feed(struct worker *worker, struct sorter *sorter, uint32_t part)
+static struct sort_writer *point_writer(struct worker *worker, struct sorter *sorter, uint32_t part)
 {
-    if (!worker->feed)
-        worker->feed = feed_create();
-    feed_begin(worker->feed, sorter, part);
-    return worker->feed;
+    if (!worker->writer)
+        worker->writer = sort_writer_create();
+    sort_writer_begin(worker->writer, sorter, part);
+    return worker->writer;
 }
 
 /* The join judges times, but only when every table has been read. */
-static int check_row(struct intake *intake, const struct rpd_row *row, struct error *error)
+static int check_row(struct event_sink *sink, const struct rpd_row *row, struct error *error)
 {
     if ((row->kind == RPD_TABLE_api || row->kind == RPD_TABLE_op) &&
-        !census_is_partial(&intake->census) && !times_are_sound(row->start.number, row->end.number))
-        census_reject(&intake->census, rpd_specs[row->kind].base,
-                      times_flaw(row->start.number, cell_or(&row->end, 0)), rpd_row_id(row));
-    return intake_check(intake, error);
+        !read_stats_is_partial(&sink->stats) &&
+        !times_are_sound(row->start.number, row->end.number))
+        read_stats_reject(&sink->stats, rpd_specs[row->kind].base,
+                          times_flaw(row->start.number, cell_or(&row->end, 0)), rpd_row_id(row));
+    return event_sink_check(sink, error);
 }
 
 static int park_row(void *context, const struct rpd_row *row, struct error *error)
 {
     struct worker *worker = context;
-    if (G_UNLIKELY(worker->intake->is_strict) && check_row(worker->intake, row, error) < 0)
+    if (G_UNLIKELY(worker->sink->is_strict) && check_row(worker->sink, row, error) < 0)
         return -1;
     struct sort_key key = rpd_row_key(row);
-    if (rpd_row_store(worker->feed, &key, row, error) < 0)
+    if (rpd_row_store(worker->writer, &key, row, error) < 0)
         return -1;
     return progress_step(worker->loading->load->progress, &worker->rows, error);
 }
@@ -191,10 +192,10 @@ static int find_sdk(void *context, const struct rpd_row *row, struct error *erro
 
 static int read_source(struct loading *loading, struct worker *worker, struct error *error)
 {
-    struct census ignored = {0};
+    struct read_stats ignored = {0};
     int status = rpd_table_scan(&loading->rpd->tables[RPD_TABLE_string], worker->db, &ignored,
                                 find_sdk, worker, error);
-    census_clear(&ignored);
+    read_stats_clear(&ignored);
     loading->grids_count_items = status > 0;
     return MIN(status, 0);
 }
@@ -210,12 +211,12 @@ static int park_slice(void *context, unsigned index, unsigned task, struct error
         return read_source(loading, worker, error);
     const struct rpd_slice *slice = &g_array_index(loading->slices, struct rpd_slice, task - 1);
     bool is_by_call = slice->table->kind > RPD_TABLE_counter;
-    struct feed *feed =
-        point_feed(worker, is_by_call ? loading->by_call : loading->by_operation, task - 1);
-    if (rpd_slice_scan(slice, worker->db, &loading->load->intakes[index]->census, park_row, worker,
+    struct sort_writer *writer =
+        point_writer(worker, is_by_call ? loading->by_call : loading->by_operation, task - 1);
+    if (rpd_slice_scan(slice, worker->db, &loading->load->sinks[index]->stats, park_row, worker,
                        error) < 0)
         return -1;
-    return feed_flush(feed, error);
+    return sort_writer_flush(writer, error);
 }
 
 /* Seals a sorter and cuts it into ranges of whole groups. */
@@ -243,12 +244,12 @@ static int link_range(void *context, unsigned index, unsigned task, struct error
 {
     struct loading *loading = context;
     const struct load *load = loading->load;
-    struct feed *feed =
-        point_feed(&loading->workers[index], loading->by_call, loading->slices->len + task);
+    struct sort_writer *writer =
+        point_writer(&loading->workers[index], loading->by_call, loading->slices->len + task);
     struct merge *rows = open_range(loading->by_operation, task, loading->ranges);
-    int status = rpd_links_follow(rows, feed, load->intakes[index], load->progress, error);
+    int status = rpd_links_follow(rows, writer, load->sinks[index], load->progress, error);
     merge_close(rows);
-    return status < 0 ? -1 : feed_flush(feed, error);
+    return status < 0 ? -1 : sort_writer_flush(writer, error);
 }
 
 static int join_range(void *context, unsigned index, unsigned task, struct error *error)
@@ -259,34 +260,34 @@ static int join_range(void *context, unsigned index, unsigned task, struct error
     if (!worker)
         return -1;
     if (!worker->join) {
-        worker->roster = roster_create();
+        worker->info = synthetic_info_create();
         worker->join = rpd_join_create(&(struct rpd_join_setting){
             .db = worker->db,
             .names_table = loading->rpd->names_table,
             .args_table = loading->rpd->args_table,
             .pool = loading->rpd->pool,
-            .intake = load->intakes[index],
-            .roster = worker->roster,
+            .sink = load->sinks[index],
+            .info = worker->info,
             .progress = load->progress,
             .run = load->run,
             .grids_count_items = loading->grids_count_items,
         });
     }
-    intake_begin(load->intakes[index], task);
+    event_sink_begin(load->sinks[index], task);
     struct merge *rows = open_range(loading->by_call, task, loading->ranges);
     int status = rpd_join_rows(worker->join, rows, error);
     merge_close(rows);
-    return status < 0 ? -1 : intake_end(load->intakes[index], error);
+    return status < 0 ? -1 : event_sink_end(load->sinks[index], error);
 }
 
 static int store_info(struct loading *loading, struct error *error)
 {
     const struct load *load = loading->load;
-    struct roster *rosters[WORKERS_MAX];
+    struct synthetic_info *infos[WORKERS_MAX];
     for (unsigned i = 0; i < load->workers; i++)
-        rosters[i] = loading->workers[i].roster;
-    return roster_store(rosters, load, loading->ranges, "rocmProfileData", loading->rpd->version,
-                        error);
+        infos[i] = loading->workers[i].info;
+    return synthetic_info_store(infos, load, loading->ranges, "rocmProfileData",
+                                loading->rpd->version, error);
 }
 
 static int run_passes(struct loading *loading, struct error *error)
@@ -295,14 +296,14 @@ static int run_passes(struct loading *loading, struct error *error)
     struct worker *first = worker_for(loading, 0, error);
     if (!first)
         return -1;
-    struct census *census = &load->intakes[0]->census;
-    database_note_faults(first->db, census);
+    struct read_stats *stats = &load->sinks[0]->stats;
+    database_note_faults(first->db, stats);
     if (loading->rpd->lacks_tables)
-        census_fault(census, "its list of tables is damaged, so whole tables may be lost");
+        read_stats_fault(stats, "its list of tables is damaged, so whole tables may be lost");
     unsigned long rows = 0;
     for (enum rpd_kind kind = 0; kind < RPD_TABLE_string; kind++) {
         const struct rpd_table *table = &loading->rpd->tables[kind];
-        salvage_note_ends(&table->rowids, rpd_specs[kind].base, census);
+        salvage_note_ends(&table->rowids, rpd_specs[kind].base, stats);
         rows += rpd_table_slice(table, first->db, loading->slices);
     }
     progress_begin(load->progress, "reading", rows);
@@ -313,7 +314,7 @@ static int run_passes(struct loading *loading, struct error *error)
 
     g_clear_pointer(&loading->by_operation, sorter_destroy);
     for (unsigned i = 0; i < load->workers; i++)
-        g_clear_pointer(&loading->workers[i].feed, feed_destroy);
+        g_clear_pointer(&loading->workers[i].writer, sort_writer_destroy);
     if (plan_ranges(loading, loading->by_call, error) < 0 ||
         tasks_run(load, loading->ranges, join_range, loading, error) < 0)
         return -1;
@@ -332,8 +333,8 @@ static int load_run(void *file, const struct load *load, struct error *error)
     for (unsigned i = 0; i < load->workers; i++) {
         struct worker *worker = &loading.workers[i];
         rpd_join_destroy(worker->join);
-        roster_destroy(worker->roster);
-        feed_destroy(worker->feed);
+        synthetic_info_destroy(worker->info);
+        sort_writer_destroy(worker->writer);
         sqlite3_close(worker->db);
     }
     g_clear_pointer(&loading.by_operation, sorter_destroy);

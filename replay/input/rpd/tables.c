@@ -104,24 +104,24 @@ unsigned long rpd_table_slice(const struct rpd_table *table, sqlite3 *db, GArray
 }
 
 /* Writers put empty text in an integer column for "none". */
-static inline int64_t read_number(sqlite3_value *value, struct census *census)
+static inline int64_t read_number(sqlite3_value *value, struct read_stats *stats)
 {
     int type = sqlite3_value_type(value);
     if (G_LIKELY(type == SQLITE_INTEGER) ||
         (type == SQLITE_TEXT && sqlite3_value_numeric_type(value) == SQLITE_INTEGER))
         return sqlite3_value_int64(value);
-    census->remarks[REMARK_not_a_number] += type != SQLITE_NULL && sqlite3_value_bytes(value) > 0;
+    stats->remarks[REMARK_not_a_number] += type != SQLITE_NULL && sqlite3_value_bytes(value) > 0;
     return CELL_NULL;
 }
 
-static void read_row(sqlite3_stmt *query, struct rpd_row *row, struct census *census)
+static void read_row(sqlite3_stmt *query, struct rpd_row *row, struct read_stats *stats)
 {
     const struct rpd_spec *spec = &rpd_specs[row->kind];
     for (unsigned i = 0; i < spec->count; i++) {
         sqlite3_value *value = sqlite3_column_value(query, (int)i + 1);
         struct cell *cell = &row->cells[i];
         if (spec->columns[i].type == CELL_N) {
-            cell->number = read_number(value, census);
+            cell->number = read_number(value, stats);
         } else if (spec->columns[i].type == CELL_R) {
             int type = sqlite3_value_numeric_type(value);
             bool is_number = type == SQLITE_FLOAT || type == SQLITE_INTEGER;
@@ -134,7 +134,7 @@ static void read_row(sqlite3_stmt *query, struct rpd_row *row, struct census *ce
     }
 }
 
-int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *census,
+int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct read_stats *stats,
                    rpd_row_function *visit, void *context, struct error *error)
 {
     const struct rpd_table *table = slice->table;
@@ -147,13 +147,13 @@ int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *ce
     struct salvage salvage = {.query = query,
                               .rowids = &table->rowids,
                               .label = rpd_specs[table->kind].base,
-                              .census = census,
+                              .stats = stats,
                               .next = slice->first,
                               .last = slice->last};
     struct rpd_row row = {.kind = table->kind};
     int status;
     for (int64_t count = 1; (status = salvage_step(&salvage, error)) > 0; count++) {
-        read_row(query, &row, census);
+        read_row(query, &row, stats);
         if (row.label.number == CELL_NULL)
             row.label.number = table->rowids.exist ? sqlite3_column_int64(query, 0) : count;
         status = visit(context, &row, error);
@@ -164,9 +164,9 @@ int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *ce
     return status;
 }
 
-int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct census *census,
+int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct read_stats *stats,
                    rpd_row_function *visit, void *context, struct error *error)
 {
     struct rpd_slice all = {table, table->rowids.first, table->rowids.last};
-    return table->name ? rpd_slice_scan(&all, db, census, visit, context, error) : 0;
+    return table->name ? rpd_slice_scan(&all, db, stats, visit, context, error) : 0;
 }

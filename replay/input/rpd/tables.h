@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_RPD_TABLES_H
 
 #include "replay/input/rpd/rows.h"
-#include "replay/input/salvage.h"
+#include "replay/sqlite/salvage.h"
 
 struct rpd_table {
     enum rpd_kind kind;
@@ -34,11 +34,11 @@ unsigned long rpd_table_slice(const struct rpd_table *table, sqlite3 *db, GArray
 typedef int rpd_row_function(void *context, const struct rpd_row *row, struct error *error);
 
 /* Damage goes to the census, and the scan goes on past it. */
-int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct census *census,
+int rpd_slice_scan(const struct rpd_slice *slice, sqlite3 *db, struct read_stats *stats,
                    rpd_row_function *visit, void *context, struct error *error);
 
 /* The same for a whole table, which may be missing. */
-int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct census *census,
+int rpd_table_scan(const struct rpd_table *table, sqlite3 *db, struct read_stats *stats,
                    rpd_row_function *visit, void *context, struct error *error);
 
 #endif

@@ -10,8 +10,8 @@ void rpd_texts_clear(struct rpd_texts *texts)
 
 static void note_damage(struct rpd_texts *texts)
 {
-    census_fault(texts->census, "its %s table is damaged: some texts are lost",
-                 rpd_specs[texts->table->kind].base);
+    read_stats_fault(texts->stats, "its %s table is damaged: some texts are lost",
+                     rpd_specs[texts->table->kind].base);
 }
 
 static int copy_row(void *insert, const struct rpd_row *row, struct error *error)
@@ -41,17 +41,17 @@ static void copy_with_key(struct rpd_texts *texts)
     sqlite3_step(create);
     g_autoptr(sqlite3_stmt) insert = database_prepare(
         texts->db, &fault, "INSERT OR IGNORE INTO temp.keyed_%s VALUES (?, ?)", name);
-    struct census own = {0};
+    struct read_stats own = {0};
     if (!insert || rpd_table_scan(texts->table, texts->db, &own, copy_row, insert, &fault) < 0)
-        census_fault(texts->census, "cannot index its strings: %s", fault.causes[0]);
-    else if (census_is_partial(&own))
+        read_stats_fault(texts->stats, "cannot index its strings: %s", fault.causes[0]);
+    else if (read_stats_is_partial(&own))
         note_damage(texts);
-    census_clear(&own);
+    read_stats_clear(&own);
 }
 
 static void prepare(struct rpd_texts *texts)
 {
-    texts->allowance = allowance_of(texts->db);
+    texts->budget = read_budget_of(texts->db);
     bool has_key = texts->table->rowids.are_ids;
     if (!has_key)
         copy_with_key(texts);
@@ -88,7 +88,7 @@ bool rpd_texts_raw(struct rpd_texts *texts, int64_t id, struct cell *text)
     const char *bytes = (const char *)sqlite3_column_text(texts->query, 0);
     if (bytes)
         *text = (struct cell){.size = (size_t)sqlite3_column_bytes(texts->query, 0), .text = bytes};
-    texts->unpaid += allowance_cost(texts->db, 1, text->size);
+    texts->unpaid += read_budget_cost(texts->db, 1, text->size);
     if (text->size == 0)
         texts->empty_id = id;
     return true;
@@ -106,16 +106,16 @@ struct rpd_name rpd_texts_name(struct rpd_texts *texts, int64_t id,
         name.id = id;
         name.is_missing = !rpd_texts_raw(texts, id, &raw);
         name.changes = text_clean(room, EVENT_NAME_MAX, raw.text, raw.size);
-        name.library = naming_library(room);
-        name.text = pool_add(texts->pool, room);
+        name.library = infer_library(room);
+        name.text = string_pool_add(texts->pool, room);
         if (name.text)
             *kept = name;
         else
             name.text = room;
     }
     if (G_UNLIKELY(name.changes || name.is_missing)) {
-        census_note_text(texts->census, name.changes);
-        texts->census->remarks[REMARK_unknown_name] += name.is_missing;
+        read_stats_note_text(texts->stats, name.changes);
+        texts->stats->remarks[REMARK_unknown_name] += name.is_missing;
     }
     return name;
 }

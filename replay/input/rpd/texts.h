@@ -2,10 +2,10 @@
 #ifndef ROCM_LTTNG_RPD_TEXTS_H
 #define ROCM_LTTNG_RPD_TEXTS_H
 
-#include "replay/input/allowance.h"
-#include "replay/input/naming.h"
+#include "replay/input/name_inference.h"
 #include "replay/input/rpd/tables.h"
-#include "replay/model/pool.h"
+#include "replay/model/string_pool.h"
+#include "replay/sqlite/read_budget.h"
 
 enum {
     RPD_NAMES_KEPT = 4096
@@ -23,11 +23,11 @@ struct rpd_name {
 struct rpd_texts {
     sqlite3 *db;                   /* Borrowed. */
     const struct rpd_table *table; /* Borrowed; NULL if the file has no usable one. */
-    struct pool *pool;             /* Borrowed. */
-    struct census *census;         /* Borrowed. Damage goes here, and the text reads as missing. */
+    struct string_pool *pool;      /* Borrowed. */
+    struct read_stats *stats;      /* Borrowed. Damage goes here, and the text reads as missing. */
     sqlite3_stmt *query;           /* Owned. */
     int64_t empty_id;              /* One that is known to give "", or 0. */
-    struct allowance allowance;
+    struct read_budget budget;
     uint64_t unpaid;
     struct rpd_name kept[RPD_NAMES_KEPT];
 };
@@ -39,7 +39,7 @@ static inline int rpd_texts_pay(struct rpd_texts *texts, struct error *error)
 {
     uint64_t cost = texts->unpaid;
     texts->unpaid = 0;
-    return G_UNLIKELY(cost) ? allowance_spend(&texts->allowance, cost, error) : 0;
+    return G_UNLIKELY(cost) ? read_budget_spend(&texts->budget, cost, error) : 0;
 }
 
 /* False, with an empty text, if there is none such. The bytes last until the next look-up. */

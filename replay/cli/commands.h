@@ -1,0 +1,40 @@
+/* The commands, and what they have in common. */
+#ifndef ROCM_LTTNG_CLI_COMMANDS_H
+#define ROCM_LTTNG_CLI_COMMANDS_H
+
+#include "replay/cli/path_hints.h"
+#include "replay/render/read_report.h"
+#include "replay/render/table.h"
+
+extern const struct command replay_command;
+extern const struct command record_command;
+extern const struct command idle_command;
+extern const struct command summary_command;
+extern const struct command report_command;
+extern const struct command query_command;
+extern const struct command export_command;
+extern const struct command info_command;
+extern const struct command verify_command;
+extern const struct command channels_command;
+extern const struct command prime_command;
+
+/* For a command that writes files, whose content --format does not choose. */
+#define REPORT_FORMAT_OPTION                                                              \
+    {                                                                                     \
+        "format", 0, "FORMAT", "Report on the work as text, json or csv.\nDefault: text." \
+    }
+
+/* Starts a command's epilogue. */
+#define EXIT_STATUS_HELP(failed)                                       \
+    "Exit status:\n  0  complete\n  1  " failed "\n  2  wrong usage\n" \
+    "  3  partial: some rows were rejected, or some files are damaged\n"
+
+/* Ends a command that has failed: with `is_json` it prints the error's document. */
+static inline enum exit_status report_failure(bool is_json, const struct error *error)
+{
+    if (is_json)
+        document_print_error(error);
+    return EXIT_FAILED;
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include <babeltrace2/babeltrace.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "replay/base/print.h"
+#include "replay/base/suggest.h"
+#include "replay/cli/commands.h"
+#include "replay/cli/progress_display.h"
+
+static const struct command *const commands[] = {
+    &replay_command, &record_command,   &idle_command,   &summary_command,
+    &report_command, &query_command,    &export_command, &info_command,
+    &verify_command, &channels_command, &prime_command};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: rocm-lttng COMMAND [OPTION]... ARGUMENT...\n\n"
+          "Turn the output of ROCm's profilers into LTTng traces, and say why GPUs were "
+          "idle.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nSee rocm-lttng COMMAND --help for more, and rocm-lttng --version for the version.\n",
+          stream);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(name, commands[i]->name))
+            return commands[i];
+    }
+    return NULL;
+}
+
+static enum exit_status refuse_command(const char *word, struct error *error)
+{
+    const char *names[G_N_ELEMENTS(commands) + 2] = {"--help", "--version"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        names[i + 2] = commands[i]->name;
+    const char *near = suggest_word(word, names, G_N_ELEMENTS(names));
+    if (g_file_test(word, G_FILE_TEST_EXISTS))
+        error_hint(error, "put a command before that file: \"replay\" makes a trace of it");
+    else if (near)
+        error_hint(error, "did you mean %s?", near);
+    else if (*word == '-')
+        error_hint(error, "the command comes first, and then its options; see rocm-lttng --help");
+    else
+        error_hint(error, "see rocm-lttng --help");
+    error_add(error, "there is no command \"%s\"", word);
+    return EXIT_USAGE;
+}
+
+static enum exit_status dispatch(int argc, char **argv, struct error *error)
+{
+    const char *word = argc > 1 ? argv[1] : NULL;
+    if (!word) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_str_equal(word, "--help") || g_str_equal(word, "-h") || g_str_equal(word, "help")) {
+        const struct command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (topic)
+            return command_run(topic, 2, (char *[]){argv[2], "--help", NULL}, error);
+        print_usage(stdout);
+        return EXIT_COMPLETE;
+    }
+    if (g_str_equal(word, "--version") || g_str_equal(word, "-V")) {
+        puts("rocm-lttng " ROCM_LTTNG_VERSION);
+        return EXIT_COMPLETE;
+    }
+    const struct command *command = find_command(word);
+    return command ? command_run(command, argc - 1, argv + 1, error) : refuse_command(word, error);
+}
+
+/* Our other threads block SIGPIPE, so a write of theirs to a closed pipe only fails. */
+static void end_if_unread(void)
+{
+    struct pollfd out = {.fd = STDOUT_FILENO};
+    if (ferror(stdout) && poll(&out, 1, 0) > 0)
+        raise(SIGPIPE);
+}
+
+/* A file that took the number of a closed standard stream would get our messages written to it. */
+static void occupy_standard_streams(void)
+{
+    int file;
+    while ((file = open("/dev/null", O_RDONLY)) >= 0 && file <= STDERR_FILENO)
+        continue;
+    close(file);
+}
+
+int main(int argc, char **argv)
+{
+    static struct error error;
+    occupy_standard_streams();
+    bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
+    enum exit_status status = dispatch(argc, argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {
+        error_add_errno(&error, "cannot write to standard output");
+        status = EXIT_FAILED;
+    }
+    if (!watch_signal())
+        end_if_unread();
+    print_error(&error);
+    if (watch_signal() && status == EXIT_FAILED)
+        raise(watch_signal());
+    return (int)status;
+}

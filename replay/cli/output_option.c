@@ -1,0 +1,28 @@
+#include "replay/cli/output_option.h"
+
+#include "replay/base/print.h"
+#include "replay/cli/path_hints.h"
+
+int one_file_check(const struct one_file *kind, const char *path, enum output_format format,
+                   const char *const *inputs, struct error *error)
+{
+    if (!path) {
+        const char *stray = advice_stray_output(inputs);
+        if (stray)
+            error_hint(error, "did you mean -o %s?", stray);
+        else
+            error_hint(error, "add -o run%s, or -o - for standard output", kind->suffix);
+        return fail(error, "%s needs --output", kind->command);
+    }
+    if (format != OUTPUT_TEXT && (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"))) {
+        error_hint(error, "name a file with -o, or leave out --json and --format");
+        return fail(error, "the %s and the report on it cannot both go to standard output",
+                    kind->content);
+    }
+    static const char *const suffixes[] = {".csv", ".html", ".json", ".pdf", ".gz"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        if (g_str_has_suffix(path, suffixes[i]) && !g_str_equal(suffixes[i], kind->suffix))
+            print_warning("%s gets the %s, whatever its name and --format", path, kind->content);
+    }
+    return 0;
+}

@@ -1,0 +1,27 @@
+/* What `report` and `export` share: the options of a command that writes one file. */
+#ifndef ROCM_LTTNG_CLI_OUTPUT_OPTION_H
+#define ROCM_LTTNG_CLI_OUTPUT_OPTION_H
+
+#include "replay/cli/command.h"
+#include "replay/render/table.h"
+
+#define OUTPUT_FILE_OPTION                                                    \
+    {                                                                         \
+        "output", 'o', "FILE", "The file to write, or - for standard output." \
+    }
+#define FORCE_FILE_OPTION                                    \
+    {                                                        \
+        "force", 'f', NULL, "Replace the file if it exists." \
+    }
+
+struct one_file {
+    const char *command;
+    const char *content; /* What the file holds, in words. */
+    const char *suffix;
+};
+
+/* Checks --output, whose value may be NULL. A failure is wrong usage. */
+int one_file_check(const struct one_file *kind, const char *path, enum output_format format,
+                   const char *const *inputs, struct error *error);
+
+#endif

@@ -1,0 +1,169 @@
+/* `replay --session`: into a session that the user runs. */
+#include "replay/cli/progress_display.h"
+
+#include "replay/cli/cmd_replay.h"
+#include "replay/clock/machine.h"
+#include "replay/lttng/pacer.h"
+#include "replay/lttng/prime_marker.h"
+
+struct destination {
+    struct replay *replay;
+    struct reader *reader; /* Owned. */
+    struct clock_plan clock;
+    struct replayed *trace;
+    struct user_session session;
+    const struct user_hooks *providers;
+    struct pacer pacer;
+};
+
+static int refuse_times(const struct destination *to, struct error *error)
+{
+    error_hint(error, "stop the session, and replay with --align-with and the session's folder");
+    return fail(error, "the session %s cannot take events at their original times",
+                to->session.session.name);
+}
+
+/* Back-dated events ruin any buffer that was not made for them, whoever owns it. */
+static int check_listeners(const struct destination *to, enum event_type type, struct error *error)
+{
+    if (to->providers->listeners(type) <= to->session.takes[type])
+        return 0;
+    error_add(error, "another session, or a trigger, would catch %s", event_classes[type].name);
+    return refuse_times(to, error);
+}
+
+static int check_times(struct destination *to, struct error *error)
+{
+    const struct node *node = reader_node(to->reader);
+    struct clock_wish wish = replay_wish(to->replay, node);
+    struct clock_facts facts = clock_facts_measure();
+    if (facts.monotonic_offset_ns)
+        return fail(error,
+                    "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
+    if (wish.has_shift)
+        to->clock.shift = (struct shift){SHIFT_given, wish.shift_ns};
+    else if (!anchor_is_this_boot(&node->origin, reader_extent(to->reader).last_ns))
+        return fail(error, "the run does not seem to be of this host and boot");
+    else if (node->origin.is_monotonic)
+        to->clock.shift = (struct shift){SHIFT_same_clock, 0};
+    else
+        to->clock.shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
+    if (clock_plan_apply_shift(&to->clock, to->reader, error) < 0)
+        return -1;
+    struct window span = clock_plan_shifted(&to->clock, reader_span(to->reader));
+    if ((int64_t)span.last_ns > machine_now_ns(CLOCK_MONOTONIC))
+        return fail(error, "the run would end in the future");
+    return prime_marker_check(&to->session, (int64_t)span.first_ns, error);
+}
+
+static int claim_for_original_times(struct destination *to, struct error *error)
+{
+    if (check_times(to, error) < 0)
+        return refuse_times(to, error);
+    for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+        if (check_listeners(to, type, error) < 0)
+            return -1;
+    }
+    return prime_marker_spend(to->session.session.path, error) < 0 ? refuse_times(to, error) : 0;
+}
+
+static int fire_events(void *context, struct error *error)
+{
+    struct destination *to = context;
+    struct replay *replay = to->replay;
+    const struct event *event;
+    int status;
+    while ((status = reader_next(to->reader, &event, error)) > 0) {
+        enum channel channel = event_classes[event->type].channel;
+        if (replay->keeps_times) {
+            /* A session may have started since. */
+            if (check_listeners(to, event->type, error) < 0)
+                return -1;
+            to->providers->set_time(event->time + (uint64_t)to->clock.shift.ns);
+        } else if (replay->speed > 0 && channel != CHANNEL_info) {
+            pacer_await(&to->pacer, event->time);
+        }
+        if (to->session.takes[event->type] && to->providers->fire(event))
+            to->trace->events[channel]++;
+        else
+            replay->not_enabled++;
+    }
+    return status;
+}
+
+static int check_session(void *context, struct error *error)
+{
+    return user_session_check(context, error);
+}
+
+static int check_registration(const struct destination *to, struct error *error)
+{
+    for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+        if (to->session.takes[type] && to->providers->listeners(type))
+            return 0;
+    }
+    error_hint(error, "see its log levels and tracked processes in lttng list");
+    return fail(error, "the session %s takes no event from this process", to->session.session.name);
+}
+
+static int play(struct destination *to, struct error *error)
+{
+    struct replay *replay = to->replay;
+    reading_count(&replay->reading, to->reader);
+    to->trace = replay_add_trace(replay, to->reader, &to->clock);
+    progress_begin(replay->reading.settings.progress, "replaying",
+                   read_stats_total_events(reader_stats(to->reader)));
+    struct worker_thread *firing = worker_thread_start(fire_events, to, error);
+    if (!firing || watch_job(firing, check_session, &to->session, error) < 0 ||
+        user_session_check(&to->session, error) < 0)
+        return -1;
+    replay->discarded = to->providers->discarded();
+    replay->is_paced = to->pacer.count > 0;
+    replay->median_late_ns = pacer_quantile_ns(&to->pacer, 0.5);
+    replay->p99_late_ns = pacer_quantile_ns(&to->pacer, 0.99);
+    replay->worst_late_ns = to->pacer.worst_ns;
+    return 0;
+}
+
+static int load(void *context, struct error *error)
+{
+    struct destination *to = context;
+    struct reading *reading = &to->replay->reading;
+    int status = reading_load(reading, to->reader, error);
+    return status == 0 ? reading_conclude(reading, error) : MIN(status, 0);
+}
+
+static int enter_and_play(struct destination *to, struct error *error)
+{
+    struct replay *replay = to->replay;
+    if (user_session_inspect(&to->session, replay->session, error) < 0)
+        return -1;
+    if (replay->keeps_times && to->session.obstacle.depth) {
+        *error = to->session.obstacle;
+        return refuse_times(to, error);
+    }
+    to->providers = user_session_enter(&to->session, error);
+    if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
+        return -1;
+    if (!replay->keeps_times)
+        user_session_spend_all_tickets();
+    else if (claim_for_original_times(to, error) < 0)
+        return -1;
+    return play(to, error);
+}
+
+int replay_into_session(struct replay *replay, struct error *error)
+{
+    const GPtrArray *nodes = replay->reading.inputs->nodes;
+    if (nodes->len > 1) {
+        error_hint(error, "give the inputs of one node, or write a trace for each with -o");
+        return fail(error, "a session has one clock, and the inputs are from %u nodes", nodes->len);
+    }
+    g_autofree struct destination *to = g_new0(struct destination, 1);
+    to->replay = replay;
+    to->pacer.speed = replay->speed;
+    to->reader = reader_open(nodes->pdata[0], &replay->reading.settings);
+    int status = enter_and_play(to, error);
+    reader_close(to->reader);
+    return status;
+}

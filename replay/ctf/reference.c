@@ -1,0 +1,188 @@
+#include "replay/ctf/reference.h"
+
+#include <string.h>
+
+#include "replay/base/units.h"
+#include "replay/ctf/ctf_graph.h"
+#include "replay/ctf/packet_index.h"
+
+struct references {
+    GArray *candidates; /* Owned: of `struct trace_facts`, the usable ones; never empty. */
+};
+
+static void spell_uuid(char *at, bt_uuid uuid)
+{
+    for (unsigned i = 0; uuid && i < 16; i++)
+        at += g_snprintf(at, 4, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
+}
+
+#ifdef HAVE_MIP_1
+/* In CTF 2 an identity is any text. LTTng's are still UUIDs, and only those are of use. */
+static void take_uid(char uuid[37], const char *uid)
+{
+    if (uid && g_uuid_string_is_valid(uid))
+        g_strlcpy(uuid, uid, 37);
+}
+
+static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_clock_class *clock)
+{
+    take_uid(facts->clock.uuid, clock ? bt_clock_class_get_uid(clock) : NULL);
+    take_uid(facts->uuid, bt_trace_get_uid(trace));
+}
+#else
+static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_clock_class *clock)
+{
+    spell_uuid(facts->clock.uuid, clock ? bt_clock_class_get_uuid(clock) : NULL);
+    spell_uuid(facts->uuid, bt_trace_get_uuid(trace));
+}
+#endif
+
+static void describe(struct trace_facts *facts, const bt_stream *stream)
+{
+    const bt_trace *trace = bt_stream_borrow_trace_const(stream);
+    const bt_clock_class *clock =
+        bt_stream_class_borrow_default_clock_class_const(bt_stream_borrow_class_const(stream));
+    struct reference *found = &facts->clock;
+    facts->is_usable = clock && bt_clock_class_get_frequency(clock) == SECOND_NS &&
+                       !bt_clock_class_cycles_to_ns_from_origin(clock, 0, &found->offset_ns);
+    facts->is_replay = graph_is_replay(trace);
+    found->is_kernel = g_str_equal(graph_environment(trace, "domain"), "kernel");
+    g_strlcpy(found->hostname, graph_environment(trace, "hostname"), sizeof found->hostname);
+    identify(facts, trace, clock);
+}
+
+/* Any stream will do, and its first message says all. */
+static int read_clock(GPtrArray *iterators, void *facts, struct error *error)
+{
+    bt_message_array_const messages;
+    uint64_t count;
+    if (iterators->len == 0)
+        return 0;
+    if (bt_message_iterator_next(iterators->pdata[0], &messages, &count))
+        return graph_fail(error);
+    describe(facts, bt_message_stream_beginning_borrow_stream_const(messages[0]));
+    for (uint64_t i = 0; i < count; i++)
+        bt_message_put_ref(messages[i]);
+    return 0;
+}
+
+static int read_facts(struct trace_facts *facts, struct graph *graph, const char *folder,
+                      struct error *error)
+{
+    struct reference *clock = &facts->clock;
+    struct index_facts index;
+    if (graph_read(graph, read_clock, facts, error) < 0)
+        return -1;
+    if (facts->is_usable && index_read(folder, &index)) {
+        clock->first_ns = index.first_ns;
+        clock->last_ns = index.last_ns;
+        return 0;
+    }
+    /* To answer this, Babeltrace parses the metadata once more. */
+    int status =
+        facts->is_usable ? graph_range(folder, &clock->first_ns, &clock->last_ns, error) : 0;
+    facts->is_usable =
+        status > 0 &&
+        !__builtin_sub_overflow(clock->first_ns, clock->offset_ns, &clock->first_ns) &&
+        !__builtin_sub_overflow(clock->last_ns, clock->offset_ns, &clock->last_ns);
+    return status < 0 ? -1 : 0;
+}
+
+bool reference_glance(struct trace_facts *facts, const char *folder)
+{
+    struct index_facts index;
+    if (!index_read(folder, &index))
+        return false;
+    *facts = (struct trace_facts){.clock = {.first_ns = index.first_ns, .last_ns = index.last_ns}};
+    spell_uuid(facts->uuid, index.uuid);
+    return true;
+}
+
+const char *reference_path(const char *given)
+{
+    const char *sign = g_file_test(given, G_FILE_TEST_EXISTS) ? NULL : strchr(given, '=');
+    return sign ? sign + 1 : given;
+}
+
+struct graph *reference_read(struct trace_facts *facts, const char *given, const char *folder,
+                             struct error *error)
+{
+    const char *path = reference_path(given);
+    *facts = (struct trace_facts){.clock.path = path};
+    g_autoptr(graph_handle) graph = graph_open(&folder, 1, false, error);
+    if (!graph || read_facts(facts, graph, folder, error) < 0) {
+        error_add(error, "cannot read the trace %s", folder);
+        return NULL;
+    }
+    if (path != given)
+        g_snprintf(facts->clock.hostname, sizeof facts->clock.hostname, "%.*s",
+                   (int)(path - given) - 1, given);
+    return g_steal_pointer(&graph);
+}
+
+int reference_refuse(const char *path, struct error *error)
+{
+    return fail(error, "no trace in %s has packets on a clock that counts nanoseconds", path);
+}
+
+static int add_candidates(GArray *candidates, const char *given, struct error *error)
+{
+    const char *path = reference_path(given);
+    g_autoptr(GPtrArray) folders = graph_find_traces(path, error);
+    if (!folders)
+        return -1;
+    unsigned before = candidates->len;
+    for (unsigned i = 0; i < folders->len; i++) {
+        struct trace_facts facts;
+        g_autoptr(graph_handle) graph = reference_read(&facts, given, folders->pdata[i], error);
+        if (!graph)
+            return -1;
+        if (facts.is_usable)
+            g_array_append_val(candidates, facts);
+    }
+    return candidates->len == before ? reference_refuse(path, error) : 0;
+}
+
+struct references *references_read(const char *const *paths, struct error *error)
+{
+    struct references *references = g_new(struct references, 1);
+    references->candidates = g_array_new(FALSE, FALSE, sizeof(struct trace_facts));
+    for (; references && *paths; paths++) {
+        if (add_candidates(references->candidates, *paths, error) < 0)
+            g_clear_pointer(&references, references_free);
+    }
+    return references;
+}
+
+void references_free(struct references *references)
+{
+    if (references)
+        g_array_unref(references->candidates);
+    g_free(references);
+}
+
+bool references_choose(const struct references *references, const char *hostname,
+                       const char *node_name, struct reference *reference)
+{
+    const struct trace_facts *first = &g_array_index(references->candidates, struct trace_facts, 0);
+    const struct trace_facts *end = first + references->candidates->len;
+    int best_merit = -1;
+    bool is_from_host = false;
+    for (const struct trace_facts *one = first; one < end; one++) {
+        const char *theirs = one->clock.hostname;
+        bool matches = g_str_equal(theirs, hostname) || g_str_equal(theirs, node_name);
+        int merit = 4 * !one->is_replay + 2 * matches + one->clock.is_kernel;
+        if (merit > best_merit) {
+            best_merit = merit;
+            is_from_host = matches;
+            *reference = one->clock;
+        }
+    }
+    for (const struct trace_facts *other = first; other < end; other++) {
+        if (!other->is_replay && g_str_equal(other->clock.uuid, reference->uuid)) {
+            reference->first_ns = MIN(reference->first_ns, other->clock.first_ns);
+            reference->last_ns = MAX(reference->last_ns, other->clock.last_ns);
+        }
+    }
+    return is_from_host;
+}

@@ -1,0 +1,81 @@
+/* Where one worker of a format hands in its events, to be filtered, counted and stored. */
+#ifndef ROCM_LTTNG_INPUT_EVENT_SINK_H
+#define ROCM_LTTNG_INPUT_EVENT_SINK_H
+
+#include "replay/filter/filter.h"
+#include "replay/model/read_stats.h"
+#include "replay/model/string_pool.h"
+#include "replay/sort/sorter.h"
+
+enum {
+    EVENT_SINK_TASKS_MAX = 1 << 16,
+    EVENT_SINK_VERDICTS = 1024,
+};
+
+typedef void prescan_function(void *context, unsigned worker, const struct event *event);
+
+/* What the intakes of one load share. All borrowed. */
+struct sink_config {
+    struct filter *filter;
+    struct window window;
+    struct string_pool *pool;
+    struct sorter *events;
+    struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
+    prescan_function *prescan;  /* If not NULL, it gets the events, and no sorter does. */
+    void *context;
+};
+
+/* A format uses the census, and the functions below. */
+struct event_sink {
+    struct read_stats stats;
+
+    const struct sink_config *config; /* Borrowed. */
+    unsigned worker;
+    uint32_t first_part;
+    bool drops_rows;
+    bool is_strict;
+    unsigned task;                            /* Of tasks_run(). */
+    const unsigned *first_failed;             /* Borrowed from it, and atomic; or NULL. */
+    int64_t lead_ns;                          /* Added to every time. */
+    struct sort_writer *events, *allocations; /* Owned. */
+    struct {
+        const char *name; /* In the pool. */
+        bool is_kept;
+    } verdicts[EVENT_SINK_VERDICTS];
+};
+
+struct event_sink *event_sink_create(const struct sink_config *config, unsigned worker);
+void event_sink_destroy(struct event_sink *sink);
+
+/*
+ * Starts one of a run's tasks; use each number once. Events that tie in time come out by task, and
+ * then in the order taken.
+ */
+void event_sink_begin(struct event_sink *sink, unsigned task);
+
+/*
+ * Takes a start, an instant, a counter value, or an info event, whose time must be 0. Any other's
+ * times are sound, as times.h has it. Texts are clean, within the limits of event.h,
+ * and may be empty; those from the pool are cheapest. The reader sets `lane`, `change_bytes` and
+ * `total_bytes`. The event's annotations may be emptied.
+ */
+int event_sink_take(struct event_sink *sink, struct event *event, struct error *error);
+
+int event_sink_refuse_faults(const struct event_sink *sink, struct error *error);
+
+/*
+ * Under --strict, fails once the census has a fault or a rejected row. Call it after each step that
+ * can add one, so that the first is named wherever the tasks were cut.
+ */
+static inline int event_sink_check(const struct event_sink *sink, struct error *error)
+{
+    return G_UNLIKELY(sink->is_strict) ? event_sink_refuse_faults(sink, error) : 0;
+}
+
+/* Ends the task. */
+int event_sink_end(struct event_sink *sink, struct error *error);
+
+/* For the reader: takes the allocations that wait in the sink, once all the runs are in. */
+int event_sink_settle(struct event_sink *sink, struct progress *progress, struct error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* Makes the info events of a format that has no info tables, from the events that it does have. */
+#ifndef ROCM_LTTNG_INPUT_SYNTHETIC_INFO_H
+#define ROCM_LTTNG_INPUT_SYNTHETIC_INFO_H
+
+#include "replay/input/format.h"
+
+enum {
+    /* Past this many processes, threads, agents, queues and streams, the last get no info event. */
+    SYNTHETIC_INFO_MAX = 1 << 15
+};
+
+/* One for each worker. */
+struct synthetic_info;
+
+struct synthetic_info *synthetic_info_create(void);
+void synthetic_info_destroy(struct synthetic_info *info);
+
+/* Takes a start or an instant. */
+void synthetic_info_note(struct synthetic_info *info, const struct event *event);
+
+/*
+ * Hands in, as one task, the run's own info event and then the rosters of all its workers, in a
+ * fixed order. A worker that did nothing may have none.
+ */
+int synthetic_info_store(struct synthetic_info *const *infos, const struct load *load,
+                         unsigned task, const char *writer, const char *schema_version,
+                         struct error *error);
+
+#endif

@@ -1,0 +1,61 @@
+#include "replay/lttng/control.h"
+
+#include <glib.h>
+
+char *control_find_sessiond(struct error *error)
+{
+    const char *chosen = g_getenv("LTTNG_SESSIOND_PATH");
+    char *path = g_find_program_in_path(chosen && *chosen ? chosen : "lttng-sessiond");
+    if (!path && chosen && *chosen) {
+        error_add(error, "LTTNG_SESSIOND_PATH is %s, which is not a program", chosen);
+    } else if (!path) {
+        error_add(error, "lttng-sessiond is not on the PATH");
+        error_hint(error, "install lttng-tools, or set LTTNG_SESSIOND_PATH");
+    }
+    return path;
+}
+
+int control_create(const char *name, const char *folder)
+{
+    struct lttng_session_descriptor *descriptor =
+        lttng_session_descriptor_local_create(name, folder);
+    if (!descriptor)
+        return -LTTNG_ERR_INVALID;
+#ifdef HAVE_TRACE_FORMAT
+    /* Trace Compass does not read a clock's identity from CTF 2, nor Babeltrace 2.0 any of it. */
+    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
+#endif
+    enum lttng_error_code code = lttng_create_session_ext(descriptor);
+    lttng_session_descriptor_destroy(descriptor);
+    return code == LTTNG_OK ? 0 : -(int)code;
+}
+
+int control_enable(struct lttng_handle *handle, const char *channel, enum lttng_event_type type,
+                   const char *pattern)
+{
+    struct lttng_event *event = lttng_event_create();
+    if (!event)
+        return -LTTNG_ERR_NOMEM;
+    g_strlcpy(event->name, pattern, sizeof event->name);
+    event->type = type;
+    event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
+    event->loglevel = -1;
+    int code = lttng_enable_event(handle, event, channel);
+    lttng_event_destroy(event);
+    return code;
+}
+
+int control_count_discarded(struct lttng_handle *handle, uint64_t *discarded)
+{
+    struct lttng_channel *channels = NULL;
+    int count = lttng_list_channels(handle, &channels);
+    *discarded = 0;
+    for (int i = 0; i < count; i++) {
+        uint64_t events = 0;
+        if (lttng_channel_get_discarded_event_count(&channels[i], &events) < 0)
+            count = -LTTNG_ERR_INVALID;
+        *discarded += events;
+    }
+    free(channels);
+    return count;
+}

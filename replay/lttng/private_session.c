@@ -1,0 +1,180 @@
+#include "replay/lttng/private_session.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "replay/lttng/audit.h"
+#include "replay/lttng/control.h"
+#include "replay/lttng/daemon.h"
+#include "replay/lttng/modules.h"
+#include "replay/model/event_class.h"
+
+enum {
+    /* A busy channel has 2 MiB of buffers and any other 256 KiB, whatever the number of CPUs. */
+    BUSY_EVENTS = 20000,
+    BUSY_SUBBUFFERS = 8,
+    BUSY_SUBBUFFER_SIZE = 256 << 10,
+    QUIET_SUBBUFFERS = 2,
+    QUIET_SUBBUFFER_SIZE = 128 << 10,
+    FLUSH_POLL_US = 1000,
+};
+
+/* LTTng drops an event that does not fit a sub-buffer, even on a blocking channel. */
+G_STATIC_ASSERT(EVENT_SIZE_MAX + 4096 <= QUIET_SUBBUFFER_SIZE);
+
+struct session {
+    char *folder; /* Owned. */
+    struct daemon daemon;
+    struct lttng_handle *handle; /* Owned. */
+    uint64_t first_ns;
+    uint64_t events[CHANNEL_COUNT];
+};
+
+struct session *session_open(const char *folder, const char *hostname, struct error *error)
+{
+    struct session *session = g_new0(struct session, 1);
+    session->folder = g_strdup(folder);
+    if (daemon_start(&session->daemon, hostname, folder, error) < 0)
+        g_clear_pointer(&session, session_close);
+    return session;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    keeper_release(session->daemon.keeper);
+    lttng_destroy_handle(session->handle);
+    g_free(session->folder);
+    g_free(session);
+}
+
+/* `code` is liblttng-ctl's: negative on failure. */
+static int check_reply(struct session *session, int code, const char *action, struct error *error)
+{
+    if (code >= 0)
+        return 0;
+    daemon_explain(&session->daemon, error);
+    return fail(error, "lttng-sessiond cannot %s: %s", action, lttng_strerror(code));
+}
+
+static int enable_events(struct session *session, enum channel channel)
+{
+    int code = 0;
+    for (unsigned type = 0; code >= 0 && type < EVENT_TYPE_COUNT; type++) {
+        if (event_classes[type].channel == channel)
+            code = control_enable(session->handle, channel_names[channel], LTTNG_EVENT_TRACEPOINT,
+                                  event_classes[type].name);
+    }
+    return code;
+}
+
+static int add_channel(struct session *session, enum channel channel, bool is_busy,
+                       struct error *error)
+{
+    struct lttng_channel *settings = lttng_channel_create(&session->handle->domain);
+    int code = -LTTNG_ERR_NOMEM;
+    if (settings) {
+        g_strlcpy(settings->name, channel_names[channel], sizeof settings->name);
+        settings->enabled = 1;
+        settings->attr.overwrite = 0;
+        settings->attr.num_subbuf = is_busy ? BUSY_SUBBUFFERS : QUIET_SUBBUFFERS;
+        settings->attr.subbuf_size = is_busy ? BUSY_SUBBUFFER_SIZE : QUIET_SUBBUFFER_SIZE;
+        /* A timer would flush at a time that is not the replay's. */
+        settings->attr.switch_timer_interval = 0;
+        settings->attr.read_timer_interval = 0;
+        lttng_channel_set_monitor_timer_interval(settings, 0);
+        lttng_channel_set_blocking_timeout(settings, -1);
+#ifdef HAVE_CHANNEL_ALLOCATION_POLICY
+        lttng_channel_set_allocation_policy(settings, LTTNG_CHANNEL_ALLOCATION_POLICY_PER_CHANNEL);
+#endif
+        code = lttng_enable_channel(session->handle, settings);
+        lttng_channel_destroy(settings);
+    }
+    if (code >= 0)
+        code = enable_events(session, channel);
+    return check_reply(session, code, "make a channel", error);
+}
+
+int session_prepare(struct session *session, struct error *error)
+{
+    if (!keeper_await_ready(session->daemon.keeper)) {
+        daemon_explain(&session->daemon, error);
+        return fail(error, "lttng-sessiond did not start");
+    }
+    if (check_reply(session, control_create(REPLAY_TRACE_NAME, session->folder), "create a session",
+                    error) < 0)
+        return -1;
+    struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+    session->handle = lttng_create_handle(REPLAY_TRACE_NAME, &domain);
+    if (!session->handle)
+        return fail(error, "out of memory");
+    /* Every trace has this channel, and the first channel starts the consumer. */
+    return add_channel(session, CHANNEL_info, false, error);
+}
+
+int session_start(struct session *session, const struct anchor *anchor, uint64_t first_ns,
+                  const uint64_t events[CHANNEL_COUNT], struct emitter *emitter,
+                  struct error *error)
+{
+    /* Each buffer's first packet begins at the time that the clock reads when it is made. */
+    struct shared_clock *shared_clock = session->daemon.shared_clock;
+    shared_clock->now_ns = session->first_ns = first_ns;
+    shared_clock->offset_ns = anchor->offset_ns;
+    g_strlcpy(shared_clock->uuid, anchor->uuid, sizeof shared_clock->uuid);
+    memcpy(session->events, events, sizeof session->events);
+
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (channel != CHANNEL_info && events[channel] &&
+            add_channel(session, channel, events[channel] >= BUSY_EVENTS, error) < 0)
+            return -1;
+    }
+    if (check_reply(session, lttng_start_tracing(REPLAY_TRACE_NAME), "start the session", error) <
+        0)
+        return -1;
+    *emitter =
+        (struct emitter){&shared_clock->now_ns,
+                         (fire_function *)module_load(MODULE_PROVIDERS, FIRE_SYMBOL, error), 0};
+    return emitter->fire ? 0 : -1;
+}
+
+int session_check(struct session *session, struct error *error)
+{
+    bool has_complained = daemon_explain(&session->daemon, error);
+    if (!keeper_daemon_is_alive(session->daemon.keeper))
+        return fail(error, "lttng-sessiond has died");
+    return has_complained ? fail(error, "the tracer has stopped writing") : 0;
+}
+
+static int flush(struct session *session, struct error *error)
+{
+    int pending = lttng_stop_tracing_no_wait(REPLAY_TRACE_NAME);
+    while (pending >= 0 && (pending = lttng_data_pending(REPLAY_TRACE_NAME)) > 0) {
+        if (session_check(session, error) < 0)
+            return -1;
+        g_usleep(FLUSH_POLL_US);
+    }
+    return check_reply(session, pending, "stop the session", error);
+}
+
+int session_finish(struct session *session, struct error *error)
+{
+    uint64_t discarded = 0;
+    if (flush(session, error) < 0 ||
+        check_reply(session, control_count_discarded(session->handle, &discarded),
+                    "count discarded events", error) < 0)
+        return -1;
+    if (discarded)
+        return fail(error, "the tracer discarded %" PRIu64 " events", discarded);
+
+    /* All is written, and the daemons own nothing else. A polite end takes them a second. */
+    keeper_kill_daemon(session->daemon.keeper);
+    if (audit_trace(session->folder, session->daemon.shared_clock, session->first_ns,
+                    session->events, error) == 0)
+        return 0;
+    struct error finding = *error;
+    *error = (struct error){0};
+    daemon_explain(&session->daemon, error);
+    return fail(error, "the trace is not sound: %s", finding.causes[0]);
+}

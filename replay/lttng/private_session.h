@@ -1,0 +1,47 @@
+/*
+ * A recording session on a private daemon, under a clock that we set. A process can have one, once:
+ * open, prepare, start, fire events in time order, finish, close.
+ */
+#ifndef ROCM_LTTNG_LTTNG_PRIVATE_SESSION_H
+#define ROCM_LTTNG_LTTNG_PRIVATE_SESSION_H
+
+#include "replay/clock/anchor.h"
+#include "tp/fire.h"
+
+struct session;
+
+/* Sets the clock and fires. Only one thread may use it, between start and finish. */
+struct emitter {
+    uint64_t *clock_ns;
+    fire_function *fire;
+    int64_t shift_ns; /* Added to each event's time. */
+};
+
+/*
+ * Starts the daemon, to write into `folder`, which session_close() removes with all that is still
+ * in it. Call it before any thread starts. NULL on failure.
+ */
+struct session *session_open(const char *folder, const char *hostname, struct error *error);
+void session_close(struct session *session);
+
+/* Does the slow part of starting, which needs no knowledge of the events. */
+int session_prepare(struct session *session, struct error *error);
+
+/* Makes a channel for each count in `events` that is not 0. */
+int session_start(struct session *session, const struct anchor *anchor, uint64_t first_ns,
+                  const uint64_t events[CHANNEL_COUNT], struct emitter *emitter,
+                  struct error *error);
+
+/* Fails if the daemons have died or met an error, after which a blocked writer never returns. */
+int session_check(struct session *session, struct error *error);
+
+/* Ends the daemons, and fails unless the trace is whole. */
+int session_finish(struct session *session, struct error *error);
+
+static inline bool emitter_fire(const struct emitter *emitter, const struct event *event)
+{
+    *emitter->clock_ns = event->time + (uint64_t)emitter->shift_ns;
+    return emitter->fire(event);
+}
+
+#endif

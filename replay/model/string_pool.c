@@ -1,0 +1,36 @@
+#include "replay/model/string_pool.h"
+
+#include <string.h>
+
+struct string_pool *string_pool_create(void)
+{
+    struct string_pool *pool = g_new(struct string_pool, 1);
+    g_mutex_init(&pool->lock);
+    pool->known = g_hash_table_new(g_str_hash, g_str_equal);
+    pool->used = 0;
+    return pool;
+}
+
+void string_pool_destroy(struct string_pool *pool)
+{
+    if (!pool)
+        return;
+    g_hash_table_destroy(pool->known);
+    g_mutex_clear(&pool->lock);
+    g_free(pool);
+}
+
+const char *string_pool_add(struct string_pool *pool, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    size_t charge = MAX(size, STRING_POOL_LEAST_CHARGE);
+    g_mutex_lock(&pool->lock);
+    char *copy = g_hash_table_lookup(pool->known, text);
+    if (!copy && charge <= STRING_POOL_SIZE - pool->used) {
+        copy = memcpy(pool->text + pool->used, text, size);
+        pool->used += charge;
+        g_hash_table_add(pool->known, copy);
+    }
+    g_mutex_unlock(&pool->lock);
+    return copy;
+}

@@ -1,0 +1,40 @@
+/*
+ * Names that last as long as the reader, so that a stored event holds an offset and not the text.
+ * The pool's size is fixed; once it is full, further names travel inside their events.
+ */
+#ifndef ROCM_LTTNG_MODEL_STRING_POOL_H
+#define ROCM_LTTNG_MODEL_STRING_POOL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    STRING_POOL_SIZE = 4 << 20,
+    /* Each name also has entries in tables, so a short one counts as this long. */
+    STRING_POOL_LEAST_CHARGE = 64,
+};
+
+/* Pages that are never written cost no memory. */
+struct string_pool {
+    GMutex lock; /* Guards the two members below. */
+    GHashTable *known;
+    size_t used;
+    char text[STRING_POOL_SIZE];
+};
+
+struct string_pool *string_pool_create(void);
+void string_pool_destroy(struct string_pool *pool);
+
+/*
+ * A lasting copy, the same for equal texts, or NULL if there is no room. Calls may overlap, but
+ * they take a lock: remember the result.
+ */
+const char *string_pool_add(struct string_pool *pool, const char *text);
+
+static inline bool string_pool_holds(const struct string_pool *pool, const char *text)
+{
+    return (uintptr_t)text - (uintptr_t)pool->text < STRING_POOL_SIZE;
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "replay/render/read_report.h"
+
+#include "replay/base/print.h"
+
+static unsigned length_of(const GArray *array)
+{
+    return array ? array->len : 0;
+}
+
+static void warn_of_inputs(const struct reading *reading)
+{
+    diagnostics_list_warnings(reading->inputs, &reading->stats, &reading->filter, print_warning);
+}
+
+void read_report_warn(const struct reading *reading)
+{
+    warn_of_inputs(reading);
+    diagnostics_list_rejections(&reading->stats, "rows rejected: ", print_warning);
+}
+
+void read_report_print(const struct reading *reading)
+{
+    const struct read_stats *stats = &reading->stats;
+    const struct inputs *inputs = reading->inputs;
+    warn_of_inputs(reading);
+    if (inputs->runs->len > 1 || inputs->other_files)
+        print_line("Runs: %s. Files: %s. Nodes: %s. Other files passed over: %s.",
+                   label_count(inputs->runs->len).text, label_count(inputs->files).text,
+                   label_count(inputs->nodes->len).text, label_count(inputs->other_files).text);
+    if (stats->faults)
+        print_line("Faults in files: %s", label_count(stats->faults->len).text);
+    if (reading->filter.drops_rows || stats->filtered)
+        print_line("Rows filtered out: %s", label_count(stats->filtered).text);
+    print_line("Rows rejected: %s", label_count(read_stats_total_rejected(stats)).text);
+    diagnostics_list_rejections(stats, "  ", print_line);
+
+    bool has_heading = false;
+    for (unsigned i = 0; i < REMARK_COUNT; i++) {
+        if (!stats->remarks[i])
+            continue;
+        if (!has_heading)
+            print_line("Remarks:");
+        has_heading = true;
+        print_line("  %s x %s", label_count(stats->remarks[i]).text, remark_wordings[i].words);
+    }
+}
+
+static void document_inputs(json_object *document, const struct reading *reading)
+{
+    const struct inputs *inputs = reading->inputs;
+    document_text(document, "input", reading->paths[0]);
+    json_object *list = document_array(document, "inputs");
+    for (unsigned i = 0; i < inputs->runs->len; i++) {
+        const struct run *run = inputs->runs->pdata[i];
+        json_object *entry = document_element(list);
+        document_count(entry, "run", run->number);
+        document_text(entry, "input", run->path);
+        document_text(entry, "hostname", run->origin.hostname);
+    }
+    document_count(document, "other_files", inputs->other_files);
+    list = document_array(document, "duplicates");
+    for (unsigned i = 0; i < inputs->duplicates->len; i++) {
+        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
+        json_object *entry = document_element(list);
+        document_text(entry, "input", duplicate->path);
+        document_text(entry, "original", duplicate->original);
+    }
+}
+
+static void document_losses(json_object *document, const struct read_stats *stats)
+{
+    json_object *list = document_array(document, "faults");
+    for (unsigned i = 0; i < length_of(stats->faults); i++) {
+        json_object *entry = document_element(list);
+        document_text(entry, "input", g_array_index(stats->faults, struct fault, i).input);
+        document_text(entry, "message", g_array_index(stats->faults, struct fault, i).message);
+    }
+    document_count(document, "filtered_rows", stats->filtered);
+    document_count(document, "rejected_rows", read_stats_total_rejected(stats));
+    list = document_array(document, "rejected");
+    for (unsigned i = 0; i < length_of(stats->rejections); i++) {
+        const struct rejection *rejection = &g_array_index(stats->rejections, struct rejection, i);
+        json_object *entry = document_element(list);
+        document_text(entry, "input", rejection->input);
+        document_text(entry, "table", rejection->table);
+        document_text(entry, "reason", rejection_wordings[rejection->reason].key);
+        document_count(entry, "rows", rejection->rows);
+        document_number(entry, "example_id", rejection->lowest_id);
+    }
+    json_object *remarks = document_object(document, "remarks");
+    for (unsigned i = 0; i < REMARK_COUNT; i++) {
+        if (stats->remarks[i])
+            document_count(remarks, remark_wordings[i].key, stats->remarks[i]);
+    }
+}
+
+json_object *read_report_document(const struct reading *reading)
+{
+    warn_of_inputs(reading);
+    json_object *document = json_object_new_object();
+    document_text(document, "status",
+                  read_stats_is_partial(&reading->stats) ? "partial" : "complete");
+    document_inputs(document, reading);
+    document_losses(document, &reading->stats);
+    return document;
+}

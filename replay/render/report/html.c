@@ -1,0 +1,73 @@
+#include "replay/render/report/html.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "replay/base/text.h"
+
+static void put_escaped(FILE *out, const char *text, const char *end)
+{
+    g_autofree char *escaped = g_markup_escape_text(text, end - text);
+    fputs(escaped, out);
+}
+
+void html_text(FILE *out, const char *text, size_t limit)
+{
+    g_autofree char *safe = text_for_terminal(text);
+    const char *end = safe + strlen(safe);
+    if ((size_t)g_utf8_strlen(safe, -1) <= limit) {
+        put_escaped(out, safe, end);
+        return;
+    }
+    long tail = (long)limit / 4;
+    put_escaped(out, safe, g_utf8_offset_to_pointer(safe, (long)limit - tail - 1));
+    fputs("…", out);
+    put_escaped(out, g_utf8_offset_to_pointer(end, -tail), end);
+}
+
+void html_table_begin(FILE *out, const char *id, const char *headings)
+{
+    g_auto(GStrv) columns = g_strsplit(headings, "|", 0);
+    fprintf(out, "<table id=\"%s\"><thead><tr>", id);
+    for (char **column = columns; *column; column++) {
+        const char *class = **column == '<' ? "" : **column == '~' ? "n minor" : "n";
+        fprintf(out, "<th class=\"%s\">%s</th>", class, *column + strspn(*column, "<~"));
+    }
+    fputs("</tr></thead><tbody>\n", out);
+}
+
+void html_table_end(FILE *out)
+{
+    fputs("</tbody></table>\n", out);
+}
+
+void html_number(FILE *out, const char *text)
+{
+    fprintf(out, "<td class=\"n\">%s</td>", text);
+}
+
+void html_minor_number(FILE *out, const char *text)
+{
+    fprintf(out, "<td class=\"n minor\">%s</td>", text);
+}
+
+struct label html_percent(double percent)
+{
+    struct label label = {"–"};
+    if (percent > 0 && percent < 0.05)
+        strcpy(label.text, "&lt;0.1%");
+    else if (percent > 99.95 && percent < 100)
+        strcpy(label.text, "&gt;99.9%");
+    else if (isfinite(percent))
+        snprintf(label.text, sizeof label.text, "%.1f%%", percent);
+    return label;
+}
+
+void html_share(FILE *out, double percent, const char *class)
+{
+    fprintf(out,
+            "<td class=\"n share\"><span class=\"meter\"><i class=\"%s\" "
+            "style=\"width:%.1f%%\"></i></span><b>%s</b></td>",
+            class, isfinite(percent) ? percent : 0, html_percent(percent).text);
+}

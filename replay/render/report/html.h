@@ -1,0 +1,35 @@
+/* Pieces of the page. Every text that comes from an input goes through html_text(). */
+#ifndef ROCM_LTTNG_RENDER_REPORT_HTML_H
+#define ROCM_LTTNG_RENDER_REPORT_HTML_H
+
+#include <stdio.h>
+
+#include "replay/base/label.h"
+
+/* How many characters of a text are shown. With the limits on rows, they bound the page's size. */
+enum {
+    HTML_LABEL = 40,
+    HTML_NAME = 96,
+    HTML_SENTENCE = 200,
+    HTML_TOOLTIP = 600,
+};
+
+extern const char html_style[];
+
+/* Any bytes, fit for an element or a quoted attribute. */
+void html_text(FILE *out, const char *text, size_t limit);
+
+/* `headings` has a | between columns. A column of text starts with <, one that a narrow window
+ * drops with ~. */
+void html_table_begin(FILE *out, const char *id, const char *headings);
+void html_table_end(FILE *out);
+
+/* Cells. `text` is our own. */
+void html_number(FILE *out, const char *text);
+void html_minor_number(FILE *out, const char *text);
+void html_share(FILE *out, double percent, const char *class);
+
+/* "12.3%"; never "0.0%" for something, nor "100.0%" for less than all. */
+struct label html_percent(double percent);
+
+#endif

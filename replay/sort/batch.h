@@ -1,0 +1,20 @@
+/* A stretch of consecutive events, with the texts that only they use. */
+#ifndef ROCM_LTTNG_SORT_BATCH_H
+#define ROCM_LTTNG_SORT_BATCH_H
+
+#include <stddef.h>
+
+#include "tp/event.h"
+
+enum {
+    BATCH_EVENTS = 2048,
+    BATCH_TEXT = 128 << 10,
+};
+
+struct batch {
+    size_t count;
+    struct event events[BATCH_EVENTS];
+    char text[BATCH_TEXT + EVENT_SIZE_MAX];
+};
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * A stable external sort in fixed memory, for many writing threads. Input that is nearly sorted,
+ * as profilers' tables are, is written once and read once.
+ *
+ * Write through feeds, flush them, seal the sorter, then open merges.
+ */
+#ifndef ROCM_LTTNG_SORT_SORTER_H
+#define ROCM_LTTNG_SORT_SORTER_H
+
+#include "replay/base/progress.h"
+#include "replay/sort/merge.h"
+
+struct sorter;
+
+/* One thread's way into a sorter. */
+struct sort_writer;
+
+struct sorter *sorter_create(const char *temp_dir);
+void sorter_destroy(struct sorter *sorter);
+
+struct sort_writer *sort_writer_create(void);
+void sort_writer_destroy(struct sort_writer *writer);
+
+/*
+ * Points an empty feed at a sorter. Records with equal keys come out by `part`, then in the order
+ * that they were added, so the result does not depend on which thread ran when. Use a part once.
+ */
+void sort_writer_begin(struct sort_writer *writer, struct sorter *sorter, uint32_t part);
+
+/* Where to write the next record, of at most RECORD_SIZE_MAX bytes. */
+uint8_t *sort_writer_room(struct sort_writer *writer);
+int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, const uint8_t *end,
+                       struct error *error);
+int sort_writer_flush(struct sort_writer *writer, struct error *error);
+
+/* Before sealing: forgets what the parts from `first_part` on have flushed. */
+void sorter_drop(struct sorter *sorter, uint32_t first_part);
+
+/* Merges ahead where too many piles overlap for one merge to read them all. */
+int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progress,
+                struct error *error);
+
+uint64_t sorter_records(const struct sorter *sorter);
+
+/* See merge_width(). */
+size_t sorter_width(const struct sorter *sorter);
+
+/* A key with about `part` / `parts` of the records below it. The sorter must not be empty. */
+struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsigned parts);
+
+/* See merge_open(). Merges of one sorter may run at the same time. */
+struct merge *sorter_merge(struct sorter *sorter, const struct sort_key *from,
+                           const struct sort_key *until);
+
+#endif

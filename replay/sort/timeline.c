@@ -1,0 +1,180 @@
+#include "replay/sort/timeline.h"
+
+#include <glib.h>
+
+#include "replay/model/event_class.h"
+#include "replay/sort/event_codec.h"
+#include "replay/sort/lanes.h"
+
+G_STATIC_ASSERT((int)EVENT_SIZE_MAX <= (int)RECORD_SIZE_MAX);
+
+enum {
+    /* The members of an event that an end needs come first. */
+    END_SIZE = offsetof(struct event, duration),
+    SOURCES_MAX = 3,
+};
+
+/* An interval that has started. */
+struct open_interval {
+    uint64_t end_ns;
+    uint64_t sequence;
+    char *name; /* Owned; NULL if the event's name is in the pool. */
+    char event[END_SIZE];
+};
+
+struct timeline {
+    struct {
+        struct merge *merge; /* Owned. */
+        bool is_carried;
+    } sources[SOURCES_MAX];
+    unsigned source_count, drained;
+    const struct record *next; /* Borrowed from a merge; NULL when none is waiting. */
+    uint64_t next_ns;
+    const struct string_pool *pool; /* Borrowed. */
+    uint64_t first_ns;
+    struct lanes *lanes; /* Owned. */
+
+    struct open_interval *heap; /* Owned. */
+    size_t open, capacity;
+    uint64_t sequence;
+};
+
+int timeline_store(struct sort_writer *writer, const struct event *event,
+                   const struct string_pool *pool, struct error *error)
+{
+    struct sort_key key = {event->time, 0, 0};
+    if (event_is_start(event->type)) {
+        key.middle = INT64_MAX - event->duration;
+        key.minor = event->correlation_id;
+    } else {
+        key.middle = INT64_MAX;
+    }
+    return sort_writer_commit(writer, &key,
+                              event_codec_encode(sort_writer_room(writer), event, pool), error);
+}
+
+struct timeline *timeline_open(const struct string_pool *pool, uint64_t first_ns)
+{
+    struct timeline *timeline = g_new0(struct timeline, 1);
+    timeline->pool = pool;
+    timeline->first_ns = first_ns;
+    timeline->lanes = lanes_create();
+    return timeline;
+}
+
+void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried)
+{
+    g_assert(timeline->source_count < SOURCES_MAX);
+    timeline->sources[timeline->source_count].merge = merge;
+    timeline->sources[timeline->source_count++].is_carried = is_carried;
+}
+
+void timeline_close(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    for (size_t i = 0; i < timeline->open; i++)
+        g_free(timeline->heap[i].name);
+    g_free(timeline->heap);
+    lanes_destroy(timeline->lanes);
+    for (unsigned i = 0; i < timeline->source_count; i++)
+        merge_close(timeline->sources[i].merge);
+    g_free(timeline);
+}
+
+static inline bool ends_before(const struct open_interval *a, const struct open_interval *b)
+{
+    return a->end_ns != b->end_ns ? a->end_ns < b->end_ns : a->sequence > b->sequence;
+}
+
+static void remember_end(struct timeline *timeline, const struct event *start)
+{
+    struct open_interval interval = {
+        .end_ns = start->time + start->duration,
+        .sequence = timeline->sequence++,
+        .name = string_pool_holds(timeline->pool, start->name) ? NULL : g_strdup(start->name),
+    };
+    memcpy(interval.event, start, END_SIZE);
+
+    if (timeline->open == timeline->capacity) {
+        timeline->capacity = MAX(64, 2 * timeline->capacity);
+        timeline->heap = g_renew(struct open_interval, timeline->heap, timeline->capacity);
+    }
+    struct open_interval *heap = timeline->heap;
+    size_t at = timeline->open++;
+    for (; at > 0 && ends_before(&interval, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = interval;
+}
+
+static char *take_end(struct timeline *timeline, struct event *event, char *room)
+{
+    struct open_interval *heap = timeline->heap;
+    memcpy(event, heap[0].event, END_SIZE);
+    event->time = heap[0].end_ns;
+    event->type = event_end_of(event->type);
+    if (heap[0].name) {
+        event->name = room;
+        room = stpcpy(room, heap[0].name) + 1;
+        g_free(heap[0].name);
+    }
+
+    const struct open_interval *moving = &heap[--timeline->open];
+    size_t at = 0;
+    for (size_t child = 1; child < timeline->open; child = 2 * at + 1) {
+        if (child + 1 < timeline->open && ends_before(&heap[child + 1], &heap[child]))
+            child++;
+        if (!ends_before(&heap[child], moving))
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = *moving;
+    return room;
+}
+
+static char *take_stored(struct timeline *timeline, struct event *event, char *room)
+{
+    room = event_codec_decode(timeline->next->bytes, event, timeline->pool, room);
+    event->time = MAX(timeline->next_ns, timeline->first_ns);
+    timeline->next = NULL;
+    if (event_is_start(event->type)) {
+        event->lane = lanes_assign(timeline->lanes, event);
+        remember_end(timeline, event);
+    }
+    return room;
+}
+
+static inline int fetch(struct timeline *timeline, struct error *error)
+{
+    for (; timeline->drained < timeline->source_count; timeline->drained++) {
+        const struct record *record;
+        int status = merge_next(timeline->sources[timeline->drained].merge, &record, error);
+        if (status > 0) {
+            timeline->next = record;
+            timeline->next_ns = timeline->sources[timeline->drained].is_carried ? record->key.middle
+                                                                                : record->key.major;
+        }
+        if (status != 0)
+            return status;
+    }
+    return 0;
+}
+
+int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error)
+{
+    char *room = batch->text;
+    size_t count = 0;
+    while (count < BATCH_EVENTS && room <= batch->text + BATCH_TEXT) {
+        if (!timeline->next && fetch(timeline, error) < 0)
+            return -1;
+        if (timeline->open && (!timeline->next || timeline->heap[0].end_ns <= timeline->next_ns))
+            room = take_end(timeline, &batch->events[count++], room);
+        else if (timeline->next)
+            room = take_stored(timeline, &batch->events[count++], room);
+        else
+            break;
+    }
+    batch->count = count;
+    return 0;
+}

@@ -1,0 +1,35 @@
+/*
+ * Turns rows, in any order, into events in time order. An input stores each interval once, as its
+ * start event; the timeline adds the end and the lane.
+ *
+ * At equal times: ends of earlier intervals, the inner first; then starts, the longer first, then
+ * by correlation id (a caller's is lower than its callee's), then in the order stored. An interval
+ * of no length ends right after it starts.
+ */
+#ifndef ROCM_LTTNG_SORT_TIMELINE_H
+#define ROCM_LTTNG_SORT_TIMELINE_H
+
+#include "replay/model/string_pool.h"
+#include "replay/sort/batch.h"
+#include "replay/sort/sorter.h"
+
+struct timeline;
+
+/* Stores a start, an instant, a counter value, or an info event, whose time must be 0. */
+int timeline_store(struct sort_writer *writer, const struct event *event,
+                   const struct string_pool *pool, struct error *error);
+
+/* Borrows the pool. Info events come first, at `first_ns`. */
+struct timeline *timeline_open(const struct string_pool *pool, uint64_t first_ns);
+void timeline_close(struct timeline *timeline);
+
+/*
+ * Takes over a merge of stored events, none earlier than those of the merges before it. If it is
+ * `carried`, its keys have the time second and not first.
+ */
+void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried);
+
+/* Refills the batch. It stays empty at the end. */
+int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* The pages in a SQLite file's -wal or -journal that make up its last commit. */
+#ifndef ROCM_LTTNG_SQLITE_WAL_H
+#define ROCM_LTTNG_SQLITE_WAL_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Read-only once it is made. */
+struct wal {
+    GHashTable *offsets; /* Owned: from a page's number to its place in the companion. */
+    uint32_t page_size;
+    int64_t pages;      /* Of the database at that commit, or -1 if the companion has no say. */
+    bool is_unfinished; /* A later transaction was begun, or cannot be read. */
+    bool is_log;
+    uint8_t salt[8];
+};
+
+/* `file` is the open companion. Connections to one database share the result. */
+struct wal *wal_get(int file, bool is_log);
+void wal_put(struct wal *wal);
+
+/* False once a writer has begun to reuse the log. */
+bool wal_is_current(const struct wal *wal, int file);
+
+/* SQLite's files are big-endian. */
+static inline uint32_t read_be32(const uint8_t *at)
+{
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
+}
+
+static inline bool is_page_size(uint32_t size)
+{
+    return size >= 512 && size <= 65536 && (size & (size - 1)) == 0;
+}
+
+#endif
