@@ -3,158 +3,141 @@
 #include <string.h>
 
 #include "replay/base/hash.h"
-#include "replay/sort/sorter.h"
 #include "replay/sort/sorter_pass.h"
 
 enum {
-    ROOM_BYTES = 4 << 20,
-    SLOTS = 1 << 16,
-    ALIGNMENT = _Alignof(struct total),
+    ARENA_BYTES = 4 << 20,
+    SLOT_COUNT = 1 << 16,
 };
 
-G_STATIC_ASSERT(ROOM_BYTES / sizeof(struct total) < SLOTS / 2);
+/* A group in the table. The bytes are its value and then its name, as in the sorter's records. */
+struct table_group {
+    struct sort_key key;
+    size_t size;
+    uint8_t bytes[];
+};
 
-/*
- * A record's key is the subject's, and then 0 for a total, or 1 more than an occurrence's duration.
- * A key has a total for each time that the table was emptied.
- */
-struct tallies {
+struct group_by {
+    size_t value_size;
+    group_combine *combine;
     struct sorter *sorter;      /* Owned. */
     struct sort_writer *writer; /* Owned. */
-    size_t used;
-    struct total *slots[SLOTS];
-    _Alignas(struct total) char room[ROOM_BYTES]; /* Totals, each followed by its name. */
+    struct error write_error;
+
+    /* The table uses open addressing, and is never more than half full. */
+    struct table_group *slots[SLOT_COUNT];
+    size_t count, used;
+    _Alignas(struct table_group) uint8_t arena[ARENA_BYTES];
+
+    sorter_pass pass;
+    const struct record *ahead; /* The first record of the next group, or NULL at the end. */
+    struct group current;       /* Points into the arena, which is free during reading. */
 };
 
-struct tallies *tallies_create(const char *temp_dir)
+struct group_by *group_by_create(const char *temp_dir, size_t value_size, group_combine *combine)
 {
-    struct tallies *tallies = g_new0(struct tallies, 1);
-    tallies->sorter = sorter_create(temp_dir);
-    tallies->writer = sort_writer_create();
-    sort_writer_begin(tallies->writer, tallies->sorter, 0);
-    return tallies;
+    struct group_by *groups = g_new0(struct group_by, 1);
+    groups->value_size = value_size;
+    groups->combine = combine;
+    groups->sorter = sorter_create(temp_dir);
+    groups->writer = sort_writer_create();
+    sort_writer_begin(groups->writer, groups->sorter, 0);
+    return groups;
 }
 
-void tallies_destroy(struct tallies *tallies)
+void group_by_destroy(struct group_by *groups)
 {
-    if (!tallies)
+    if (!groups)
         return;
-    sort_writer_destroy(tallies->writer);
-    sorter_destroy(tallies->sorter);
-    g_free(tallies);
+    pass_end(&groups->pass);
+    sort_writer_destroy(groups->writer);
+    sorter_destroy(groups->sorter);
+    g_free(groups);
 }
 
 static size_t aligned(size_t size)
 {
-    return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
 }
 
-static int empty(struct tallies *tallies, struct error *error)
+static void write_table(struct group_by *groups)
 {
-    for (size_t at = 0, size; at < tallies->used; at += aligned(size)) {
-        const struct total *total = (const void *)(tallies->room + at);
-        struct sort_key key = {total->subject.topic, total->subject.variant, 0};
-        size = sizeof *total + strlen(total->subject.name) + 1;
-        uint8_t *end = mempcpy(sort_writer_room(tallies->writer), total, size);
-        if (sort_writer_commit(tallies->writer, &key, end, error) < 0)
-            return -1;
+    for (size_t at = 0; at < groups->used && !groups->write_error.depth;) {
+        const struct table_group *group = (const void *)(groups->arena + at);
+        uint8_t *end = mempcpy(sort_writer_room(groups->writer), group->bytes, group->size);
+        sort_writer_commit(groups->writer, &group->key, end, &groups->write_error);
+        at += sizeof *group + aligned(group->size);
     }
-    tallies->used = 0;
-    memset(tallies->slots, 0, sizeof tallies->slots);
-    return 0;
+    groups->count = groups->used = 0;
 }
 
-static inline void count(struct total *total, const struct timing *timing,
-                         const struct occurrence *occurrence)
+static inline struct table_group **find_slot(struct group_by *groups, const struct sort_key *key)
 {
-    if (!total->timing.calls || occurrence->start_ns < total->first.start_ns)
-        total->first = *occurrence;
-    timing_add(&total->timing, timing);
+    size_t slot = (hash_number(key->major + 31 * key->minor, key->middle) >> 32) % SLOT_COUNT;
+    while (groups->slots[slot] && memcmp(&groups->slots[slot]->key, key, sizeof *key) != 0)
+        slot = (slot + 1) % SLOT_COUNT;
+    return &groups->slots[slot];
 }
 
-static inline bool has_key(const struct subject *subject, uint64_t topic, uint64_t variant)
+static void *add_group(struct group_by *groups, const struct sort_key *key, const char *name)
 {
-    return subject->topic == topic && subject->variant == variant;
-}
-
-int tallies_add(struct tallies *tallies, const struct subject *subject, const struct timing *timing,
-                const struct occurrence *occurrence, struct error *error)
-{
-    size_t slot = (hash_number(subject->topic, subject->variant) >> 32) % SLOTS;
-    for (; tallies->slots[slot]; slot = (slot + 1) % SLOTS) {
-        if (has_key(&tallies->slots[slot]->subject, subject->topic, subject->variant)) {
-            count(tallies->slots[slot], timing, occurrence);
-            return 0;
-        }
+    size_t length = strnlen(name, GROUP_NAME_MAX);
+    size_t size = groups->value_size + length + 1;
+    size_t needed = sizeof(struct table_group) + aligned(size);
+    if (groups->used + needed > ARENA_BYTES || groups->count == SLOT_COUNT / 2) {
+        write_table(groups);
+        memset(groups->slots, 0, sizeof groups->slots);
     }
-    struct total *total = tallies->slots[slot] = (void *)(tallies->room + tallies->used);
-    *total = (struct total){*subject, *timing, *occurrence};
-    total->subject.name = strcpy((char *)(total + 1), subject->name);
-    tallies->used += aligned(sizeof *total + strlen(subject->name) + 1);
-    bool is_full = ROOM_BYTES - tallies->used <= sizeof *total + EVENT_NAME_MAX;
-    return is_full ? empty(tallies, error) : 0;
+    struct table_group *group = *find_slot(groups, key) = (void *)(groups->arena + groups->used);
+    groups->used += needed;
+    groups->count++;
+    *group = (struct table_group){*key, size};
+    memset(group->bytes, 0, size);
+    memcpy(group->bytes + groups->value_size, name, length);
+    return group->bytes;
 }
 
-int tallies_keep(struct tallies *tallies, const struct subject *subject,
-                 const struct occurrence *occurrence, struct error *error)
+void *group_by_get(struct group_by *groups, const struct sort_key *key, const char *name)
 {
-    struct sort_key key = {subject->topic, subject->variant, occurrence->duration_ns + 1};
-    uint8_t *at = varint_put(sort_writer_room(tallies->writer), occurrence->start_ns);
-    return sort_writer_commit(tallies->writer, &key, varint_put_signed(at, occurrence->tid), error);
+    struct table_group *group = *find_slot(groups, key);
+    return G_LIKELY(group) ? group->bytes : add_group(groups, key, name ? name : "");
 }
 
-/* The total of the key in hand. */
-struct gathering {
-    const struct tallies_reader *reader;
-    struct total total;
-    bool is_due; /* The reader has yet to see it. */
-    char name[EVENT_NAME_MAX + 1];
-};
-
-static void hand_over(struct gathering *gathering)
+static int read_ahead(struct group_by *groups, struct error *error)
 {
-    if (gathering->is_due)
-        gathering->reader->total(gathering->reader->context, &gathering->total);
-    gathering->is_due = false;
-}
-
-static void gather_total(struct gathering *gathering, const struct record *record)
-{
-    struct total part;
-    memcpy(&part, record->bytes, sizeof part);
-    if (gathering->is_due &&
-        has_key(&gathering->total.subject, record->key.major, record->key.middle)) {
-        count(&gathering->total, &part.timing, &part.first);
-        return;
-    }
-    hand_over(gathering);
-    gathering->total = part;
-    gathering->total.subject.name =
-        memcpy(gathering->name, record->bytes + sizeof part, record->size - sizeof part);
-    gathering->is_due = true;
-}
-
-static void gather_occurrence(struct gathering *gathering, const struct record *record)
-{
-    const uint8_t *at = record->bytes;
-    struct occurrence occurrence = {varint_get(&at), record->key.minor - 1, 0};
-    occurrence.tid = varint_get_signed(&at);
-    hand_over(gathering);
-    gathering->reader->occurrence(gathering->reader->context, &gathering->total, &occurrence);
-}
-
-int tallies_read(struct tallies *tallies, const struct tallies_reader *reader, unsigned workers,
-                 struct progress *progress, struct error *error)
-{
-    if (empty(tallies, error) < 0 || sort_writer_flush(tallies->writer, error) < 0 ||
-        sorter_seal(tallies->sorter, workers, progress, error) < 0)
-        return -1;
-    struct gathering gathering = {.reader = reader};
-    g_auto(sorter_pass) pass = pass_begin(tallies->sorter, "totalling", progress);
-    const struct record *record;
-    int status;
-    while ((status = pass_next(&pass, &record, error)) > 0)
-        (record->key.minor ? gather_occurrence : gather_total)(&gathering, record);
-    hand_over(&gathering);
+    int status = pass_next(&groups->pass, &groups->ahead, error);
+    if (status <= 0)
+        groups->ahead = NULL;
     return status;
+}
+
+int group_by_finish(struct group_by *groups, struct progress *progress, struct error *error)
+{
+    write_table(groups);
+    if (groups->write_error.depth) {
+        *error = groups->write_error;
+        return -1;
+    }
+    if (sort_writer_flush(groups->writer, error) < 0 ||
+        sorter_seal(groups->sorter, 1, progress, error) < 0)
+        return -1;
+    g_clear_pointer(&groups->writer, sort_writer_destroy);
+    groups->pass = pass_begin(groups->sorter, "totalling", progress);
+    return read_ahead(groups, error) < 0 ? -1 : 0;
+}
+
+int group_by_next(struct group_by *groups, const struct group **group, struct error *error)
+{
+    if (!groups->ahead)
+        return 0;
+    uint8_t *sum = memcpy(groups->arena, groups->ahead->bytes, groups->ahead->size);
+    uint8_t *part = sum + aligned(groups->ahead->size);
+    groups->current = (struct group){groups->ahead->key, (char *)sum + groups->value_size, sum};
+    *group = &groups->current;
+
+    int status;
+    while ((status = read_ahead(groups, error)) > 0 &&
+           sort_key_compare(&groups->ahead->key, &groups->current.key) == 0)
+        groups->combine(sum, memcpy(part, groups->ahead->bytes, groups->value_size));
+    return status < 0 ? -1 : 1;
 }

@@ -1,74 +1,52 @@
 /*
- * Exact totals for any number of keys, in fixed memory: a table that is emptied into a sorter
- * whenever it is full. Count, then read everything once, in the order of the keys.
+ * GROUP BY for any number of keys, exact and in fixed memory. The groups are kept in a hash table,
+ * which is written to a sorter whenever it is full. Update the groups, finish, and then read each
+ * group once, in the order of the keys. To keep only the largest, pass them on to a top_list.
+ *
+ *     struct sum *sum = group_by_get(sums, &(struct sort_key){gpu, hash}, name);
+ *     sum->ns += ns;
  */
 #ifndef ROCM_LTTNG_ANALYSIS_GROUP_BY_H
 #define ROCM_LTTNG_ANALYSIS_GROUP_BY_H
 
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/progress.h"
-#include "replay/model/event_class.h"
+#include "replay/sort/sorted_run.h"
 
-/* A channel, or one of the database's categories within the channel `region`. */
-struct summary_category {
-    enum channel channel;
+enum {
+    /* A longer name is cut to this many bytes. */
+    GROUP_NAME_MAX = 64 << 10
+};
+
+/* A row that is read back. Its name and value are borrowed until the next row is read. */
+struct group {
+    struct sort_key key;
     const char *name;
-    uint64_t hash;
-    bool is_repeat;  /* Regions that only repeat kernels, copies or allocations. */
-    bool nests;      /* Its intervals take self time from those around them, */
-    unsigned family; /* if those have the same family. */
+    void *value;
 };
 
-/* What makes two intervals of one name comparable. What does not apply is 0, or no agent. */
-struct shape {
-    uint64_t grid[3];
-    uint64_t size;
-    uint32_t workgroup[3];
-    int32_t agent;
-};
+/*
+ * Adds `part` to `sum`. It is called when a key was seen both before and after the table was
+ * written out, and `part` is always the later of the two.
+ */
+typedef void group_combine(void *sum, const void *part);
 
-struct occurrence {
-    uint64_t start_ns, duration_ns;
-    int64_t tid;
-};
+struct group_by;
 
-/* All borrowed. */
-struct subject {
-    uint64_t topic, variant; /* The key. A topic is a hash of the category and the name. */
-    const struct summary_category *category;
-    const char *name;
-    void *owner; /* A process or an engine. */
-    struct shape shape;
-};
+/* Values are copied as plain bytes, so anything that they point to must outlive the groups. */
+struct group_by *group_by_create(const char *temp_dir, size_t value_size, group_combine *combine);
+void group_by_destroy(struct group_by *groups);
 
-struct total {
-    struct subject subject;
-    struct timing timing;
-    struct occurrence first;
-};
+/*
+ * Returns the value of a key, which is zeroed if the key is not in the table. It can be updated
+ * until the next call. The name (or NULL) is copied and is not part of the key: to group by a name,
+ * put its hash in the key. A failure to write is reported by group_by_finish().
+ */
+void *group_by_get(struct group_by *groups, const struct sort_key *key, const char *name);
 
-struct tallies;
+/* Ends the updates. `progress` is borrowed until the last group has been read. */
+int group_by_finish(struct group_by *groups, struct progress *progress, struct error *error);
 
-struct tallies *tallies_create(const char *temp_dir);
-void tallies_destroy(struct tallies *tallies);
-
-/* `timing` is what the occurrence adds. */
-int tallies_add(struct tallies *tallies, const struct subject *subject, const struct timing *timing,
-                const struct occurrence *occurrence, struct error *error);
-
-/* Also keeps an occurrence that was added, for the reader's `occurrence`. */
-int tallies_keep(struct tallies *tallies, const struct subject *subject,
-                 const struct occurrence *occurrence, struct error *error);
-
-/* A total is borrowed until the next. Its kept occurrences follow it, the shortest first. */
-struct tallies_reader {
-    void (*total)(void *context, const struct total *total);
-    void (*occurrence)(void *context, const struct total *total,
-                       const struct occurrence *occurrence);
-    void *context;
-};
-
-int tallies_read(struct tallies *tallies, const struct tallies_reader *reader, unsigned workers,
-                 struct progress *progress, struct error *error);
+/* Returns 1 with the next group, 0 at the end and -1 on failure. */
+int group_by_next(struct group_by *groups, const struct group **group, struct error *error);
 
 #endif

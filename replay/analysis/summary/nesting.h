@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_NESTING_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_NESTING_H
 
-#include "replay/analysis/group_by.h"
+#include "replay/analysis/summary/tallies.h"
 
 struct open_call {
     const struct summary_category *category; /* Borrowed. */

@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_RANKING_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_RANKING_H
 
-#include "replay/analysis/group_by.h"
+#include "replay/analysis/summary/tallies.h"
 
 struct ranked {
     uint64_t weight;
