@@ -73,8 +73,8 @@ static struct table_rows *tabulate(const GArray *tallies)
                                                {.number = (int64_t)tally->slices},
                                                {.number = (int64_t)tally->instants},
                                                {.number = (int64_t)tally->counter_values},
-                                               {.number = (int64_t)tally->arrows},
-                                               {.number = (int64_t)tally->too_early},
+                                               {.number = (int64_t)tally->arrows.drawn},
+                                               {.number = (int64_t)tally->arrows.too_early},
                                                {.number = (int64_t)tally->zero_ns},
                                                {.text = date.text},
                                                {.text = anchor_wordings[tally->anchor.basis].key}});
@@ -86,7 +86,7 @@ static void warn(const GArray *tallies)
 {
     uint64_t too_early = 0;
     for (unsigned i = 0; i < tallies->len; i++)
-        too_early += g_array_index(tallies, struct export_tally, i).too_early;
+        too_early += g_array_index(tallies, struct export_tally, i).arrows.too_early;
     if (too_early)
         print_warning("kernels and copies that start no later than their launch have no arrow: %s",
                       label_count(too_early).text);

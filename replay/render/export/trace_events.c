@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "replay/analysis/launches.h"
 #include "replay/base/label.h"
 #include "replay/clock/plan.h"
+#include "replay/render/export/arrows.h"
 #include "replay/render/export/event_args.h"
 #include "replay/render/export/json_buffer.h"
 #include "replay/render/export/tracks.h"
@@ -102,16 +102,16 @@ static void write_slice(struct trace_events *writer, const struct event *event,
 
 /* A viewer ties an arrow to the slice around its time, and at the very start that may be two. */
 static void write_arrows(struct trace_events *writer, const struct event *event,
-                         const struct track_lane *lane, const struct link *link)
+                         const struct track_lane *lane, const struct arrow_ends *ends)
 {
     uint64_t time = event->time + (event_last_ns(event) - event->time > 1);
-    for (uint64_t i = 0; i < link->arrows; i++) {
+    for (uint64_t i = 0; i < ends->count; i++) {
         char *at = begin(writer);
         at = event_starts_on_gpu(event->type) ? pen_literal(at, "\"ph\":\"f\",\"bp\":\"e\"")
                                               : pen_literal(at, "\"ph\":\"s\"");
         at = put_address(put_time(writer, at, time), lane);
         at = pen_literal(at, ",\"name\":\"launch\",\"cat\":\"launch\",\"id\":");
-        writer->at = pen_literal(pen_count(at, writer->first_arrow + link->first_arrow + i), "}");
+        writer->at = pen_literal(pen_count(at, writer->first_arrow + ends->first + i), "}");
     }
 }
 
@@ -169,8 +169,9 @@ static bool has_series(const struct event *event)
            (event_classes[event->type].layout == LAYOUT_allocation_start && event->change_bytes);
 }
 
-/* `link` is NULL if the event has none. */
-static void take(struct trace_events *writer, const struct event *event, const struct link *link)
+/* `ends` is NULL if the event has none. */
+static void take(struct trace_events *writer, const struct event *event,
+                 const struct arrow_ends *ends)
 {
     if (writer->sums->len && ((struct track_series *)writer->sums->pdata[0])->time < event->time)
         write_sums(writer);
@@ -179,9 +180,9 @@ static void take(struct trace_events *writer, const struct event *event, const s
     if (!has_lane(event))
         return;
     const struct track_lane *lane = tracks_lane(writer->tracks, event);
-    write_slice(writer, event, lane, link ? link->kernel : NULL);
-    if (link)
-        write_arrows(writer, event, lane, link);
+    write_slice(writer, event, lane, ends ? ends->kernel : NULL);
+    if (ends)
+        write_arrows(writer, event, lane, ends);
     if (has_series(event))
         write_value(writer, tracks_series(writer->tracks, event), event->time,
                     (double)event->total_bytes);
@@ -215,13 +216,13 @@ static void write_labels(struct trace_events *writer)
 }
 
 /* A first pass, for what an event's entry needs to know of later ones. */
-static int prescan(struct trace_events *writer, struct reader *reader, struct links *links,
+static int prescan(struct trace_events *writer, struct reader *reader, struct arrows *arrows,
                    struct error *error)
 {
     const struct event *event;
     int status;
     while ((status = reader_next(reader, &event, error)) > 0) {
-        if (links_add(links, event, error) < 0)
+        if (arrows_add(arrows, event, error) < 0)
             return -1;
         if (has_lane(event))
             tracks_lane(writer->tracks, event);
@@ -233,14 +234,14 @@ static int prescan(struct trace_events *writer, struct reader *reader, struct li
     }
     reader_rewind(reader);
     tracks_settle(writer->tracks, &writer->ids);
-    return status < 0 ? -1 : links_match(links, error);
+    return status < 0 ? -1 : arrows_seal(arrows, &writer->tally.arrows, error);
 }
 
-static int write_events(struct trace_events *writer, struct reader *reader, struct links *links,
+static int write_events(struct trace_events *writer, struct reader *reader, struct arrows *arrows,
                         struct error *error)
 {
-    struct link link;
-    if (prescan(writer, reader, links, error) < 0 || links_next(links, &link, error) < 0)
+    struct arrow_ends ends;
+    if (prescan(writer, reader, arrows, error) < 0 || arrows_next(arrows, &ends, error) < 0)
         return -1;
     write_labels(writer);
     progress_begin(writer->settings->progress, "writing",
@@ -249,9 +250,9 @@ static int write_events(struct trace_events *writer, struct reader *reader, stru
     int status = 0;
     for (uint64_t position = 0; !writer->fault && (status = reader_next(reader, &event, error)) > 0;
          position++) {
-        bool is_linked = position == link.position;
-        take(writer, event, is_linked ? &link : NULL);
-        if (is_linked && links_next(links, &link, error) < 0)
+        bool is_linked = position == ends.position;
+        take(writer, event, is_linked ? &ends : NULL);
+        if (is_linked && arrows_next(arrows, &ends, error) < 0)
             return -1;
     }
     if (status < 0)
@@ -268,20 +269,18 @@ int trace_events_add(struct trace_events *writer, struct reader *reader, struct 
         return -1;
     writer->tally = (struct export_tally){
         .node = node, .zero_ns = reader_extent(reader).first_ns, .anchor = plan.anchor};
-    struct links *links = links_create(writer->settings, writer->wish.names_kernels);
+    struct arrows *arrows = arrows_create(writer->settings, writer->wish.names_kernels);
     writer->infos = info_index_create();
     writer->tracks = tracks_create(
         &(struct track_setting){writer->infos, writer->wish.has_many_nodes ? node->name : NULL,
                                 node->runs->len > 1, writer->wish.groups_by_process});
-    int status = write_events(writer, reader, links, error);
-    writer->tally.arrows = links_arrows(links);
-    writer->tally.too_early = links_too_early(links);
-    writer->first_arrow += writer->tally.arrows;
+    int status = write_events(writer, reader, arrows, error);
+    writer->first_arrow += writer->tally.arrows.drawn;
     g_array_append_val(writer->tallies, writer->tally);
     g_ptr_array_set_size(writer->sums, 0);
     g_clear_pointer(&writer->tracks, tracks_destroy);
     g_clear_pointer(&writer->infos, info_index_destroy);
-    links_destroy(links);
+    arrows_destroy(arrows);
     return status;
 }
 

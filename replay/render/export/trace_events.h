@@ -6,6 +6,7 @@
 
 #include "replay/clock/anchor.h"
 #include "replay/input/reader.h"
+#include "replay/render/export/arrows.h"
 
 struct export_wish {
     bool names_kernels; /* A launch takes its kernel's name. */
@@ -18,7 +19,8 @@ struct export_tally {
     const struct node *node;
     uint64_t zero_ns; /* The profiler's time at the file's 0. */
     struct anchor anchor;
-    uint64_t slices, instants, counter_values, arrows, too_early;
+    uint64_t slices, instants, counter_values;
+    struct arrow_counts arrows;
 };
 
 struct trace_events;
