@@ -6,6 +6,7 @@
 
 #include "replay/base/print.h"
 #include "replay/cli/option_hints.h"
+#include "replay/render/table.h"
 
 enum {
     HELP_COLUMN = 27,
@@ -13,31 +14,48 @@ enum {
 };
 
 enum {
+    TOP,
+    FORMAT,
+    JSON,
     QUIET,
     HELP,
+    COMMON_COUNT,
 };
 
-static const struct option_spec common_options[] = {
-    [QUIET] = {"quiet", 'q', NULL, "Print only results, warnings and errors."},
-    [HELP] = {"help", 'h', NULL, "Show this help."},
+/* All the options of one command: its own, then the common ones that it has, then the shared. */
+struct option_table {
+    const struct command *command;
+    struct option_spec specs[OPTIONS_MAX + 1]; /* A zeroed one ends them. */
+    unsigned common[COMMON_COUNT];             /* The index of each, or that of an unused one. */
+    unsigned first_shared;
 };
 
-/* A command's own options come first, then the common ones, then the shared ones. */
-static unsigned first_shared(const struct command *command)
+static void list_options(struct option_table *table, const struct command *command)
 {
-    return command->option_count + G_N_ELEMENTS(common_options);
-}
-
-/* NULL past the last. */
-static const struct option_spec *option_at(const struct command *command, unsigned index)
-{
-    if (index < command->option_count)
-        return &command->options[index];
-    if (index < first_shared(command))
-        return &common_options[index - command->option_count];
-    index -= first_shared(command);
-    return command->shared && index < command->shared->count ? &command->shared->options[index]
-                                                             : NULL;
+    const char *format_help = command->output == PRINTS_WORK_REPORT
+                                  ? "Report on the work as text, json or csv.\nDefault: text."
+                                  : "Print text, json or csv. Default: text.";
+    const struct option_spec common[] = {
+        [TOP] = {"top", 'n', "COUNT", command->top.help},
+        [FORMAT] = {"format", 0, "FORMAT", command->output ? format_help : NULL},
+        [JSON] = {"json", 0, NULL, command->output ? "The same as --format json." : NULL},
+        [QUIET] = {"quiet", 'q', NULL, "Print only results, warnings and errors."},
+        [HELP] = {"help", 'h', NULL, "Show this help."},
+    };
+    unsigned shared_count = command->shared ? command->shared->count : 0;
+    g_assert(command->option_count + COMMON_COUNT + shared_count < OPTIONS_MAX);
+    *table = (struct option_table){.command = command};
+    unsigned count = 0;
+    for (; count < command->option_count; count++)
+        table->specs[count] = command->options[count];
+    for (unsigned i = 0; i < COMMON_COUNT; i++) {
+        table->common[i] = common[i].help ? count : OPTIONS_MAX - 1;
+        if (common[i].help)
+            table->specs[count++] = common[i];
+    }
+    table->first_shared = count;
+    for (unsigned i = 0; i < shared_count; i++)
+        table->specs[count++] = command->shared->options[i];
 }
 
 static char *synopsis(const struct command *command)
@@ -51,13 +69,13 @@ static char *synopsis(const struct command *command)
     return g_string_free(line, FALSE);
 }
 
-static void print_help(const struct command *command)
+static void print_help(const struct option_table *table)
 {
+    const struct command *command = table->command;
     g_autofree char *usage = synopsis(command);
     printf("Usage: %s\n\n%s\n\nOptions:\n", usage, command->description);
-    const struct option_spec *option;
-    for (unsigned i = 0; (option = option_at(command, i)); i++) {
-        if (i == first_shared(command))
+    for (const struct option_spec *option = table->specs; option->name; option++) {
+        if (option == table->specs + table->first_shared)
             printf("\n%s:\n", command->shared->title);
         int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         column += printf("--%s %s", option->name, option->value ? option->value : "");
@@ -70,22 +88,22 @@ static void print_help(const struct command *command)
     printf("\n%s\n", command->epilogue);
 }
 
-static int refuse_option(const struct command *command, const char *word, struct error *error)
+static int refuse_option(const struct option_table *options, const char *word, struct error *error)
 {
     const char *names[OPTIONS_MAX + 1] = {NULL};
-    for (unsigned i = 0; option_at(command, i); i++)
-        names[i] = option_at(command, i)->name;
+    for (unsigned i = 0; options->specs[i].name; i++)
+        names[i] = options->specs[i].name;
     const char *name = word + strspn(word, "-");
     g_autofree char *typed = g_strndup(name, strcspn(name, "="));
     mistake_hint(typed, names, error);
-    return fail(error, "%s has no option %s", command->name, word);
+    return fail(error, "%s has no option %s", options->command->name, word);
 }
 
 /* Such as -force, which getopt takes for -f -o rce. */
-static bool lacks_a_dash(const struct command *command, const char *word)
+static bool lacks_a_dash(const struct option_table *options, const char *word)
 {
-    for (unsigned i = 0; word && *word == '-' && option_at(command, i); i++) {
-        if (g_str_equal(word + 1, option_at(command, i)->name))
+    for (unsigned i = 0; word && *word == '-' && options->specs[i].name; i++) {
+        if (g_str_equal(word + 1, options->specs[i].name))
             return true;
     }
     return false;
@@ -113,18 +131,19 @@ static const char *shortest_spelling(const struct command *command, const char *
 }
 
 /* An entry for each option, in their order; then their kept abbreviations, and a zeroed one. */
-static GArray *getopt_table(const struct command *command, GStringChunk *names, GString *letters)
+static GArray *getopt_table(const struct option_table *options, GStringChunk *names,
+                            GString *letters)
 {
     GArray *table = g_array_new(TRUE, TRUE, sizeof(struct option));
-    const struct option_spec *option;
-    for (unsigned i = 0; (option = option_at(command, i)); i++) {
+    for (unsigned i = 0; options->specs[i].name; i++) {
+        const struct option_spec *option = &options->specs[i];
         struct option entry = {option->name, option->value ? required_argument : no_argument, NULL,
                                option->letter ? option->letter : FIRST_OPTION_CODE + (int)i};
         g_array_insert_val(table, i, entry);
         if (option->letter)
             g_string_append_printf(letters, "%c%s", option->letter, option->value ? ":" : "");
-        for (size_t size = strlen(shortest_spelling(command, option->name)); option->name[size];
-             size++) {
+        for (size_t size = strlen(shortest_spelling(options->command, option->name));
+             option->name[size]; size++) {
             entry.name = g_string_chunk_insert_len(names, option->name, (gssize)size);
             g_array_append_val(table, entry);
         }
@@ -132,13 +151,12 @@ static GArray *getopt_table(const struct command *command, GStringChunk *names, 
     return table;
 }
 
-static int parse_options(const struct command *command, int argc, char **argv,
+static int parse_options(const struct option_table *options, int argc, char **argv,
                          struct arguments *arguments, struct error *error)
 {
-    g_assert(!option_at(command, OPTIONS_MAX));
-    g_autoptr(GString) letters = g_string_new(command->rest ? "+:" : ":");
+    g_autoptr(GString) letters = g_string_new(options->command->rest ? "+:" : ":");
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
-    g_autoptr(GArray) entries = getopt_table(command, names, letters);
+    g_autoptr(GArray) entries = getopt_table(options, names, letters);
     const struct option *table = (const void *)entries->data;
 
     for (int code; (code = getopt_long(argc, argv, letters->str, table, NULL)) != -1;) {
@@ -147,12 +165,12 @@ static int parse_options(const struct command *command, int argc, char **argv,
             i++;
         /* In the middle of a word, getopt has not yet moved on. */
         const char *word = argv[optind - 1];
-        if (!table[i].name && optopt && lacks_a_dash(command, argv[optind]))
-            return refuse_option(command, argv[optind], error);
-        if ((!table[i].name || (optarg && optarg != word)) && lacks_a_dash(command, word))
-            return refuse_option(command, word, error);
+        if (!table[i].name && optopt && lacks_a_dash(options, argv[optind]))
+            return refuse_option(options, argv[optind], error);
+        if ((!table[i].name || (optarg && optarg != word)) && lacks_a_dash(options, word))
+            return refuse_option(options, word, error);
         if (!table[i].name)
-            return refuse_option(command, optopt ? (char[]){'-', (char)optopt, 0} : word, error);
+            return refuse_option(options, optopt ? (char[]){'-', (char)optopt, 0} : word, error);
         if (code == '?')
             return fail(error, "--%s takes no value", table[i].name);
         if (code == ':' || (optarg && !*optarg))
@@ -184,13 +202,33 @@ static int parse_operands(const struct command *command, char **words, struct ar
     return *words ? fail(error, "one argument too many: %s", *words) : 0;
 }
 
-static enum exit_status parse_and_run(const struct command *command, int argc, char **argv,
+/* Opens the result in the format that was asked for, and settles --top. */
+static int open_result(const struct option_table *table, struct arguments *arguments,
+                       struct error *error)
+{
+    const struct command *command = table->command;
+    const char *const *given = arguments->options;
+    enum output_format format;
+    if (output_format_parse(given[table->common[FORMAT]], given[table->common[JSON]], &format,
+                            error) < 0)
+        return -1;
+    arguments->result = result_open(stdout, format);
+    if (command->output == PRINTS_WORK_REPORT && print_is_quiet())
+        result_mute_text(arguments->result);
+    arguments->top = format == OUTPUT_TEXT ? command->top.for_people : command->top.for_scripts;
+    arguments->has_top = given[table->common[TOP]];
+    return option_parse_count("top", given[table->common[TOP]], 0, G_MAXINT, &arguments->top,
+                              error);
+}
+
+static enum exit_status parse_and_run(const struct option_table *table, int argc, char **argv,
                                       struct arguments *arguments, struct error *error)
 {
-    if (parse_options(command, argc, argv, arguments, error) < 0)
+    const struct command *command = table->command;
+    if (parse_options(table, argc, argv, arguments, error) < 0)
         return EXIT_USAGE;
-    if (arguments->options[command->option_count + HELP]) {
-        print_help(command);
+    if (arguments->options[table->common[HELP]]) {
+        print_help(table);
         return EXIT_COMPLETE;
     }
     if (parse_operands(command, argv + optind, arguments, error) < 0) {
@@ -198,18 +236,26 @@ static enum exit_status parse_and_run(const struct command *command, int argc, c
         error_hint(error, "write %s", usage);
         return EXIT_USAGE;
     }
-    if (arguments->options[command->option_count + QUIET])
+    if (arguments->options[table->common[QUIET]])
         print_be_quiet();
-    return command->run(arguments, error);
+    if (open_result(table, arguments, error) < 0)
+        return EXIT_USAGE;
+    enum exit_status status = command->run(arguments, error);
+    if (status == EXIT_FAILED)
+        result_failure(arguments->result, error);
+    return status;
 }
 
 enum exit_status command_run(const struct command *command, int argc, char **argv,
                              struct error *error)
 {
-    struct arguments arguments = {.first_shared = first_shared(command)};
+    struct option_table table;
+    list_options(&table, command);
+    struct arguments arguments = {.first_shared = table.first_shared};
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         arguments.repeats[i] = g_array_sized_new(TRUE, FALSE, sizeof(char *), 1);
-    enum exit_status status = parse_and_run(command, argc, argv, &arguments, error);
+    enum exit_status status = parse_and_run(&table, argc, argv, &arguments, error);
+    result_close(arguments.result);
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         g_array_unref(arguments.repeats[i]);
     g_free(arguments.inputs);

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#include "replay/base/error.h"
+#include "replay/render/result.h"
 
 /* Public. A signal ends the process by that signal, once all is cleaned up. */
 enum exit_status {
@@ -15,7 +15,7 @@ enum exit_status {
 };
 
 enum {
-    OPTIONS_MAX = 48,
+    OPTIONS_MAX = 64,
     OPERANDS_MAX = 2,
 };
 
@@ -43,6 +43,23 @@ struct arguments {
     GArray *repeats[OPTIONS_MAX];     /* See arguments_all(). */
     unsigned first_shared;            /* Where the shared options start in those two. */
     char **rest;
+    /* For a command with an `output`: its result, in the format that the user chose. */
+    struct result *result;
+    unsigned top; /* The value of --top or its default. 0 stands for all rows. */
+    bool has_top; /* Whether the user gave it. */
+};
+
+/* What a command prints. All but the first give it --format and --json. */
+enum command_output {
+    PRINTS_NO_RESULT,
+    PRINTS_RESULT,
+    PRINTS_WORK_REPORT, /* The command writes files. --quiet mutes the text about them. */
+};
+
+/* A command has --top if `help` is not NULL. */
+struct top_option {
+    const char *help;
+    unsigned for_people, for_scripts; /* The defaults in text, and in JSON and CSV. */
 };
 
 /* Every value that an option was given, then NULL. */
@@ -65,9 +82,11 @@ struct command {
     const char *description;
     const struct option_spec *options;
     unsigned option_count;
+    enum command_output output;
+    struct top_option top;
     const struct option_group *shared; /* Or NULL. */
     const char *epilogue;
-    /* On EXIT_FAILED and EXIT_USAGE, what is in `error` is printed. */
+    /* On EXIT_FAILED and EXIT_USAGE, `error` is printed. On EXIT_FAILED, JSON gets it too. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
 };
 

@@ -9,5 +9,7 @@
 
 /* Writes valid UTF-8 in quotes, with what a terminal would act on escaped. Returns the end. */
 char *json_text_put(char *at, const char *text);
+/* The same, with the short escapes that JSON has, such as \n for \u000a. */
+char *json_text_put_short(char *at, const char *text);
 
 #endif

@@ -104,3 +104,78 @@ json_object *read_report_document(const struct reading *reading)
     document_losses(document, &reading->stats);
     return document;
 }
+
+static void write_inputs(struct result *result, const struct reading *reading)
+{
+    static const struct result_column run_columns[] = {
+        {"run", NULL, COLUMN_ID}, {"input", NULL, COLUMN_TEXT}, {"hostname", NULL, COLUMN_TEXT}};
+    static const struct result_column duplicate_columns[] = {{"input", NULL, COLUMN_TEXT},
+                                                             {"original", NULL, COLUMN_TEXT}};
+    const struct inputs *inputs = reading->inputs;
+    RESULT_FIELD(result, "input", reading->paths[0]);
+    RESULT_SECTION(result, "inputs", run_columns);
+    for (unsigned i = 0; i < inputs->runs->len; i++) {
+        const struct run *run = inputs->runs->pdata[i];
+        RESULT_ROW(result, run->number, run->path, run->origin.hostname);
+    }
+    result_end(result);
+    RESULT_FIELD(result, "other_files", inputs->other_files);
+    RESULT_SECTION(result, "duplicates", duplicate_columns);
+    for (unsigned i = 0; i < inputs->duplicates->len; i++) {
+        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
+        RESULT_ROW(result, duplicate->path, duplicate->original);
+    }
+    result_end(result);
+}
+
+static void write_losses(struct result *result, const struct read_stats *stats)
+{
+    static const struct result_column fault_columns[] = {{"input", NULL, COLUMN_TEXT},
+                                                         {"message", NULL, COLUMN_TEXT}};
+    static const struct result_column rejection_columns[] = {
+        {"input", NULL, COLUMN_TEXT},    {"table", NULL, COLUMN_TEXT},
+        {"reason", NULL, COLUMN_TEXT},   {"rows", NULL, COLUMN_COUNT},
+        {"example_id", NULL, COLUMN_ID},
+    };
+    RESULT_SECTION(result, "faults", fault_columns);
+    for (unsigned i = 0; i < length_of(stats->faults); i++) {
+        const struct fault *fault = &g_array_index(stats->faults, struct fault, i);
+        RESULT_ROW(result, fault->input, fault->message);
+    }
+    result_end(result);
+    RESULT_FIELD(result, "filtered_rows", stats->filtered);
+    RESULT_FIELD(result, "rejected_rows", read_stats_total_rejected(stats));
+    RESULT_SECTION(result, "rejected", rejection_columns);
+    for (unsigned i = 0; i < length_of(stats->rejections); i++) {
+        const struct rejection *rejection = &g_array_index(stats->rejections, struct rejection, i);
+        RESULT_ROW(result, rejection->input, rejection->table,
+                   rejection_wordings[rejection->reason].key, rejection->rows,
+                   rejection->lowest_id);
+    }
+    result_end(result);
+    result_object(result, "remarks");
+    for (unsigned i = 0; i < REMARK_COUNT; i++) {
+        if (stats->remarks[i])
+            RESULT_FIELD(result, remark_wordings[i].key, stats->remarks[i]);
+    }
+    result_end(result);
+}
+
+void read_report_begin(struct result *result, const struct reading *reading, const char *status)
+{
+    if (result_format(result) != OUTPUT_JSON)
+        return;
+    warn_of_inputs(reading);
+    bool is_partial = read_stats_is_partial(&reading->stats);
+    result_status(result, status ? status : is_partial ? "partial" : "complete");
+    write_inputs(result, reading);
+    write_losses(result, &reading->stats);
+}
+
+void read_report_end(struct result *result, const struct reading *reading, bool is_full)
+{
+    if (is_full && result_is_text(result) && !result_is_muted(result))
+        read_report_print(reading);
+    else if (result_format(result) != OUTPUT_JSON)
+        read_report_warn(reading);
+}

@@ -5,13 +5,7 @@
 #include <json.h>
 #include <stdint.h>
 
-#include "replay/base/error.h"
-
-enum output_format {
-    OUTPUT_TEXT,
-    OUTPUT_JSON,
-    OUTPUT_CSV,
-};
+#include "replay/render/result.h"
 
 #define FORMAT_OPTION                                                    \
     {                                                                    \
@@ -25,19 +19,6 @@ enum output_format {
 /* Takes the values of --format and of --json, which is short for one of them. Both may be NULL. */
 int output_format_parse(const char *format, const char *json, enum output_format *result,
                         struct error *error);
-
-/* Scripts get the plain value; people get it rounded and with its unit. */
-enum column_kind {
-    COLUMN_TEXT,     /* .text: any bytes. NULL is "no value". */
-    COLUMN_NAME,     /* .text, which is shortened for people. */
-    COLUMN_ID,       /* .number */
-    COLUMN_COUNT,    /* .number: 1,234 */
-    COLUMN_DURATION, /* .number of nanoseconds: 1.23 ms */
-    COLUMN_BYTES,    /* .number: 4.00 MiB */
-    COLUMN_REAL,     /* .real. NaN is "no value". */
-    COLUMN_PERCENT,  /* .real from 0 to 100: 12.3% */
-    COLUMN_RATE,     /* .real bytes a second: 1.23 GB/s */
-};
 
 /* "No value" among numbers. It prints as "-", as an empty CSV field and as null. */
 #define TABLE_NO_NUMBER INT64_MIN

@@ -6,24 +6,22 @@
 
 #include "replay/base/text.h"
 
-static void put_escaped(FILE *out, const char *text, const char *end)
+char *html_escape(const char *text, size_t limit)
 {
-    g_autofree char *escaped = g_markup_escape_text(text, end - text);
-    fputs(escaped, out);
+    g_autofree char *safe = text_for_terminal(text);
+    if ((size_t)g_utf8_strlen(safe, -1) <= limit)
+        return g_markup_escape_text(safe, -1);
+    long tail = (long)limit / 4;
+    const char *head_end = g_utf8_offset_to_pointer(safe, (long)limit - tail - 1);
+    g_autofree char *cut = g_strdup_printf("%.*s…%s", (int)(head_end - safe), safe,
+                                           g_utf8_offset_to_pointer(safe + strlen(safe), -tail));
+    return g_markup_escape_text(cut, -1);
 }
 
 void html_text(FILE *out, const char *text, size_t limit)
 {
-    g_autofree char *safe = text_for_terminal(text);
-    const char *end = safe + strlen(safe);
-    if ((size_t)g_utf8_strlen(safe, -1) <= limit) {
-        put_escaped(out, safe, end);
-        return;
-    }
-    long tail = (long)limit / 4;
-    put_escaped(out, safe, g_utf8_offset_to_pointer(safe, (long)limit - tail - 1));
-    fputs("…", out);
-    put_escaped(out, g_utf8_offset_to_pointer(end, -tail), end);
+    g_autofree char *escaped = html_escape(text, limit);
+    fputs(escaped, out);
 }
 
 void html_table_begin(FILE *out, const char *id, const char *headings)

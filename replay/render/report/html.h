@@ -16,7 +16,9 @@ enum {
 
 extern const char html_style[];
 
-/* Any bytes, fit for an element or a quoted attribute. */
+/* Makes any bytes fit for an element or a quoted attribute. Free the result with g_free(). */
+char *html_escape(const char *text, size_t limit);
+/* The same, written to a stream. */
 void html_text(FILE *out, const char *text, size_t limit);
 
 /* `headings` has a | between columns. A column of text starts with <, one that a narrow window

@@ -1,0 +1,324 @@
+#include "replay/render/result.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "replay/render/renderer.h"
+#include "replay/render/report/html.h"
+
+static const struct renderer *const renderers[] = {
+    [OUTPUT_TEXT] = &text_renderer,
+    [OUTPUT_JSON] = &json_renderer,
+    [OUTPUT_CSV] = &csv_renderer,
+    [OUTPUT_HTML] = &html_renderer,
+};
+
+/* Calls a function of the result's renderer, if it has that function. */
+#define RENDER(result, function, ...)                                                 \
+    do {                                                                              \
+        if (renderers[(result)->format]->function)                                    \
+            renderers[(result)->format]->function(result __VA_OPT__(, ) __VA_ARGS__); \
+    } while (0)
+
+struct cell cell_of_text(const char *text)
+{
+    return (struct cell){text ? CELL_TEXT : CELL_EMPTY, {.text = text}};
+}
+
+struct cell cell_of_signed(int64_t number)
+{
+    return (struct cell){CELL_SIGNED, {.number = number}};
+}
+
+struct cell cell_of_unsigned(uint64_t count)
+{
+    return (struct cell){CELL_UNSIGNED, {.count = count}};
+}
+
+struct cell cell_of_real(double real)
+{
+    return (struct cell){isfinite(real) ? CELL_REAL : CELL_EMPTY, {.real = real}};
+}
+
+struct cell cell_of_flag(bool flag)
+{
+    return (struct cell){CELL_FLAG, {.number = flag}};
+}
+
+struct cell cell_of_cell(struct cell cell)
+{
+    return cell;
+}
+
+static bool is_negative(struct cell cell)
+{
+    return cell.type == CELL_REAL ? cell.real < 0 : cell.type == CELL_SIGNED && cell.number < 0;
+}
+
+struct label cell_exact(struct cell cell)
+{
+    if (cell.type == CELL_REAL)
+        return label_exact(cell.real);
+    if (cell.type == CELL_FLAG)
+        return cell.number ? (struct label){"true"} : (struct label){"false"};
+    struct label label;
+    snprintf(label.text, sizeof label.text, cell.type == CELL_SIGNED ? "%" PRId64 : "%" PRIu64,
+             cell.count);
+    return label;
+}
+
+/* The value without its sign. */
+static struct label magnitude(enum column_kind kind, struct cell cell)
+{
+    bool is_real = cell.type == CELL_REAL;
+    uint64_t whole = is_real             ? (uint64_t)fmin(fabs(cell.real) + 0.5, 0x1p63)
+                     : is_negative(cell) ? -cell.count
+                                         : cell.count;
+    double real = is_real ? fabs(cell.real) : (double)whole;
+    bool is_extreme = real != 0 && (real < 0.1 || real >= 1e19);
+    struct label label;
+    if (kind == COLUMN_COUNT)
+        return label_count(whole);
+    if (kind == COLUMN_DURATION)
+        return label_duration(whole);
+    if (kind == COLUMN_BYTES)
+        return label_bytes(whole);
+    if (kind == COLUMN_RATE)
+        return label_rate(real);
+    if (kind == COLUMN_PERCENT)
+        snprintf(label.text, sizeof label.text, "%.1f%%", real);
+    else if (is_real)
+        snprintf(label.text, sizeof label.text, is_extreme ? "%.*g" : "%.*f",
+                 kind == COLUMN_SQL ? 3 : 2, real);
+    else
+        return cell_exact(cell_of_unsigned(whole));
+    return label;
+}
+
+struct label cell_rounded(const struct result_column *column, struct cell cell)
+{
+    if (cell.type == CELL_FLAG)
+        return cell.number ? (struct label){"yes"} : (struct label){"no"};
+    struct label label = magnitude(column_kind(column), cell);
+    if (is_negative(cell) || (column->kind & COLUMN_SIGNED && cell.count)) {
+        memmove(label.text + 1, label.text, sizeof label.text - 2);
+        label.text[0] = is_negative(cell) ? '-' : '+';
+    }
+    return label;
+}
+
+static bool is_for_people(const struct result *result)
+{
+    return result->format == OUTPUT_TEXT || result->format == OUTPUT_HTML;
+}
+
+const char *column_title(const struct result *result, const struct result_column *column)
+{
+    if (column->kind & NOT_IN_TEXT << result->format)
+        return NULL;
+    return is_for_people(result) ? column->heading : column->key;
+}
+
+struct result *result_open(FILE *stream, enum output_format format)
+{
+    struct result *result = g_new(struct result, 1);
+    *result = (struct result){stream, format, .bar_class = "work",
+                              .temporaries = g_ptr_array_new_with_free_func(g_free)};
+    RENDER(result, open);
+    return result;
+}
+
+static void end_all(struct result *result)
+{
+    while (result->depth > 0)
+        result_end(result);
+}
+
+void result_close(struct result *result)
+{
+    if (!result)
+        return;
+    end_all(result);
+    RENDER(result, close);
+    g_ptr_array_unref(result->temporaries);
+    g_free(result);
+}
+
+enum output_format result_format(const struct result *result)
+{
+    return result->format;
+}
+
+bool result_is_text(const struct result *result)
+{
+    return result->format == OUTPUT_TEXT;
+}
+
+void result_keep_names_whole(struct result *result)
+{
+    result->keeps_names_whole = true;
+}
+
+void result_mute_text(struct result *result)
+{
+    result->is_muted = result_is_text(result);
+}
+
+bool result_is_muted(const struct result *result)
+{
+    return result->is_muted;
+}
+
+void result_choose_csv(struct result *result, const char *key)
+{
+    result->csv_key = key;
+}
+
+void result_bar_class(struct result *result, const char *class)
+{
+    result->bar_class = class;
+}
+
+const char *result_take(struct result *result, char *text)
+{
+    g_ptr_array_add(result->temporaries, text);
+    return text;
+}
+
+/* In a function with `format` and "...", defines `text` as the formatted temporary. */
+#define FORMAT_ARGUMENTS(text)                                                   \
+    va_list arguments;                                                           \
+    va_start(arguments, format);                                                 \
+    const char *text = result_take(result, g_strdup_vprintf(format, arguments)); \
+    va_end(arguments)
+
+const char *result_printf(struct result *result, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text);
+    return text;
+}
+
+const char *result_escape(struct result *result, const char *text, size_t limit)
+{
+    return result_take(result, html_escape(text, limit));
+}
+
+struct cell result_markup(struct result *result, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text);
+    return (struct cell){CELL_MARKUP, {.text = text}};
+}
+
+static void write_sentence(struct result *result, const char *text, bool is_heading)
+{
+    if (!result->is_muted)
+        RENDER(result, sentence, text, is_heading);
+    g_ptr_array_set_size(result->temporaries, 0);
+}
+
+void result_line(struct result *result, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text);
+    write_sentence(result, text, false);
+}
+
+void result_heading(struct result *result, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(text);
+    write_sentence(result, text, true);
+}
+
+void result_blank_line(struct result *result)
+{
+    write_sentence(result, "", false);
+}
+
+static bool is_shown(const struct result *result, const struct result_scope *scope)
+{
+    if (result->is_muted || result->scopes[result->depth].is_hidden)
+        return false;
+    if (result->format == OUTPUT_JSON)
+        return scope->key || result->scopes[result->depth].type == SCOPE_LIST;
+    if (scope->type != SCOPE_SECTION || result->depth > 0)
+        return false;
+    if (result->format == OUTPUT_CSV &&
+        (result->has_csv_section || (result->csv_key && g_strcmp0(scope->key, result->csv_key))))
+        return false;
+    for (unsigned i = 0; i < scope->count; i++) {
+        if (column_title(result, &scope->columns[i]))
+            return true;
+    }
+    return false;
+}
+
+static void begin(struct result *result, struct result_scope scope)
+{
+    g_assert(result->depth + 1 < RESULT_DEPTH_MAX);
+    scope.is_hidden = !is_shown(result, &scope);
+    result->scopes[++result->depth] = scope;
+    if (!scope.is_hidden)
+        RENDER(result, begin, &result->scopes[result->depth]);
+}
+
+void result_section(struct result *result, const char *key, const struct result_column *columns,
+                    unsigned count)
+{
+    begin(result, (struct result_scope){SCOPE_SECTION, key, columns, .count = count});
+}
+
+void result_object(struct result *result, const char *key)
+{
+    begin(result, (struct result_scope){SCOPE_OBJECT, .key = key});
+}
+
+void result_list(struct result *result, const char *key)
+{
+    begin(result, (struct result_scope){SCOPE_LIST, .key = key});
+}
+
+void result_end(struct result *result)
+{
+    g_assert(result->depth > 0);
+    if (!result->scopes[result->depth].is_hidden)
+        RENDER(result, end, &result->scopes[result->depth]);
+    result->depth--;
+}
+
+void result_row(struct result *result, const struct cell *cells, unsigned count)
+{
+    struct result_scope *scope = &result->scopes[result->depth];
+    g_assert(scope->type == SCOPE_SECTION && count == scope->count);
+    if (!scope->is_hidden)
+        RENDER(result, row, scope, cells);
+    scope->rows++;
+    g_ptr_array_set_size(result->temporaries, 0);
+}
+
+void result_field(struct result *result, const char *key, struct cell cell)
+{
+    if (!result->scopes[result->depth].is_hidden)
+        RENDER(result, field, key, cell);
+    g_ptr_array_set_size(result->temporaries, 0);
+}
+
+void result_status(struct result *result, const char *status)
+{
+    RESULT_FIELD(result, "status", status);
+    result->has_status = true;
+}
+
+void result_failure(struct result *result, const struct error *error)
+{
+    end_all(result);
+    if (result->has_status || error->depth == 0)
+        return;
+    result_status(result, "failed");
+    result_object(result, "error");
+    RESULT_FIELD(result, "message", error->causes[error->depth - 1]);
+    result_list(result, "causes");
+    for (unsigned i = error->depth - 1; i > 0; i--)
+        RESULT_FIELD(result, NULL, error->causes[i - 1]);
+    result_end(result);
+    RESULT_FIELD(result, "hint", error->hint);
+    result_end(result);
+}
