@@ -25,80 +25,59 @@ static const struct option_spec options[] = {
                   "$TMPDIR, else /var/tmp."},
     FILTER_KEYS(FILTER_OPTION)};
 
-const struct option_group reading_options = {
+const struct option_group input_options = {
     "Filters and inputs (a LIST has commas between its items)", options, G_N_ELEMENTS(options)};
 
-void reading_clear(struct reading *reading)
+int input_options_parse(struct driver *driver, const struct arguments *arguments,
+                        struct error *error)
 {
-    read_stats_clear(&reading->stats);
-    inputs_close(reading->inputs);
-    filter_clear(&reading->filter);
-}
-
-int reading_parse(struct reading *reading, const struct arguments *arguments, struct error *error)
-{
+    driver_init(driver, arguments->inputs);
     for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
         for (const char *const *value = arguments_shared(arguments, key); *value; value++) {
-            if (filter_set(&reading->filter, key, *value, error) < 0)
+            if (filter_set(&driver->filter, key, *value, error) < 0)
                 return fail(error, "cannot use --%s", options[key].name);
         }
     }
     const char *const *given = arguments->options + arguments->first_shared;
-    unsigned jobs = usable_cpu_count();
-    if (option_parse_count("jobs", given[JOBS], 1, G_MAXINT, &jobs, error) < 0)
-        return -1;
-    reading->paths = arguments->inputs;
-    reading->has_own_temp_dir = given[TEMP_DIR];
-    reading->settings = (struct read_settings){
-        .filter = &reading->filter,
-        .temp_dir = given[TEMP_DIR] ? given[TEMP_DIR] : files_temp_dir(),
-        .jobs = jobs,
-        .is_strict = given[STRICT],
-        .host = given[HOST],
-    };
-    return 0;
+    struct read_settings *settings = &driver->settings;
+    driver->has_own_temp_dir = given[TEMP_DIR];
+    if (given[TEMP_DIR])
+        settings->temp_dir = given[TEMP_DIR];
+    settings->is_strict = given[STRICT];
+    settings->host = given[HOST];
+    return option_parse_count("jobs", given[JOBS], 1, G_MAXINT, &settings->jobs, error);
 }
 
-void reading_prefer_temp_dir(struct reading *reading, const char *folder)
+static int open_driver(void *driver, struct error *error)
 {
-    if (!reading->has_own_temp_dir && files_is_writable(folder))
-        reading->settings.temp_dir = folder;
+    return driver_open(driver, error);
 }
 
-static int open_inputs(void *context, struct error *error)
+int open_inputs(struct driver *driver, struct error *error)
 {
-    struct reading *reading = context;
-    reading->inputs = inputs_open(reading->paths, &reading->settings, error);
-    if (reading->inputs)
-        read_stats_add(&reading->stats, &reading->inputs->stats);
-    return reading->inputs ? 0 : -1;
-}
-
-int reading_open(struct reading *reading, struct error *error)
-{
-    struct read_settings *settings = &reading->settings;
-    if (reading->has_own_temp_dir && !files_is_writable(settings->temp_dir)) {
+    struct read_settings *settings = &driver->settings;
+    if (driver->has_own_temp_dir && !files_is_writable(settings->temp_dir)) {
         error_hint(error, "name a folder that exists, and that you may write in");
         return fail_errno(error, "cannot write in --temp-dir %s", settings->temp_dir);
     }
     settings->progress = watch_begin();
-    if (watch_run(open_inputs, reading, error) == 0)
+    if (watch_run(open_driver, driver, error) == 0)
         return 0;
     if (!watch_signal())
-        hint_about_inputs(reading->paths, error);
+        hint_about_inputs(driver->paths, error);
     return -1;
 }
 
-struct output_file *reading_open_with_output(struct reading *reading, const char *path, bool force,
-                                             struct error *error)
+struct output_file *open_inputs_and_output(struct driver *driver, const char *path, bool force,
+                                           struct error *error)
 {
-    struct output_file *file = output_file_open(path, force, reading->paths, error);
+    struct output_file *file = output_file_open(path, force, driver->paths, error);
     if (!file) {
         hint_unless_given(error, "choose another file with -o");
         return NULL;
     }
-    int status = reading_open(reading, error);
-    const struct inputs *inputs = reading->inputs;
+    int status = open_inputs(driver, error);
+    const struct inputs *inputs = driver->inputs;
     for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
         status = output_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);
     for (unsigned i = 0; status == 0 && i < inputs->duplicates->len; i++)
@@ -109,19 +88,27 @@ struct output_file *reading_open_with_output(struct reading *reading, const char
     return file;
 }
 
-void reading_count(struct reading *reading, const struct reader *reader)
+struct driver_call {
+    struct driver *driver;
+    const struct analysis *analyses;
+    unsigned count;
+};
+
+static int run_driver(void *context, struct error *error)
 {
-    read_stats_add(&reading->stats, reader_stats(reader));
+    const struct driver_call *call = context;
+    return driver_run(call->driver, call->analyses, call->count, error);
 }
 
-int reading_load(struct reading *reading, struct reader *reader, struct error *error)
+int run_analyses(struct driver *driver, const struct analysis *analyses, unsigned count,
+                 struct error *error)
 {
-    return diagnostics_load(reader, reading->inputs, &reading->settings, &reading->stats, error);
+    return watch_run(run_driver, &(struct driver_call){driver, analyses, count}, error);
 }
 
-int reading_conclude(const struct reading *reading, struct error *error)
+enum exit_status input_exit_status(const struct driver *driver)
 {
-    return diagnostics_check(&reading->stats, &reading->filter, error);
+    return read_stats_is_partial(&driver->stats) ? EXIT_PARTIAL : EXIT_COMPLETE;
 }
 
 struct visit {
@@ -153,17 +140,4 @@ int reading_visit(struct reading *reading, node_function *function, void *contex
                   struct error *error)
 {
     return watch_run(visit_nodes, &(struct visit){reading, function, context}, error);
-}
-
-char *reading_title(const struct reading *reading)
-{
-    if (!reading->paths[1])
-        return g_strdup(reading->paths[0]);
-    unsigned count = g_strv_length((char **)reading->paths);
-    return g_strdup_printf("%s inputs", label_count(count).text);
-}
-
-enum exit_status reading_status(const struct reading *reading)
-{
-    return read_stats_is_partial(&reading->stats) ? EXIT_PARTIAL : EXIT_COMPLETE;
 }

@@ -1,65 +1,52 @@
 /*
- * What every command with inputs shares: its options, the walk over the nodes, and the account.
- * Parse, open, visit, report, clear.
+ * The command line's side of the analysis driver: the options that every command with inputs has,
+ * and the driver's steps with a progress display, signals, and hints for a mistyped input.
  */
 #ifndef ROCM_LTTNG_CLI_INPUT_OPTIONS_H
 #define ROCM_LTTNG_CLI_INPUT_OPTIONS_H
 
+#include "replay/analysis/driver.h"
 #include "replay/base/output_file.h"
 #include "replay/cli/command.h"
-#include "replay/input/diagnostics.h"
 #include "replay/render/document.h"
 
 /* For a command's `shared`. */
-extern const struct option_group reading_options;
+extern const struct option_group input_options;
 
-/* Starts zeroed. */
-struct reading {
-    const char *const *paths; /* Borrowed. */
-    struct filter filter;
-    struct read_settings settings;
-    struct inputs *inputs;   /* Owned. */
-    struct read_stats stats; /* Of the inputs, and of the nodes that have been read. */
-    bool has_own_temp_dir;
-};
+/* Initialises a zeroed driver from those options and the operands. A failure is wrong usage. */
+int input_options_parse(struct driver *driver, const struct arguments *arguments,
+                        struct error *error);
 
-void reading_clear(struct reading *reading);
-
-/* Declares one that is cleared at the end of its block. */
-#define SCOPED_READING(name) struct reading name __attribute__((cleanup(reading_clear))) = {0}
-
-/* A failure is wrong usage. */
-int reading_parse(struct reading *reading, const struct arguments *arguments, struct error *error);
-
-/* Finds and describes the inputs. From now on a signal cancels `settings.progress`. */
-int reading_open(struct reading *reading, struct error *error);
+/* Calls driver_open(). From now on a signal cancels `settings.progress`. */
+int open_inputs(struct driver *driver, struct error *error);
 
 /* The same, with a file to write, which must not replace any input. NULL on failure. */
-struct output_file *reading_open_with_output(struct reading *reading, const char *path, bool force,
-                                             struct error *error);
+struct output_file *open_inputs_and_output(struct driver *driver, const char *path, bool force,
+                                           struct error *error);
 
-/* Makes this the folder for sorting, unless the user chose one or it cannot be written to. */
-void reading_prefer_temp_dir(struct reading *reading, const char *folder);
+/* Calls driver_run() on another thread, while this one shows the progress. */
+int run_analyses(struct driver *driver, const struct analysis *analyses, unsigned count,
+                 struct error *error);
 
-/* The reader is loaded. A function that takes long advances `settings.progress`, which can fail. */
+/* EXIT_COMPLETE, or EXIT_PARTIAL if a row was rejected or a file is damaged. */
+enum exit_status input_exit_status(const struct driver *driver);
+
+/* The former names, until their last callers use the new ones. */
+#define reading driver
+#define SCOPED_READING SCOPED_DRIVER
+#define reading_options input_options
+#define reading_parse input_options_parse
+#define reading_open open_inputs
+#define reading_open_with_output open_inputs_and_output
+#define reading_status input_exit_status
+#define reading_clear driver_clear
+#define reading_title driver_title
+#define reading_prefer_temp_dir driver_prefer_temp_dir
+#define reading_load driver_load
+#define reading_count driver_count
+#define reading_conclude driver_check_filter
 typedef int node_function(struct reader *reader, void *context, struct error *error);
-
-/*
- * Loads each node in turn and calls `function`, on another thread, while this one shows progress.
- * Passes over a node that cannot be read or that the filter leaves empty, and fails if all are so.
- */
 int reading_visit(struct reading *reading, node_function *function, void *context,
                   struct error *error);
-
-/* Its steps, for a command that needs them apart. See outcome.h. */
-int reading_load(struct reading *reading, struct reader *reader, struct error *error);
-void reading_count(struct reading *reading, const struct reader *reader);
-int reading_conclude(const struct reading *reading, struct error *error);
-
-/* The one input's path, or such as "16 inputs". Free the result with g_free(). */
-char *reading_title(const struct reading *reading);
-
-/* EXIT_COMPLETE or EXIT_PARTIAL. */
-enum exit_status reading_status(const struct reading *reading);
 
 #endif

@@ -1,0 +1,62 @@
+/*
+ * The interface between the driver and an analysis. An analysis says which events it needs, and
+ * the driver calls it back, one node at a time:
+ *
+ *     begin_node, event, event, ..., end_node; begin_node, event, ..., end_node; finish
+ *
+ * Analyses that run together share one read of the inputs, and are called in the order given.
+ */
+#ifndef ROCM_LTTNG_ANALYSIS_ANALYSIS_H
+#define ROCM_LTTNG_ANALYSIS_ANALYSIS_H
+
+#include "replay/clock/plan.h"
+#include "replay/input/reader.h"
+
+#define CHANNELS_ALL UINT32_MAX
+
+enum {
+    /* What end_node() and finish() return to ask for another pass. */
+    ANALYSIS_AGAIN = 1
+};
+
+/* What an analysis is told of the node that is being read. It is valid until end_node() returns. */
+struct node_view {
+    const struct node *node; /* This one lasts as long as the driver. */
+    unsigned index;          /* Of the node among the inputs' nodes. */
+    unsigned pass;           /* How many times this analysis has seen the node's events before. */
+
+    const struct read_stats *stats; /* Counts the events that the analysis is about to get. */
+    struct window span;             /* From the first of those events to the last. */
+    struct window window;           /* What --begin and --end come to on this node. */
+    struct filter *filter;          /* The user's. */
+
+    struct clock_plan clock; /* Zeroed unless an analysis has `needs_clock`. */
+
+    /* An analysis that runs alone and has no event() may read this itself, in end_node(). */
+    struct reader *reader;
+};
+
+struct analysis {
+    /* A bit for each channel that it needs. Info events are always given, and come first. */
+    uint32_t channels;
+    /* If this is not 0, a node that has no event in any of these channels is skipped. */
+    uint32_t required_channels;
+    /* It gets the events that the user's filter and window drop too, and applies them itself. */
+    bool is_unfiltered;
+    bool needs_args;  /* Arguments, call stacks and the other texts that --no-args drops. */
+    bool needs_clock; /* The view's `clock`, and the node's scheduling source. */
+    bool skips_ends;  /* It gets no end events. A start event has the duration. */
+    /* It is also given a node whose timed events the user's filter has all dropped. */
+    bool takes_empty_nodes;
+
+    /* Each function may be NULL. It returns 0, or -1 after it has filled in the error. */
+    void *context;
+    int (*begin_node)(void *context, const struct node_view *view, struct error *error);
+    int (*event)(void *context, const struct event *event, struct error *error);
+    /* ANALYSIS_AGAIN repeats this node from begin_node(), without loading it again. */
+    int (*end_node)(void *context, const struct node_view *view, struct error *error);
+    /* ANALYSIS_AGAIN repeats all the nodes, which are loaded again, and then finish(). */
+    int (*finish)(void *context, struct error *error);
+};
+
+#endif

@@ -1,0 +1,353 @@
+#include "replay/analysis/driver.h"
+
+#include "replay/base/files.h"
+#include "replay/base/hash.h"
+#include "replay/base/label.h"
+#include "replay/base/worker_thread.h"
+
+void driver_init(struct driver *driver, const char *const *paths)
+{
+    driver->paths = paths;
+    driver->settings = (struct read_settings){
+        .filter = &driver->filter,
+        .progress = &driver->progress,
+        .temp_dir = files_temp_dir(),
+        .jobs = usable_cpu_count(),
+    };
+}
+
+void driver_clear(struct driver *driver)
+{
+    read_stats_clear(&driver->stats);
+    inputs_close(driver->inputs);
+    filter_clear(&driver->filter);
+}
+
+int driver_open(struct driver *driver, struct error *error)
+{
+    driver->inputs = inputs_open(driver->paths, &driver->settings, error);
+    if (!driver->inputs)
+        return -1;
+    read_stats_add(&driver->stats, &driver->inputs->stats);
+    return 0;
+}
+
+char *driver_title(const struct driver *driver)
+{
+    if (!driver->paths[1])
+        return g_strdup(driver->paths[0]);
+    return g_strdup_printf("%s inputs", label_count(g_strv_length((char **)driver->paths)).text);
+}
+
+void driver_prefer_temp_dir(struct driver *driver, const char *folder)
+{
+    if (!driver->has_own_temp_dir && files_is_writable(folder))
+        driver->settings.temp_dir = folder;
+}
+
+int driver_load(struct driver *driver, struct reader *reader, struct error *error)
+{
+    return diagnostics_load(reader, driver->inputs, &driver->settings, &driver->stats, error);
+}
+
+void driver_count(struct driver *driver, const struct reader *reader)
+{
+    read_stats_add(&driver->stats, reader_stats(reader));
+}
+
+int driver_check_filter(const struct driver *driver, struct error *error)
+{
+    return diagnostics_check(&driver->stats, &driver->filter, error);
+}
+
+/* An analysis, and where the driver has got to with it. */
+struct consumer {
+    const struct analysis *analysis;
+    struct node_view view;
+    bool wants_type[EVENT_TYPE_COUNT];
+    bool wants_nodes; /* It takes part in this round over the nodes. */
+    bool wants_pass;  /* It takes part in the next pass over this node's events. */
+    unsigned rounds;  /* That it has finished. */
+};
+
+/* One call of driver_run(). */
+struct dispatch {
+    struct driver *driver;
+    struct consumer *consumers, *end;
+    struct read_stats *totals; /* The driver's in the first round; later rounds do not count. */
+
+    /* What the consumers of this round need together. */
+    uint32_t channels;
+    bool has_filtered, has_unfiltered, needs_args, needs_clock;
+
+    /*
+     * When some consumers want the user's filter and others do not, the reader loads everything and
+     * the filter is applied here, to the sorted events.
+     */
+    bool filters_late;
+    struct window window;
+    GHashTable *kept_intervals; /* A set of `struct interval_key`: those kept and still open. */
+};
+
+/* What the start and the end of an interval have in common. */
+struct interval_key {
+    uint64_t end_ns, id, run, lane, end_type;
+};
+
+static guint interval_hash(const void *key)
+{
+    return (guint)(hash_bytes(0, key, sizeof(struct interval_key)) >> 32);
+}
+
+static gboolean interval_equal(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct interval_key)) == 0;
+}
+
+static bool is_end(enum event_type type)
+{
+    enum layout layout = event_classes[type].layout;
+    return layout == LAYOUT_call_end || layout == LAYOUT_device_end;
+}
+
+/* Tests an event against the user's filter. An end is kept if its start was. */
+static bool filter_late(struct dispatch *dispatch, const struct event *event)
+{
+    struct interval_key key = {event_last_ns(event), event->id, event->run, event->lane,
+                               event->type};
+    if (event_classes[event->type].channel == CHANNEL_info)
+        return true;
+    if (is_end(event->type))
+        return g_hash_table_remove(dispatch->kept_intervals, &key);
+    struct filter *filter = &dispatch->driver->filter;
+    bool has_fields = filter_keeps_fields(filter, event);
+    if (!filter_keeps_name(filter, event->name) || !has_fields ||
+        !window_meets(&dispatch->window, event->time, key.end_ns))
+        return false;
+    key.end_type = event_end_of(event->type);
+    if (event_is_start(event->type))
+        g_hash_table_add(dispatch->kept_intervals, g_memdup2(&key, sizeof key));
+    return true;
+}
+
+static void begin_pass(struct dispatch *dispatch, struct reader *reader)
+{
+    reader_rewind(reader);
+    progress_begin(dispatch->driver->settings.progress, "working",
+                   read_stats_total_events(reader_stats(reader)));
+}
+
+/* Makes `stats` what the reader would have counted if it had applied the user's filter. */
+static int count_late(struct dispatch *dispatch, struct reader *reader, struct read_stats *stats,
+                      struct error *error)
+{
+    memset(stats->events, 0, sizeof stats->events);
+    stats->events[CHANNEL_info] = reader_stats(reader)->events[CHANNEL_info];
+    stats->kept = (struct window){0};
+    begin_pass(dispatch, reader);
+    const struct event *event;
+    int status;
+    while ((status = reader_next(reader, &event, error)) > 0) {
+        bool is_kept = filter_late(dispatch, event);
+        if (is_end(event->type) || event_classes[event->type].channel == CHANNEL_info)
+            continue;
+        if (is_kept)
+            read_stats_count(stats, event);
+        stats->filtered += !is_kept;
+    }
+    return status;
+}
+
+static int send_events(struct dispatch *dispatch, struct reader *reader, struct error *error)
+{
+    const struct event *event;
+    int status;
+    while ((status = reader_next(reader, &event, error)) > 0) {
+        bool is_kept = !dispatch->filters_late || filter_late(dispatch, event);
+        for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+            const struct analysis *analysis = each->analysis;
+            if (each->wants_pass && each->wants_type[event->type] &&
+                (is_kept || analysis->is_unfiltered) &&
+                analysis->event(analysis->context, event, error) < 0)
+                return -1;
+        }
+    }
+    return status;
+}
+
+/* Returns ANALYSIS_AGAIN if a consumer has asked for another pass. */
+static int run_pass(struct dispatch *dispatch, struct reader *reader, struct error *error)
+{
+    bool wants_events = false;
+    begin_pass(dispatch, reader);
+    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        const struct analysis *analysis = each->analysis;
+        if (each->wants_pass && analysis->begin_node &&
+            analysis->begin_node(analysis->context, &each->view, error) < 0)
+            return -1;
+        wants_events |= each->wants_pass && analysis->event;
+    }
+    if (wants_events && send_events(dispatch, reader, error) < 0)
+        return -1;
+    int result = 0;
+    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        const struct analysis *analysis = each->analysis;
+        int status = each->wants_pass && analysis->end_node
+                         ? analysis->end_node(analysis->context, &each->view, error)
+                         : 0;
+        if (status < 0)
+            return -1;
+        each->view.pass++;
+        each->wants_pass = status == ANALYSIS_AGAIN;
+        result |= status;
+    }
+    return result;
+}
+
+static bool is_emptied(const struct read_stats *stats)
+{
+    return stats->filtered && !stats->kept.first_ns;
+}
+
+static bool takes_node(const struct consumer *consumer, const struct read_stats *stats)
+{
+    const struct analysis *analysis = consumer->analysis;
+    bool has_required = !analysis->required_channels;
+    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
+        has_required |= (analysis->required_channels >> channel & 1) && stats->events[channel];
+    return consumer->wants_nodes && has_required &&
+           (analysis->takes_empty_nodes || !is_emptied(stats));
+}
+
+/* Runs the passes over a loaded node. `kept` counts what the user's filter leaves of it. */
+static int run_passes(struct dispatch *dispatch, struct node_view view,
+                      const struct read_stats *kept, struct error *error)
+{
+    bool is_wanted = false;
+    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        each->wants_pass =
+            takes_node(each, each->analysis->is_unfiltered ? view.stats : kept) &&
+            (!dispatch->filters_late || each->analysis->takes_empty_nodes || !is_emptied(kept));
+        is_wanted |= each->wants_pass;
+    }
+    if (is_wanted && dispatch->needs_clock &&
+        clock_plan_settle(&view.clock, &(struct clock_wish){0}, view.reader, error) < 0)
+        return -1;
+    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        each->view = view;
+        each->view.pass = each->rounds;
+        if (!each->analysis->is_unfiltered)
+            each->view.stats = kept;
+        if (each->view.stats->kept.first_ns)
+            each->view.span = each->view.stats->kept;
+    }
+    int status = is_wanted ? ANALYSIS_AGAIN : 0;
+    while (status == ANALYSIS_AGAIN)
+        status = run_pass(dispatch, view.reader, error);
+    return status;
+}
+
+static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned index,
+                    struct error *error)
+{
+    struct driver *driver = dispatch->driver;
+    unsigned failed_nodes = dispatch->totals->failed_nodes;
+    int loaded =
+        diagnostics_load(reader, driver->inputs, &driver->settings, dispatch->totals, error);
+    if (loaded < 0 || dispatch->totals->failed_nodes > failed_nodes)
+        return MIN(loaded, 0);
+
+    /* A shallow copy: it borrows the reader's lists of faults and rejections. */
+    struct read_stats kept = *reader_stats(reader);
+    dispatch->window = reader_window(reader);
+    if (dispatch->filters_late && count_late(dispatch, reader, &kept, error) < 0)
+        return -1;
+    if (loaded > 0)
+        read_stats_add(dispatch->totals, &kept);
+    struct node_view view = {
+        .node = reader_node(reader),
+        .index = index,
+        .stats = reader_stats(reader),
+        .span = reader_span(reader),
+        .window = dispatch->window,
+        .filter = &driver->filter,
+        .reader = reader,
+    };
+    return run_passes(dispatch, view, &kept, error);
+}
+
+static void add_up_needs(struct dispatch *dispatch)
+{
+    dispatch->channels = 0;
+    dispatch->has_filtered = dispatch->has_unfiltered = false;
+    dispatch->needs_args = dispatch->needs_clock = false;
+    for (const struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        if (!each->wants_nodes)
+            continue;
+        dispatch->channels |= each->analysis->channels;
+        dispatch->has_filtered |= !each->analysis->is_unfiltered;
+        dispatch->has_unfiltered |= each->analysis->is_unfiltered;
+        dispatch->needs_args |= each->analysis->needs_args;
+        dispatch->needs_clock |= each->analysis->needs_clock;
+    }
+    dispatch->filters_late =
+        dispatch->has_filtered && dispatch->has_unfiltered && dispatch->driver->filter.drops_rows;
+}
+
+/* Reads every node once. Returns ANALYSIS_AGAIN if a consumer has asked for another round. */
+static int run_round(struct dispatch *dispatch, struct error *error)
+{
+    struct driver *driver = dispatch->driver;
+    add_up_needs(dispatch);
+    for (unsigned i = 0; i < driver->inputs->nodes->len; i++) {
+        struct reader *reader = reader_open(driver->inputs->nodes->pdata[i], &driver->settings);
+        int status = run_node(dispatch, reader, i, error);
+        reader_close(reader);
+        if (status < 0)
+            return -1;
+    }
+    if (driver_check_filter(driver, error) < 0)
+        return -1;
+    int result = 0;
+    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+        const struct analysis *analysis = each->analysis;
+        int status =
+            each->wants_nodes && analysis->finish ? analysis->finish(analysis->context, error) : 0;
+        if (status < 0)
+            return -1;
+        each->rounds++;
+        each->wants_nodes = status == ANALYSIS_AGAIN;
+        result |= status;
+    }
+    return result;
+}
+
+static void consumer_init(struct consumer *consumer, const struct analysis *analysis)
+{
+    *consumer = (struct consumer){analysis, .wants_nodes = true};
+    for (enum event_type type = 0; analysis->event && type < EVENT_TYPE_COUNT; type++) {
+        enum channel channel = event_classes[type].channel;
+        consumer->wants_type[type] =
+            (channel == CHANNEL_info || (analysis->channels >> channel & 1)) &&
+            !(analysis->skips_ends && is_end(type));
+    }
+}
+
+int driver_run(struct driver *driver, const struct analysis *analyses, unsigned count,
+               struct error *error)
+{
+    g_autofree struct consumer *consumers = g_new(struct consumer, count);
+    g_autoptr(GHashTable) kept = g_hash_table_new_full(interval_hash, interval_equal, g_free, NULL);
+    for (unsigned i = 0; i < count; i++)
+        consumer_init(&consumers[i], &analyses[i]);
+    struct dispatch dispatch = {driver, consumers, consumers + count, &driver->stats,
+                                .kept_intervals = kept};
+    int status = run_round(&dispatch, error);
+    while (status == ANALYSIS_AGAIN) {
+        struct read_stats repeated = {0};
+        dispatch.totals = &repeated;
+        status = run_round(&dispatch, error);
+        read_stats_clear(&repeated);
+    }
+    return status;
+}

@@ -1,0 +1,58 @@
+/*
+ * The analysis driver. It owns one set of inputs, the user's filter, each node's clock and the
+ * progress, and feeds any number of analyses from one read. A command with two sets of inputs has
+ * two drivers. Initialise it, set the filter, open it, run the analyses, and clear it.
+ */
+#ifndef ROCM_LTTNG_ANALYSIS_DRIVER_H
+#define ROCM_LTTNG_ANALYSIS_DRIVER_H
+
+#include "replay/analysis/analysis.h"
+#include "replay/input/diagnostics.h"
+
+/* It must not be moved, since the settings point into it. */
+struct driver {
+    /* The caller may change these between driver_init() and driver_open(). */
+    const char *const *paths; /* Borrowed: files and folders, up to a NULL. */
+    struct filter filter;     /* The user's. The driver never changes what it keeps. */
+    struct read_settings settings;
+    bool has_own_temp_dir; /* The user chose `settings.temp_dir`. */
+
+    struct inputs *inputs;    /* Owned. */
+    struct read_stats stats;  /* Of the inputs, and of the nodes that have been read. */
+    struct progress progress; /* What `settings.progress` points at, unless the caller has one. */
+};
+
+/* Gives a zeroed driver its inputs and the default settings. */
+void driver_init(struct driver *driver, const char *const *paths);
+void driver_clear(struct driver *driver);
+
+/* Declares a zeroed driver that is cleared at the end of its block. */
+#define SCOPED_DRIVER(name) struct driver name __attribute__((cleanup(driver_clear))) = {0}
+
+/* Finds and describes the inputs. */
+int driver_open(struct driver *driver, struct error *error);
+
+/*
+ * Loads each node once and feeds it to the analyses. A node that cannot be read, or that the filter
+ * leaves empty, is skipped and counted in `stats`. It fails if that is so of all nodes. Call it
+ * once for a driver.
+ */
+int driver_run(struct driver *driver, const struct analysis *analyses, unsigned count,
+               struct error *error);
+
+/* The one input's path, or such as "16 inputs". Free the result with g_free(). */
+char *driver_title(const struct driver *driver);
+
+/* Makes this the folder for sorting, unless the user chose one or it cannot be written to. */
+void driver_prefer_temp_dir(struct driver *driver, const char *folder);
+
+/*
+ * The steps of driver_run(), for `replay`, which prepares and reads each node's reader itself. They
+ * load a node, add its statistics once it has been read, and at the end check that the filter has
+ * left something. driver_load() returns 1, or 0 for a node to skip, or -1.
+ */
+int driver_load(struct driver *driver, struct reader *reader, struct error *error);
+void driver_count(struct driver *driver, const struct reader *reader);
+int driver_check_filter(const struct driver *driver, struct error *error);
+
+#endif
