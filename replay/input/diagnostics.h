@@ -1,4 +1,4 @@
-/* What becomes of the inputs as their nodes are read, summed in one census. */
+/* Errors and warnings about the inputs, from the read statistics of all their nodes. */
 #ifndef ROCM_LTTNG_INPUT_DIAGNOSTICS_H
 #define ROCM_LTTNG_INPUT_DIAGNOSTICS_H
 
@@ -6,9 +6,9 @@
 #include "replay/input/reader.h"
 
 /*
- * Loads a node's reader: 1, and the caller adds its census to `whole` when done with it. 0 for a
- * node to pass over, which is accounted for: the filter leaves it empty, or it cannot be read and
- * others still may.
+ * Loads a node's reader. Returns 1 if it has events; the caller then adds its statistics to `whole`
+ * when done with it. Returns 0 for a node to skip, which is already counted in `whole`: the filter
+ * leaves it empty, or it cannot be read while other nodes still may.
  */
 int diagnostics_load(struct reader *reader, const struct inputs *inputs,
                      const struct read_settings *settings, struct read_stats *whole,
@@ -24,7 +24,7 @@ typedef void line_function(const char *format, ...) PRINTF_LIKE(1);
 void diagnostics_list_warnings(const struct inputs *inputs, const struct read_stats *whole,
                                const struct filter *filter, line_function *say);
 
-/* Likewise for rejected rows, each after `lead`. */
+/* Likewise for rejected rows, with `lead` at the start of each line. */
 void diagnostics_list_rejections(const struct read_stats *whole, const char *lead,
                                  line_function *say);
 

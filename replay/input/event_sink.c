@@ -48,12 +48,12 @@ static bool keeps_name(struct event_sink *sink, const char *name)
 {
     if (!string_pool_holds(sink->config->pool, name))
         return filter_keeps_name(sink->config->filter, name);
-    size_t slot = (uintptr_t)name / STRING_POOL_LEAST_CHARGE % EVENT_SINK_VERDICTS;
-    if (sink->verdicts[slot].name != name) {
-        sink->verdicts[slot].name = name;
-        sink->verdicts[slot].is_kept = filter_keeps_name(sink->config->filter, name);
+    size_t slot = (uintptr_t)name / STRING_POOL_LEAST_CHARGE % EVENT_SINK_NAME_CACHE;
+    if (sink->name_cache[slot].name != name) {
+        sink->name_cache[slot].name = name;
+        sink->name_cache[slot].is_kept = filter_keeps_name(sink->config->filter, name);
     }
-    return sink->verdicts[slot].is_kept;
+    return sink->name_cache[slot].is_kept;
 }
 
 static bool keeps(struct event_sink *sink, const struct event *event)
@@ -77,9 +77,10 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
             filter_strip(event);
     }
     read_stats_count(&sink->stats, event);
-    if (G_LIKELY(!config->prescan))
+    if (G_LIKELY(config->events))
         return timeline_store(sink->events, event, config->pool, error);
-    config->prescan(config->context, sink->worker, event);
+    if (config->prescan)
+        config->prescan(config->context, sink->worker, event);
     return 0;
 }
 
@@ -91,12 +92,13 @@ int event_sink_take(struct event_sink *sink, struct event *event, struct error *
         moved.time += (uint64_t)sink->lead_ns;
         event = &moved;
     }
-    if (event_classes[event->type].layout == LAYOUT_allocation_start && !sink->config->prescan)
+    if (event_classes[event->type].layout == LAYOUT_allocation_start && sink->config->events)
         return timeline_store(sink->allocations, event, sink->config->pool, error);
     return admit(sink, event, error);
 }
 
-int event_sink_settle(struct event_sink *sink, struct progress *progress, struct error *error)
+int event_sink_store_allocations(struct event_sink *sink, struct progress *progress,
+                                 struct error *error)
 {
     const struct sink_config *config = sink->config;
     g_auto(sorter_pass) pass = pass_begin(config->allocations, "totalling", progress);

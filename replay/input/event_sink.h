@@ -1,4 +1,5 @@
-/* Where one worker of a format hands in its events, to be filtered, counted and stored. */
+/* Takes the events that one worker thread of a format reads, and filters, counts and stores them.
+ */
 #ifndef ROCM_LTTNG_INPUT_EVENT_SINK_H
 #define ROCM_LTTNG_INPUT_EVENT_SINK_H
 
@@ -9,23 +10,24 @@
 
 enum {
     EVENT_SINK_TASKS_MAX = 1 << 16,
-    EVENT_SINK_VERDICTS = 1024,
+    EVENT_SINK_NAME_CACHE = 1024,
 };
 
 typedef void prescan_function(void *context, unsigned worker, const struct event *event);
 
-/* What the intakes of one load share. All borrowed. */
+/* What the sinks of one load share. All members are borrowed. */
 struct sink_config {
     struct filter *filter;
     struct window window;
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    prescan_function *prescan;  /* If not NULL, it gets the events, and no sorter does. */
+    prescan_function
+        *prescan; /* If the sorters are NULL, it gets the events; it may be NULL too. */
     void *context;
 };
 
-/* A format uses the census, and the functions below. */
+/* A format uses only `stats` and the functions below. */
 struct event_sink {
     struct read_stats stats;
 
@@ -34,14 +36,14 @@ struct event_sink {
     uint32_t first_part;
     bool drops_rows;
     bool is_strict;
-    unsigned task;                            /* Of tasks_run(). */
-    const unsigned *first_failed;             /* Borrowed from it, and atomic; or NULL. */
+    unsigned task;                            /* Set by tasks_run(). */
+    const unsigned *first_failed;             /* Borrowed from tasks_run(), and atomic; or NULL. */
     int64_t lead_ns;                          /* Added to every time. */
     struct sort_writer *events, *allocations; /* Owned. */
     struct {
         const char *name; /* In the pool. */
         bool is_kept;
-    } verdicts[EVENT_SINK_VERDICTS];
+    } name_cache[EVENT_SINK_NAME_CACHE]; /* What the name filter said of recent names. */
 };
 
 struct event_sink *event_sink_create(const struct sink_config *config, unsigned worker);
@@ -55,7 +57,7 @@ void event_sink_begin(struct event_sink *sink, unsigned task);
 
 /*
  * Takes a start, an instant, a counter value, or an info event, whose time must be 0. Any other's
- * times are sound, as times.h has it. Texts are clean, within the limits of event.h,
+ * times are sound, as row_times.h defines it. Texts are clean, within the limits of event.h,
  * and may be empty; those from the pool are cheapest. The reader sets `lane`, `change_bytes` and
  * `total_bytes`. The event's annotations may be emptied.
  */
@@ -64,8 +66,8 @@ int event_sink_take(struct event_sink *sink, struct event *event, struct error *
 int event_sink_refuse_faults(const struct event_sink *sink, struct error *error);
 
 /*
- * Under --strict, fails once the census has a fault or a rejected row. Call it after each step that
- * can add one, so that the first is named wherever the tasks were cut.
+ * Under --strict, fails once `stats` has a fault or a rejected row. Call it after each step that
+ * can add one, so that the same first fault is reported however the work was divided.
  */
 static inline int event_sink_check(const struct event_sink *sink, struct error *error)
 {
@@ -75,7 +77,8 @@ static inline int event_sink_check(const struct event_sink *sink, struct error *
 /* Ends the task. */
 int event_sink_end(struct event_sink *sink, struct error *error);
 
-/* For the reader: takes the allocations that wait in the sink, once all the runs are in. */
-int event_sink_settle(struct event_sink *sink, struct progress *progress, struct error *error);
+/* After the last run: gives the waiting allocations their running totals, and stores them. */
+int event_sink_store_allocations(struct event_sink *sink, struct progress *progress,
+                                 struct error *error);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct finder {
     GArray *files;
-    GHashTable *folders; /* Those entered: a link may lead back to one. */
+    GHashTable *folders; /* Those already searched, since a link may lead back to one. */
     struct read_stats *stats;
     struct progress *progress;
 };
@@ -41,7 +41,7 @@ static int add_package(struct finder *finder, const char *index, struct error *e
     return status != 0;
 }
 
-/* SQLite reads these with their database, and the last is ours. */
+/* SQLite reads the first three together with their database, and `record` writes the last. */
 static bool is_companion(const char *path)
 {
     return g_str_has_suffix(path, "-wal") || g_str_has_suffix(path, "-shm") ||

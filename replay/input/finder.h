@@ -13,12 +13,12 @@ enum {
 
 struct found {
     char *path;    /* Owned. */
-    bool is_named; /* By the user or a package's index, or by the extension of a database. */
+    bool is_named; /* The user or an index named it, or it has a database's extension. */
 };
 
 /*
  * Of `struct found`: in the order given, and sorted within a folder. A folder or an index that
- * cannot be read is a fault in the census. The caller unrefs it. NULL on failure.
+ * cannot be read is a fault in `stats`. The caller unrefs it. NULL on failure.
  */
 GArray *finder_search(const char *const *paths, struct read_stats *stats, struct progress *progress,
                       struct error *error);

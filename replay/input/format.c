@@ -2,12 +2,11 @@
 
 #include "replay/input/rocpd/rocpd.h"
 #include "replay/input/rpd/rpd.h"
-#include "replay/input/text_log/text_log.h"
 
 /* Legacy RPD comes before rocpd, since some of their tables share names. */
 static const struct format *const formats[] = {&rpd_format, &rocpd_format, &text_format};
 
-static void name_stranger(const struct probe *probe, struct error *error)
+static void explain_unknown_format(const struct probe *probe, struct error *error)
 {
     if (g_str_has_prefix(probe->head, "version https://git-lfs")) {
         error_hint(error, "fetch the real file with: git lfs pull");
@@ -36,6 +35,6 @@ const struct format *format_of(const struct probe *probe, struct error *error)
         if (formats[i]->recognises(probe))
             return formats[i];
     }
-    name_stranger(probe, error);
+    explain_unknown_format(probe, error);
     return NULL;
 }

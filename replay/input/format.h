@@ -7,11 +7,11 @@
 #include "replay/model/origin.h"
 
 enum {
-    /* Each takes up to 8 MiB. */
+    /* Each worker thread takes up to 8 MiB. */
     WORKERS_MAX = 8
 };
 
-/* The order to read one run. All borrowed. */
+/* What a format needs to read one run. All members are borrowed. */
 struct load {
     unsigned index; /* Of the run in its file. */
     uint32_t run;   /* For the events' field. */
@@ -22,9 +22,10 @@ struct load {
     int64_t boottime_lead_ns; /* For a run with two clocks: see reader_set_boottime_lead(). */
 
     /*
-     * The intakes apply both. A format may save work by passing over rows that they would drop, if
-     * it counts those in a census's `filtered` and `extent`. An allocation changes later totals, so
-     * it may be passed over only after the window, or if the filter keeps neither memory channel.
+     * The sinks apply both. A format may save work by passing over rows that they would drop, if
+     * it counts those in the statistics' `filtered` and `extent`. An allocation changes later
+     * totals, so it may be passed over only after the window, or if the filter keeps neither memory
+     * channel.
      */
     struct filter *filter;
     struct window window;
@@ -42,17 +43,19 @@ struct format {
     const struct origin *(*origin)(const void *file, unsigned index);
 
     /*
-     * Gives every sound row to an intake, and accounts for every other in an intake's census. What
+     * Gives every sound row to a sink, and counts every other row in a sink's statistics. What
      * is stored must not depend on the number of workers. On failure the whole run is dropped, so
      * damage that leaves sound rows is a read_stats_fault() instead.
      */
     int (*load)(void *file, const struct load *load, struct error *error);
 
-    /* May be NULL. As load(), but quicker: it only widens the `extent` of an intake's census. */
+    /* May be NULL. As load(), but quicker: it only widens the `extent` of a sink's statistics. */
     int (*measure)(void *file, const struct load *load, struct error *error);
 };
 
-/* The format of a probed file. NULL, saying what the file is instead, if we read none such. */
+extern const struct format text_format;
+
+/* The format of a probed file. If there is none, returns NULL and says what the file is. */
 const struct format *format_of(const struct probe *probe, struct error *error);
 
 #endif

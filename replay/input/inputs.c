@@ -8,17 +8,17 @@
 #include "replay/input/nodes.h"
 #include "replay/input/prescan.h"
 
-/* What a look at one file has shown. With neither member, it is not for us. */
-struct description {
+/* What opening one file has shown. If both members are NULL, it is no profiler's output. */
+struct file_description {
     GPtrArray *runs;     /* Owned, but not its runs. */
     struct error *fault; /* Owned. */
 };
 
-struct opening {
+struct inputs_opening {
     struct inputs *inputs;
     const struct read_settings *settings;
     GArray *found;
-    struct description *descriptions;
+    struct file_description *descriptions;
     struct string_pool *pool;
     GMutex lock; /* Guards the inputs' texts and `runs`. */
     unsigned runs;
@@ -36,7 +36,7 @@ void inputs_close(struct inputs *inputs)
     g_free(inputs);
 }
 
-static struct run *keep_run(struct opening *opening, const struct probe *probe,
+static struct run *keep_run(struct inputs_opening *opening, const struct probe *probe,
                             const struct origin *origin)
 {
     GStringChunk *texts = opening->inputs->texts;
@@ -63,9 +63,9 @@ static struct run *keep_run(struct opening *opening, const struct probe *probe,
 static int describe(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
                     struct error *error)
 {
-    struct opening *opening = context;
+    struct inputs_opening *opening = context;
     const struct found *found = &g_array_index(opening->found, struct found, task);
-    struct description *description = &opening->descriptions[task];
+    struct file_description *description = &opening->descriptions[task];
     struct probe probe = {0};
     struct error fault = {0};
     bool is_probed = probe_file(&probe, found->path, found->is_named, &fault) == 0;
@@ -91,12 +91,13 @@ static int describe(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
 }
 
 /* Moves the descriptions into the inputs, in order. `first` gets the first fault. */
-static void gather(struct opening *opening, GPtrArray *runs, struct error *first)
+static void collect_descriptions(struct inputs_opening *opening, GPtrArray *runs,
+                                 struct error *first)
 {
     struct inputs *inputs = opening->inputs;
     for (unsigned i = 0; i < opening->found->len; i++) {
         const char *path = g_array_index(opening->found, struct found, i).path;
-        struct description *description = &opening->descriptions[i];
+        struct file_description *description = &opening->descriptions[i];
         inputs->other_files += !description->runs && !description->fault;
         if (description->runs)
             g_ptr_array_extend_and_steal(runs, description->runs);
@@ -111,29 +112,30 @@ static void gather(struct opening *opening, GPtrArray *runs, struct error *first
     }
 }
 
-/* A run that has been kept. Those that look alike are chained. */
-struct kept {
+/* A run that may be a repeat. Runs with equal sketches are chained through `alike`. */
+struct candidate {
     struct run *run;
-    struct kept *alike;
+    struct candidate *alike;
     uint64_t digest;
     int digest_status; /* 0 until it is tried, then 1 or -1. */
 };
 
-/* A run that cannot be read is like no other. Its load will say why. */
-static int digest(struct kept *kept, const struct read_settings *settings, struct error *error)
+/* A run that cannot be read repeats no other. The reason is reported when it is loaded. */
+static int digest(struct candidate *candidate, const struct read_settings *settings,
+                  struct error *error)
 {
     struct error fault = {0};
-    if (!kept->digest_status)
-        kept->digest_status =
-            prescan_digest(kept->run, settings, &kept->digest, &fault) < 0 ? -1 : 1;
+    if (!candidate->digest_status)
+        candidate->digest_status =
+            prescan_digest(candidate->run, settings, &candidate->digest, &fault) < 0 ? -1 : 1;
     if (fault.is_fatal)
         *error = fault;
     return fault.is_fatal ? -1 : 0;
 }
 
 /* 1 if they are the same run. Only their whole contents can show that. */
-static int is_repeat(struct kept *later, struct kept *earlier, const struct read_settings *settings,
-                     struct error *error)
+static int is_repeat(struct candidate *later, struct candidate *earlier,
+                     const struct read_settings *settings, struct error *error)
 {
     const struct run *a = later->run;
     const struct run *b = earlier->run;
@@ -152,12 +154,13 @@ static int is_repeat(struct kept *later, struct kept *earlier, const struct read
 static int drop_repeats(struct inputs *inputs, GPtrArray *runs,
                         const struct read_settings *settings, struct error *error)
 {
-    g_autofree struct kept *all = g_new0(struct kept, runs->len);
+    g_autofree struct candidate *all = g_new0(struct candidate, runs->len);
     g_autoptr(GHashTable) by_sketch = g_hash_table_new(g_int64_hash, g_int64_equal);
     const char *last_path = NULL;
     for (unsigned i = 0; i < runs->len; i++) {
         struct run *run = all[i].run = runs->pdata[i];
-        struct kept *other = all[i].alike = g_hash_table_lookup(by_sketch, &run->origin.sketch);
+        struct candidate *other = all[i].alike =
+            g_hash_table_lookup(by_sketch, &run->origin.sketch);
         int status = 0;
         while (other && (status = is_repeat(&all[i], other, settings, error)) == 0)
             other = other->alike;
@@ -194,21 +197,22 @@ static int refuse(const struct inputs *inputs, const char *const *paths, struct 
                 paths[1] ? ", nor in the other folders" : "");
 }
 
-static int fill(struct inputs *inputs, const char *const *paths,
-                const struct read_settings *settings, struct error *error)
+static int find_runs(struct inputs *inputs, const char *const *paths,
+                     const struct read_settings *settings, struct error *error)
 {
     g_autoptr(GArray) found = finder_search(paths, &inputs->stats, settings->progress, error);
     if (!found)
         return -1;
-    g_autofree struct description *descriptions = g_new0(struct description, found->len);
-    struct opening opening = {inputs, settings, found, descriptions, .pool = string_pool_create()};
+    g_autofree struct file_description *descriptions = g_new0(struct file_description, found->len);
+    struct inputs_opening opening = {inputs, settings, found, descriptions,
+                                     .pool = string_pool_create()};
     progress_begin(settings->progress, "opening", found->len);
     int status = parallel_for(read_workers(settings), found->len, describe, &opening, error);
     string_pool_destroy(opening.pool);
 
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
     struct error first = {0};
-    gather(&opening, runs, &first);
+    collect_descriptions(&opening, runs, &first);
     if (status == 0 && (runs->len == 0 || (settings->is_strict && inputs->stats.faults)))
         return refuse(inputs, paths, &first, error);
     if (status < 0 || drop_repeats(inputs, runs, settings, error) < 0)
@@ -224,7 +228,7 @@ struct inputs *inputs_open(const char *const *paths, const struct read_settings 
     inputs->runs = g_ptr_array_new_with_free_func(g_free);
     inputs->duplicates = g_array_new(FALSE, FALSE, sizeof(struct duplicate));
     inputs->texts = g_string_chunk_new(4096);
-    if (fill(inputs, paths, settings, error) < 0)
+    if (find_runs(inputs, paths, settings, error) < 0)
         g_clear_pointer(&inputs, inputs_close);
     return inputs;
 }

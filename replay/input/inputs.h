@@ -14,7 +14,7 @@ struct inputs {
     GArray *duplicates;      /* Owned: one for each run that was left out as a repeat. */
     unsigned files;          /* That hold the runs. */
     unsigned other_files;    /* Found in folders, and no profiler's output. */
-    struct read_stats stats; /* Only faults: the files that cannot be read. */
+    struct read_stats stats; /* It holds only faults: the files that cannot be read. */
     GStringChunk *texts;     /* Owned. */
 };
 

@@ -1,6 +1,6 @@
 #include "replay/input/load_tasks.h"
 
-struct tasks {
+struct task_batch {
     const struct load *load;
     task_function *function;
     void *context;
@@ -11,7 +11,7 @@ struct tasks {
 
 static int run_task(void *context, unsigned worker, unsigned task, struct error *error)
 {
-    struct tasks *tasks = context;
+    struct task_batch *tasks = context;
     struct event_sink *sink = tasks->load->sinks[worker];
     sink->task = task;
     sink->first_failed = &tasks->first_failed;
@@ -34,7 +34,7 @@ int tasks_run(const struct load *load, unsigned count, task_function *function, 
 {
     if (event_sink_check(load->sinks[0], error) < 0)
         return -1;
-    struct tasks tasks = {load, function, context, .first_failed = count, .error = error};
+    struct task_batch tasks = {load, function, context, .first_failed = count, .error = error};
     g_mutex_init(&tasks.lock);
     int status = parallel_for(load->workers, count, run_task, &tasks, &(struct error){0});
     g_mutex_clear(&tasks.lock);

@@ -1,4 +1,4 @@
-/* Spreads a load's tasks over its workers, so that a failure reads as it would on one. */
+/* Runs a load's tasks on its workers, and reports the failure that a single worker would meet. */
 #ifndef ROCM_LTTNG_INPUT_LOAD_TASKS_H
 #define ROCM_LTTNG_INPUT_LOAD_TASKS_H
 

@@ -8,7 +8,7 @@ const struct library *infer_library(const char *function)
     static const struct library unknown = {"", CHANNEL_region};
     static const struct {
         const char *prefix;
-        bool needs_capital; /* Tells hipMalloc from hipblasCreate. */
+        bool needs_capital; /* So that "hip" matches hipMalloc but not hipblasCreate. */
         struct library library;
     } known[] = {
         {"hip", true, {"hip", CHANNEL_hip_runtime}},

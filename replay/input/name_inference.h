@@ -1,4 +1,4 @@
-/* What a name shows, for formats that record no category and no ends of a copy. */
+/* Infers a call's library or a copy's direction from its name, for formats that omit them. */
 #ifndef ROCM_LTTNG_INPUT_NAME_INFERENCE_H
 #define ROCM_LTTNG_INPUT_NAME_INFERENCE_H
 

@@ -14,7 +14,7 @@ static void node_free(void *object)
     g_free(node);
 }
 
-/* Both must agree: the containers of one image share a machine id, and two clusters a name. */
+/* Name and id must both agree: containers may share a machine id, and two clusters a host name. */
 static bool is_same_host(const struct origin *a, const struct origin *b)
 {
     bool has_ids = *a->machine_id && *b->machine_id;
@@ -39,7 +39,7 @@ static void add_origin(struct origin *all, const struct origin *run)
     }
 }
 
-static char *stem_of(const char *hostname)
+static char *folder_name_of(const char *hostname)
 {
     char *stem = g_strndup(*hostname ? hostname : "unknown", NAME_LENGTH_MAX);
     g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_", '_');
@@ -48,21 +48,22 @@ static char *stem_of(const char *hostname)
     return stem;
 }
 
-/* Namesakes are numbered last, so that none takes the name of a host that is called NAME-2. */
+/* Nodes whose names collide are numbered last, so that none takes the name of a host that is called
+ * NAME-2. */
 static void name_nodes(GPtrArray *nodes)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
+    g_autoptr(GPtrArray) colliding = g_ptr_array_new();
     for (unsigned i = 0; i < nodes->len; i++) {
         struct node *node = nodes->pdata[i];
-        node->name = stem_of(node->origin.hostname);
+        node->name = folder_name_of(node->origin.hostname);
         if (g_hash_table_contains(taken, node->name))
-            g_ptr_array_add(namesakes, node);
+            g_ptr_array_add(colliding, node);
         else
             g_hash_table_add(taken, node->name);
     }
-    for (unsigned i = 0; i < namesakes->len; i++) {
-        struct node *node = namesakes->pdata[i];
+    for (unsigned i = 0; i < colliding->len; i++) {
+        struct node *node = colliding->pdata[i];
         g_autofree char *stem = g_strdup(node->name);
         for (unsigned number = 2; g_hash_table_contains(taken, node->name); number++) {
             g_free(node->name);

@@ -1,4 +1,4 @@
-/* Which runs share a machine. */
+/* Groups runs by the machine that they ran on. */
 #ifndef ROCM_LTTNG_INPUT_NODES_H
 #define ROCM_LTTNG_INPUT_NODES_H
 
@@ -11,8 +11,7 @@ struct node {
     GPtrArray *runs;      /* Of borrowed `struct run`; never empty. */
 };
 
-/* Of `struct node`, by name. A run that names no host is a node of its own. The caller unrefs it.
- */
+/* The nodes, sorted by name; a run that names no host is one of its own. The caller unrefs it. */
 GPtrArray *nodes_group(const GPtrArray *runs);
 
 #endif

@@ -70,7 +70,7 @@ static int list_files(yaml_document_t *document, const char *index, GPtrArray *f
         return 0;
     const char *path = text_of(member(document, package, "path"));
     g_autofree char *folder = g_path_get_dirname(index);
-    /* A package that has been moved may still name the place where it was made. */
+    /* A package that has been moved may still name the folder where it was made. */
     g_autofree char *base = !path || g_str_equal(path, ".") ? g_strdup(folder)
                             : !g_path_is_absolute(path)     ? g_build_filename(folder, path, NULL)
                             : g_file_test(path, G_FILE_TEST_IS_DIR) ? g_strdup(path)

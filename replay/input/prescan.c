@@ -7,24 +7,24 @@
 #include "replay/base/suggest.h"
 
 /* Faults are left for the load that follows to find and report. */
-static int prescan(const GPtrArray *runs, struct run_order order, struct window *extent,
+static int prescan(const GPtrArray *runs, struct load_plan plan, struct window *extent,
                    struct error *error)
 {
     struct filter keeps_all = {0};
     struct read_stats stats = {0};
-    order.config.filter = order.config.filter ? order.config.filter : &keeps_all;
-    order.config.window = WINDOW_ALL;
-    order.config.pool = string_pool_create();
-    int status = runs_load(runs, &order, &stats, error);
+    plan.config.filter = plan.config.filter ? plan.config.filter : &keeps_all;
+    plan.config.window = WINDOW_ALL;
+    plan.config.pool = string_pool_create();
+    int status = runs_load(runs, &plan, &stats, error);
     if (extent)
         *extent = stats.extent;
     read_stats_clear(&stats);
-    string_pool_destroy(order.config.pool);
+    string_pool_destroy(plan.config.pool);
     return status;
 }
 
-/* Each has a cache line to itself. */
-struct digest {
+/* The sum of the hashes of one worker's events. Each has a cache line to itself. */
+struct worker_digest {
     _Alignas(64) uint64_t sum;
 };
 
@@ -41,7 +41,7 @@ static void add_to_digest(void *digests, unsigned worker, const struct event *ev
                  field->offset != offsetof(struct event, lane))
             hash = hash_number(hash, value.number);
     }
-    ((struct digest *)digests)[worker].sum += hash;
+    ((struct worker_digest *)digests)[worker].sum += hash;
 }
 
 int prescan_digest(struct run *run, const struct read_settings *settings, uint64_t *digest,
@@ -49,26 +49,20 @@ int prescan_digest(struct run *run, const struct read_settings *settings, uint64
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new();
     g_ptr_array_add(runs, run);
-    struct digest digests[WORKERS_MAX] = {{0}};
-    struct run_order order = {.settings = settings,
-                              .config = {.prescan = add_to_digest, .context = digests}};
-    int status = prescan(runs, order, NULL, error);
+    struct worker_digest digests[WORKERS_MAX] = {{0}};
+    struct load_plan plan = {.settings = settings,
+                             .config = {.prescan = add_to_digest, .context = digests}};
+    int status = prescan(runs, plan, NULL, error);
     *digest = 0;
     for (unsigned i = 0; i < WORKERS_MAX; i++)
         *digest += digests[i].sum;
     return status;
 }
 
-static void ignore(void *context G_GNUC_UNUSED, unsigned worker G_GNUC_UNUSED,
-                   const struct event *event G_GNUC_UNUSED)
-{
-}
-
 int prescan_extent(const GPtrArray *runs, const struct read_settings *settings,
                    int64_t boottime_lead_ns, struct window *extent, struct error *error)
 {
-    return prescan(runs, (struct run_order){settings, {.prescan = ignore}, boottime_lead_ns, true},
-                   extent, error);
+    return prescan(runs, (struct load_plan){settings, {0}, boottime_lead_ns, true}, extent, error);
 }
 
 enum {
@@ -76,21 +70,21 @@ enum {
 };
 
 /* The markers that `begin` and `end` name. */
-struct search {
-    const struct time_expr *moments[2];
+struct marker_search {
+    const struct time_expr *edges[2];
     GMutex lock; /* Guards the members below. */
     struct window spans[2];
     GHashTable *names;
 };
 
-static void meet_marker(void *context, unsigned worker G_GNUC_UNUSED, const struct event *event)
+static void note_marker(void *context, unsigned worker G_GNUC_UNUSED, const struct event *event)
 {
-    struct search *search = context;
+    struct marker_search *search = context;
     if (!event->time)
         return;
     g_mutex_lock(&search->lock);
     for (unsigned i = 0; i < 2; i++) {
-        if (g_strcmp0(search->moments[i]->marker, event->name) == 0)
+        if (g_strcmp0(search->edges[i]->marker, event->name) == 0)
             window_widen(&search->spans[i], event->time, event_last_ns(event));
     }
     if (g_hash_table_size(search->names) < MARKER_NAMES_MAX)
@@ -98,7 +92,7 @@ static void meet_marker(void *context, unsigned worker G_GNUC_UNUSED, const stru
     g_mutex_unlock(&search->lock);
 }
 
-static int refuse_marker(const struct search *search, const char *name, struct error *error)
+static int refuse_marker(const struct marker_search *search, const char *name, struct error *error)
 {
     g_autofree char *near = suggest_names(name, search->names);
     if (g_regex_match_simple("^\\d\\d?:\\d\\d", name, 0, 0))
@@ -117,27 +111,27 @@ int prescan_window(const GPtrArray *runs, const struct read_settings *settings,
 {
     const struct filter *filter = settings->filter;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct search search = {.moments = {&filter->begin, &filter->end}, .names = names};
+    struct marker_search search = {.edges = {&filter->begin, &filter->end}, .names = names};
     struct filter markers = {.drops_rows = true, .included = 1U << CHANNEL_marker};
-    struct run_order order = {
-        settings, {&markers, .prescan = meet_marker, .context = &search}, boottime_lead_ns, false};
+    struct load_plan plan = {
+        settings, {&markers, .prescan = note_marker, .context = &search}, boottime_lead_ns, false};
     struct window extent = {0};
     int status = 0;
     if (filter->begin.marker || filter->end.marker)
-        status = prescan(runs, order, &extent, error);
+        status = prescan(runs, plan, &extent, error);
     else if (filter->begin.kind > TIME_EXPR_ABSOLUTE || filter->end.kind > TIME_EXPR_ABSOLUTE)
         status = prescan_extent(runs, settings, boottime_lead_ns, &extent, error);
 
     *window = WINDOW_ALL;
     for (unsigned i = 0; status == 0 && i < 2; i++) {
-        const struct time_expr *moment = search.moments[i];
+        const struct time_expr *expression = search.edges[i];
         uint64_t *edge = i ? &window->last_ns : &window->first_ns;
-        if (moment->marker && !search.spans[i].first_ns)
-            return refuse_marker(&search, moment->marker, error);
-        if (moment->marker)
+        if (expression->marker && !search.spans[i].first_ns)
+            return refuse_marker(&search, expression->marker, error);
+        if (expression->marker)
             *edge = i ? search.spans[i].last_ns : search.spans[i].first_ns;
-        else if (moment->kind != TIME_EXPR_NONE)
-            *edge = time_expr_in(moment, extent.first_ns, extent.last_ns);
+        else if (expression->kind != TIME_EXPR_NONE)
+            *edge = time_expr_in(expression, extent.first_ns, extent.last_ns);
     }
     if (status < 0 || window->first_ns <= window->last_ns)
         return status;

@@ -1,4 +1,4 @@
-/* A first look at a file, from which its format is told. */
+/* A first look at a file, from which its format is recognised. */
 #ifndef ROCM_LTTNG_INPUT_PROBE_H
 #define ROCM_LTTNG_INPUT_PROBE_H
 
@@ -14,8 +14,8 @@ struct probe {
     struct stat status;
     char head[32];     /* Its first bytes, and then NULs. */
     sqlite3 *db;       /* Owned; NULL unless it is a SQLite database. */
-    GPtrArray *tables; /* Owned; then the sorted names of its physical tables. */
-    GHashTable *roots; /* Owned. */
+    GPtrArray *tables; /* Owned; for a database, the sorted names of its physical tables. */
+    GHashTable *roots; /* Owned; from a table's name in lower case to its root page. */
     bool lacks_tables; /* The list of tables is damaged, so there may have been more. */
 };
 

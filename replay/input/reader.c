@@ -9,6 +9,7 @@ struct reader {
     const struct node *node;              /* Borrowed. */
     const struct read_settings *settings; /* Borrowed. */
     int64_t boottime_lead_ns;
+    uint32_t channels; /* From reader_set_channels(); or 0, and the filter decides. */
     struct cut cut;
     bool reads_once;
 
@@ -69,6 +70,26 @@ void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns)
     reader->boottime_lead_ns = lead_ns;
 }
 
+void reader_set_channels(struct reader *reader, uint32_t channels)
+{
+    reader->channels = channels;
+}
+
+/* With no timed row, the info events still need a time. */
+static struct window or_exit_time(const struct reader *reader, struct window extent)
+{
+    uint64_t exit_ns = MAX(reader->node->origin.exit_ns, 1);
+    return extent.first_ns ? extent : (struct window){exit_ns, exit_ns};
+}
+
+int reader_measure(const struct reader *reader, struct window *extent, struct error *error)
+{
+    int status = prescan_extent(reader->node->runs, reader->settings, reader->boottime_lead_ns,
+                                extent, error);
+    *extent = or_exit_time(reader, *extent);
+    return status;
+}
+
 void reader_set_cut(struct reader *reader, const struct cut *cut)
 {
     reader->cut = *cut;
@@ -84,7 +105,7 @@ static int plan_slices(struct reader *reader, struct window extent, struct error
     return slices_plan(&reader->slices, &reader->cut, &whole, error);
 }
 
-/* A share of the slices needs only its own stretch of the rows. */
+/* A process that writes only some of the slices reads only the rows in their time range. */
 static int narrow_to_share(struct reader *reader, struct window *window, struct error *error)
 {
     struct window extent;
@@ -108,18 +129,24 @@ int reader_load(struct reader *reader, struct error *error)
     unload(reader);
     if (prescan_window(runs, settings, reader->boottime_lead_ns, &reader->window, error) < 0)
         return -1;
-    struct window window = reader->window;
+    struct window window = reader->channels ? WINDOW_ALL : reader->window;
     if (cuts && reader->cut.shares > 1 && narrow_to_share(reader, &window, error) < 0)
         return -1;
 
     reader->pool = string_pool_create();
     reader->sorter = sorter_create(settings->temp_dir);
-    struct sink_config config = {settings->filter, window, reader->pool, reader->sorter,
-                                 .allocations = sorter_create(settings->temp_dir)};
-    int status =
-        runs_load(runs, &(struct run_order){settings, config, reader->boottime_lead_ns, false},
-                  &reader->stats, error);
-    sorter_destroy(config.allocations);
+    struct filter by_channel = {
+        .drops_rows = true, .included = reader->channels, .drops_args = true};
+    struct load_plan plan = {
+        settings,
+        {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
+         .allocations = sorter_create(settings->temp_dir)},
+        .boottime_lead_ns = reader->boottime_lead_ns,
+    };
+    int status = runs_load(runs, &plan, &reader->stats, error);
+    sorter_destroy(plan.config.allocations);
+    if (reader->channels)
+        reader->stats.filtered = 0;
     if (status < 0 ||
         sorter_seal(reader->sorter, read_workers(settings), settings->progress, error) < 0)
         return -1;
@@ -143,12 +170,10 @@ struct window reader_window(const struct reader *reader)
 
 struct window reader_extent(const struct reader *reader)
 {
-    /* With no timed row, the info events still need a time. */
-    uint64_t exit_ns = MAX(reader->node->origin.exit_ns, 1);
-    return reader->stats.extent.first_ns ? reader->stats.extent : (struct window){exit_ns, exit_ns};
+    return or_exit_time(reader, reader->stats.extent);
 }
 
-static const struct read_stats *played(const struct reader *reader)
+static const struct read_stats *selected_stats(const struct reader *reader)
 {
     return reader->slice ? &reader->slice->stats : &reader->stats;
 }
@@ -156,8 +181,8 @@ static const struct read_stats *played(const struct reader *reader)
 struct window reader_span(const struct reader *reader)
 {
     uint64_t first_ns = reader_extent(reader).first_ns;
-    return played(reader)->kept.first_ns ? played(reader)->kept
-                                         : (struct window){first_ns, first_ns};
+    return selected_stats(reader)->kept.first_ns ? selected_stats(reader)->kept
+                                                 : (struct window){first_ns, first_ns};
 }
 
 const struct slices *reader_slices(const struct reader *reader)
@@ -205,9 +230,9 @@ static int next_batch(struct reader *reader, struct error *error)
         reader->yielded += batch->count;
         return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
     }
-    if (status == 0 && reader->yielded != read_stats_total_events(played(reader)))
+    if (status == 0 && reader->yielded != read_stats_total_events(selected_stats(reader)))
         return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
-                    read_stats_total_events(played(reader)), reader->yielded);
+                    read_stats_total_events(selected_stats(reader)), reader->yielded);
     return status;
 }
 

@@ -16,6 +16,16 @@ void reader_close(struct reader *reader);
 
 const struct node *reader_node(const struct reader *reader);
 
+/*
+ * Before loading: reads all the events of these channels (a bit for each) without their arguments,
+ * in place of those that the user's filter keeps. Nothing then counts as filtered, and
+ * reader_window() still resolves the filter's --begin and --end.
+ */
+void reader_set_channels(struct reader *reader, uint32_t channels);
+
+/* Needs no load: the result of reader_extent(), from a quick pass that stores nothing. */
+int reader_measure(const struct reader *reader, struct window *extent, struct error *error);
+
 /* Before loading: adds this to the rows that count CLOCK_MONOTONIC, to put all on one clock. */
 void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns);
 
@@ -29,7 +39,7 @@ int reader_load(struct reader *reader, struct error *error);
 
 const struct read_stats *reader_stats(const struct reader *reader);
 
-/* What --begin and --end came to on this node. An edge that was not given is WINDOW_ALL's. */
+/* The times of --begin and --end on this node. An edge that was not given is WINDOW_ALL's. */
 struct window reader_window(const struct reader *reader);
 
 /* The times of the first and last sound rows, whatever the filter. Never 0. */
@@ -38,14 +48,13 @@ struct window reader_extent(const struct reader *reader);
 /* The times of the first and last events that reader_next() yields. Never 0. */
 struct window reader_span(const struct reader *reader);
 
-/* Without a cut, its list is NULL. */
+/* The list of slices is NULL unless reader_set_cut() asked for them. */
 const struct slices *reader_slices(const struct reader *reader);
 
 /* Starts again, with only the slice at `index` in the list, which must have a timed event. */
 void reader_select(struct reader *reader, unsigned index);
 
-/* Promises that there will be no rewind, so that temporary space is freed as the events are read.
- */
+/* Promises that there will be no rewind, so temporary space is freed as events are read. */
 void reader_read_once(struct reader *reader);
 
 /* Starts again from the first event. */
@@ -54,7 +63,7 @@ void reader_rewind(struct reader *reader);
 /*
  * 1 with an event that is borrowed until the next call, 0 at the end, -1 on failure, as when the
  * work is cancelled. It advances the progress. It fails rather than go back in time, or end before
- * it has yielded all that the census counts.
+ * it has yielded all the events that reader_stats() counts.
  */
 int reader_next(struct reader *reader, const struct event **event, struct error *error);
 

@@ -4,21 +4,22 @@
 
 G_STATIC_ASSERT((uint64_t)(RUNS_MAX + 1) * EVENT_SINK_TASKS_MAX <= UINT32_MAX);
 
-struct loader {
-    const struct run_order *order;
+struct run_loader {
+    const struct load_plan *plan;
     struct event_sink *sinks[WORKERS_MAX];
     unsigned workers;
     const struct run *opened; /* A run of the one file that is open, or NULL. */
     void *file;               /* Owned. */
 };
 
-static void close_file(struct loader *loader)
+static void close_file(struct run_loader *loader)
 {
     if (loader->file)
         loader->opened->format->close(loader->file);
     loader->opened = loader->file = NULL;
 }
 
+/* A file that has grown or been rewritten since it was opened cannot be trusted. */
 static int refuse_change(const struct run *run, struct error *error)
 {
     struct stat now;
@@ -31,7 +32,7 @@ static int refuse_change(const struct run *run, struct error *error)
     return fail(error, "it changed while it was being read");
 }
 
-static int open_file(struct loader *loader, const struct run *run, struct error *error)
+static int open_file(struct run_loader *loader, const struct run *run, struct error *error)
 {
     if (loader->file && loader->opened->path == run->path)
         return 0;
@@ -39,36 +40,36 @@ static int open_file(struct loader *loader, const struct run *run, struct error 
     struct probe probe = {0};
     loader->opened = run;
     if (probe_file(&probe, run->path, true, error) == 0 && run->format->recognises(&probe))
-        loader->file = run->format->open(&probe, loader->order->config.pool, error);
+        loader->file = run->format->open(&probe, loader->plan->config.pool, error);
     probe_clear(&probe);
     if (loader->file && run->format->origin(loader->file, run->index))
         return 0;
     return error->depth ? -1 : fail(error, "it has been replaced");
 }
 
-static int load_run(struct loader *loader, const struct run *run, uint32_t first_part,
+static int load_run(struct run_loader *loader, const struct run *run, uint32_t first_part,
                     struct read_stats *stats, struct error *error)
 {
-    const struct run_order *order = loader->order;
+    const struct load_plan *plan = loader->plan;
     for (unsigned i = 0; i < loader->workers; i++) {
         loader->sinks[i]->first_part = first_part;
-        loader->sinks[i]->is_strict = order->settings->is_strict;
-        loader->sinks[i]->lead_ns = run->origin.is_monotonic ? order->boottime_lead_ns : 0;
+        loader->sinks[i]->is_strict = plan->settings->is_strict;
+        loader->sinks[i]->lead_ns = run->origin.is_monotonic ? plan->boottime_lead_ns : 0;
     }
     struct load load = {
         .index = run->index,
         .run = run->number,
         .workers = loader->workers,
         .sinks = loader->sinks,
-        .progress = order->settings->progress,
-        .temp_dir = order->settings->temp_dir,
-        .boottime_lead_ns = run->origin.is_monotonic ? 0 : order->boottime_lead_ns,
-        .filter = order->config.filter,
-        .window = order->config.window,
+        .progress = plan->settings->progress,
+        .temp_dir = plan->settings->temp_dir,
+        .boottime_lead_ns = run->origin.is_monotonic ? 0 : plan->boottime_lead_ns,
+        .filter = plan->config.filter,
+        .window = plan->config.window,
     };
-    bool measures = order->wants_only_extent && run->format->measure && !order->boottime_lead_ns;
+    bool measures = plan->wants_only_extent && run->format->measure && !plan->boottime_lead_ns;
     /* A format that skips rows by their stored times would skip the wrong ones. */
-    if (order->boottime_lead_ns)
+    if (plan->boottime_lead_ns)
         load.window = WINDOW_ALL;
     int status = open_file(loader, run, error);
     if (status == 0)
@@ -80,14 +81,14 @@ static int load_run(struct loader *loader, const struct run *run, uint32_t first
     read_stats_attribute(stats, run->path);
     if (error->is_fatal || refuse_change(run, error) < 0 || status < 0)
         return -1;
-    return order->settings->is_strict ? read_stats_refuse_faults(stats, error) : 0;
+    return plan->settings->is_strict ? read_stats_refuse_faults(stats, error) : 0;
 }
 
-static int load_all(struct loader *loader, const GPtrArray *runs, struct read_stats *stats,
+static int load_all(struct run_loader *loader, const GPtrArray *runs, struct read_stats *stats,
                     struct error *error)
 {
-    const struct sink_config *config = &loader->order->config;
-    const struct read_settings *settings = loader->order->settings;
+    const struct sink_config *config = &loader->plan->config;
+    const struct read_settings *settings = loader->plan->settings;
     for (unsigned i = 0, failures = 0; i < runs->len; i++) {
         const struct run *run = runs->pdata[i];
         struct read_stats own = {0};
@@ -104,27 +105,27 @@ static int load_all(struct loader *loader, const GPtrArray *runs, struct read_st
             *error = fault;
             return fail(error, "cannot read %s", run->path);
         }
-        if (!config->prescan) {
+        if (config->events) {
             sorter_drop(config->events, i * EVENT_SINK_TASKS_MAX);
             sorter_drop(config->allocations, i * EVENT_SINK_TASKS_MAX);
         }
     }
     progress_locate(settings->progress, 0, 0);
-    if (config->prescan)
+    if (!config->events)
         return 0;
     if (sorter_seal(config->allocations, loader->workers, settings->progress, error) < 0 ||
-        event_sink_settle(loader->sinks[0], settings->progress, error) < 0)
+        event_sink_store_allocations(loader->sinks[0], settings->progress, error) < 0)
         return -1;
     read_stats_add(stats, &loader->sinks[0]->stats);
     return 0;
 }
 
-int runs_load(const GPtrArray *runs, const struct run_order *order, struct read_stats *stats,
+int runs_load(const GPtrArray *runs, const struct load_plan *plan, struct read_stats *stats,
               struct error *error)
 {
-    struct loader loader = {.order = order, .workers = read_workers(order->settings)};
+    struct run_loader loader = {.plan = plan, .workers = read_workers(plan->settings)};
     for (unsigned i = 0; i < loader.workers; i++)
-        loader.sinks[i] = event_sink_create(&order->config, i);
+        loader.sinks[i] = event_sink_create(&plan->config, i);
     int status = load_all(&loader, runs, stats, error);
     close_file(&loader);
     for (unsigned i = 0; i < loader.workers; i++)

@@ -5,7 +5,7 @@
 #include "replay/input/format.h"
 
 enum {
-    /* The parts of a sorter have room for no more. */
+    /* Each run takes EVENT_SINK_TASKS_MAX of a sorter's 32-bit part numbers. */
     RUNS_MAX = 50000
 };
 
@@ -22,24 +22,25 @@ struct read_settings {
 struct run {
     const char *path; /* Borrowed. The runs of one file share the pointer. */
     const struct format *format;
-    struct stat status; /* Of the file, when it was described. */
+    struct stat status; /* Of the file, when the inputs were opened. */
     unsigned index;     /* In the file. */
     uint32_t number;    /* Among all the runs of the inputs. */
     struct origin origin;
 };
 
-struct run_order {
+/* Where the events of a list of runs go. */
+struct load_plan {
     const struct read_settings *settings;
-    struct sink_config config; /* Its filter counts, not that of the settings. */
+    struct sink_config config; /* Its filter is applied, not that of the settings. */
     int64_t boottime_lead_ns;
     bool wants_only_extent;
 };
 
 /*
- * Loads each run into the sink, and adds its account to `census`. A run that fails is left out
+ * Loads each run into the sink, and adds its counts to `stats`. A run that fails is left out
  * whole and becomes a fault, unless the settings are strict or all the runs fail.
  */
-int runs_load(const GPtrArray *runs, const struct run_order *order, struct read_stats *stats,
+int runs_load(const GPtrArray *runs, const struct load_plan *plan, struct read_stats *stats,
               struct error *error);
 
 static inline unsigned read_workers(const struct read_settings *settings)

@@ -1,36 +1,38 @@
 #include "replay/input/synthetic_info.h"
 
 #include "replay/base/hash.h"
+#include "replay/model/entity_key.h"
 
 enum {
     RECENT = 256
 };
 
-enum role {
-    ROLE_PROCESS = 1,
-    ROLE_AGENT,
-    ROLE_QUEUE,
-    ROLE_THREAD,
-    ROLE_STREAM,
-};
-
-struct member {
-    enum role role;
-    int32_t pid;
-    int64_t number;
+/* The kinds of entity, in the order of their info events. 0 is none, as in a zeroed cache. */
+static const enum event_type entity_types[] = {0,
+                                               EVENT_rocm_info_process,
+                                               EVENT_rocm_info_agent,
+                                               EVENT_rocm_info_queue,
+                                               EVENT_rocm_info_thread,
+                                               EVENT_rocm_info_stream};
+enum {
+    KIND_PROCESS = 1,
+    KIND_AGENT,
+    KIND_QUEUE,
+    KIND_THREAD,
+    KIND_STREAM
 };
 
 struct synthetic_info {
-    GTree *members; /* Owned, with its keys. */
-    struct member recent[RECENT];
+    GTree *entities;                  /* Owned, with its keys. */
+    struct entity_key recent[RECENT]; /* A cache that saves most insertions. */
 };
 
 static int compare(const void *left, const void *right, void *context G_GNUC_UNUSED)
 {
-    const struct member *a = left;
-    const struct member *b = right;
-    if (a->role != b->role)
-        return a->role < b->role ? -1 : 1;
+    const struct entity_key *a = left;
+    const struct entity_key *b = right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
     if (a->pid != b->pid)
         return a->pid < b->pid ? -1 : 1;
     return (a->number > b->number) - (a->number < b->number);
@@ -39,7 +41,7 @@ static int compare(const void *left, const void *right, void *context G_GNUC_UNU
 struct synthetic_info *synthetic_info_create(void)
 {
     struct synthetic_info *info = g_new0(struct synthetic_info, 1);
-    info->members = g_tree_new_full(compare, NULL, g_free, NULL);
+    info->entities = g_tree_new_full(compare, NULL, g_free, NULL);
     return info;
 }
 
@@ -47,76 +49,56 @@ void synthetic_info_destroy(struct synthetic_info *info)
 {
     if (!info)
         return;
-    g_tree_destroy(info->members);
+    g_tree_destroy(info->entities);
     g_free(info);
 }
 
-/* The least members stay, so it does not matter which worker met which. */
-static void enrol(struct synthetic_info *info, const struct member *member)
+/* At the limit the largest key goes, so the result does not depend on the number of workers. */
+static void add_entity(struct synthetic_info *info, const struct entity_key *entity)
 {
-    g_tree_insert(info->members, g_memdup2(member, sizeof *member), NULL);
-    if (g_tree_nnodes(info->members) > SYNTHETIC_INFO_MAX)
-        g_tree_remove(info->members, g_tree_node_key(g_tree_node_last(info->members)));
+    g_tree_insert(info->entities, g_memdup2(entity, sizeof *entity), NULL);
+    if (g_tree_nnodes(info->entities) > SYNTHETIC_INFO_MAX)
+        g_tree_remove(info->entities, g_tree_node_key(g_tree_node_last(info->entities)));
 }
 
-static inline void note(struct synthetic_info *info, enum role role, int32_t pid, int64_t number)
+static inline void note(struct synthetic_info *info, int kind, int32_t pid, int64_t number)
 {
-    struct member member = {role, pid, number};
-    uint64_t hash = hash_number((uint64_t)pid * 8 + role, (uint64_t)number * 0x10001);
-    struct member *recent = &info->recent[(hash >> 32) % RECENT];
-    if (number == EVENT_UNKNOWN || compare(recent, &member, NULL) == 0)
+    struct entity_key entity = {.pid = pid, .kind = kind, .number = number};
+    uint64_t hash = hash_number((uint64_t)pid * 8 + (uint64_t)kind, (uint64_t)number * 0x10001);
+    struct entity_key *recent = &info->recent[(hash >> 32) % RECENT];
+    if (number == EVENT_UNKNOWN || compare(recent, &entity, NULL) == 0)
         return;
-    *recent = member;
-    enrol(info, &member);
+    *recent = entity;
+    add_entity(info, &entity);
 }
 
 void synthetic_info_note(struct synthetic_info *info, const struct event *event)
 {
-    note(info, ROLE_PROCESS, event->pid, event->pid);
-    note(info, ROLE_THREAD, event->pid, event->tid);
+    note(info, KIND_PROCESS, event->pid, event->pid);
+    note(info, KIND_THREAD, event->pid, event->tid);
     if (!event_starts_on_gpu(event->type))
         return;
-    note(info, ROLE_AGENT, event->pid, event->agent);
-    note(info, ROLE_QUEUE, event->pid, event->queue_id);
-    note(info, ROLE_STREAM, event->pid, event->stream_id);
+    note(info, KIND_AGENT, event->pid, event->agent);
+    note(info, KIND_QUEUE, event->pid, event->queue_id);
+    note(info, KIND_STREAM, event->pid, event->stream_id);
 }
 
-static void add_all(struct synthetic_info *whole, const struct synthetic_info *part)
+/* Only the fields of the event's type are stored, so one event can carry the number in all. */
+static struct event info_event(const struct entity_key *entity, uint32_t run)
 {
-    for (GTreeNode *node = g_tree_node_first(part->members); node; node = g_tree_node_next(node))
-        enrol(whole, g_tree_node_key(node));
-}
-
-static void describe(const struct member *member, struct event *event)
-{
-    event->pid = member->pid;
-    event->name = "";
-    switch (member->role) {
-    case ROLE_PROCESS:
-        event->type = EVENT_rocm_info_process;
-        event->ppid = EVENT_UNKNOWN;
-        event->command = "";
-        break;
-    case ROLE_AGENT:
-        event->type = EVENT_rocm_info_agent;
-        event->agent = (int32_t)member->number;
-        event->agent_type = "GPU";
-        event->product_name = event->vendor_name = "";
-        event->absolute_index = event->logical_index = EVENT_UNKNOWN;
-        break;
-    case ROLE_QUEUE:
-        event->type = EVENT_rocm_info_queue;
-        event->queue_id = member->number;
-        break;
-    case ROLE_THREAD:
-        event->type = EVENT_rocm_info_thread;
-        event->tid = member->number;
-        break;
-    case ROLE_STREAM:
-        event->type = EVENT_rocm_info_stream;
-        event->stream_id = member->number;
-        break;
+    struct event event = {
+        .type = entity_types[entity->kind], .run = run, .pid = entity->pid, .name = ""};
+    event.tid = event.queue_id = event.stream_id = entity->number;
+    event.agent = (int32_t)entity->number;
+    if (entity->kind == KIND_PROCESS) {
+        event.ppid = EVENT_UNKNOWN;
+        event.command = "";
+    } else {
+        event.agent_type = "GPU";
+        event.product_name = event.vendor_name = "";
+        event.absolute_index = event.logical_index = EVENT_UNKNOWN;
     }
+    return event;
 }
 
 int synthetic_info_store(struct synthetic_info *const *infos, const struct load *load,
@@ -125,19 +107,21 @@ int synthetic_info_store(struct synthetic_info *const *infos, const struct load 
 {
     struct synthetic_info *all = synthetic_info_create();
     for (unsigned i = 0; i < load->workers; i++) {
-        if (infos[i])
-            add_all(all, infos[i]);
+        GTreeNode *node = infos[i] ? g_tree_node_first(infos[i]->entities) : NULL;
+        for (; node; node = g_tree_node_next(node))
+            add_entity(all, g_tree_node_key(node));
     }
     struct event_sink *sink = load->sinks[0];
-    struct event event = {.type = EVENT_rocm_info_run, .run = load->run};
-    event.guid = "";
-    event.writer = writer;
-    event.schema_version = schema_version;
+    struct event event = {.type = EVENT_rocm_info_run,
+                          .run = load->run,
+                          .guid = "",
+                          .writer = writer,
+                          .schema_version = schema_version};
     event_sink_begin(sink, task);
     int status = event_sink_take(sink, &event, error);
-    for (GTreeNode *node = g_tree_node_first(all->members); node && status == 0;
+    for (GTreeNode *node = g_tree_node_first(all->entities); node && status == 0;
          node = g_tree_node_next(node)) {
-        describe(g_tree_node_key(node), &event);
+        event = info_event(g_tree_node_key(node), load->run);
         status = event_sink_take(sink, &event, error);
     }
     synthetic_info_destroy(all);

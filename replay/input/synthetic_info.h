@@ -19,8 +19,8 @@ void synthetic_info_destroy(struct synthetic_info *info);
 void synthetic_info_note(struct synthetic_info *info, const struct event *event);
 
 /*
- * Hands in, as one task, the run's own info event and then the rosters of all its workers, in a
- * fixed order. A worker that did nothing may have none.
+ * Stores, as one task, the run's own info event and then what all its workers have noted, in a
+ * fixed order. The entry of a worker that did nothing may be NULL.
  */
 int synthetic_info_store(struct synthetic_info *const *infos, const struct load *load,
                          unsigned task, const char *writer, const char *schema_version,

@@ -8,16 +8,15 @@
 struct entity_key {
     uint32_t run;
     int32_t pid;
-    int32_t kind; /* The user's own, as are the members below. */
+    int32_t kind; /* The caller gives this and the members below their meaning. */
     int32_t agent;
     int64_t number;
 };
 
-/* A table of objects that each start with their `struct entity_key`. It frees them with `destroy`.
- */
+/* A table of objects that each start with a `struct entity_key`, and that `destroy` frees. */
 GHashTable *entity_table_new(GDestroyNotify destroy);
 
-/* Finds the object at a place, or adds a zeroed one of `size` bytes. */
-void *entity_table_get(GHashTable *table, const struct entity_key *place, size_t size);
+/* Finds the object with this key, or adds a zeroed one of `size` bytes. */
+void *entity_table_get(GHashTable *table, const struct entity_key *entity, size_t size);
 
 #endif

@@ -74,6 +74,18 @@ static inline bool event_is_start(enum event_type type)
            layout == LAYOUT_copy_start || layout == LAYOUT_allocation_start;
 }
 
+/* Sets a kernel's grid, in work-items, and its workgroup. */
+static inline void event_set_launch_size(struct event *kernel, const uint64_t grid[3],
+                                         const uint64_t workgroup[3])
+{
+    kernel->grid_size_x = grid[0];
+    kernel->grid_size_y = grid[1];
+    kernel->grid_size_z = grid[2];
+    kernel->workgroup_size_x = (uint32_t)workgroup[0];
+    kernel->workgroup_size_y = (uint32_t)workgroup[1];
+    kernel->workgroup_size_z = (uint32_t)workgroup[2];
+}
+
 /* When a start's interval ends. For any other event, its time. */
 static inline uint64_t event_last_ns(const struct event *event)
 {

@@ -26,52 +26,51 @@ static int compare_rejections(const void *left, const void *right)
     return order ? order : (int)a->reason - (int)b->reason;
 }
 
-static void add_rejection(struct read_stats *stats, const struct rejection *more)
+static int compare_faults(const void *left, const void *right)
 {
-    if (!stats->rejections)
-        stats->rejections = g_array_new(FALSE, FALSE, sizeof *more);
-    for (unsigned i = 0; i < stats->rejections->len; i++) {
-        struct rejection *known = &g_array_index(stats->rejections, struct rejection, i);
-        if (compare_rejections(known, more) == 0) {
-            known->rows += more->rows;
-            known->lowest_id = MIN(known->lowest_id, more->lowest_id);
-            return;
-        }
-    }
-    struct rejection copy = *more;
-    copy.table = g_intern_string(more->table);
-    g_array_append_val(stats->rejections, copy);
-    g_array_sort(stats->rejections, compare_rejections);
+    const struct fault *a = left;
+    const struct fault *b = right;
+    int order = g_strcmp0(a->input, b->input);
+    return order ? order : strcmp(a->message, b->message);
 }
 
-void read_stats_reject(struct read_stats *stats, const char *table, enum rejection_reason reason,
-                       int64_t id)
+/* Adds an item to a sorted list, which may be NULL. If it has an equal one, returns that instead.
+ */
+static void *insert_sorted(GArray **list, const void *item, unsigned size, GCompareFunc compare)
 {
-    read_stats_reject_many(stats, table, reason, id, 1);
+    if (!*list)
+        *list = g_array_new(FALSE, FALSE, size);
+    unsigned at = (*list)->len;
+    int order = 1;
+    while (at > 0 && (order = compare((*list)->data + (size_t)(at - 1) * size, item)) > 0)
+        at--;
+    if (order == 0)
+        return (*list)->data + (size_t)(at - 1) * size;
+    g_array_insert_vals(*list, at, item, 1);
+    return NULL;
+}
+
+static void add_rejection(struct read_stats *stats, struct rejection more)
+{
+    struct rejection *known =
+        insert_sorted(&stats->rejections, &more, sizeof more, compare_rejections);
+    if (known) {
+        known->rows += more.rows;
+        known->lowest_id = MIN(known->lowest_id, more.lowest_id);
+    }
 }
 
 void read_stats_reject_many(struct read_stats *stats, const char *table,
                             enum rejection_reason reason, int64_t lowest_id, uint64_t rows)
 {
     if (rows > 0)
-        add_rejection(stats, &(struct rejection){NULL, table, reason, rows, lowest_id});
+        add_rejection(stats,
+                      (struct rejection){NULL, g_intern_string(table), reason, rows, lowest_id});
 }
 
 static void add_fault(struct read_stats *stats, struct fault fault)
 {
-    if (!stats->faults)
-        stats->faults = g_array_new(FALSE, FALSE, sizeof fault);
-    unsigned at = stats->faults->len;
-    for (; at > 0; at--) {
-        const struct fault *before = &g_array_index(stats->faults, struct fault, at - 1);
-        int order = g_strcmp0(before->input, fault.input);
-        order = order ? order : strcmp(before->message, fault.message);
-        if (order == 0)
-            return;
-        if (order < 0)
-            break;
-    }
-    g_array_insert_val(stats->faults, at, fault);
+    insert_sorted(&stats->faults, &fault, sizeof fault, compare_faults);
 }
 
 void read_stats_fault(struct read_stats *stats, const char *format, ...)
@@ -124,7 +123,7 @@ void read_stats_add(struct read_stats *whole, const struct read_stats *part)
     for (unsigned i = 0; part->faults && i < part->faults->len; i++)
         add_fault(whole, g_array_index(part->faults, struct fault, i));
     for (unsigned i = 0; part->rejections && i < part->rejections->len; i++)
-        add_rejection(whole, &g_array_index(part->rejections, struct rejection, i));
+        add_rejection(whole, g_array_index(part->rejections, struct rejection, i));
 }
 
 void read_stats_note_text(struct read_stats *stats, unsigned changes)

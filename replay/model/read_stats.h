@@ -1,4 +1,4 @@
-/* The account of an input: what became an event, what did not and why, and what was doubtful. */
+/* Counts of what reading gave: the events, the rejected rows with their reasons, and oddities. */
 #ifndef ROCM_LTTNG_MODEL_READ_STATS_H
 #define ROCM_LTTNG_MODEL_READ_STATS_H
 
@@ -72,21 +72,23 @@ struct fault {
 struct read_stats {
     uint64_t events[CHANNEL_COUNT];
     uint64_t remarks[REMARK_COUNT];
-    uint64_t filtered;  /* Rows that would have given events. */
-    struct window kept; /* The times of the events. Zeroed when nothing has a time. */
-    struct window
-        extent; /* The same with the filtered rows, once read_stats_add() has summed it. */
-    unsigned failed_nodes; /* In the census of all the inputs: those that cannot be read at all. */
+    uint64_t filtered;     /* Rows that would have given events. */
+    struct window kept;    /* The times of the events. Zeroed when nothing has a time. */
+    struct window extent;  /* The same with the filtered rows, after read_stats_add(). */
+    unsigned failed_nodes; /* In the sum over all inputs: nodes that cannot be read at all. */
     GArray *faults;        /* Owned; NULL or of `struct fault`. */
     GArray *rejections;    /* Owned; NULL or of `struct rejection`. */
 };
 
 void read_stats_clear(struct read_stats *stats);
-void read_stats_reject(struct read_stats *stats, const char *table, enum rejection_reason reason,
-                       int64_t id);
-
 void read_stats_reject_many(struct read_stats *stats, const char *table,
                             enum rejection_reason reason, int64_t lowest_id, uint64_t rows);
+
+static inline void read_stats_reject(struct read_stats *stats, const char *table,
+                                     enum rejection_reason reason, int64_t id)
+{
+    read_stats_reject_many(stats, table, reason, id, 1);
+}
 
 /* Notes damage that no count of rows describes. The same words twice count once. */
 void read_stats_fault(struct read_stats *stats, const char *format, ...) PRINTF_LIKE(2);

@@ -6,38 +6,38 @@
 #include "replay/model/event_class.h"
 #include "tests/fuzz/fuzz.h"
 
-static struct lines open_lines(const char *bytes, size_t size, size_t block)
+static struct log_lines open_lines(const char *bytes, size_t size, size_t block)
 {
-    struct lines lines = {
+    struct log_lines lines = {
         .file = fmemopen((char *)bytes, size, "r"), .bytes_left = size, .block = block};
     g_assert(lines.file);
     return lines;
 }
 
-static void close_lines(struct lines *lines)
+static void close_lines(struct log_lines *lines)
 {
-    lines_clear(lines);
+    log_lines_clear(lines);
     fclose(lines->file);
 }
 
 static uint64_t count_records(const char *bytes, size_t size)
 {
-    struct lines whole = open_lines(bytes, size, size);
-    struct lines pieces = open_lines(bytes, size, 1 + size % 23);
+    struct log_lines whole = open_lines(bytes, size, size);
+    struct log_lines pieces = open_lines(bytes, size, 1 + size % 23);
     struct error error = {0};
-    struct line a;
-    struct line b;
+    struct log_line a;
+    struct log_line b;
     uint64_t count = 0;
-    for (; lines_next(&whole, &a, &error) > 0; count++) {
-        g_assert(lines_next(&pieces, &b, &error) > 0);
+    for (; log_lines_next(&whole, &a, &error) > 0; count++) {
+        g_assert(log_lines_next(&pieces, &b, &error) > 0);
         g_assert(a.size == b.size && a.number == b.number && a.is_ended == b.is_ended);
         g_assert(memcmp(a.text, b.text, a.size) == 0);
         /* In the reader's buffer, a read past a record's ends would not show. */
         g_autofree char *alone = g_memdup2(a.text, a.size);
         a.text = alone;
-        entry_parse(&(struct entry){0}, &a);
+        log_record_parse(&(struct log_record){0}, &a);
     }
-    g_assert(lines_next(&pieces, &b, &error) == 0);
+    g_assert(log_lines_next(&pieces, &b, &error) == 0);
     close_lines(&pieces);
     close_lines(&whole);
     return count;
@@ -51,6 +51,8 @@ void fuzz_record(const char *bytes, size_t size)
 
 static void check_event(void *count, unsigned worker G_GNUC_UNUSED, const struct event *event)
 {
+    if (event_classes[event->type].channel == CHANNEL_info)
+        return;
     ++*(uint64_t *)count;
     g_assert(event->time > 0 && event->time <= event_last_ns(event));
     g_assert(event_last_ns(event) <= INT64_MAX);
@@ -78,12 +80,9 @@ void fuzz_log(const char *bytes, size_t size)
     struct progress progress = {0};
     struct load load = {
         .workers = 1, .sinks = &sink, .progress = &progress, .temp_dir = g_get_tmp_dir()};
-    struct lines lines = open_lines(bytes, size, size);
-    struct synthetic_info *info = synthetic_info_create();
     events = 0;
-    g_assert(log_store(&lines, &load, config.pool, info, &(struct error){0}) == 0);
+    g_assert(log_load(fmemopen((char *)bytes, size, "r"), size, "", &load, &(struct error){0}) ==
+             0);
     g_assert(events + read_stats_total_rejected(&sink->stats) == count_records(bytes, size));
     read_stats_clear(&sink->stats);
-    synthetic_info_destroy(info);
-    close_lines(&lines);
 }

@@ -1,12 +1,13 @@
 /* Turns the records of a log into events. */
-#ifndef ROCM_LTTNG_TEXT_LOG_H
-#define ROCM_LTTNG_TEXT_LOG_H
+#ifndef ROCM_LTTNG_INPUT_LOG_EVENTS_H
+#define ROCM_LTTNG_INPUT_LOG_EVENTS_H
 
-#include "replay/input/synthetic_info.h"
-#include "replay/input/text_log/log_lines.h"
+#include <stdio.h>
 
-/* Reads all the lines into the first intake, as its task 0. */
-int log_store(struct lines *lines, const struct load *load, struct string_pool *pool,
-              struct synthetic_info *info, struct error *error);
+#include "replay/input/format.h"
+
+/* Reads the first `size_bytes` of a log into the load's first sink, and closes the file. */
+int log_load(FILE *file, uint64_t size_bytes, const char *writer, const struct load *load,
+             struct error *error);
 
 #endif

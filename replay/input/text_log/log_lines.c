@@ -15,7 +15,7 @@ enum {
 
 static const char *const hcc_types[] = {"kernel;", "barrier;", "copy;", "copyslo;"};
 
-void lines_clear(struct lines *lines)
+void log_lines_clear(struct log_lines *lines)
 {
     g_clear_pointer(&lines->bytes, g_free);
 }
@@ -32,7 +32,7 @@ static size_t drop_nuls(char *bytes, size_t size)
     return (size_t)(to - bytes);
 }
 
-static int refill(struct lines *lines, struct error *error)
+static int refill(struct log_lines *lines, struct error *error)
 {
     size_t done = lines->is_in_record ? lines->start : lines->at;
     done -= MIN(done, MARGIN);
@@ -56,7 +56,7 @@ static int refill(struct lines *lines, struct error *error)
     return lines->progress ? progress_advance(lines->progress, size, error) : 0;
 }
 
-static inline bool follows(const struct lines *lines, const char *word)
+static inline bool follows(const struct log_lines *lines, const char *word)
 {
     size_t size = strlen(word);
     return lines->at >= size && memcmp(lines->bytes + lines->at - size, word, size) == 0;
@@ -70,7 +70,7 @@ static bool opens_with(const char *text, const char *word, bool may_be_cut)
 }
 
 /* At a colon: the length of the word before it, if that starts a record. Else 0. */
-static size_t first_word(const struct lines *lines)
+static size_t first_word(const struct log_lines *lines)
 {
     const char *rest = lines->bytes + lines->at + 1;
     if (follows(lines, "HSA") || follows(lines, "HIP") || follows(lines, "RTX"))
@@ -86,17 +86,17 @@ static size_t first_word(const struct lines *lines)
     return 0;
 }
 
-static int end_record(struct lines *lines, size_t end, bool is_ended, struct line *line)
+static int end_record(struct log_lines *lines, size_t end, bool is_ended, struct log_line *line)
 {
     size_t size = end - lines->start;
     bool fits = size <= LINE_SIZE_MAX;
-    *line = (struct line){lines->bytes + lines->start, fits ? size : 0, lines->breaks + 1,
-                          fits && is_ended};
+    *line = (struct log_line){lines->bytes + lines->start, fits ? size : 0, lines->breaks + 1,
+                              fits && is_ended};
     lines->is_in_record = false;
     return 1;
 }
 
-int lines_next(struct lines *lines, struct line *line, struct error *error)
+int log_lines_next(struct log_lines *lines, struct log_line *line, struct error *error)
 {
     for (;;) {
         if (lines->bytes)

@@ -1,6 +1,6 @@
 /* Finds the records of a log among whatever else the program printed, in fixed memory. */
-#ifndef ROCM_LTTNG_TEXT_LINES_H
-#define ROCM_LTTNG_TEXT_LINES_H
+#ifndef ROCM_LTTNG_INPUT_LOG_LINES_H
+#define ROCM_LTTNG_INPUT_LOG_LINES_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,7 +14,7 @@ enum {
 };
 
 /* From a record's first word to the end of its line, or to the next record if that comes first. */
-struct line {
+struct log_line {
     const char *text; /* Borrowed until the next call. It has no NUL, nor is it followed by one. */
     size_t size;      /* 0 if it is too long. */
     int64_t number;   /* From 1. */
@@ -22,7 +22,7 @@ struct line {
 };
 
 /* Set the first four members and zero the rest. */
-struct lines {
+struct log_lines {
     FILE *file;                /* Borrowed. */
     uint64_t bytes_left;       /* Read no more than this. */
     size_t block;              /* Read this much at a time. */
@@ -34,9 +34,9 @@ struct lines {
     bool is_in_record, is_drained;
 };
 
-void lines_clear(struct lines *lines);
+void log_lines_clear(struct log_lines *lines);
 
 /* 1 with a line, 0 at the end, -1 on failure. */
-int lines_next(struct lines *lines, struct line *line, struct error *error);
+int log_lines_next(struct log_lines *lines, struct log_line *line, struct error *error);
 
 #endif

@@ -1,5 +1,4 @@
-#include "replay/input/text_log/text_log.h"
-
+/* The input format of the text logs that rtg_tracer and HCC_PROFILE=2 write. */
 #include <string.h>
 
 #include "replay/base/hash.h"
@@ -9,20 +8,19 @@
 enum {
     HEAD_SIZE = 4096,
     /* How far into a file that was merely found in a folder its first record may be. */
-    GLANCE_SIZE = 1 << 20,
+    SEARCH_SIZE = 1 << 20,
     /* In random bytes it is one in eleven. */
     BYTES_PER_CONTROL_MIN = 32,
 };
 
-struct text {
-    const char *path;         /* Borrowed. */
-    struct string_pool *pool; /* Borrowed. */
+struct log_file {
+    const char *path; /* Borrowed. */
     uint64_t size_bytes;
     bool is_hcc;
     struct origin origin;
 };
 
-/* Such a file may well have a log's lines inside it. */
+/* A binary file, such as a trace or an archive, is no log even if it holds a log's lines. */
 static bool is_binary(const unsigned char *head, size_t size)
 {
     static const struct {
@@ -48,8 +46,8 @@ static bool is_binary(const unsigned char *head, size_t size)
     return controls * BYTES_PER_CONTROL_MIN > size - nuls;
 }
 
-/* A whole record, up to its line's end, which a text in JSON never has. Only its numbers last. */
-static bool find_first(const struct probe *probe, struct entry *entry)
+/* Finds a record that ends its line, as none quoted in JSON does. Its spans are then invalid. */
+static bool find_first(const struct probe *probe, struct log_record *entry)
 {
     FILE *file = probe->db ? NULL : fopen(probe->path, "rbe");
     if (!file)
@@ -58,15 +56,15 @@ static bool find_first(const struct probe *probe, struct entry *entry)
     size_t size = fread(head, 1, sizeof head, file);
     bool is_found = false;
     if (!is_binary(head, size) && fseek(file, 0, SEEK_SET) == 0) {
-        struct lines lines = {.file = file,
-                              .bytes_left = probe->is_named ? UINT64_MAX : GLANCE_SIZE,
-                              .block = LINES_BLOCK};
-        struct line line;
+        struct log_lines lines = {.file = file,
+                                  .bytes_left = probe->is_named ? UINT64_MAX : SEARCH_SIZE,
+                                  .block = LINES_BLOCK};
+        struct log_line line;
         struct error ignored = {0};
-        while (!is_found && lines_next(&lines, &line, &ignored) > 0)
+        while (!is_found && log_lines_next(&lines, &line, &ignored) > 0)
             is_found = (line.is_ended || (lines.at == lines.filled && feof(file))) &&
-                       entry_parse(entry, &line);
-        lines_clear(&lines);
+                       log_record_parse(entry, &line);
+        log_lines_clear(&lines);
     }
     fclose(file);
     return is_found;
@@ -74,20 +72,21 @@ static bool find_first(const struct probe *probe, struct entry *entry)
 
 static bool recognises(const struct probe *probe)
 {
-    struct entry first;
+    struct log_record first;
     return find_first(probe, &first);
 }
 
-static void *open_file(const struct probe *probe, struct string_pool *pool, struct error *error)
+static void *open_file(const struct probe *probe, struct string_pool *pool G_GNUC_UNUSED,
+                       struct error *error)
 {
-    struct entry first;
+    struct log_record first;
     if (!find_first(probe, &first)) {
         error_add(error, "it changed while it was being read");
         return NULL;
     }
-    struct text *text = g_new(struct text, 1);
-    *text = (struct text){probe->path, pool, (uint64_t)probe->status.st_size, first.is_hcc,
-                          .origin = {.hostname = "", .machine_id = "", .kernel_release = ""}};
+    struct log_file *text = g_new(struct log_file, 1);
+    *text = (struct log_file){probe->path, (uint64_t)probe->status.st_size, first.is_hcc,
+                              .origin = {.hostname = "", .machine_id = "", .kernel_release = ""}};
     text->origin.has_two_clocks = !first.is_hcc;
     text->origin.sketch = hash_number(hash_number((uint64_t)first.pid, first.start), first.end);
     return text;
@@ -95,28 +94,16 @@ static void *open_file(const struct probe *probe, struct string_pool *pool, stru
 
 static const struct origin *origin_of(const void *file, unsigned index)
 {
-    return index == 0 ? &((const struct text *)file)->origin : NULL;
+    return index == 0 ? &((const struct log_file *)file)->origin : NULL;
 }
 
 static int load_run(void *file, const struct load *load, struct error *error)
 {
-    const struct text *text = file;
-    struct lines lines = {.file = fopen(text->path, "rbe"),
-                          .bytes_left = text->size_bytes,
-                          .block = LINES_BLOCK,
-                          .progress = load->progress};
-    if (!lines.file)
+    const struct log_file *text = file;
+    FILE *stream = fopen(text->path, "rbe");
+    if (!stream)
         return fail_errno(error, "cannot open it");
-    progress_begin(load->progress, "reading", text->size_bytes);
-    struct synthetic_info *infos[WORKERS_MAX] = {synthetic_info_create()};
-    int status = log_store(&lines, load, text->pool, infos[0], error);
-    if (status == 0)
-        status =
-            synthetic_info_store(infos, load, 1, text->is_hcc ? "HCC" : "rtg_tracer", "", error);
-    synthetic_info_destroy(infos[0]);
-    lines_clear(&lines);
-    fclose(lines.file);
-    return status;
+    return log_load(stream, text->size_bytes, text->is_hcc ? "HCC" : "rtg_tracer", load, error);
 }
 
 const struct format text_format = {recognises, open_file, g_free, origin_of, load_run, NULL};
