@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "replay/base/suggest.h"
+#include "replay/clock/wall_time.h"
 
 static const char *value_of(const char *given)
 {
@@ -63,4 +64,27 @@ int parse_shift(const char *text, int64_t *shift_ns, struct error *error)
         return 0;
     *error = (struct error){0};
     return fail(error, "it needs a whole number of nanoseconds, or a duration, not \"%s\"", text);
+}
+
+static const struct per_node option_types[CLOCK_OPTION_COUNT] = {
+    {"start-time", wall_time_parse, NULL},
+    {"shift", parse_shift, NULL},
+    {"offset", duration_parse_signed, NULL}};
+
+int clock_options_check(const struct clock_options *options, const GPtrArray *nodes,
+                        struct error *error)
+{
+    for (enum clock_option i = 0; i < CLOCK_OPTION_COUNT; i++) {
+        struct per_node values = {option_types[i].option, option_types[i].parse, options->given[i]};
+        if (values.given && per_node_check(&values, nodes, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool clock_option_get(const struct clock_options *options, enum clock_option option,
+                      const struct node *node, int64_t *value_ns)
+{
+    struct per_node values = {NULL, option_types[option].parse, options->given[option]};
+    return values.given && per_node_get(&values, node, value_ns);
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "replay/input/prescan.h"
+
 static int refer(struct clock_plan *plan, bool allows_mismatch, const struct references *references,
                  const struct node *node, struct error *error)
 {
@@ -29,16 +31,18 @@ int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const ch
     return status;
 }
 
-int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
+void clock_plan_configure_reader(const struct clock_plan *plan, struct reader *reader)
+{
+    /* The reader moves the rows that are on LTTng's clock already, and the shift moves them back.
+     */
+    if (plan->shift.basis != SHIFT_given && reader_node(reader)->origin.has_two_clocks)
+        reader_set_boottime_lead(reader, -plan->shift.ns);
+}
+
+int clock_plan_check_shift(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error)
 {
     const struct shift *shift = &plan->shift;
-    /* Rows that are on LTTng's clock already must not move. Only the loaded run shows the shift. */
-    if (shift->ns && shift->basis != SHIFT_given && reader_node(reader)->origin.has_two_clocks) {
-        reader_set_boottime_lead(reader, -shift->ns);
-        if (reader_load(reader, error) < 0)
-            return -1;
-    }
     struct window extent = reader_extent(reader);
     int64_t last_ns;
     if (__builtin_add_overflow((int64_t)extent.last_ns, shift->ns, &last_ns) ||
@@ -59,6 +63,92 @@ static int check_overlap(const struct reference *reference, struct window run, s
                 "to %.6f s",
                 (double)run.first_ns / 1e9, (double)run.last_ns / 1e9, reference->path,
                 (double)reference->first_ns / 1e9, (double)reference->last_ns / 1e9);
+}
+
+/* A node with no host name still needs a clock identity of its own. */
+static struct origin named_origin(const struct node *node)
+{
+    struct origin origin = node->origin;
+    origin.hostname = *origin.hostname ? origin.hostname : node->name;
+    return origin;
+}
+
+static int decide_shift(struct clock_plan *plan, const struct clock_options *options,
+                        const struct node *node, uint64_t last_ns, struct error *error)
+{
+    const struct run *first = node->runs->pdata[0];
+    struct origin origin = named_origin(node);
+    if (clock_option_get(options, CLOCK_OPTION_shift, node, &plan->shift.ns))
+        plan->shift.basis = SHIFT_given;
+    else if (plan->reference.path)
+        return shift_infer(&plan->shift, &plan->reference, first->path, &origin, last_ns, error);
+    return 0;
+}
+
+int clock_plan_prepare(struct clock_plan *plan, const struct clock_options *options,
+                       struct reader *reader, const struct read_settings *settings,
+                       struct error *error)
+{
+    const struct node *node = reader_node(reader);
+    if (!node->origin.has_two_clocks || !plan->reference.path)
+        return 0;
+    /* A run that cannot be read is left for the load to report. */
+    struct window extent = {.last_ns = node->origin.exit_ns};
+    if (!extent.last_ns)
+        prescan_extent(node->runs, settings, 0, &extent, &(struct error){0});
+    if (decide_shift(plan, options, node, extent.last_ns, error) < 0)
+        return -1;
+    clock_plan_configure_reader(plan, reader);
+    return 0;
+}
+
+int clock_plan_finish(struct clock_plan *plan, const struct clock_options *options,
+                      const struct reader *reader, struct error *error)
+{
+    const struct node *node = reader_node(reader);
+    struct origin origin = named_origin(node);
+    if ((plan->shift.basis == SHIFT_none &&
+         decide_shift(plan, options, node, reader_extent(reader).last_ns, error) < 0) ||
+        clock_plan_check_shift(plan, reader, error) < 0)
+        return -1;
+
+    /* The whole run counts, so that no filter changes a date. */
+    struct window run = clock_plan_shifted(plan, reader_extent(reader));
+    if (plan->reference.path) {
+        plan->anchor = anchor_of_reference(&plan->reference, &origin);
+        return options->allows_mismatch ? 0 : check_overlap(&plan->reference, run, error);
+    }
+    int64_t start_unix_ns;
+    if (!clock_option_get(options, CLOCK_OPTION_start_time, node, &start_unix_ns))
+        plan->anchor = anchor_infer(&origin, run.first_ns, run.last_ns);
+    else if (anchor_at(&plan->anchor, start_unix_ns, &origin, run.first_ns, run.last_ns, error) < 0)
+        return -1;
+    int64_t offset_ns = 0;
+    clock_option_get(options, CLOCK_OPTION_offset, node, &offset_ns);
+    return anchor_move(&plan->anchor, offset_ns, &origin, error);
+}
+
+int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
+                           struct error *error)
+{
+    int64_t last_ns = (int64_t)clock_plan_shifted(plan, reader_span(reader)).last_ns;
+    if (!__builtin_add_overflow(last_ns, plan->anchor.offset_ns, &last_ns) && last_ns < INT64_MAX)
+        return 0;
+    error_hint(error, "if a row's time is damaged, rocm-lttng info shows whose; filter it out");
+    return fail(error, "the run would end after the year 2262, which Babeltrace cannot read");
+}
+
+/* The former interface, until its last callers have moved. */
+int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
+                           struct error *error)
+{
+    if (plan->shift.ns && plan->shift.basis != SHIFT_given &&
+        reader_node(reader)->origin.has_two_clocks) {
+        clock_plan_configure_reader(plan, reader);
+        if (reader_load(reader, error) < 0)
+            return -1;
+    }
+    return clock_plan_check_shift(plan, reader, error);
 }
 
 int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
@@ -91,14 +181,4 @@ int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, st
                        error) < 0)
         return -1;
     return anchor_move(&plan->anchor, wish->offset_ns, &origin, error);
-}
-
-int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
-                           struct error *error)
-{
-    int64_t last_ns = (int64_t)clock_plan_shifted(plan, reader_span(reader)).last_ns;
-    if (!__builtin_add_overflow(last_ns, plan->anchor.offset_ns, &last_ns) && last_ns < INT64_MAX)
-        return 0;
-    error_hint(error, "if a row's time is damaged, rocm-lttng info shows whose; filter it out");
-    return fail(error, "the run would end after the year 2262, which Babeltrace cannot read");
 }

@@ -1,18 +1,19 @@
-/* How one node's events get their place in time: the shift of their raw values, and their date. */
+/*
+ * Decides how one node's timestamps become a trace's: the shift that is added to the raw values,
+ * and the anchor that gives them a date. The steps are:
+ *
+ *     clock_plans_refer()    only with reference traces
+ *     clock_plan_prepare()   before the node is loaded
+ *     clock_plan_finish()    after it is loaded
+ */
 #ifndef ROCM_LTTNG_CLOCK_PLAN_H
 #define ROCM_LTTNG_CLOCK_PLAN_H
 
 #include "replay/clock/anchor.h"
+#include "replay/clock/per_node.h"
 #include "replay/clock/shift.h"
 #include "replay/ctf/reference.h"
 #include "replay/input/reader.h"
-
-/* What the user has asked for. Starts zeroed. */
-struct clock_wish {
-    bool allows_mismatch, has_shift, has_start_time;
-    int64_t shift_ns, start_unix_ns;
-    int64_t offset_ns; /* Added to the date. */
-};
 
 /* Starts zeroed, and then has no reference. */
 struct clock_plan {
@@ -21,20 +22,29 @@ struct clock_plan {
     struct shift shift;
 };
 
-/* Gives each node's plan its own among the traces at `paths`, which may be none. Needs no load. */
+/* Chooses each node's reference among the traces at `paths`, which may be an empty list. */
 int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const char *const *paths,
                       bool allows_mismatch, struct error *error);
 
-/* Decides the shift and the anchor for a loaded reader, which it may load again. */
-int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
-                      struct error *error);
+/*
+ * Some inputs have rows on two clocks, and a shift that we infer must move only one clock's rows.
+ * For such a node this decides the shift, and tells the reader. For others it does nothing.
+ */
+int clock_plan_prepare(struct clock_plan *plan, const struct clock_options *options,
+                       struct reader *reader, const struct read_settings *settings,
+                       struct error *error);
+
+/* Decides the shift, unless the plan has one already, and the anchor. */
+int clock_plan_finish(struct clock_plan *plan, const struct clock_options *options,
+                      const struct reader *reader, struct error *error);
 
 /* After that: fails if a trace could not hold the date of the reader's last event. */
 int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error);
 
-/* Only readies a loaded reader for the plan's shift, which is set. It may load it again. */
-int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
+/* For a caller that sets the shift itself: call the first before the load, and the second after. */
+void clock_plan_configure_reader(const struct clock_plan *plan, struct reader *reader);
+int clock_plan_check_shift(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error);
 
 static inline struct window clock_plan_shifted(const struct clock_plan *plan, struct window window)
@@ -42,5 +52,16 @@ static inline struct window clock_plan_shifted(const struct clock_plan *plan, st
     uint64_t shift_ns = (uint64_t)plan->shift.ns;
     return (struct window){window.first_ns + shift_ns, window.last_ns + shift_ns};
 }
+
+/* The former interface, until its last callers have moved. */
+struct clock_wish {
+    bool allows_mismatch, has_shift, has_start_time;
+    int64_t shift_ns, start_unix_ns;
+    int64_t offset_ns;
+};
+int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
+                      struct error *error);
+int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
+                           struct error *error);
 
 #endif
