@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "replay/base/print.h"
+#include "replay/cli/input_options.h"
 #include "replay/cli/option_hints.h"
 #include "replay/render/table.h"
 
@@ -27,6 +28,7 @@ struct option_table {
     const struct command *command;
     struct option_spec specs[OPTIONS_MAX + 1]; /* A zeroed one ends them. */
     unsigned common[COMMON_COUNT];             /* The index of each, or that of an unused one. */
+    const struct option_group *shared;
     unsigned first_shared;
 };
 
@@ -42,9 +44,10 @@ static void list_options(struct option_table *table, const struct command *comma
         [QUIET] = {"quiet", 'q', NULL, "Print only results, warnings and errors."},
         [HELP] = {"help", 'h', NULL, "Show this help."},
     };
-    unsigned shared_count = command->shared ? command->shared->count : 0;
+    const struct option_group *shared = command->run_on_inputs ? &input_options : command->shared;
+    unsigned shared_count = shared ? shared->count : 0;
     g_assert(command->option_count + COMMON_COUNT + shared_count < OPTIONS_MAX);
-    *table = (struct option_table){.command = command};
+    *table = (struct option_table){command, .shared = shared};
     unsigned count = 0;
     for (; count < command->option_count; count++)
         table->specs[count] = command->options[count];
@@ -55,7 +58,7 @@ static void list_options(struct option_table *table, const struct command *comma
     }
     table->first_shared = count;
     for (unsigned i = 0; i < shared_count; i++)
-        table->specs[count++] = command->shared->options[i];
+        table->specs[count++] = shared->options[i];
 }
 
 static char *synopsis(const struct command *command)
@@ -76,7 +79,7 @@ static void print_help(const struct option_table *table)
     printf("Usage: %s\n\n%s\n\nOptions:\n", usage, command->description);
     for (const struct option_spec *option = table->specs; option->name; option++) {
         if (option == table->specs + table->first_shared)
-            printf("\n%s:\n", command->shared->title);
+            printf("\n%s:\n", table->shared->title);
         int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         column += printf("--%s %s", option->name, option->value ? option->value : "");
         if (column >= HELP_COLUMN)
@@ -221,6 +224,16 @@ static int open_result(const struct option_table *table, struct arguments *argum
                               error);
 }
 
+static enum exit_status run_on_inputs(const struct command *command,
+                                      const struct arguments *arguments, struct error *error)
+{
+    SCOPED_DRIVER(driver);
+    if (input_options_parse(&driver, arguments, error) < 0)
+        return EXIT_USAGE;
+    enum exit_status status = command->run_on_inputs(arguments, &driver, error);
+    return status == EXIT_COMPLETE ? input_exit_status(&driver) : status;
+}
+
 static enum exit_status parse_and_run(const struct option_table *table, int argc, char **argv,
                                       struct arguments *arguments, struct error *error)
 {
@@ -240,7 +253,8 @@ static enum exit_status parse_and_run(const struct option_table *table, int argc
         print_be_quiet();
     if (open_result(table, arguments, error) < 0)
         return EXIT_USAGE;
-    enum exit_status status = command->run(arguments, error);
+    enum exit_status status =
+        command->run ? command->run(arguments, error) : run_on_inputs(command, arguments, error);
     if (status == EXIT_FAILED)
         result_failure(arguments->result, error);
     return status;

@@ -74,6 +74,8 @@ static inline const char *const *arguments_shared(const struct arguments *argume
     return arguments_all(arguments, arguments->first_shared + option);
 }
 
+struct driver;
+
 struct command {
     const char *name;
     const char *summary;
@@ -88,6 +90,12 @@ struct command {
     const char *epilogue;
     /* On EXIT_FAILED and EXIT_USAGE, `error` is printed. On EXIT_FAILED, JSON gets it too. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);
+    /*
+     * In place of `run`, this gives the command the input options and a driver that has them, not
+     * yet opened. EXIT_COMPLETE becomes EXIT_PARTIAL if the driver could not read everything.
+     */
+    enum exit_status (*run_on_inputs)(const struct arguments *arguments, struct driver *driver,
+                                      struct error *error);
 };
 
 /* `argv[0]` is the command's name. Every command also gets --quiet and --help. */

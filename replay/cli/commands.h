@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_CLI_COMMANDS_H
 #define ROCM_LTTNG_CLI_COMMANDS_H
 
+#include "replay/cli/input_options.h"
 #include "replay/cli/path_hints.h"
 #include "replay/render/read_report.h"
 #include "replay/render/table.h"

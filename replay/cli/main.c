@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "replay/base/print.h"
+#include "replay/base/progress_display.h"
 #include "replay/base/suggest.h"
 #include "replay/cli/commands.h"
-#include "replay/cli/progress_display.h"
 
 static const struct command *const commands[] = {
     &replay_command, &record_command,   &idle_command,   &summary_command,

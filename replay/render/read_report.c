@@ -7,29 +7,29 @@ static unsigned length_of(const GArray *array)
     return array ? array->len : 0;
 }
 
-static void warn_of_inputs(const struct reading *reading)
+static void warn_of_inputs(const struct driver *driver)
 {
-    diagnostics_list_warnings(reading->inputs, &reading->stats, &reading->filter, print_warning);
+    diagnostics_list_warnings(driver->inputs, &driver->stats, &driver->filter, print_warning);
 }
 
-void read_report_warn(const struct reading *reading)
+void read_report_warn(const struct driver *driver)
 {
-    warn_of_inputs(reading);
-    diagnostics_list_rejections(&reading->stats, "rows rejected: ", print_warning);
+    warn_of_inputs(driver);
+    diagnostics_list_rejections(&driver->stats, "rows rejected: ", print_warning);
 }
 
-void read_report_print(const struct reading *reading)
+void read_report_print(const struct driver *driver)
 {
-    const struct read_stats *stats = &reading->stats;
-    const struct inputs *inputs = reading->inputs;
-    warn_of_inputs(reading);
+    const struct read_stats *stats = &driver->stats;
+    const struct inputs *inputs = driver->inputs;
+    warn_of_inputs(driver);
     if (inputs->runs->len > 1 || inputs->other_files)
         print_line("Runs: %s. Files: %s. Nodes: %s. Other files passed over: %s.",
                    label_count(inputs->runs->len).text, label_count(inputs->files).text,
                    label_count(inputs->nodes->len).text, label_count(inputs->other_files).text);
     if (stats->faults)
         print_line("Faults in files: %s", label_count(stats->faults->len).text);
-    if (reading->filter.drops_rows || stats->filtered)
+    if (driver->filter.drops_rows || stats->filtered)
         print_line("Rows filtered out: %s", label_count(stats->filtered).text);
     print_line("Rows rejected: %s", label_count(read_stats_total_rejected(stats)).text);
     diagnostics_list_rejections(stats, "  ", print_line);
@@ -45,10 +45,10 @@ void read_report_print(const struct reading *reading)
     }
 }
 
-static void document_inputs(json_object *document, const struct reading *reading)
+static void document_inputs(json_object *document, const struct driver *driver)
 {
-    const struct inputs *inputs = reading->inputs;
-    document_text(document, "input", reading->paths[0]);
+    const struct inputs *inputs = driver->inputs;
+    document_text(document, "input", driver->paths[0]);
     json_object *list = document_array(document, "inputs");
     for (unsigned i = 0; i < inputs->runs->len; i++) {
         const struct run *run = inputs->runs->pdata[i];
@@ -94,25 +94,25 @@ static void document_losses(json_object *document, const struct read_stats *stat
     }
 }
 
-json_object *read_report_document(const struct reading *reading)
+json_object *read_report_document(const struct driver *driver)
 {
-    warn_of_inputs(reading);
+    warn_of_inputs(driver);
     json_object *document = json_object_new_object();
     document_text(document, "status",
-                  read_stats_is_partial(&reading->stats) ? "partial" : "complete");
-    document_inputs(document, reading);
-    document_losses(document, &reading->stats);
+                  read_stats_is_partial(&driver->stats) ? "partial" : "complete");
+    document_inputs(document, driver);
+    document_losses(document, &driver->stats);
     return document;
 }
 
-static void write_inputs(struct result *result, const struct reading *reading)
+static void write_inputs(struct result *result, const struct driver *driver)
 {
     static const struct result_column run_columns[] = {
         {"run", NULL, COLUMN_ID}, {"input", NULL, COLUMN_TEXT}, {"hostname", NULL, COLUMN_TEXT}};
     static const struct result_column duplicate_columns[] = {{"input", NULL, COLUMN_TEXT},
                                                              {"original", NULL, COLUMN_TEXT}};
-    const struct inputs *inputs = reading->inputs;
-    RESULT_FIELD(result, "input", reading->paths[0]);
+    const struct inputs *inputs = driver->inputs;
+    RESULT_FIELD(result, "input", driver->paths[0]);
     RESULT_SECTION(result, "inputs", run_columns);
     for (unsigned i = 0; i < inputs->runs->len; i++) {
         const struct run *run = inputs->runs->pdata[i];
@@ -161,21 +161,21 @@ static void write_losses(struct result *result, const struct read_stats *stats)
     result_end(result);
 }
 
-void read_report_begin(struct result *result, const struct reading *reading, const char *status)
+void read_report_begin(struct result *result, const struct driver *driver, const char *status)
 {
     if (result_format(result) != OUTPUT_JSON)
         return;
-    warn_of_inputs(reading);
-    bool is_partial = read_stats_is_partial(&reading->stats);
+    warn_of_inputs(driver);
+    bool is_partial = read_stats_is_partial(&driver->stats);
     result_status(result, status ? status : is_partial ? "partial" : "complete");
-    write_inputs(result, reading);
-    write_losses(result, &reading->stats);
+    write_inputs(result, driver);
+    write_losses(result, &driver->stats);
 }
 
-void read_report_end(struct result *result, const struct reading *reading, bool is_full)
+void read_report_end(struct result *result, const struct driver *driver, bool is_full)
 {
     if (is_full && result_is_text(result) && !result_is_muted(result))
-        read_report_print(reading);
+        read_report_print(driver);
     else if (result_format(result) != OUTPUT_JSON)
-        read_report_warn(reading);
+        read_report_warn(driver);
 }

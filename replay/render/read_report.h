@@ -9,21 +9,21 @@
  * Opens a JSON document with `status`, the inputs, and the rows that were left out. A `status` of
  * NULL stands for "complete" or "partial". In the other formats it does nothing.
  */
-void read_report_begin(struct result *result, const struct reading *reading, const char *status);
+void read_report_begin(struct result *result, const struct driver *driver, const char *status);
 
 /*
  * Follows the result. With `is_full`, text gets the whole report on standard output. Otherwise text
  * and CSV get only the warnings and the rejected rows, on standard error.
  */
-void read_report_end(struct result *result, const struct reading *reading, bool is_full);
+void read_report_end(struct result *result, const struct driver *driver, bool is_full);
 
 /* For a report on work done: all of it, on standard output, and the warnings. */
-void read_report_print(const struct reading *reading);
+void read_report_print(const struct driver *driver);
 
 /* For a command whose output is a result: only the warnings and losses, on standard error. */
-void read_report_warn(const struct reading *reading);
+void read_report_warn(const struct driver *driver);
 
 /* A new document with `status`, the inputs and the account. Warnings go to standard error too. */
-json_object *read_report_document(const struct reading *reading);
+json_object *read_report_document(const struct driver *driver);
 
 #endif

@@ -154,6 +154,11 @@ bool result_is_text(const struct result *result)
     return result->format == OUTPUT_TEXT;
 }
 
+bool result_has_write_error(const struct result *result)
+{
+    return ferror_unlocked(result->stream);
+}
+
 void result_keep_names_whole(struct result *result)
 {
     result->keeps_names_whole = true;

@@ -18,7 +18,7 @@ enum view_source {
     FROM_STREAM,
     FROM_SYMBOL,
     FROM_COUNTER,
-    /* Worked out. */
+    /* A computed value. */
     FROM_END,
     FROM_DURATION,
     FROM_CHANNEL,
@@ -37,10 +37,10 @@ struct view_column {
 
 struct view {
     const char *name, *about;
-    /* Either a table, whose columns end at one with no name, */
+    /* A table has a row for each event that it takes. A column with no name ends its columns. */
     bool (*takes)(enum event_type type);
     const struct view_column *columns;
-    /* or a SELECT. */
+    /* Any other view is a SELECT over the tables. */
     const char *sql;
 };
 

@@ -1,6 +1,6 @@
 /* Which tables and columns a statement uses, found before any input is read. */
-#ifndef ROCM_LTTNG_ANALYSIS_QUERY_NEEDS_H
-#define ROCM_LTTNG_ANALYSIS_QUERY_NEEDS_H
+#ifndef ROCM_LTTNG_ANALYSIS_QUERY_QUERY_NEEDS_H
+#define ROCM_LTTNG_ANALYSIS_QUERY_QUERY_NEEDS_H
 
 #include "replay/analysis/query/views.h"
 #include "replay/base/error.h"
@@ -12,7 +12,7 @@ struct query_needs {
     } views[VIEW_COUNT];
 };
 
-/* Fails if the statement is wrong. Call it while nothing else uses SQLite. */
+/* Fails if the statement is wrong. */
 int query_needs_find(struct query_needs *needs, const char *sql, struct error *error);
 
 /* The channels whose events give rows, a bit for each. */

@@ -1,4 +1,4 @@
-#include "replay/cli/progress_display.h"
+#include "replay/base/progress_display.h"
 
 #include <glib.h>
 #include <signal.h>
@@ -27,7 +27,7 @@ static void catch_signal(int number)
 {
     caught = number;
     progress_cancel(&progress);
-    /* A library may wait for a stopped daemon for ever. If we die, the keeper cleans up. */
+    /* A library may wait for a stopped daemon for ever. If we die, a supervisor cleans up. */
     signal(SIGALRM, give_up);
     alarm(GRACE_S);
 }

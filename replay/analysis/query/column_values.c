@@ -1,4 +1,4 @@
-#include "replay/analysis/query/values.h"
+#include "replay/analysis/query/column_values.h"
 
 #include <json.h>
 #include <string.h>
@@ -17,8 +17,8 @@ static const struct event *find_agent(const struct info_index *infos, const stru
     return info_index_find(infos, EVENT_rocm_info_agent, event, info_index_agent_id(type, number));
 }
 
-static const struct event *holder_of(enum view_source source, const struct event *event,
-                                     const struct info_index *infos)
+static const struct event *source_event(enum view_source source, const struct event *event,
+                                        const struct info_index *infos)
 {
     switch (source) {
     case FROM_RUN:
@@ -53,11 +53,11 @@ static int bind_text(sqlite3_stmt *statement, int parameter, const char *text)
 }
 
 static int bind_field(sqlite3_stmt *statement, int parameter, const struct field *field,
-                      const struct event *holder)
+                      const struct event *source)
 {
-    if (!holder)
+    if (!source)
         return sqlite3_bind_null(statement, parameter);
-    union field_value value = field_read(field, holder);
+    union field_value value = field_read(field, source);
     if (field->type == FIELD_text)
         return bind_text(statement, parameter, value.text);
     if (field->type == FIELD_real)
@@ -70,11 +70,11 @@ static int bind_field(sqlite3_stmt *statement, int parameter, const struct field
     return sqlite3_bind_int64(statement, parameter, (int64_t)value.number);
 }
 
-/* An event's name is cut, and its symbol's is not. */
+/* A long name is cut in the kernel's event, but whole in its symbol. */
 static const char *kernel_name_of(const struct event *event, const struct info_index *infos)
 {
     const struct event *symbol =
-        g_str_has_suffix(event->name, "]") ? holder_of(FROM_SYMBOL, event, infos) : NULL;
+        g_str_has_suffix(event->name, "]") ? source_event(FROM_SYMBOL, event, infos) : NULL;
     return symbol && strlen(symbol->name) > EVENT_NAME_MAX ? symbol->name : event->name;
 }
 
@@ -103,8 +103,8 @@ static const char *path_of(const struct node *node, uint32_t number)
     return EVENT_NO_TEXT;
 }
 
-int value_bind(sqlite3_stmt *statement, int parameter, const struct view_column *column,
-               const struct event *event, const struct value_setting *setting)
+int column_bind(sqlite3_stmt *statement, int parameter, const struct view_column *column,
+                const struct event *event, const struct row_context *context)
 {
     switch (column->source) {
     case FROM_END:
@@ -117,17 +117,17 @@ int value_bind(sqlite3_stmt *statement, int parameter, const struct view_column 
     case FROM_AGENT_TYPE:
         return bind_text(statement, parameter, agent_type_of(event));
     case FROM_KERNEL_NAME:
-        return bind_text(statement, parameter, kernel_name_of(event, setting->infos));
+        return bind_text(statement, parameter, kernel_name_of(event, context->infos));
     case FROM_EXTDATA:
         return bind_extdata(statement, parameter, event);
     case FROM_NODE_NUMBER:
-        return sqlite3_bind_int64(statement, parameter, setting->node_number);
+        return sqlite3_bind_int64(statement, parameter, context->node_number);
     case FROM_NODE_NAME:
-        return bind_text(statement, parameter, setting->node->name);
+        return bind_text(statement, parameter, context->node->name);
     case FROM_PATH:
-        return bind_text(statement, parameter, path_of(setting->node, event->run));
+        return bind_text(statement, parameter, path_of(context->node, event->run));
     default:
         return bind_field(statement, parameter, &column->field,
-                          holder_of(column->source, event, setting->infos));
+                          source_event(column->source, event, context->infos));
     }
 }

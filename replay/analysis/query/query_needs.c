@@ -1,12 +1,14 @@
 /*
- * The statement is compiled against virtual tables, which the planner tells what it will read.
- * An authorizer would miss the columns of USING, and count all those of a view.
+ * The statement is compiled against empty virtual tables, because SQLite's planner tells a virtual
+ * table which of its columns it will read. An authorizer would miss the columns of USING, and would
+ * count every column of a view.
  */
-#include "replay/analysis/query/needs.h"
+#include "replay/analysis/query/query_needs.h"
 
 #include "replay/analysis/query/statement.h"
+#include "replay/sqlite/vfs.h"
 
-struct listener {
+struct planning_table {
     sqlite3_vtab base;
     struct view_need *need;
 };
@@ -22,8 +24,8 @@ static int connect_table(sqlite3 *db, void *context, int count G_GNUC_UNUSED,
     g_autofree char *sql = view_declaration(&query_views[index], words[0], VIEW_ALL_COLUMNS);
     int code = sqlite3_declare_vtab(db, sql);
     if (code == SQLITE_OK)
-        *table =
-            g_memdup2(&(struct listener){.need = &needs->views[index]}, sizeof(struct listener));
+        *table = g_memdup2(&(struct planning_table){.need = &needs->views[index]},
+                           sizeof(struct planning_table));
     return code;
 }
 
@@ -35,7 +37,7 @@ static int disconnect_table(sqlite3_vtab *table)
 
 static int note_use(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
-    struct view_need *need = ((struct listener *)table)->need;
+    struct view_need *need = ((struct planning_table *)table)->need;
     need->has_rows = true;
     need->columns |= plan->colUsed;
     return SQLITE_OK;
@@ -81,6 +83,8 @@ static void allow_for_inspection(struct query_needs *needs, const char *sql)
 int query_needs_find(struct query_needs *needs, const char *sql, struct error *error)
 {
     *needs = (struct query_needs){0};
+    /* The reader's VFS configures SQLite, which is possible only before its first use. */
+    vfs_name();
     sqlite3 *db = NULL;
     sqlite3_stmt *statement = NULL;
     if (sqlite3_open(":memory:", &db) != SQLITE_OK || set_up(db, needs) != SQLITE_OK)
@@ -91,8 +95,6 @@ int query_needs_find(struct query_needs *needs, const char *sql, struct error *e
     allow_for_inspection(needs, sql);
     sqlite3_finalize(statement);
     sqlite3_close(db);
-    /* The reader configures SQLite, which is refused once it has started. */
-    sqlite3_shutdown();
     return status;
 }
 
