@@ -1,4 +1,4 @@
-/* What GLib lacks for files. */
+/* Operations on files and folders that GLib lacks. */
 #ifndef ROCM_LTTNG_BASE_FILES_H
 #define ROCM_LTTNG_BASE_FILES_H
 

@@ -1,4 +1,4 @@
-/* A quick 64-bit hash for comparing contents. No value of it is ever stored. */
+/* A quick 64-bit hash for comparing contents. Its values are never written to a lasting file. */
 #ifndef ROCM_LTTNG_BASE_HASH_H
 #define ROCM_LTTNG_BASE_HASH_H
 

@@ -12,9 +12,9 @@ void *id_map_add(struct id_map *map, int64_t id, size_t size)
     *key = id;
     g_hash_table_replace(map->all, key, object);
 
-    size_t slot = (uint64_t)id % ID_MAP_FRONT;
-    map->front[slot].id = id;
-    map->front[slot].object = object;
+    size_t slot = (uint64_t)id % ID_MAP_CACHE;
+    map->cache[slot].id = id;
+    map->cache[slot].object = object;
     return object;
 }
 

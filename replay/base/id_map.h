@@ -1,4 +1,4 @@
-/* Row id to object. A direct-mapped front answers most look-ups without a call into GLib. */
+/* A map from row ids to objects. A direct-mapped cache answers most look-ups without GLib. */
 #ifndef ROCM_LTTNG_BASE_ID_MAP_H
 #define ROCM_LTTNG_BASE_ID_MAP_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    ID_MAP_FRONT = 256
+    ID_MAP_CACHE = 256
 };
 
 /* Starts zeroed. Look-ups may overlap with each other, but not with id_map_add(). */
@@ -14,7 +14,7 @@ struct id_map {
     struct {
         int64_t id;
         void *object;
-    } front[ID_MAP_FRONT];
+    } cache[ID_MAP_CACHE];
     GHashTable *all; /* Owned, with the objects. */
 };
 
@@ -25,9 +25,9 @@ void id_map_clear(struct id_map *map);
 
 static inline void *id_map_find(const struct id_map *map, int64_t id)
 {
-    size_t slot = (uint64_t)id % ID_MAP_FRONT;
-    if (map->front[slot].id == id || !map->front[slot].object)
-        return map->front[slot].object;
+    size_t slot = (uint64_t)id % ID_MAP_CACHE;
+    if (map->cache[slot].id == id || !map->cache[slot].object)
+        return map->cache[slot].object;
     return g_hash_table_lookup(map->all, &id);
 }
 

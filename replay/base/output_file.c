@@ -10,7 +10,7 @@
 
 struct output_file {
     char *path;   /* Owned: as the user gave it. */
-    char *target; /* Owned: the name to take, past any link. NULL if we write directly. */
+    char *target; /* Owned: the final name, with links resolved. NULL if we write directly. */
     FILE *stream;
     bool force;
     bool exists;
@@ -50,28 +50,28 @@ static int refuse_existing(const struct output_file *file, struct error *error)
     return fail(error, "%s exists already", file->path);
 }
 
-static char *passing_name(const struct output_file *file)
+static char *temporary_name(const struct output_file *file)
 {
     g_autofree char *folder = g_path_get_dirname(file->target);
     return g_strdup_printf("%s/.rocm-lttng-%08x%08x", folder, g_random_int(), g_random_int());
 }
 
-static int open_nameless(const struct output_file *file)
+static int open_unnamed(const struct output_file *file)
 {
     g_autofree char *folder = g_path_get_dirname(file->target);
     int number = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     if (number >= 0)
         return number;
     /* Network file systems have no O_TMPFILE. */
-    g_autofree char *name = passing_name(file);
+    g_autofree char *name = temporary_name(file);
     number = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     if (number >= 0)
         unlink(name);
     return number;
 }
 
-/* `absence` is why it does not exist. */
-static int open_stream(struct output_file *file, int absence, struct error *error)
+/* If the file does not exist, `stat_errno` says why. */
+static int open_stream(struct output_file *file, int stat_errno, struct error *error)
 {
     int number;
     if (file->exists && !S_ISREG(file->old.st_mode)) {
@@ -81,13 +81,13 @@ static int open_stream(struct output_file *file, int absence, struct error *erro
         return fail(error, "the output would overwrite the database %s", file->path);
     } else if (!file->force && lstat(file->path, &(struct stat){0}) == 0) {
         return refuse_existing(file, error);
-    } else if (!file->exists && (absence != ENOENT || g_str_has_suffix(file->path, "/"))) {
-        errno = absence;
+    } else if (!file->exists && (stat_errno != ENOENT || g_str_has_suffix(file->path, "/"))) {
+        errno = stat_errno;
         number = -1;
     } else {
         g_autofree char *real = realpath(file->path, NULL);
         file->target = g_strdup(real ? real : file->path);
-        number = open_nameless(file);
+        number = open_unnamed(file);
     }
     file->stream = number < 0 ? NULL : fdopen(number, "w");
     return file->stream ? 0 : fail_errno(error, "cannot write %s", file->path);
@@ -101,7 +101,7 @@ static int prepare(struct output_file *file, const char *const *inputs, struct e
     bool has_stdout = fstat(STDOUT_FILENO, &out) == 0;
     bool is_dash = g_str_equal(file->path, "-");
     file->exists = (is_dash ? fstat(STDOUT_FILENO, &file->old) : stat(file->path, &file->old)) == 0;
-    int absence = errno;
+    int stat_errno = errno;
     for (; inputs && *inputs; inputs++)
         if (output_file_spare(file, *inputs, error) < 0)
             return -1;
@@ -109,7 +109,7 @@ static int prepare(struct output_file *file, const char *const *inputs, struct e
         file->stream = stdout;
         return 0;
     }
-    return open_stream(file, absence, error);
+    return open_stream(file, stat_errno, error);
 }
 
 struct output_file *output_file_open(const char *path, bool force, const char *const *inputs,
@@ -151,7 +151,7 @@ static int copy_to(int from, const char *name)
     return reason ? -1 : 0;
 }
 
-/* Takes the target's name from `name`, which is gone afterwards. */
+/* Renames `name` to the target. Even after a failure, `name` is gone. */
 static int move_into_place(const struct output_file *file, const char *name)
 {
     int status = -1;
@@ -166,7 +166,7 @@ static int move_into_place(const struct output_file *file, const char *name)
     return status;
 }
 
-static int give_name(const struct output_file *file)
+static int link_target(const struct output_file *file)
 {
     int number = fileno(file->stream);
     g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", number);
@@ -174,8 +174,8 @@ static int give_name(const struct output_file *file)
         return 0;
     if (errno == EEXIST && !file->force)
         return -1;
-    /* A link replaces nothing, and a file that has been unlinked can only be copied. */
-    g_autofree char *name = passing_name(file);
+    /* linkat() cannot replace a file, nor link one that was made without O_TMPFILE. */
+    g_autofree char *name = temporary_name(file);
     if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) < 0 && copy_to(number, name) < 0)
         return -1;
     return move_into_place(file, name);
@@ -190,7 +190,7 @@ int output_file_commit(struct output_file *file, struct error *error)
         return 0;
     if (file->exists)
         fchmod(fileno(file->stream), file->old.st_mode & ACCESSPERMS);
-    if (give_name(file) == 0)
+    if (link_target(file) == 0)
         return 0;
     return errno == EEXIST ? refuse_existing(file, error)
                            : fail_errno(error, "cannot write %s", file->path);

@@ -15,7 +15,7 @@ struct output_file;
 struct output_file *output_file_open(const char *path, bool force, const char *const *inputs,
                                      struct error *error);
 
-/* Fails if this is the file to be replaced. For the inputs that were found in folders. */
+/* Fails if the output would replace this input. Call it for each input found in a folder. */
 int output_file_spare(const struct output_file *file, const char *input, struct error *error);
 
 /* Borrowed. Writes need no checks: the commit notices any that failed. */

@@ -9,7 +9,7 @@
 typedef void print_function(const char *format, ...) PRINTF_LIKE(1);
 print_function print_line, print_warning;
 
-/* --quiet: no progress bar, and no report on work done. */
+/* With --quiet there is no progress bar, and no report on the work that was done. */
 void print_be_quiet(void);
 bool print_is_quiet(void);
 

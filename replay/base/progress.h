@@ -51,7 +51,7 @@ enum {
     PROGRESS_STRIDE = 4096
 };
 
-/* For such loops: `steps` is the loop's own count. */
+/* Call this for each row of a loop. `steps` is the loop's own counter. */
 static inline int progress_step(struct progress *progress, unsigned long *steps,
                                 struct error *error)
 {

@@ -9,8 +9,8 @@
 struct progress *watch_begin(void);
 
 /*
- * Waits for a job and finishes it. If there is a `check`, the job may block for ever: whenever it
- * makes no progress, `check` is asked why, and the job is aborted if that fails or on a signal.
+ * Waits for a thread and joins it. Give a `check` if the thread may block for ever. It is called
+ * whenever there is no progress, and the thread is aborted if it fails or a signal has come.
  */
 int watch_job(struct worker_thread *job, thread_function *check, void *context,
               struct error *error);

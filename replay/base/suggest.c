@@ -12,8 +12,8 @@ enum {
     SHOWN_LENGTH_MAX = 80,
 };
 
-/* Edits, with a swap of neighbours as one, from `typed` to `word` or to its best part. */
-static size_t distance(const char *typed, const char *word, bool takes_part)
+/* The edit distance from `typed` to `word`, or to its nearest substring. A swap is one edit. */
+static size_t distance(const char *typed, const char *word, bool to_substring)
 {
     size_t length = strnlen(typed, TYPED_MAX);
     size_t rows[3][TYPED_MAX + 1] = {{0}};
@@ -23,7 +23,7 @@ static size_t distance(const char *typed, const char *word, bool takes_part)
     for (size_t j = 1; word[j - 1]; j++) {
         size_t *row = rows[j % 3];
         const size_t *above = rows[(j + 2) % 3];
-        row[0] = takes_part ? 0 : j;
+        row[0] = to_substring ? 0 : j;
         for (size_t i = 1; i <= length; i++) {
             bool differs = g_ascii_tolower(typed[i - 1]) != g_ascii_tolower(word[j - 1]);
             size_t gap = MIN(above[i], row[i - 1]) + 1;
@@ -31,7 +31,7 @@ static size_t distance(const char *typed, const char *word, bool takes_part)
             if (i > 1 && j > 1 && typed[i - 1] == word[j - 2] && typed[i - 2] == word[j - 1])
                 row[i] = MIN(row[i], rows[(j + 1) % 3][i - 2] + 1);
         }
-        best = takes_part ? MIN(best, row[length]) : row[length];
+        best = to_substring ? MIN(best, row[length]) : row[length];
     }
     return best;
 }

@@ -1,4 +1,4 @@
-/* What a mistyped word may have meant. */
+/* Finds what a mistyped word may have meant. */
 #ifndef ROCM_LTTNG_BASE_SUGGEST_H
 #define ROCM_LTTNG_BASE_SUGGEST_H
 

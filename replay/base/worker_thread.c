@@ -24,8 +24,7 @@ struct worker_thread {
     struct error error;
 };
 
-/* AddressSanitizer does not see an aborted thread leave its frames, and would go on guarding them.
- */
+/* AddressSanitizer does not see a cancelled thread leave its frames, and keeps guarding them. */
 static void forget_frames(void *unused G_GNUC_UNUSED)
 {
     ASAN_UNPOISON_MEMORY_REGION((char *)__builtin_frame_address(0) - ABORTED_STACK_MAX,
@@ -92,7 +91,7 @@ int worker_thread_join(struct worker_thread *job, struct error *error)
     return result;
 }
 
-struct spread {
+struct task_queue {
     task_function *function;
     void *context;
     unsigned tasks;
@@ -102,14 +101,14 @@ struct spread {
 
 static int take_tasks(void *context, struct error *error)
 {
-    struct spread *spread = context;
-    unsigned worker = uatomic_add_return(&spread->next_worker, 1) - 1;
+    struct task_queue *task_queue = context;
+    unsigned worker = uatomic_add_return(&task_queue->next_worker, 1) - 1;
     for (;;) {
-        unsigned task = uatomic_add_return(&spread->next_task, 1) - 1;
-        if (task >= spread->tasks)
+        unsigned task = uatomic_add_return(&task_queue->next_task, 1) - 1;
+        if (task >= task_queue->tasks)
             return 0;
-        if (spread->function(spread->context, worker, task, error) < 0) {
-            uatomic_set(&spread->next_task, spread->tasks);
+        if (task_queue->function(task_queue->context, worker, task, error) < 0) {
+            uatomic_set(&task_queue->next_task, task_queue->tasks);
             return -1;
         }
     }
@@ -118,16 +117,16 @@ static int take_tasks(void *context, struct error *error)
 int parallel_for(unsigned workers, unsigned tasks, task_function *function, void *context,
                  struct error *error)
 {
-    struct spread spread = {.function = function, .context = context, .tasks = tasks};
+    struct task_queue task_queue = {.function = function, .context = context, .tasks = tasks};
     g_autoptr(GPtrArray) helpers = g_ptr_array_new();
     for (unsigned i = 1; i < MIN(workers, tasks); i++) {
-        /* Where threads are short, fewer of them do the same work. */
+        /* If a thread cannot be started, the others do its share. */
         struct error ignored = {0};
-        struct worker_thread *helper = worker_thread_start(take_tasks, &spread, &ignored);
+        struct worker_thread *helper = worker_thread_start(take_tasks, &task_queue, &ignored);
         if (helper)
             g_ptr_array_add(helpers, helper);
     }
-    int result = take_tasks(&spread, error);
+    int result = take_tasks(&task_queue, error);
     for (unsigned i = 0; i < helpers->len; i++) {
         if (worker_thread_join(helpers->pdata[i], result == 0 ? error : NULL) < 0)
             result = -1;

@@ -16,10 +16,10 @@ struct worker_thread *worker_thread_start(thread_function *function, void *conte
 /* True once the function has returned. */
 bool worker_thread_wait(struct worker_thread *job, unsigned timeout_ms);
 
-/* Ends the thread at its next cancellation point. For a function that holds nothing. */
+/* Ends the thread at its next cancellation point. Its function must own no resource. */
 void worker_thread_abort(struct worker_thread *job);
 
-/* Waits, frees the job and returns its result. `error` may be NULL. */
+/* Waits for the thread, frees it, and returns its function's result. `error` may be NULL. */
 int worker_thread_join(struct worker_thread *job, struct error *error);
 
 typedef int task_function(void *context, unsigned worker, unsigned task, struct error *error);

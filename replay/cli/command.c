@@ -98,11 +98,11 @@ static int refuse_option(const struct option_table *options, const char *word, s
         names[i] = options->specs[i].name;
     const char *name = word + strspn(word, "-");
     g_autofree char *typed = g_strndup(name, strcspn(name, "="));
-    mistake_hint(typed, names, error);
+    hint_about_option(typed, names, error);
     return fail(error, "%s has no option %s", options->command->name, word);
 }
 
-/* Such as -force, which getopt takes for -f -o rce. */
+/* True for a word such as -force, which getopt takes for -f -o rce. */
 static bool lacks_a_dash(const struct option_table *options, const char *word)
 {
     for (unsigned i = 0; word && *word == '-' && options->specs[i].name; i++) {
@@ -112,7 +112,7 @@ static bool lacks_a_dash(const struct option_table *options, const char *word)
     return false;
 }
 
-/* Abbreviations that scripts may use, and that stay these options' though others start alike. */
+/* Scripts may use these abbreviations, so they stay valid though newer options start alike. */
 static const char *shortest_spelling(const struct command *command, const char *option)
 {
     static const struct {
@@ -133,7 +133,7 @@ static const char *shortest_spelling(const struct command *command, const char *
     return option;
 }
 
-/* An entry for each option, in their order; then their kept abbreviations, and a zeroed one. */
+/* Has an entry for each option in order, then one for each kept abbreviation, then a zeroed one. */
 static GArray *getopt_table(const struct option_table *options, GStringChunk *names,
                             GString *letters)
 {

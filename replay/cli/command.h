@@ -1,4 +1,4 @@
-/* What a command declares: one table gives both its parser and its help. */
+/* What a command declares about itself. Its option parser and its help are both made from that. */
 #ifndef ROCM_LTTNG_CLI_COMMAND_H
 #define ROCM_LTTNG_CLI_COMMAND_H
 
@@ -6,7 +6,7 @@
 
 #include "replay/render/result.h"
 
-/* Public. A signal ends the process by that signal, once all is cleaned up. */
+/* Scripts rely on these. After a signal, the process cleans up and then dies of that signal. */
 enum exit_status {
     EXIT_COMPLETE = 0,
     EXIT_FAILED = 1,

@@ -2,7 +2,7 @@
 
 #include "replay/base/suggest.h"
 
-/* The words of our other commands, and of other tools. */
+/* What our other commands, and other tools, call the same option. */
 static const struct {
     const char *typed, *meant, *value;
 } synonyms[] = {
@@ -18,7 +18,7 @@ static const struct {
 static const struct {
     const char *typed[4];
     const char *hint;
-} absences[] = {
+} unavailable[] = {
     {{"o", "output"}, "the result goes to standard output: add > FILE"},
     {{"i", "input"}, "inputs need no option: just name them"},
     {{"color", "colour", "no-color"}, "leave it out: nothing is ever in colour"},
@@ -38,7 +38,7 @@ static bool hint_at_ambiguity(const char *typed, const char *const *names, struc
     return count > 1;
 }
 
-void mistake_hint(const char *typed, const char *const *names, struct error *error)
+void hint_about_option(const char *typed, const char *const *names, struct error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
         if (g_str_equal(typed, synonyms[i].typed) && g_strv_contains(names, synonyms[i].meant)) {
@@ -47,9 +47,9 @@ void mistake_hint(const char *typed, const char *const *names, struct error *err
         }
     }
     /* A command without --format has no inputs, or no result to redirect. */
-    for (size_t i = 0; i < G_N_ELEMENTS(absences); i++) {
-        if (g_strv_contains(absences[i].typed, typed) && g_strv_contains(names, "format")) {
-            error_hint(error, "%s", absences[i].hint);
+    for (size_t i = 0; i < G_N_ELEMENTS(unavailable); i++) {
+        if (g_strv_contains(unavailable[i].typed, typed) && g_strv_contains(names, "format")) {
+            error_hint(error, "%s", unavailable[i].hint);
             return;
         }
     }

@@ -1,10 +1,10 @@
-/* What a user meant by an option that the command lacks. */
+/* Guesses what a user meant by an option that the command does not have. */
 #ifndef ROCM_LTTNG_CLI_OPTION_HINTS_H
 #define ROCM_LTTNG_CLI_OPTION_HINTS_H
 
 #include "replay/base/error.h"
 
 /* Sets the hint, if there is one to give. `typed` has no dashes, and `names` end at a NULL. */
-void mistake_hint(const char *typed, const char *const *names, struct error *error);
+void hint_about_option(const char *typed, const char *const *names, struct error *error);
 
 #endif

@@ -7,7 +7,7 @@ int one_file_check(const struct one_file *kind, const char *path, enum output_fo
                    const char *const *inputs, struct error *error)
 {
     if (!path) {
-        const char *stray = advice_stray_output(inputs);
+        const char *stray = path_of_stray_output(inputs);
         if (stray)
             error_hint(error, "did you mean -o %s?", stray);
         else

@@ -11,7 +11,7 @@ void hint_unless_given(struct error *error, const char *hint)
         error_hint(error, "%s", hint);
 }
 
-bool advice_is_trace(const char *path)
+bool path_is_trace(const char *path)
 {
     static const char *const signs[] = {"metadata", "kernel/metadata", "ust/uid", "ust/pid"};
     bool is_trace = false;
@@ -22,7 +22,7 @@ bool advice_is_trace(const char *path)
     return is_trace;
 }
 
-void advice_on_missing(const char *path, struct error *error)
+void hint_about_missing_path(const char *path, struct error *error)
 {
     if (*error->hint || g_file_test(path, G_FILE_TEST_EXISTS))
         return;
@@ -44,15 +44,15 @@ void advice_on_missing(const char *path, struct error *error)
 
 void hint_about_inputs(const char *const *paths, struct error *error)
 {
-    if (advice_is_trace(*paths))
+    if (path_is_trace(*paths))
         error_hint(error, "%s is an LTTng trace; an INPUT is a profiler's database or log", *paths);
     else if (g_str_equal(*paths, "-") || g_str_equal(*paths, "/dev/stdin"))
         error_hint(error, "standard input cannot be read: save it to a file, and name that");
     else
-        advice_on_missing(*paths, error);
+        hint_about_missing_path(*paths, error);
 }
 
-const char *advice_stray_output(const char *const *inputs)
+const char *path_of_stray_output(const char *const *inputs)
 {
     unsigned last = g_strv_length((char **)inputs) - 1;
     return last > 0 && !g_file_test(inputs[last], G_FILE_TEST_EXISTS) ? inputs[last] : NULL;

@@ -7,15 +7,18 @@
 void hint_unless_given(struct error *error, const char *hint);
 
 /* True for a folder that LTTng or a replay has written. */
-bool advice_is_trace(const char *path);
+bool path_is_trace(const char *path);
 
-/* If nothing is at `path`: a near name in its folder, or where it was looked for. */
-void advice_on_missing(const char *path, struct error *error);
+/* If nothing is at `path`, suggests a similar name in its folder or says where it was sought. */
+void hint_about_missing_path(const char *path, struct error *error);
 
 /* For inputs, ending at a NULL, that cannot be opened. Replaces the hint if one is a trace. */
 void hint_about_inputs(const char *const *paths, struct error *error);
 
-/* The last of several inputs if nothing is there, as when -o is forgotten. Else NULL. */
-const char *advice_stray_output(const char *const *inputs);
+/* Returns the last of several inputs if it does not exist, as when -o is forgotten, or NULL. */
+const char *path_of_stray_output(const char *const *inputs);
+#define advice_is_trace path_is_trace
+#define advice_on_missing hint_about_missing_path
+#define advice_stray_output path_of_stray_output
 
 #endif
