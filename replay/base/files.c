@@ -1,6 +1,7 @@
 #include "replay/base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -33,6 +34,19 @@ const char *files_temp_dir(void)
     if (files_is_writable(g_getenv("TMPDIR")))
         return g_intern_string(g_getenv("TMPDIR"));
     return files_is_writable("/var/tmp") ? "/var/tmp" : "/tmp";
+}
+
+int files_open_nameless(const char *folder)
+{
+    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (file >= 0)
+        return file;
+    /* Network file systems have no O_TMPFILE. */
+    g_autofree char *name = g_build_filename(folder, ".rocm-lttng-XXXXXX", NULL);
+    file = mkostemp(name, O_CLOEXEC);
+    if (file >= 0)
+        unlink(name);
+    return file;
 }
 
 static int compare_paths(const void *left, const void *right)

@@ -14,6 +14,9 @@ bool files_is_writable(const char *folder);
 /* $TMPDIR, else /var/tmp, else /tmp, whether or not that last can be written to. */
 const char *files_temp_dir(void);
 
+/* Opens a new file that has no name, and so vanishes when closed. Returns -1 with errno. */
+int files_open_nameless(const char *folder);
+
 /* The paths of a folder's entries, sorted; empty if it cannot be read. The caller unrefs it. */
 GPtrArray *files_list(const char *folder);
 

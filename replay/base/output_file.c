@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "replay/base/files.h"
+
 struct output_file {
     char *path;   /* Owned: as the user gave it. */
     char *target; /* Owned: the final name, with links resolved. NULL if we write directly. */
@@ -56,20 +58,6 @@ static char *temporary_name(const struct output_file *file)
     return g_strdup_printf("%s/.rocm-lttng-%08x%08x", folder, g_random_int(), g_random_int());
 }
 
-static int open_unnamed(const struct output_file *file)
-{
-    g_autofree char *folder = g_path_get_dirname(file->target);
-    int number = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    if (number >= 0)
-        return number;
-    /* Network file systems have no O_TMPFILE. */
-    g_autofree char *name = temporary_name(file);
-    number = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-    if (number >= 0)
-        unlink(name);
-    return number;
-}
-
 /* If the file does not exist, `stat_errno` says why. */
 static int open_stream(struct output_file *file, int stat_errno, struct error *error)
 {
@@ -87,7 +75,8 @@ static int open_stream(struct output_file *file, int stat_errno, struct error *e
     } else {
         g_autofree char *real = realpath(file->path, NULL);
         file->target = g_strdup(real ? real : file->path);
-        number = open_unnamed(file);
+        g_autofree char *folder = g_path_get_dirname(file->target);
+        number = files_open_nameless(folder);
     }
     file->stream = number < 0 ? NULL : fdopen(number, "w");
     return file->stream ? 0 : fail_errno(error, "cannot write %s", file->path);

@@ -21,7 +21,8 @@ static void test_counts(void)
     };
     g_autoptr(GPtrArray) nodes = info_create();
     struct analysis analysis = info_analysis(nodes);
-    struct node_view view = {.stats = &(struct read_stats){0}};
+    static const struct read_stats stats;
+    struct node_view view = {.stats = &stats};
     struct error error = {0};
     /* The second node has only the first kernel. */
     for (unsigned count = 2; count > 0; count--) {

@@ -165,15 +165,26 @@ static int insert(struct query *query, const struct event *event, struct error *
     return 0;
 }
 
-/* A run may have very many symbols, so each is inserted at once and kept only as far as needed. */
+/*
+ * A run may have very many kernel symbols, so the index gets only what the statement needs of each:
+ * its numbers, or a name too long for a kernel's own event. Very long names come in several pieces.
+ */
 static int add_symbol(struct query *query, const struct event *symbol, struct error *error)
 {
-    bool keeps_name = query->needs_kernel_names && strlen(symbol->name) > EVENT_NAME_MAX;
-    struct event kept = *symbol;
-    kept.display_name = kept.kernel_name = EVENT_NO_TEXT;
-    kept.name = keeps_name ? symbol->name : EVENT_NO_TEXT;
-    if (keeps_name || query->needs_symbols)
-        info_index_keep(query->context.infos, &kept);
+    struct info_index *infos = query->context.infos;
+    bool is_long = strlen(symbol->display_name) > EVENT_NAME_MAX ||
+                   strlen(symbol->kernel_name) > EVENT_NAME_MAX;
+    bool needs_pieces = query->needs_kernel_names || query->loaders_of_type[symbol->type];
+    if (symbol->pieces > 1 ? needs_pieces : is_long && query->needs_kernel_names) {
+        info_index_add(infos, symbol);
+        const GPtrArray *list = info_index_list(infos);
+        return symbol->piece < symbol->pieces ? 0
+                                              : insert(query, list->pdata[list->len - 1], error);
+    }
+    struct event numbers = *symbol;
+    numbers.display_name = numbers.kernel_name = EVENT_NO_TEXT;
+    if (query->needs_symbols)
+        info_index_add(infos, &numbers);
     return insert(query, symbol, error);
 }
 
@@ -190,11 +201,9 @@ static int add_event(void *context, const struct event *event, struct error *err
     struct query *query = context;
     if (event_classes[event->type].channel != CHANNEL_info)
         return insert(query, event, error);
-    event = info_index_join(query->context.infos, event);
-    if (event && event->type == EVENT_rocm_info_kernel_symbol)
+    if (event->type == EVENT_rocm_info_kernel_symbol)
         return add_symbol(query, event, error);
-    if (event)
-        info_index_keep(query->context.infos, event);
+    info_index_add(query->context.infos, event);
     return 0;
 }
 
