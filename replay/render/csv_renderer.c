@@ -35,7 +35,7 @@ static void write_row(struct result *result, const struct result_scope *scope,
             continue;
         fputs_unlocked(separator, result->stream);
         separator = ",";
-        if (!cells || cells[i].type == CELL_TEXT)
+        if (!cells || cell_is_text(cells[i]))
             put_text(cells ? cells[i].text : key, result->stream);
         else if (cells[i].type != CELL_EMPTY && cells[i].type != CELL_MARKUP)
             fputs_unlocked(cell_exact(cells[i]).text, result->stream);

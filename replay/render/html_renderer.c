@@ -45,7 +45,7 @@ static void write_cell(struct result *result, const struct result_column *column
         return;
     }
     fprintf(stream, *class_of(column) ? "<td class=\"%s\">" : "<td>%s", class_of(column));
-    if (cell.type == CELL_TEXT)
+    if (cell_is_text(cell))
         html_text(stream, cell.text, kind == COLUMN_NAME ? HTML_NAME : HTML_SENTENCE);
     else if (cell.type == CELL_MARKUP || cell.type == CELL_EMPTY)
         fputs(cell.type == CELL_MARKUP ? cell.text : "–", stream);

@@ -28,7 +28,7 @@ static void put_string(struct result *result, const char *text, bool is_sql)
 
 static void put_value(struct result *result, struct cell cell, bool is_sql)
 {
-    if (cell.type == CELL_TEXT)
+    if (cell_is_text(cell))
         put_string(result, cell.text, is_sql);
     else if (cell.type == CELL_EMPTY || cell.type == CELL_MARKUP ||
              (cell.type == CELL_REAL && !isfinite(cell.real)))

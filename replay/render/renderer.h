@@ -8,7 +8,8 @@
 #include "replay/render/result.h"
 
 enum {
-    RESULT_DEPTH_MAX = 8
+    RESULT_DEPTH_MAX = 8,
+    CHOSEN_COLUMNS_MAX = 24,
 };
 
 /* A section, object or list that has begun and not yet ended. */
@@ -32,6 +33,9 @@ struct result {
     const char *csv_key;
     bool has_csv_section;
     const char *bar_class;
+    /* After result_show_columns(): the section's columns, and where each is in a whole row. */
+    struct result_column chosen[CHOSEN_COLUMNS_MAX];
+    unsigned chosen_from[CHOSEN_COLUMNS_MAX];
     struct result_scope scopes[RESULT_DEPTH_MAX]; /* The first is the document itself. */
     unsigned depth;                               /* The index of the innermost scope. */
     GPtrArray *temporaries;                       /* Owned: see result_printf(). */
@@ -54,6 +58,11 @@ extern const struct renderer text_renderer, json_renderer, csv_renderer, html_re
 static inline enum column_kind column_kind(const struct result_column *column)
 {
     return column->kind & COLUMN_KIND_MASK;
+}
+
+static inline bool cell_is_text(struct cell cell)
+{
+    return cell.type == CELL_TEXT || cell.type == CELL_HEX;
 }
 
 /* The rows of an SQL statement have a layout of their own in text and in JSON. */

@@ -52,7 +52,8 @@ struct cell cell_of_cell(struct cell cell)
 
 static bool is_negative(struct cell cell)
 {
-    return cell.type == CELL_REAL ? cell.real < 0 : cell.type == CELL_SIGNED && cell.number < 0;
+    return cell.type == CELL_REAL ? signbit(cell.real) != 0
+                                  : cell.type == CELL_SIGNED && cell.number < 0;
 }
 
 struct label cell_exact(struct cell cell)
@@ -289,12 +290,37 @@ void result_end(struct result *result)
     result->depth--;
 }
 
+void result_show_columns(struct result *result, const char *keys)
+{
+    struct result_scope *scope = &result->scopes[result->depth];
+    if (!keys || !is_for_people(result) || scope->is_hidden)
+        return;
+    RENDER(result, end, scope);
+    g_auto(GStrv) words = g_strsplit(keys, " ", 0);
+    unsigned count = 0;
+    for (; words[count]; count++) {
+        unsigned from = 0;
+        while (from < scope->count && g_strcmp0(scope->columns[from].key, words[count]) != 0)
+            from++;
+        g_assert(from < scope->count && count < CHOSEN_COLUMNS_MAX);
+        result->chosen[count] = scope->columns[from];
+        result->chosen_from[count] = from;
+    }
+    scope->columns = result->chosen;
+    scope->count = count;
+    RENDER(result, begin, scope);
+}
+
 void result_row(struct result *result, const struct cell *cells, unsigned count)
 {
     struct result_scope *scope = &result->scopes[result->depth];
-    g_assert(scope->type == SCOPE_SECTION && count == scope->count);
+    bool is_chosen = scope->columns == result->chosen;
+    g_assert(scope->type == SCOPE_SECTION && (is_chosen || count == scope->count));
+    struct cell chosen[CHOSEN_COLUMNS_MAX];
+    for (unsigned i = 0; is_chosen && i < scope->count; i++)
+        chosen[i] = cells[result->chosen_from[i]];
     if (!scope->is_hidden)
-        RENDER(result, row, scope, cells);
+        RENDER(result, row, scope, is_chosen ? chosen : cells);
     scope->rows++;
     g_ptr_array_set_size(result->temporaries, 0);
 }

@@ -72,6 +72,7 @@ struct cell {
     enum {
         CELL_EMPTY, /* "-" for people, null in JSON, and an empty field in CSV. */
         CELL_TEXT,
+        CELL_HEX,    /* Text that stands for bytes, and is aligned like a number. */
         CELL_MARKUP, /* Our own HTML, which is not escaped again. */
         CELL_SIGNED,
         CELL_UNSIGNED,
@@ -151,6 +152,12 @@ void result_section(struct result *result, const char *key, const struct result_
                     unsigned count);
 #define RESULT_SECTION(result, key, columns) \
     result_section(result, key, columns, sizeof(columns) / sizeof *(columns))
+
+/*
+ * Directly after result_section(), this makes text and HTML show only the columns with these keys,
+ * which have spaces between them, in that order. NULL changes nothing.
+ */
+void result_show_columns(struct result *result, const char *keys);
 
 /* Takes one value for each column. The texts need to last only until it returns. */
 void result_row(struct result *result, const struct cell *cells, unsigned count);

@@ -137,9 +137,9 @@ static void write_row(struct result *result, const struct result_scope *section,
         if (is_sql && cells[i].type == CELL_TEXT && !table->has_widths)
             layout->is_left_aligned = layout->may_shorten = true;
         hold_text(table, i,
-                  !has_value                   ? "-"
-                  : cells[i].type == CELL_TEXT ? cells[i].text
-                                               : cell_rounded(column, cells[i]).text);
+                  !has_value               ? "-"
+                  : cell_is_text(cells[i]) ? cells[i].text
+                                           : cell_rounded(column, cells[i]).text);
     }
     if (is_full || table->has_widths)
         print_held(result, table);

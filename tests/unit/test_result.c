@@ -77,6 +77,19 @@ static void test_html(void)
           "</tbody></table>\n");
 }
 
+static void write_chosen(struct result *result)
+{
+    RESULT_SECTION(result, "kernels", columns);
+    result_show_columns(result, "bytes name");
+    RESULT_ROW(result, "copy", 5, 2048, 1.0);
+}
+
+static void test_chosen_columns(void)
+{
+    check(OUTPUT_TEXT, write_chosen, "   Bytes  Name\n2.00 KiB  copy\n");
+    check(OUTPUT_CSV, write_chosen, "name,total_ns,bytes\r\ncopy,5,2048\r\n");
+}
+
 static void fail_halfway(struct result *result)
 {
     struct error error = {0};
@@ -121,5 +134,6 @@ int main(int argc, char **argv)
     g_test_add_func("/result/html", test_html);
     g_test_add_func("/result/failure-leaves-valid-json", test_failure_leaves_valid_json);
     g_test_add_func("/result/long-table-loses-no-column", test_long_table_loses_no_column);
+    g_test_add_func("/result/chosen-columns", test_chosen_columns);
     return g_test_run();
 }

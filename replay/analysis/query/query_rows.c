@@ -23,7 +23,7 @@ static struct cell cell_at(sqlite3_stmt *statement, int column, struct result *r
     GString *digits = g_string_new(NULL);
     for (size_t i = 0; i < size; i++)
         g_string_append_printf(digits, "%02X", (unsigned char)bytes[i]);
-    return CELL(result_take(result, g_string_free(digits, FALSE)));
+    return (struct cell){CELL_HEX, {result_take(result, g_string_free(digits, FALSE))}};
 }
 
 /* The keys of a JSON object must differ, so a name that is taken gets ":1", ":2" and so on. */
