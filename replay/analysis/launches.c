@@ -1,7 +1,7 @@
 #include "replay/analysis/launches.h"
 
 #include "replay/model/category.h"
-#include "replay/sort/sorter_pass.h"
+#include "replay/sort/sort_queue.h"
 
 /* The last part of the sort key, so that the likeliest launch of a correlation id comes first. */
 enum launch_role {
@@ -12,12 +12,8 @@ enum launch_role {
 };
 
 struct launches {
-    struct progress *progress;
-    struct sorter *sorter;      /* Owned. */
-    struct sort_writer *writer; /* Owned; NULL once sealed. */
-    sorter_pass pass;
-
-    const struct record *next; /* Borrowed from the pass: read, but not yet part of a match. */
+    struct sort_queue *queue;  /* Owned. */
+    const struct record *next; /* Borrowed from the queue: read, but not yet part of a match. */
     struct sort_key key;       /* Of the first record with the current correlation id. */
     struct launch_match match;
     struct launch_event call, work;
@@ -27,10 +23,7 @@ struct launches {
 struct launches *launches_create(const char *temp_dir, struct progress *progress)
 {
     struct launches *launches = g_new0(struct launches, 1);
-    launches->progress = progress;
-    launches->sorter = sorter_create(temp_dir);
-    launches->writer = sort_writer_create();
-    sort_writer_begin(launches->writer, launches->sorter, 0);
+    launches->queue = sort_queue_create(temp_dir, progress);
     return launches;
 }
 
@@ -38,9 +31,7 @@ void launches_destroy(struct launches *launches)
 {
     if (!launches)
         return;
-    pass_end(&launches->pass);
-    g_clear_pointer(&launches->writer, sort_writer_destroy);
-    sorter_destroy(launches->sorter);
+    sort_queue_destroy(launches->queue);
     g_free(launches);
 }
 
@@ -71,11 +62,10 @@ int launches_add(struct launches *launches, const struct event *event, const voi
     g_assert(size <= LAUNCH_DATA_MAX);
     struct sort_key key = {event->correlation_id, (uint64_t)event->run << 32 | (uint32_t)event->pid,
                            role};
-    uint8_t *at =
-        varint_put(sort_writer_room(launches->writer), event_classes[event->type].channel);
+    uint8_t *at = varint_put(sort_queue_room(launches->queue), event_classes[event->type].channel);
     at = varint_put(varint_put(at, (uint64_t)event->tid), event->time);
     at = varint_put(at, event_last_ns(event) - event->time);
-    return sort_writer_commit(launches->writer, &key, size ? mempcpy(at, data, size) : at, error);
+    return sort_queue_commit(launches->queue, &key, size ? mempcpy(at, data, size) : at, error);
 }
 
 static const struct launch_event *decode(const struct record *record, struct launch_event *event)
@@ -90,20 +80,15 @@ static const struct launch_event *decode(const struct record *record, struct lau
     return event;
 }
 
-int launches_seal(struct launches *launches, unsigned workers, struct error *error)
+int launches_seal(struct launches *launches, unsigned workers G_GNUC_UNUSED, struct error *error)
 {
-    if (sort_writer_flush(launches->writer, error) < 0 ||
-        sorter_seal(launches->sorter, workers, launches->progress, error) < 0)
-        return -1;
-    g_clear_pointer(&launches->writer, sort_writer_destroy);
-    launches->pass = pass_begin(launches->sorter, "linking", launches->progress);
-    return 0;
+    return sort_queue_seal(launches->queue, "linking", error);
 }
 
 /* Makes `next` the first unused record. Returns 0 if there is none. */
 static int peek(struct launches *launches, struct error *error)
 {
-    int status = launches->next ? 1 : pass_next(&launches->pass, &launches->next, error);
+    int status = launches->next ? 1 : sort_queue_next(launches->queue, &launches->next, error);
     if (status <= 0)
         launches->next = NULL;
     return status;

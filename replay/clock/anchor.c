@@ -15,7 +15,7 @@
 /* File times are coarse, and on a network file system they are the server's. */
 #define EARLY_WRITE_NS (5 * SECOND_NS)
 
-/* rocprofv3 writes at exit, and slowly. */
+/* rocprofv3 writes its file after the program has ended, which takes longer for a larger file. */
 #define LATE_WRITE_NS (120 * SECOND_NS)
 #define LATE_WRITE_NS_PER_BYTE 2000
 

@@ -1,4 +1,4 @@
-/* Ties the profiler's clock, which counts from a boot that no database names, to wall time. */
+/* Gives the profiler's timestamps a date. They count from a boot whose time no database stores. */
 #ifndef ROCM_LTTNG_CLOCK_ANCHOR_H
 #define ROCM_LTTNG_CLOCK_ANCHOR_H
 
@@ -27,7 +27,7 @@ enum anchor_basis {
 
 struct anchor {
     enum anchor_basis basis;
-    int64_t offset_ns; /* Trace Compass misreads a negative one, so we choose none. */
+    int64_t offset_ns; /* The date of timestamp 0. Never negative: Trace Compass misreads that. */
     char uuid[37];
 };
 
@@ -36,7 +36,7 @@ bool anchor_is_this_boot(const struct origin *origin, uint64_t last_ns);
 
 struct anchor anchor_of_reference(const struct reference *reference, const struct origin *origin);
 
-/* From the evidence in the file and on this machine. */
+/* Chooses the best evidence that the file and this machine offer. */
 struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns);
 
 /* Puts the first event at `start_unix_ns`. */

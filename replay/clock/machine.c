@@ -12,7 +12,7 @@ enum {
     FACTS_FORMAT = 1,
 };
 
-/* A century: no sum of such facts overflows. */
+/* Fifty years. A sum of such values cannot overflow. */
 #define FACT_MAX_NS (INT64_C(3155760000) * SECOND_NS / 2)
 
 int64_t machine_now_ns(clockid_t clock)
@@ -22,7 +22,8 @@ int64_t machine_now_ns(clockid_t clock)
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-/* The tightest of several bracketed readings. */
+/* Reads `clock` between two readings of CLOCK_BOOTTIME, several times, and takes the closest pair.
+ */
 int64_t machine_at_boot_ns(clockid_t clock)
 {
     int64_t offset = 0;
@@ -45,7 +46,7 @@ char *machine_read(const char *path)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
 }
 
-/* A line is a clock's name, seconds and nanoseconds. */
+/* A line of timens_offsets has a clock's name, seconds and nanoseconds. */
 static int64_t namespace_offset_ns(const char *table, const char *clock)
 {
     const char *line = strstr(table, clock);

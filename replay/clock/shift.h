@@ -1,4 +1,4 @@
-/* What to add to a database's times to get the times of LTTng's clock. */
+/* The shift: what to add to an input's timestamps to get the times of LTTng's clock. */
 #ifndef ROCM_LTTNG_CLOCK_SHIFT_H
 #define ROCM_LTTNG_CLOCK_SHIFT_H
 
@@ -30,7 +30,7 @@ struct shift {
     int64_t ns;
 };
 
-/* For lining up with a trace. The times are those of the database at `path`. */
+/* Finds the shift that lines up the input at `path`, which ends at `last_ns`, with a trace. */
 int shift_infer(struct shift *shift, const struct reference *reference, const char *path,
                 const struct origin *origin, uint64_t last_ns, struct error *error);
 

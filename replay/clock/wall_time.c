@@ -37,7 +37,7 @@ static bool parse_seconds(const char *text, gint64 *seconds)
     return time != NULL;
 }
 
-/* With its fraction still in it, so that one anywhere but after the seconds is refused. */
+/* Checks the text with its fraction still in it, to refuse a fraction of an hour or a minute. */
 static bool has_sound_form(const char *text)
 {
     gint64 seconds;

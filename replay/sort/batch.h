@@ -1,4 +1,4 @@
-/* A stretch of consecutive events, with the texts that only they use. */
+/* Consecutive events of a timeline, with those of their texts that are not in the string pool. */
 #ifndef ROCM_LTTNG_SORT_BATCH_H
 #define ROCM_LTTNG_SORT_BATCH_H
 

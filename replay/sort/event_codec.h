@@ -1,4 +1,4 @@
-/* An event as the bytes of a sorter's record. The time is in the record's key. */
+/* Encodes an event as the bytes of a sorter's record. The time is in the record's key. */
 #ifndef ROCM_LTTNG_SORT_EVENT_CODEC_H
 #define ROCM_LTTNG_SORT_EVENT_CODEC_H
 

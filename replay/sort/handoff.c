@@ -7,67 +7,67 @@
 #include "replay/base/worker_thread.h"
 
 enum {
-    PARCELS = 16
+    BUFFERS = 16
 };
 
-struct parcel {
+struct batch_buffer {
     struct cds_wfcq_node node;
-    struct batch batch; /* Empty in the last parcel that is sent. */
+    struct batch batch; /* Empty in the last buffer that is sent. */
 };
 
 /* One thread sends and one receives, so the queue needs no lock. The semaphore lets them sleep. */
-struct mailbox {
+struct batch_queue {
     struct __cds_wfcq_head head;
     struct cds_wfcq_tail tail;
     sem_t count;
 };
 
 struct handoff {
-    struct timeline *timeline;    /* Borrowed; the filling thread's alone. */
-    struct worker_thread *filler; /* Owned; NULL once it has ended. */
-    struct mailbox empty, full;
-    struct parcel *parcels; /* Owned. */
-    struct parcel *lent;
-    int stopping; /* Atomic. */
+    struct timeline *timeline;      /* Borrowed; only the producer uses it. */
+    struct worker_thread *producer; /* Owned; NULL once it has ended. */
+    struct batch_queue empty, full;
+    struct batch_buffer *buffers; /* Owned. */
+    struct batch_buffer *in_use;  /* By the consumer. */
+    int stopping;                 /* Atomic. */
 };
 
-static void mailbox_init(struct mailbox *mailbox)
+static void queue_init(struct batch_queue *queue)
 {
-    __cds_wfcq_init(&mailbox->head, &mailbox->tail);
-    sem_init(&mailbox->count, 0, 0);
+    __cds_wfcq_init(&queue->head, &queue->tail);
+    sem_init(&queue->count, 0, 0);
 }
 
-static void mailbox_send(struct mailbox *mailbox, struct parcel *parcel)
+static void queue_send(struct batch_queue *queue, struct batch_buffer *buffer)
 {
-    cds_wfcq_node_init(&parcel->node);
+    cds_wfcq_node_init(&buffer->node);
     /* (A) A full barrier: publishes the batch, or the end of its use. Pairs with (B). */
-    cds_wfcq_enqueue(__cds_wfcq_head_cast(&mailbox->head), &mailbox->tail, &parcel->node);
-    sem_post(&mailbox->count);
+    cds_wfcq_enqueue(__cds_wfcq_head_cast(&queue->head), &queue->tail, &buffer->node);
+    sem_post(&queue->count);
 }
 
 /* NULL if the semaphore was posted with nothing sent. */
-static struct parcel *mailbox_receive(struct mailbox *mailbox)
+static struct batch_buffer *queue_receive(struct batch_queue *queue)
 {
-    while (sem_wait(&mailbox->count) != 0)
+    while (sem_wait(&queue->count) != 0)
         continue;
     /* (B) Orders later use of the batch after (A). */
     struct cds_wfcq_node *node =
-        __cds_wfcq_dequeue_blocking(__cds_wfcq_head_cast(&mailbox->head), &mailbox->tail);
-    return node ? caa_container_of(node, struct parcel, node) : NULL;
+        __cds_wfcq_dequeue_blocking(__cds_wfcq_head_cast(&queue->head), &queue->tail);
+    return node ? caa_container_of(node, struct batch_buffer, node) : NULL;
 }
 
-static int fill_parcels(void *context, struct error *error)
+static int fill_buffers(void *context, struct error *error)
 {
     struct handoff *handoff = context;
     for (;;) {
-        struct parcel *parcel = mailbox_receive(&handoff->empty);
-        if (!parcel || uatomic_read(&handoff->stopping))
+        struct batch_buffer *buffer = queue_receive(&handoff->empty);
+        if (!buffer || uatomic_read(&handoff->stopping))
             return 0;
-        int status = timeline_fill(handoff->timeline, &parcel->batch, error);
+        int status = timeline_fill(handoff->timeline, &buffer->batch, error);
         if (status < 0)
-            parcel->batch.count = 0;
-        bool is_last = parcel->batch.count == 0;
-        mailbox_send(&handoff->full, parcel);
+            buffer->batch.count = 0;
+        bool is_last = buffer->batch.count == 0;
+        queue_send(&handoff->full, buffer);
         if (is_last)
             return status;
     }
@@ -77,13 +77,13 @@ struct handoff *handoff_start(struct timeline *timeline, struct error *error)
 {
     struct handoff *handoff = g_new0(struct handoff, 1);
     handoff->timeline = timeline;
-    handoff->parcels = g_new(struct parcel, PARCELS);
-    mailbox_init(&handoff->empty);
-    mailbox_init(&handoff->full);
-    for (unsigned i = 0; i < PARCELS; i++)
-        mailbox_send(&handoff->empty, &handoff->parcels[i]);
-    handoff->filler = worker_thread_start(fill_parcels, handoff, error);
-    if (!handoff->filler) {
+    handoff->buffers = g_new(struct batch_buffer, BUFFERS);
+    queue_init(&handoff->empty);
+    queue_init(&handoff->full);
+    for (unsigned i = 0; i < BUFFERS; i++)
+        queue_send(&handoff->empty, &handoff->buffers[i]);
+    handoff->producer = worker_thread_start(fill_buffers, handoff, error);
+    if (!handoff->producer) {
         handoff_stop(handoff);
         return NULL;
     }
@@ -94,28 +94,28 @@ void handoff_stop(struct handoff *handoff)
 {
     if (!handoff)
         return;
-    if (handoff->filler) {
+    if (handoff->producer) {
         uatomic_set(&handoff->stopping, 1);
         sem_post(&handoff->empty.count);
-        worker_thread_join(handoff->filler, NULL);
+        worker_thread_join(handoff->producer, NULL);
     }
     sem_destroy(&handoff->empty.count);
     sem_destroy(&handoff->full.count);
-    g_free(handoff->parcels);
+    g_free(handoff->buffers);
     g_free(handoff);
 }
 
 int handoff_take(struct handoff *handoff, const struct batch **batch, struct error *error)
 {
-    if (!handoff->filler)
+    if (!handoff->producer)
         return 0;
-    if (handoff->lent)
-        mailbox_send(&handoff->empty, handoff->lent);
-    handoff->lent = mailbox_receive(&handoff->full);
-    *batch = &handoff->lent->batch;
+    if (handoff->in_use)
+        queue_send(&handoff->empty, handoff->in_use);
+    handoff->in_use = queue_receive(&handoff->full);
+    *batch = &handoff->in_use->batch;
     if ((*batch)->count > 0)
         return 1;
-    int status = worker_thread_join(handoff->filler, error);
-    handoff->filler = NULL;
+    int status = worker_thread_join(handoff->producer, error);
+    handoff->producer = NULL;
     return status;
 }

@@ -1,6 +1,6 @@
 /*
- * Reads sorted piles as one sorted sequence. A pile is opened only when its first key is due, so
- * memory and the cost per record depend on how many piles overlap, not on how many there are.
+ * Merges sorted runs into one sorted sequence. A run is opened only when its first key is next, so
+ * memory and the cost per record depend on how many runs overlap, not on how many there are.
  */
 #ifndef ROCM_LTTNG_SORT_MERGE_H
 #define ROCM_LTTNG_SORT_MERGE_H
@@ -15,13 +15,13 @@ struct merge *merge_open(struct spill *spill, const struct sorted_run *runs, siz
                          const struct sort_key *from, const struct sort_key *until);
 void merge_close(struct merge *merge);
 
-/* Promises that no other merge will want these keys, so that their piles are released once read. */
+/* Promises that no other merge will want these keys, so that their runs are released once read. */
 void merge_consume(struct merge *merge);
 
-/* 1 with a record that is borrowed until the next call, 0 at the end, -1 on failure. */
+/* Returns 1 with a record that is valid until the next call, 0 at the end, or -1. */
 int merge_next(struct merge *merge, const struct record **record, struct error *error);
 
-/* The most piles that a merge of these would have open at once. */
+/* The most runs that a merge of these would have open at once. */
 size_t merge_width(const struct sorted_run *runs, size_t count);
 
 #endif

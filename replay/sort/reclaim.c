@@ -6,53 +6,40 @@
 
 #include "replay/base/worker_thread.h"
 
-struct stretch {
+struct file_hole {
     uint64_t begin, end;
 };
 
 struct reclaimer {
-    int file;                  /* Borrowed. */
-    struct worker_thread *job; /* Owned. */
-    GMutex lock;               /* Guards changes to the members below. */
-    GCond changed;
-    GArray *waiting; /* Owned: of `struct stretch`. */
-    int stopping;    /* Atomic. */
+    int file;                     /* Borrowed. */
+    struct worker_thread *thread; /* Owned. */
+    GAsyncQueue *holes;           /* Owned, with its `struct file_hole`. */
+    int stopping;                 /* Atomic. */
 };
 
-static GArray *stretches_create(void)
+static int compare_holes(const void *left, const void *right)
 {
-    return g_array_new(FALSE, FALSE, sizeof(struct stretch));
-}
-
-static int compare_stretches(const void *left, const void *right)
-{
-    const struct stretch *a = left;
-    const struct stretch *b = right;
+    const struct file_hole *a = left;
+    const struct file_hole *b = right;
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-static GArray *take_waiting(struct reclaimer *reclaimer)
-{
-    g_mutex_lock(&reclaimer->lock);
-    while (reclaimer->waiting->len == 0 && !reclaimer->stopping)
-        g_cond_wait(&reclaimer->changed, &reclaimer->lock);
-    GArray *taken = reclaimer->waiting;
-    reclaimer->waiting = stretches_create();
-    g_mutex_unlock(&reclaimer->lock);
-    return taken;
-}
-
-/* Neighbours go in one call, so the further this falls behind, the faster it works. */
+/* Adjacent holes are punched in one call, so the further this falls behind, the faster it works. */
 static int reclaim(void *context, struct error *error G_GNUC_UNUSED)
 {
     struct reclaimer *reclaimer = context;
     while (!uatomic_read(&reclaimer->stopping)) {
-        g_autoptr(GArray) taken = take_waiting(reclaimer);
-        g_array_sort(taken, compare_stretches);
-        for (unsigned i = 0; i < taken->len && !uatomic_read(&reclaimer->stopping);) {
-            struct stretch hole = g_array_index(taken, struct stretch, i++);
-            while (i < taken->len && g_array_index(taken, struct stretch, i).begin == hole.end)
-                hole.end = g_array_index(taken, struct stretch, i++).end;
+        g_autoptr(GArray) holes = g_array_new(FALSE, FALSE, sizeof(struct file_hole));
+        for (void *hole = g_async_queue_pop(reclaimer->holes); hole;
+             hole = g_async_queue_try_pop(reclaimer->holes)) {
+            g_array_append_vals(holes, hole, 1);
+            g_free(hole);
+        }
+        g_array_sort(holes, compare_holes);
+        for (unsigned i = 0; i < holes->len && !uatomic_read(&reclaimer->stopping);) {
+            struct file_hole hole = g_array_index(holes, struct file_hole, i++);
+            while (i < holes->len && g_array_index(holes, struct file_hole, i).begin == hole.end)
+                hole.end = g_array_index(holes, struct file_hole, i++).end;
             fallocate(reclaimer->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                       (off_t)hole.begin, (off_t)(hole.end - hole.begin));
         }
@@ -62,37 +49,28 @@ static int reclaim(void *context, struct error *error G_GNUC_UNUSED)
 
 struct reclaimer *reclaimer_start(int file)
 {
-    struct reclaimer *reclaimer = g_new0(struct reclaimer, 1);
-    reclaimer->file = file;
-    reclaimer->waiting = stretches_create();
-    g_mutex_init(&reclaimer->lock);
-    g_cond_init(&reclaimer->changed);
-    reclaimer->job = worker_thread_start(reclaim, reclaimer, &(struct error){0});
-    if (!reclaimer->job)
+    struct reclaimer *reclaimer = g_new(struct reclaimer, 1);
+    *reclaimer = (struct reclaimer){file, .holes = g_async_queue_new_full(g_free)};
+    reclaimer->thread = worker_thread_start(reclaim, reclaimer, &(struct error){0});
+    if (!reclaimer->thread)
         g_clear_pointer(&reclaimer, reclaimer_stop);
     return reclaimer;
 }
 
 void reclaimer_add(struct reclaimer *reclaimer, uint64_t offset, uint64_t size)
 {
-    g_mutex_lock(&reclaimer->lock);
-    g_array_append_vals(reclaimer->waiting, &(struct stretch){offset, offset + size}, 1);
-    g_cond_signal(&reclaimer->changed);
-    g_mutex_unlock(&reclaimer->lock);
+    struct file_hole hole = {offset, offset + size};
+    g_async_queue_push(reclaimer->holes, g_memdup2(&hole, sizeof hole));
 }
 
 void reclaimer_stop(struct reclaimer *reclaimer)
 {
     if (!reclaimer)
         return;
-    g_mutex_lock(&reclaimer->lock);
     uatomic_set(&reclaimer->stopping, 1);
-    g_cond_signal(&reclaimer->changed);
-    g_mutex_unlock(&reclaimer->lock);
-    if (reclaimer->job)
-        worker_thread_join(reclaimer->job, NULL);
-    g_array_unref(reclaimer->waiting);
-    g_cond_clear(&reclaimer->changed);
-    g_mutex_clear(&reclaimer->lock);
+    reclaimer_add(reclaimer, 0, 0); /* This only wakes the thread. */
+    if (reclaimer->thread)
+        worker_thread_join(reclaimer->thread, NULL);
+    g_async_queue_unref(reclaimer->holes);
     g_free(reclaimer);
 }

@@ -12,7 +12,7 @@ static struct slice *slice_at(const struct slices *slices, unsigned index)
 void slices_clear(struct slices *slices)
 {
     g_clear_pointer(&slices->list, g_array_unref);
-    g_clear_pointer(&slices->carried, sorter_destroy);
+    g_clear_pointer(&slices->carried, sort_queue_destroy);
 }
 
 int slices_plan(struct slices *slices, const struct cut *cut, const struct window *whole,
@@ -41,9 +41,9 @@ int slices_plan(struct slices *slices, const struct cut *cut, const struct windo
     return 0;
 }
 
-/* `*home` follows the slice in which the events start. */
-static int place(struct slices *slices, const struct record *record, const struct event *event,
-                 unsigned *home, struct sort_writer *carry, struct error *error)
+/* Counts an event in each slice that it touches. `*home` is the slice in which it starts. */
+static int distribute(struct slices *slices, const struct record *record, const struct event *event,
+                      unsigned *home, struct error *error)
 {
     unsigned count = slices->list->len;
     while (*home + 1 < count && slice_at(slices, *home)->bounds.last_ns < event->time)
@@ -56,9 +56,9 @@ static int place(struct slices *slices, const struct record *record, const struc
         read_stats_count(&slice_at(slices, i)->stats, event);
         /* Info events are not carried: every slice reads them where they are. */
         if (event->time &&
-            sort_writer_commit(carry, &(struct sort_key){i, event->time, 0},
-                               mempcpy(sort_writer_room(carry), record->bytes, record->size),
-                               error) < 0)
+            sort_queue_commit(
+                slices->carried, &(struct sort_key){i, event->time, 0},
+                mempcpy(sort_queue_room(slices->carried), record->bytes, record->size), error) < 0)
             return -1;
     }
     return 0;
@@ -69,10 +69,8 @@ int slices_fill(struct slices *slices, struct sorter *events, const struct strin
 {
     if (slices->list->len == 0)
         return 0;
-    slices->carried = sorter_create(temp_dir);
+    slices->carried = sort_queue_create(temp_dir, progress);
     g_auto(sorter_pass) pass = pass_begin(events, "slicing", progress);
-    struct sort_writer *carry = sort_writer_create();
-    sort_writer_begin(carry, slices->carried, 0);
     g_autofree char *room = g_malloc(EVENT_SIZE_MAX);
 
     const struct record *record;
@@ -82,16 +80,10 @@ int slices_fill(struct slices *slices, struct sorter *events, const struct strin
     while ((status = pass_next(&pass, &record, error)) > 0) {
         event_codec_decode(record->bytes, &event, pool, room);
         event.time = record->key.major;
-        if (place(slices, record, &event, &home, carry, error) < 0) {
-            status = -1;
-            break;
-        }
+        if (distribute(slices, record, &event, &home, error) < 0)
+            return -1;
     }
-    if (status == 0)
-        status = sort_writer_flush(carry, error);
-    sort_writer_destroy(carry);
-    pass_end(&pass);
-    return status < 0 ? -1 : sorter_seal(slices->carried, 1, progress, error);
+    return status < 0 ? -1 : sort_queue_seal(slices->carried, NULL, error);
 }
 
 struct timeline *slices_play(const struct slices *slices, unsigned index, struct sorter *events,
@@ -104,8 +96,8 @@ struct timeline *slices_play(const struct slices *slices, unsigned index, struct
     struct timeline *timeline = timeline_open(pool, slice->stats.kept.first_ns);
     timeline_append(timeline, sorter_merge(events, NULL, &timed), false);
     timeline_append(timeline,
-                    sorter_merge(slices->carried, &(struct sort_key){index, 0, 0},
-                                 &(struct sort_key){index + 1, 0, 0}),
+                    sort_queue_merge(slices->carried, &(struct sort_key){index, 0, 0},
+                                     &(struct sort_key){index + 1, 0, 0}),
                     true);
     timeline_append(timeline,
                     sorter_merge(events, index > 0 ? &from : &timed,

@@ -1,22 +1,24 @@
 /*
- * Cuts sorted events into stretches of time that can each be played alone. An interval is in every
+ * Cuts sorted events into slices of time that can each be replayed alone. An interval is in every
  * slice that it touches.
  */
 #ifndef ROCM_LTTNG_SORT_SLICES_H
 #define ROCM_LTTNG_SORT_SLICES_H
 
 #include "replay/model/read_stats.h"
+#include "replay/sort/sort_queue.h"
 #include "replay/sort/timeline.h"
 
 enum {
     SLICES_MAX = 10000
 };
 
-/* How to cut. Zeroed, it does not. */
+/* How to cut the time. Zeroed, it asks for no slices. */
 struct cut {
-    unsigned count;         /* Into this many of one length; or 0, and */
-    uint64_t every_ns;      /* into as many of this length as it takes. */
-    unsigned share, shares; /* Of `shares` runs of neighbouring slices, only this one. */
+    unsigned count;    /* The number of slices, all of one length; or 0. */
+    uint64_t every_ns; /* If `count` is 0: the length of a slice. */
+    /* --share divides the slices into `shares` groups of neighbours, and takes group `share`. */
+    unsigned share, shares;
 };
 
 struct slice {
@@ -27,15 +29,15 @@ struct slice {
 
 struct slices {
     unsigned total;
-    GArray *list;           /* Owned: this share's, of `struct slice`. */
-    struct sorter *carried; /* Owned: for each slice, the intervals that start before it. */
+    GArray *list;               /* Owned: this share's slices, of `struct slice`. */
+    struct sort_queue *carried; /* Owned: for each slice, the intervals that start before it. */
 };
 
 /* Sets the bounds. `slices` starts zeroed; clear it whether or not this fails. */
 int slices_plan(struct slices *slices, const struct cut *cut, const struct window *whole,
                 struct error *error);
 
-/* Counts each slice's events, and notes the intervals that cross into it. */
+/* Counts each slice's events, and stores the intervals that cross into it. */
 int slices_fill(struct slices *slices, struct sorter *events, const struct string_pool *pool,
                 const char *temp_dir, struct progress *progress, struct error *error);
 

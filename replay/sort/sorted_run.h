@@ -1,4 +1,4 @@
-/* What the sorter and the merge share: keys, and sorted piles of records in a spill. */
+/* What the sorter and the merge share: keys, records, and sorted runs in a spill file. */
 #ifndef ROCM_LTTNG_SORT_SORTED_RUN_H
 #define ROCM_LTTNG_SORT_SORTED_RUN_H
 
@@ -31,12 +31,12 @@ struct record {
 };
 
 struct sorted_run {
-    uint64_t rank; /* Among equal keys, the pile with the lower rank comes first. */
+    uint64_t rank; /* Among equal keys, the run with the lower rank comes first. */
     uint64_t offset, size, records;
     struct sort_key first, median, last;
 };
 
-/* Orders the keys of two piles, with no ties. */
+/* Orders the keys of two runs, with no ties. */
 static inline bool sorted_run_key_before(const struct sort_key *a, uint64_t a_rank,
                                          const struct sort_key *b, uint64_t b_rank)
 {
@@ -54,7 +54,7 @@ static inline uint8_t *sorted_run_put_header(uint8_t *at, const struct sort_key 
     return varint_put(at, size);
 }
 
-/* `record` holds the key before, and gets the next key and size. */
+/* On entry `record` holds the previous key. It gets the next key and size. */
 static inline const uint8_t *sorted_run_get_header(const uint8_t *at, struct record *record)
 {
     record->key.major += varint_get(&at);

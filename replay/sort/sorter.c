@@ -15,11 +15,11 @@ enum {
 struct sorter {
     char *temp_dir;      /* Owned. */
     struct spill *spill; /* Owned. */
-    GMutex lock;         /* Guards `piles` until the sorter is sealed. */
-    GArray *runs;        /* Owned. A rank is the feed's part, then the pile's number in it. */
+    GMutex lock;         /* Guards `runs` until the sorter is sealed. */
+    GArray *runs;        /* Owned. A rank is the writer's part, then the run's number in it. */
 };
 
-struct entry {
+struct sort_entry {
     struct sort_key key;
     uint32_t offset, size;
 };
@@ -28,10 +28,10 @@ struct sort_writer {
     struct sorter *sorter; /* Borrowed. */
     uint64_t rank;
     size_t count, used;
-    struct entry entries[SORTED_RUN_RECORDS];
+    struct sort_entry entries[SORTED_RUN_RECORDS];
     uint8_t bytes[SORTED_RUN_BYTES + RECORD_SIZE_MAX + VARINT_SLACK];
     union {
-        struct entry spare[SORTED_RUN_RECORDS / 2];
+        struct sort_entry spare[SORTED_RUN_RECORDS / 2];
         uint8_t stored[SORTED_RUN_BYTES + RECORD_SIZE_MAX + SORTED_RUN_RECORDS * RECORD_HEADER_MAX];
     };
 };
@@ -83,24 +83,25 @@ int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, c
                        struct error *error)
 {
     size_t size = (size_t)(end - sort_writer_room(writer));
-    writer->entries[writer->count++] = (struct entry){*key, (uint32_t)writer->used, (uint32_t)size};
+    writer->entries[writer->count++] =
+        (struct sort_entry){*key, (uint32_t)writer->used, (uint32_t)size};
     writer->used += size;
     return writer->count == SORTED_RUN_RECORDS || writer->used >= SORTED_RUN_BYTES
                ? sort_writer_flush(writer, error)
                : 0;
 }
 
-static inline bool entry_before(const struct entry *a, const struct entry *b)
+static inline bool entry_before(const struct sort_entry *a, const struct sort_entry *b)
 {
     return sort_key_compare(&a->key, &b->key) < 0;
 }
 
-static void insertion_sort(struct entry *entries, size_t count)
+static void insertion_sort(struct sort_entry *entries, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         if (!entry_before(&entries[i], &entries[i - 1]))
             continue;
-        struct entry moving = entries[i];
+        struct sort_entry moving = entries[i];
         size_t at = i;
         for (; at > 0 && entry_before(&moving, &entries[at - 1]); at--)
             entries[at] = entries[at - 1];
@@ -109,22 +110,22 @@ static void insertion_sort(struct entry *entries, size_t count)
 }
 
 /* A merge sort that moves only the entries where two halves overlap, which qsort() cannot do. */
-static void sort_entries(struct entry *entries, size_t count, struct entry *spare)
+static void sort_entries(struct sort_entry *entries, size_t count, struct sort_entry *spare)
 {
     if (count <= INSERTION_SORT_MAX) {
         insertion_sort(entries, count);
         return;
     }
-    struct entry *right = entries + count / 2;
-    struct entry *end = entries + count;
+    struct sort_entry *right = entries + count / 2;
+    struct sort_entry *end = entries + count;
     sort_entries(entries, count / 2, spare);
     sort_entries(right, count - count / 2, spare);
 
-    struct entry *out = right;
+    struct sort_entry *out = right;
     while (out > entries && entry_before(right, out - 1))
         out--;
-    struct entry *left = spare;
-    struct entry *left_end = mempcpy(spare, out, (size_t)(right - out) * sizeof *out);
+    struct sort_entry *left = spare;
+    struct sort_entry *left_end = mempcpy(spare, out, (size_t)(right - out) * sizeof *out);
     while (left < left_end)
         *out++ = right < end && entry_before(right, left) ? *right++ : *left++;
 }
@@ -137,7 +138,7 @@ int sort_writer_flush(struct sort_writer *writer, struct error *error)
 
     uint8_t *at = writer->stored;
     const struct sort_key *before = &(struct sort_key){0};
-    for (const struct entry *entry = writer->entries; entry < writer->entries + writer->count;
+    for (const struct sort_entry *entry = writer->entries; entry < writer->entries + writer->count;
          entry++) {
         at = sorted_run_put_header(at, before, &entry->key, entry->size);
         at = mempcpy(at, writer->bytes + entry->offset, entry->size);
@@ -175,17 +176,17 @@ void sorter_drop(struct sorter *sorter, uint32_t first_part)
     }
 }
 
-/* One round of merging ahead. Each group of piles becomes a chain of piles that do not overlap. */
-struct round {
+/* One intermediate merge. Each group of runs becomes a chain of runs that do not overlap. */
+struct merge_round {
     struct sorter *from, *to;
-    GArray *starts; /* Of unsigned: each group's first pile, and then the number of piles. */
+    GArray *starts; /* Of unsigned: each group's first run, and then the number of runs. */
     struct progress *progress;
 };
 
 static int merge_group(void *context, unsigned worker G_GNUC_UNUSED, unsigned group,
                        struct error *error)
 {
-    struct round *round = context;
+    struct merge_round *round = context;
     const unsigned *start = &g_array_index(round->starts, unsigned, group);
     struct merge *merge = merge_open(round->from->spill, runs_of(round->from) + start[0],
                                      start[1] - start[0], NULL, NULL);
@@ -239,7 +240,7 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
     for (bool again = false; status == 0 && sorter_width(sorter) > MERGE_WIDTH_MAX; again = true) {
         progress_begin(progress, "sorting", sorter_records(sorter));
         g_autoptr(GArray) starts = plan_groups(sorter, again);
-        struct round round = {sorter, sorter_create(sorter->temp_dir), starts, progress};
+        struct merge_round round = {sorter, sorter_create(sorter->temp_dir), starts, progress};
         status = parallel_for(workers, starts->len - 1, merge_group, &round, error);
 
         struct sorter old = *sorter;

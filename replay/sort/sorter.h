@@ -2,7 +2,8 @@
  * A stable external sort in fixed memory, for many writing threads. Input that is nearly sorted,
  * as profilers' tables are, is written once and read once.
  *
- * Write through feeds, flush them, seal the sorter, then open merges.
+ * Add records through writers, flush the writers, seal the sorter, and then open merges. Code that
+ * sorts on one thread can use the simpler sort_queue.h.
  */
 #ifndef ROCM_LTTNG_SORT_SORTER_H
 #define ROCM_LTTNG_SORT_SORTER_H
@@ -12,7 +13,7 @@
 
 struct sorter;
 
-/* One thread's way into a sorter. */
+/* Buffers one thread's records, and stores each full buffer as a sorted run. */
 struct sort_writer;
 
 struct sorter *sorter_create(const char *temp_dir);
@@ -22,7 +23,7 @@ struct sort_writer *sort_writer_create(void);
 void sort_writer_destroy(struct sort_writer *writer);
 
 /*
- * Points an empty feed at a sorter. Records with equal keys come out by `part`, then in the order
+ * Points an empty writer at a sorter. Records with equal keys come out by `part`, then in the order
  * that they were added, so the result does not depend on which thread ran when. Use a part once.
  */
 void sort_writer_begin(struct sort_writer *writer, struct sorter *sorter, uint32_t part);
@@ -33,16 +34,16 @@ int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, c
                        struct error *error);
 int sort_writer_flush(struct sort_writer *writer, struct error *error);
 
-/* Before sealing: forgets what the parts from `first_part` on have flushed. */
+/* Before sealing: discards what the parts from `first_part` on have flushed. */
 void sorter_drop(struct sorter *sorter, uint32_t first_part);
 
-/* Merges ahead where too many piles overlap for one merge to read them all. */
+/* Ends the adding. If too many runs overlap for one merge, it merges groups of them first. */
 int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progress,
                 struct error *error);
 
 uint64_t sorter_records(const struct sorter *sorter);
 
-/* See merge_width(). */
+/* The most runs that a merge would have open at once. */
 size_t sorter_width(const struct sorter *sorter);
 
 /* A key with about `part` / `parts` of the records below it. The sorter must not be empty. */

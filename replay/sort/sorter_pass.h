@@ -1,4 +1,4 @@
-/* One reading of all of a sealed sorter's records, as a phase of the progress. */
+/* Reads all the records of a sealed sorter once, and shows that as a phase of the progress. */
 #ifndef ROCM_LTTNG_SORT_SORTER_PASS_H
 #define ROCM_LTTNG_SORT_SORTER_PASS_H
 

@@ -1,6 +1,6 @@
 /*
  * Append-only scratch storage. The first few megabytes stay in memory; the rest goes to a file
- * that has no name, so nothing is left of it however the process ends. Calls may overlap.
+ * that has no name, so nothing is left of it however the process ends. Any thread may call.
  */
 #ifndef ROCM_LTTNG_SORT_SPILL_H
 #define ROCM_LTTNG_SORT_SPILL_H
@@ -18,8 +18,7 @@ void spill_destroy(struct spill *spill);
 int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *offset,
                  struct error *error);
 
-/* Gives back the disk and the page cache of what one spill_append() wrote, where that is possible.
- */
+/* Frees the disk space and page cache of what one spill_append() wrote, where possible. */
 void spill_release(struct spill *spill, uint64_t offset, uint64_t size);
 
 /* Reads from within what one spill_append() wrote. */

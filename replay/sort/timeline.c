@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "replay/base/heap.h"
+#include "replay/model/entity_key.h"
 #include "replay/model/event_class.h"
 #include "replay/sort/event_codec.h"
 #include "replay/sort/lanes.h"
@@ -14,13 +16,32 @@ enum {
     SOURCES_MAX = 3,
 };
 
-/* An interval that has started. */
+/* An interval whose start event has been produced, and whose end event has not. */
 struct open_interval {
     uint64_t end_ns;
     uint64_t sequence;
     char *name; /* Owned; NULL if the event's name is in the pool. */
     char event[END_SIZE];
 };
+
+static inline bool ends_before(const struct open_interval *a, const struct open_interval *b)
+{
+    return a->end_ns != b->end_ns ? a->end_ns < b->end_ns : a->sequence > b->sequence;
+}
+
+HEAP_DEFINE(interval_heap, struct open_interval, ends_before)
+
+/* The lanes of a thread, of a queue's kernels, or of a queue's copies. */
+struct lane_track {
+    struct entity_key key;
+    struct lanes lanes;
+};
+
+static void lane_track_free(void *track)
+{
+    lanes_clear(&((struct lane_track *)track)->lanes);
+    g_free(track);
+}
 
 struct timeline {
     struct {
@@ -32,10 +53,10 @@ struct timeline {
     uint64_t next_ns;
     const struct string_pool *pool; /* Borrowed. */
     uint64_t first_ns;
-    struct lanes *lanes; /* Owned. */
+    GHashTable *tracks;                 /* Owned: of `struct lane_track`. */
+    struct lane_track *latest_track[2]; /* Of a thread, and of a GPU. */
 
-    struct open_interval *heap; /* Owned. */
-    size_t open, capacity;
+    struct interval_heap open; /* Owned. */
     uint64_t sequence;
 };
 
@@ -58,7 +79,7 @@ struct timeline *timeline_open(const struct string_pool *pool, uint64_t first_ns
     struct timeline *timeline = g_new0(struct timeline, 1);
     timeline->pool = pool;
     timeline->first_ns = first_ns;
-    timeline->lanes = lanes_create();
+    timeline->tracks = entity_table_new(lane_track_free);
     return timeline;
 }
 
@@ -73,18 +94,26 @@ void timeline_close(struct timeline *timeline)
 {
     if (!timeline)
         return;
-    for (size_t i = 0; i < timeline->open; i++)
-        g_free(timeline->heap[i].name);
-    g_free(timeline->heap);
-    lanes_destroy(timeline->lanes);
+    for (size_t i = 0; i < timeline->open.count; i++)
+        g_free(timeline->open.items[i].name);
+    g_free(timeline->open.items);
+    g_hash_table_destroy(timeline->tracks);
     for (unsigned i = 0; i < timeline->source_count; i++)
         merge_close(timeline->sources[i].merge);
     g_free(timeline);
 }
 
-static inline bool ends_before(const struct open_interval *a, const struct open_interval *b)
+static uint32_t assign_lane(struct timeline *timeline, const struct event *start)
 {
-    return a->end_ns != b->end_ns ? a->end_ns < b->end_ns : a->sequence > b->sequence;
+    bool on_gpu = event_starts_on_gpu(start->type);
+    struct entity_key key = {start->run, start->pid, -1, 0, start->tid};
+    if (on_gpu)
+        key =
+            (struct entity_key){start->run, start->pid, start->type, start->agent, start->queue_id};
+    struct lane_track **track = &timeline->latest_track[on_gpu];
+    if (!*track || memcmp(&(*track)->key, &key, sizeof key) != 0)
+        *track = entity_table_get(timeline->tracks, &key, sizeof **track);
+    return lanes_assign(&(*track)->lanes, start->time, start->time + start->duration, !on_gpu);
 }
 
 static void remember_end(struct timeline *timeline, const struct event *start)
@@ -95,41 +124,21 @@ static void remember_end(struct timeline *timeline, const struct event *start)
         .name = string_pool_holds(timeline->pool, start->name) ? NULL : g_strdup(start->name),
     };
     memcpy(interval.event, start, END_SIZE);
-
-    if (timeline->open == timeline->capacity) {
-        timeline->capacity = MAX(64, 2 * timeline->capacity);
-        timeline->heap = g_renew(struct open_interval, timeline->heap, timeline->capacity);
-    }
-    struct open_interval *heap = timeline->heap;
-    size_t at = timeline->open++;
-    for (; at > 0 && ends_before(&interval, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = interval;
+    interval_heap_push(&timeline->open, &interval);
 }
 
 static char *take_end(struct timeline *timeline, struct event *event, char *room)
 {
-    struct open_interval *heap = timeline->heap;
-    memcpy(event, heap[0].event, END_SIZE);
-    event->time = heap[0].end_ns;
+    const struct open_interval *first = timeline->open.items;
+    memcpy(event, first->event, END_SIZE);
+    event->time = first->end_ns;
     event->type = event_end_of(event->type);
-    if (heap[0].name) {
+    if (first->name) {
         event->name = room;
-        room = stpcpy(room, heap[0].name) + 1;
-        g_free(heap[0].name);
+        room = stpcpy(room, first->name) + 1;
+        g_free(first->name);
     }
-
-    const struct open_interval *moving = &heap[--timeline->open];
-    size_t at = 0;
-    for (size_t child = 1; child < timeline->open; child = 2 * at + 1) {
-        if (child + 1 < timeline->open && ends_before(&heap[child + 1], &heap[child]))
-            child++;
-        if (!ends_before(&heap[child], moving))
-            break;
-        heap[at] = heap[child];
-        at = child;
-    }
-    heap[at] = *moving;
+    interval_heap_pop(&timeline->open);
     return room;
 }
 
@@ -139,7 +148,7 @@ static char *take_stored(struct timeline *timeline, struct event *event, char *r
     event->time = MAX(timeline->next_ns, timeline->first_ns);
     timeline->next = NULL;
     if (event_is_start(event->type)) {
-        event->lane = lanes_assign(timeline->lanes, event);
+        event->lane = assign_lane(timeline, event);
         remember_end(timeline, event);
     }
     return room;
@@ -168,7 +177,8 @@ int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *
     while (count < BATCH_EVENTS && room <= batch->text + BATCH_TEXT) {
         if (!timeline->next && fetch(timeline, error) < 0)
             return -1;
-        if (timeline->open && (!timeline->next || timeline->heap[0].end_ns <= timeline->next_ns))
+        if (timeline->open.count &&
+            (!timeline->next || timeline->open.items[0].end_ns <= timeline->next_ns))
             room = take_end(timeline, &batch->events[count++], room);
         else if (timeline->next)
             room = take_stored(timeline, &batch->events[count++], room);

@@ -2,9 +2,9 @@
  * Turns rows, in any order, into events in time order. An input stores each interval once, as its
  * start event; the timeline adds the end and the lane.
  *
- * At equal times: ends of earlier intervals, the inner first; then starts, the longer first, then
- * by correlation id (a caller's is lower than its callee's), then in the order stored. An interval
- * of no length ends right after it starts.
+ * At equal times, the ends of earlier intervals come first, the inner before the outer. Starts
+ * follow, ordered by length (the longer first), then by correlation id (a caller's is lower than
+ * its callee's), then as they were stored. An interval of no length ends right after it starts.
  */
 #ifndef ROCM_LTTNG_SORT_TIMELINE_H
 #define ROCM_LTTNG_SORT_TIMELINE_H
@@ -24,8 +24,8 @@ struct timeline *timeline_open(const struct string_pool *pool, uint64_t first_ns
 void timeline_close(struct timeline *timeline);
 
 /*
- * Takes over a merge of stored events, none earlier than those of the merges before it. If it is
- * `carried`, its keys have the time second and not first.
+ * Takes over a merge of stored events, none earlier than those of the merges before it. With
+ * `is_carried`, they are the intervals carried into a slice, whose keys have the time in `middle`.
  */
 void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried);
 

@@ -1,16 +1,13 @@
 #include "replay/render/export/arrows.h"
 
 #include "replay/analysis/launches.h"
-#include "replay/sort/sorter.h"
+#include "replay/sort/sort_queue.h"
 
 struct arrows {
-    const struct read_settings *settings;
     bool wants_names;
     uint64_t events;
-    struct launches *launches;  /* Owned; NULL once sealed. */
-    struct sorter *by_position; /* Owned. */
-    struct sort_writer *writer; /* Owned. */
-    struct merge *merge;        /* Owned. */
+    struct launches *launches;      /* Owned; NULL once sealed. */
+    struct sort_queue *by_position; /* Owned. */
 
     /* The call whose work is being numbered. */
     struct arrow_ends call;
@@ -21,19 +18,16 @@ struct arrows {
 struct arrows *arrows_create(const struct read_settings *settings, bool wants_names)
 {
     struct arrows *arrows = g_new0(struct arrows, 1);
-    arrows->settings = settings;
     arrows->wants_names = wants_names;
     arrows->launches = launches_create(settings->temp_dir, settings->progress);
-    arrows->by_position = sorter_create(settings->temp_dir);
+    arrows->by_position = sort_queue_create(settings->temp_dir, settings->progress);
     return arrows;
 }
 
 void arrows_destroy(struct arrows *arrows)
 {
-    g_clear_pointer(&arrows->merge, merge_close);
-    g_clear_pointer(&arrows->writer, sort_writer_destroy);
     launches_destroy(arrows->launches);
-    sorter_destroy(arrows->by_position);
+    sort_queue_destroy(arrows->by_position);
     g_free(arrows);
 }
 
@@ -48,9 +42,9 @@ int arrows_add(struct arrows *arrows, const struct event *event, struct error *e
 static int store(struct arrows *arrows, const struct arrow_ends *ends, struct error *error)
 {
     uint8_t *at =
-        varint_put(varint_put(sort_writer_room(arrows->writer), ends->first), ends->count);
-    return sort_writer_commit(arrows->writer, &(struct sort_key){ends->position, 0, 0},
-                              (uint8_t *)stpcpy((char *)at, ends->kernel) + 1, error);
+        varint_put(varint_put(sort_queue_room(arrows->by_position), ends->first), ends->count);
+    return sort_queue_commit(arrows->by_position, &(struct sort_key){ends->position, 0, 0},
+                             stpcpy((char *)at, ends->kernel) + 1, error);
 }
 
 static int store_call(struct arrows *arrows, struct error *error)
@@ -84,11 +78,8 @@ static int add_match(struct arrows *arrows, const struct launch_match *match,
 
 int arrows_seal(struct arrows *arrows, struct arrow_counts *counts, struct error *error)
 {
-    unsigned workers = read_workers(arrows->settings);
-    if (launches_seal(arrows->launches, workers, error) < 0)
+    if (launches_seal(arrows->launches, 1, error) < 0)
         return -1;
-    arrows->writer = sort_writer_create();
-    sort_writer_begin(arrows->writer, arrows->by_position, 0);
     const struct launch_match *match;
     int status;
     while ((status = launches_next(arrows->launches, &match, error)) > 0) {
@@ -96,18 +87,15 @@ int arrows_seal(struct arrows *arrows, struct arrow_counts *counts, struct error
             return -1;
     }
     g_clear_pointer(&arrows->launches, launches_destroy);
-    if (status < 0 || store_call(arrows, error) < 0 ||
-        sort_writer_flush(arrows->writer, error) < 0 ||
-        sorter_seal(arrows->by_position, workers, arrows->settings->progress, error) < 0)
+    if (status < 0 || store_call(arrows, error) < 0)
         return -1;
-    arrows->merge = sorter_merge(arrows->by_position, NULL, NULL);
-    return 0;
+    return sort_queue_seal(arrows->by_position, NULL, error);
 }
 
 int arrows_next(struct arrows *arrows, struct arrow_ends *ends, struct error *error)
 {
     const struct record *record;
-    int status = merge_next(arrows->merge, &record, error);
+    int status = sort_queue_next(arrows->by_position, &record, error);
     *ends = (struct arrow_ends){.position = UINT64_MAX};
     if (status <= 0)
         return status;

@@ -9,7 +9,7 @@
 
 /* The arrows that start or end at one event. */
 struct arrow_ends {
-    uint64_t position;     /* Of the event among the reader's, from 0. UINT64_MAX after the last. */
+    uint64_t position;     /* Of the event among those added, from 0. UINT64_MAX after the last. */
     uint64_t first, count; /* A node's arrows are numbered from 0. */
     const char *kernel; /* Borrowed. If asked for: the name of a call's only kernel; else NULL. */
 };
@@ -25,7 +25,7 @@ struct arrows;
 struct arrows *arrows_create(const struct read_settings *settings, bool wants_names);
 void arrows_destroy(struct arrows *arrows);
 
-/* Takes every event of a node, in the reader's order. */
+/* Takes the events of a node, in time order. */
 int arrows_add(struct arrows *arrows, const struct event *event, struct error *error);
 
 /* Ends the first pass. */

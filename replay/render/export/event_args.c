@@ -5,7 +5,7 @@
 
 #define IS(field, member) (offsetof(struct event, field) == offsetof(struct event, member))
 
-/* The slice and its track say these. GPU work keeps the thread that launched it. */
+/* Fields that the slice or its track shows already. GPU work keeps the thread that launched it. */
 #define IS_SHOWN(field)                                                                         \
     (IS(field, id) || IS(field, name) || IS(field, pid) || IS(field, run) || IS(field, lane) || \
      IS(field, duration) || IS(field, category) ||                                              \
@@ -22,25 +22,25 @@
 static char *put_count(char *at, uint64_t count)
 {
     if (count >> 53 == 0)
-        return pen_count(at, count);
-    return pen_literal(pen_count(pen_literal(at, "\""), count), "\"");
+        return json_put_count(at, count);
+    return json_put_literal(json_put_count(json_put_literal(at, "\""), count), "\"");
 }
 
 static char *put_number(char *at, int64_t number)
 {
-    return number < 0 ? pen_number(at, number) : put_count(at, (uint64_t)number);
+    return number < 0 ? json_put_number(at, number) : put_count(at, (uint64_t)number);
 }
 
 #define PUT_text json_text_put
-#define PUT_s32 pen_number
+#define PUT_s32 json_put_number
 #define PUT_s64 put_number
-#define PUT_u32 pen_count
+#define PUT_u32 json_put_count
 #define PUT_u64 put_count
-#define PUT_hex pen_address
+#define PUT_hex json_put_address
 
 #define PUT(type, field)                       \
     if (!IS_SHOWN(field) && HAS_##type(field)) \
-        at = PUT_##type(pen_literal(at, ",\"" #field "\":"), event->field);
+        at = PUT_##type(json_put_literal(at, ",\"" #field "\":"), event->field);
 
 #define PUTTER(layout)                                             \
     static char *put_##layout(char *at, const struct event *event) \
@@ -56,13 +56,13 @@ PUTTER(allocation_start)
 PUTTER(instant)
 /* NOLINTEND(readability-function-cognitive-complexity,misc-redundant-expression) */
 
-char *export_details_put(char *at, const struct event *event)
+char *event_args_put(char *at, const struct event *event)
 {
     static char *(*const putters[LAYOUT_COUNT])(char *, const struct event *) = {
         [LAYOUT_call_start] = put_call_start, [LAYOUT_kernel_start] = put_kernel_start,
         [LAYOUT_copy_start] = put_copy_start, [LAYOUT_allocation_start] = put_allocation_start,
         [LAYOUT_instant] = put_instant,
     };
-    at = put_count(pen_literal(at, "\"id\":"), event->id);
+    at = put_count(json_put_literal(at, "\"id\":"), event->id);
     return putters[event_classes[event->type].layout](at, event);
 }

@@ -5,6 +5,6 @@
 #include "replay/model/event_class.h"
 
 /* Writes at least "id", with no braces. Leaves out what the input does not give. */
-char *export_details_put(char *at, const struct event *event);
+char *event_args_put(char *at, const struct event *event);
 
 #endif

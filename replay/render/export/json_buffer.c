@@ -23,7 +23,7 @@ static unsigned count_digits(uint64_t count)
     return digits + (count >= 10) + (count >= 100) + (count >= 1000);
 }
 
-char *pen_count(char *at, uint64_t count)
+char *json_put_count(char *at, uint64_t count)
 {
     char *end = at + count_digits(count);
     for (char *pair = end; count >= 100; count /= 100)
@@ -35,35 +35,35 @@ char *pen_count(char *at, uint64_t count)
     return end;
 }
 
-char *pen_number(char *at, int64_t number)
+char *json_put_number(char *at, int64_t number)
 {
     *at = '-';
-    return pen_count(at + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
+    return json_put_count(at + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-char *pen_address(char *at, uint64_t address)
+char *json_put_address(char *at, uint64_t address)
 {
-    at = pen_literal(at, "\"0x");
+    at = json_put_literal(at, "\"0x");
     for (int shift = (63 - __builtin_clzll(address | 1)) & ~3; shift >= 0; shift -= 4)
         *at++ = "0123456789abcdef"[address >> shift & 15];
-    return pen_literal(at, "\"");
+    return json_put_literal(at, "\"");
 }
 
-char *pen_microseconds(char *at, uint64_t ns)
+char *json_put_microseconds(char *at, uint64_t ns)
 {
     /* Perfetto multiplies a double by 1,000 and rounds down, which makes 1.021 us 1,020 ns. */
     double read = (double)(int64_t)ns / 1000;
     if (G_UNLIKELY(ns < EXACT_NS_MAX && read * 1000 < (double)(int64_t)ns))
         return stpcpy(at, label_exact(nextafter(read, INFINITY)).text);
-    at = pen_count(at, ns / 1000);
+    at = json_put_count(at, ns / 1000);
     *at++ = '.';
     *at++ = (char)('0' + ns % 1000 / 100);
     return mempcpy(at, pairs + ns % 100 * 2, 2);
 }
 
-char *pen_real(char *at, double real)
+char *json_put_real(char *at, double real)
 {
     if (fabs(real) < 0x1p53 && real == (double)(int64_t)real)
-        return pen_number(at, (int64_t)real);
+        return json_put_number(at, (int64_t)real);
     return stpcpy(at, label_exact(CLAMP(real, -DBL_MAX, DBL_MAX)).text);
 }

@@ -7,12 +7,12 @@
 
 #include "replay/render/json_text.h"
 
-#define pen_literal(at, text) ((char *)mempcpy(at, "" text, sizeof(text) - 1))
+#define json_put_literal(at, text) ((char *)mempcpy(at, "" text, sizeof(text) - 1))
 
-char *pen_count(char *at, uint64_t count);
-char *pen_number(char *at, int64_t number);
-char *pen_address(char *at, uint64_t address); /* "0x1f", in quotes */
-char *pen_microseconds(char *at, uint64_t ns); /* 1.234 */
-char *pen_real(char *at, double real);         /* Infinity becomes the largest number. */
+char *json_put_count(char *at, uint64_t count);
+char *json_put_number(char *at, int64_t number);
+char *json_put_address(char *at, uint64_t address); /* "0x1f", in quotes */
+char *json_put_microseconds(char *at, uint64_t ns); /* 1.234 */
+char *json_put_real(char *at, double real);         /* Infinity becomes the largest number. */
 
 #endif

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "replay/base/label.h"
-#include "replay/clock/plan.h"
+#include "replay/base/print.h"
 #include "replay/render/export/arrows.h"
 #include "replay/render/export/event_args.h"
 #include "replay/render/export/json_buffer.h"
@@ -15,21 +15,32 @@ enum {
     ENTRY_BYTES_MAX = JSON_TEXT_ROOM(EVENT_SIZE_MAX),
 };
 
-struct trace_events {
-    FILE *stream;
-    const char *title;
-    struct export_wish wish;
-    const struct read_settings *settings;
-    struct track_ids ids;
-    GArray *tallies; /* Owned. */
-    bool has_entries;
+/* What was written of one node. */
+struct export_totals {
+    const struct node *node;
+    uint64_t zero_ns;  /* The profiler's time at the file's 0. */
+    struct label date; /* The date at that time. */
+    const char *date_basis;
+    uint64_t slices, instants, counter_values;
+    struct arrow_counts arrows;
+};
 
-    /* Of the node in hand. */
-    struct export_tally tally;
-    struct info_index *infos; /* Owned. */
-    struct tracks *tracks;    /* Owned. */
-    GPtrArray *sums;          /* Owned: the series that hold back a sum. */
+struct trace_events {
+    struct export_options options;
+    const struct driver *driver;
+    struct track_ids ids;
+    GArray *nodes; /* Owned: of `struct export_totals`. */
+    bool has_entries;
     uint64_t first_arrow;
+
+    /* For the node that is being read: */
+    bool is_writing; /* This is the second pass. */
+    struct export_totals totals;
+    struct tracks tracks;
+    GPtrArray *sums;       /* Owned: the series whose sum has not been written yet. */
+    struct arrows *arrows; /* Owned. */
+    struct arrow_ends next_ends;
+    uint64_t position; /* Of the next event. */
 
     char *at;
     char buffer[FLUSH_BYTES + ENTRY_BYTES_MAX];
@@ -39,34 +50,34 @@ struct trace_events {
 static void flush(struct trace_events *writer)
 {
     size_t size = (size_t)(writer->at - writer->buffer);
-    if (!writer->fault && fwrite(writer->buffer, 1, size, writer->stream) != size)
+    if (!writer->fault && fwrite(writer->buffer, 1, size, writer->options.stream) != size)
         writer->fault = errno;
     writer->at = writer->buffer;
 }
 
-static int check(const struct trace_events *writer, struct error *error)
+static int check_writes(const struct trace_events *writer, struct error *error)
 {
     if (!writer->fault)
         return 0;
     error->is_fatal = true;
-    return fail(error, "cannot write %s: %s", writer->title, g_strerror(writer->fault));
+    return fail(error, "cannot write %s: %s", writer->options.title, g_strerror(writer->fault));
 }
 
-/* Starts an element of an array. Store where it ends in `writer->at`. */
-static char *begin(struct trace_events *writer)
+/* Starts an element of an array. The caller stores the end of the element in `writer->at`. */
+static char *begin_entry(struct trace_events *writer)
 {
     if (writer->at - writer->buffer >= FLUSH_BYTES)
         flush(writer);
     *writer->at = ',';
     char *at = writer->at + writer->has_entries;
     writer->has_entries = true;
-    return pen_literal(at, "\n{");
+    return json_put_literal(at, "\n{");
 }
 
 /* Viewers hold times in doubles, which keep nanoseconds only for small numbers. */
 static char *put_time(const struct trace_events *writer, char *at, uint64_t time)
 {
-    return pen_microseconds(pen_literal(at, ",\"ts\":"), time - writer->tally.zero_ns);
+    return json_put_microseconds(json_put_literal(at, ",\"ts\":"), time - writer->totals.zero_ns);
 }
 
 static char *put_address(char *at, const struct track_lane *lane)
@@ -78,51 +89,53 @@ static char *put_address(char *at, const struct track_lane *lane)
 static void write_slice(struct trace_events *writer, const struct event *event,
                         const struct track_lane *lane, const char *kernel)
 {
-    char *at = begin(writer);
+    char *at = begin_entry(writer);
     if (event_is_start(event->type)) {
-        at = put_time(writer, pen_literal(at, "\"ph\":\"X\""), event->time);
-        at = pen_microseconds(pen_literal(at, ",\"dur\":"), event->duration);
-        writer->tally.slices++;
+        at = put_time(writer, json_put_literal(at, "\"ph\":\"X\""), event->time);
+        at = json_put_microseconds(json_put_literal(at, ",\"dur\":"), event->duration);
+        writer->totals.slices++;
     } else {
-        at = put_time(writer, pen_literal(at, "\"ph\":\"i\",\"s\":\"t\""), event->time);
-        writer->tally.instants++;
+        at = put_time(writer, json_put_literal(at, "\"ph\":\"i\",\"s\":\"t\""), event->time);
+        writer->totals.instants++;
     }
     at = put_address(at, lane);
-    at = json_text_put(pen_literal(at, ",\"name\":"), kernel ? kernel : event->name);
-    at = stpcpy(pen_literal(at, ",\"cat\":\""), channel_names[event_classes[event->type].channel]);
-    at = export_details_put(pen_literal(at, "\",\"args\":{"), event);
+    at = json_text_put(json_put_literal(at, ",\"name\":"), kernel ? kernel : event->name);
+    at = stpcpy(json_put_literal(at, ",\"cat\":\""),
+                channel_names[event_classes[event->type].channel]);
+    at = event_args_put(json_put_literal(at, "\",\"args\":{"), event);
     /* The channel does not tell these apart. */
     if (event_classes[event->type].channel == CHANNEL_region ||
         event->type == EVENT_rocm_metric_sample)
-        at = json_text_put(pen_literal(at, ",\"category\":"), event->category);
+        at = json_text_put(json_put_literal(at, ",\"category\":"), event->category);
     if (kernel)
-        at = json_text_put(pen_literal(at, ",\"call\":"), event->name);
-    writer->at = pen_literal(at, "}}");
+        at = json_text_put(json_put_literal(at, ",\"call\":"), event->name);
+    writer->at = json_put_literal(at, "}}");
 }
 
-/* A viewer ties an arrow to the slice around its time, and at the very start that may be two. */
+/* A viewer ties an arrow to the slice around its time. Slices often touch, so it is 1 ns inside. */
 static void write_arrows(struct trace_events *writer, const struct event *event,
                          const struct track_lane *lane, const struct arrow_ends *ends)
 {
     uint64_t time = event->time + (event_last_ns(event) - event->time > 1);
     for (uint64_t i = 0; i < ends->count; i++) {
-        char *at = begin(writer);
-        at = event_starts_on_gpu(event->type) ? pen_literal(at, "\"ph\":\"f\",\"bp\":\"e\"")
-                                              : pen_literal(at, "\"ph\":\"s\"");
+        char *at = begin_entry(writer);
+        at = event_starts_on_gpu(event->type) ? json_put_literal(at, "\"ph\":\"f\",\"bp\":\"e\"")
+                                              : json_put_literal(at, "\"ph\":\"s\"");
         at = put_address(put_time(writer, at, time), lane);
-        at = pen_literal(at, ",\"name\":\"launch\",\"cat\":\"launch\",\"id\":");
-        writer->at = pen_literal(pen_count(at, writer->first_arrow + ends->first + i), "}");
+        at = json_put_literal(at, ",\"name\":\"launch\",\"cat\":\"launch\",\"id\":");
+        writer->at =
+            json_put_literal(json_put_count(at, writer->first_arrow + ends->first + i), "}");
     }
 }
 
 static void write_value(struct trace_events *writer, const struct track_series *series,
                         uint64_t time, double value)
 {
-    char *at = put_time(writer, pen_literal(begin(writer), "\"ph\":\"C\""), time);
-    at = pen_count(pen_literal(at, ",\"pid\":"), series->group->id);
-    at = json_text_put(pen_literal(at, ",\"name\":"), series->name);
-    at = pen_real(pen_literal(at, ",\"args\":{\"value\":"), value);
-    writer->at = pen_literal(at, "}}");
+    char *at = put_time(writer, json_put_literal(begin_entry(writer), "\"ph\":\"C\""), time);
+    at = json_put_count(json_put_literal(at, ",\"pid\":"), series->group->id);
+    at = json_text_put(json_put_literal(at, ",\"name\":"), series->name);
+    at = json_put_real(json_put_literal(at, ",\"args\":{\"value\":"), value);
+    writer->at = json_put_literal(at, "}}");
 }
 
 static void write_sums(struct trace_events *writer)
@@ -135,11 +148,11 @@ static void write_sums(struct trace_events *writer)
     g_ptr_array_set_size(writer->sums, 0);
 }
 
-/* A kernel's counter has a row for each part of the GPU, and a track one value at a time. */
+/* A kernel's counter has a row for each part of the GPU. A track shows one value, their sum. */
 static void take_counter(struct trace_events *writer, const struct event *event)
 {
-    struct track_series *series = tracks_series(writer->tracks, event);
-    writer->tally.counter_values++;
+    struct track_series *series = tracks_series(&writer->tracks, event);
+    writer->totals.counter_values++;
     if (series->has_sum && series->time == event->time &&
         series->dispatch_id == event->dispatch_id) {
         series->sum += event->value;
@@ -169,9 +182,9 @@ static bool has_series(const struct event *event)
            (event_classes[event->type].layout == LAYOUT_allocation_start && event->change_bytes);
 }
 
-/* `ends` is NULL if the event has none. */
-static void take(struct trace_events *writer, const struct event *event,
-                 const struct arrow_ends *ends)
+/* `ends` is NULL if the event has no arrow. */
+static void write_event(struct trace_events *writer, const struct event *event,
+                        const struct arrow_ends *ends)
 {
     if (writer->sums->len && ((struct track_series *)writer->sums->pdata[0])->time < event->time)
         write_sums(writer);
@@ -179,124 +192,136 @@ static void take(struct trace_events *writer, const struct event *event,
         take_counter(writer, event);
     if (!has_lane(event))
         return;
-    const struct track_lane *lane = tracks_lane(writer->tracks, event);
+    const struct track_lane *lane = tracks_lane(&writer->tracks, event);
     write_slice(writer, event, lane, ends ? ends->kernel : NULL);
     if (ends)
         write_arrows(writer, event, lane, ends);
     if (has_series(event))
-        write_value(writer, tracks_series(writer->tracks, event), event->time,
+        write_value(writer, tracks_series(&writer->tracks, event), event->time,
                     (double)event->total_bytes);
 }
 
 static void write_label(struct trace_events *writer, const char *kind, const char *address,
                         const char *name, uint64_t order)
 {
-    char *at = begin(writer);
+    char *at = begin_entry(writer);
     at += sprintf(at, "\"ph\":\"M\"%s,\"name\":\"%s_name\",\"args\":{\"name\":", address, kind);
-    writer->at = pen_literal(json_text_put(at, name), "}}");
-    at = begin(writer);
+    writer->at = json_put_literal(json_text_put(at, name), "}}");
+    at = begin_entry(writer);
     at += sprintf(
         at, "\"ph\":\"M\"%s,\"name\":\"%s_sort_index\",\"args\":{\"sort_index\":", address, kind);
-    writer->at = pen_literal(pen_count(at, order), "}}");
+    writer->at = json_put_literal(json_put_count(at, order), "}}");
 }
 
 static void write_labels(struct trace_events *writer)
 {
-    const GPtrArray *groups = tracks_groups(writer->tracks);
+    const GPtrArray *groups = writer->tracks.group_list;
     for (unsigned i = 0; i < groups->len; i++) {
         const struct track_group *group = groups->pdata[i];
         g_autofree char *address = g_strdup_printf(",\"pid\":%u", group->id);
         write_label(writer, "process", address, group->name, writer->ids.groups++);
     }
-    const GPtrArray *lanes = tracks_lanes(writer->tracks);
+    const GPtrArray *lanes = writer->tracks.lanes;
     for (unsigned i = 0; i < lanes->len; i++) {
         const struct track_lane *lane = lanes->pdata[i];
         write_label(writer, "thread", lane->address, lane->name, i);
     }
 }
 
-/* A first pass, for what an event's entry needs to know of later ones. */
-static int prescan(struct trace_events *writer, struct reader *reader, struct arrows *arrows,
-                   struct error *error)
+/* The first pass finds what an event's entry needs to know of later events. */
+static int scan_event(struct trace_events *writer, const struct event *event, struct error *error)
 {
-    const struct event *event;
-    int status;
-    while ((status = reader_next(reader, &event, error)) > 0) {
-        if (arrows_add(arrows, event, error) < 0)
-            return -1;
-        if (has_lane(event))
-            tracks_lane(writer->tracks, event);
-        if (has_series(event))
-            tracks_series(writer->tracks, event);
-        if (event_classes[event->type].channel == CHANNEL_info &&
-            event->type != EVENT_rocm_info_kernel_symbol)
-            info_index_add(writer->infos, event);
-    }
-    reader_rewind(reader);
-    tracks_settle(writer->tracks, &writer->ids);
-    return status < 0 ? -1 : arrows_seal(arrows, &writer->tally.arrows, error);
+    if (has_lane(event))
+        tracks_lane(&writer->tracks, event);
+    if (has_series(event))
+        tracks_series(&writer->tracks, event);
+    if (event_classes[event->type].channel == CHANNEL_info &&
+        event->type != EVENT_rocm_info_kernel_symbol)
+        info_index_add(writer->tracks.infos, event);
+    return arrows_add(writer->arrows, event, error);
 }
 
-static int write_events(struct trace_events *writer, struct reader *reader, struct arrows *arrows,
-                        struct error *error)
+static int take_event(void *context, const struct event *event, struct error *error)
 {
-    struct arrow_ends ends;
-    if (prescan(writer, reader, arrows, error) < 0 || arrows_next(arrows, &ends, error) < 0)
+    struct trace_events *writer = context;
+    if (!writer->is_writing)
+        return scan_event(writer, event, error);
+    bool has_arrows = writer->position++ == writer->next_ends.position;
+    write_event(writer, event, has_arrows ? &writer->next_ends : NULL);
+    if (has_arrows && arrows_next(writer->arrows, &writer->next_ends, error) < 0)
         return -1;
-    write_labels(writer);
-    progress_begin(writer->settings->progress, "writing",
-                   read_stats_total_events(reader_stats(reader)));
-    const struct event *event;
-    int status = 0;
-    for (uint64_t position = 0; !writer->fault && (status = reader_next(reader, &event, error)) > 0;
-         position++) {
-        bool is_linked = position == ends.position;
-        take(writer, event, is_linked ? &ends : NULL);
-        if (is_linked && arrows_next(arrows, &ends, error) < 0)
-            return -1;
+    return check_writes(writer, error);
+}
+
+static int begin_node(void *context, const struct node_view *view, struct error *error)
+{
+    struct trace_events *writer = context;
+    const struct read_settings *settings = &writer->driver->settings;
+    writer->is_writing = view->pass > 0;
+    writer->position = 0;
+    if (writer->is_writing) {
+        progress_begin(settings->progress, "writing", read_stats_total_events(view->stats));
+        write_labels(writer);
+        return arrows_next(writer->arrows, &writer->next_ends, error);
     }
-    if (status < 0)
-        return -1;
+    uint64_t zero_ns = reader_extent(view->reader).first_ns;
+    const struct anchor *anchor = &view->clock.anchor;
+    writer->totals = (struct export_totals){view->node, zero_ns,
+                                            wall_time_label((int64_t)zero_ns + anchor->offset_ns),
+                                            .date_basis = anchor_wordings[anchor->basis].key};
+    writer->arrows = arrows_create(settings, writer->options.names_kernels);
+    const char *name = writer->driver->inputs->nodes->len > 1 ? view->node->name : NULL;
+    tracks_init(&writer->tracks, &(struct track_options){name, view->node->runs->len > 1,
+                                                         writer->options.groups_by_process});
+    return 0;
+}
+
+static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, struct error *error)
+{
+    struct trace_events *writer = context;
+    if (!writer->is_writing) {
+        tracks_assign_ids(&writer->tracks, &writer->ids);
+        return arrows_seal(writer->arrows, &writer->totals.arrows, error) < 0 ? -1 : ANALYSIS_AGAIN;
+    }
     write_sums(writer);
-    return check(writer, error);
+    writer->first_arrow += writer->totals.arrows.drawn;
+    g_array_append_val(writer->nodes, writer->totals);
+    tracks_clear(&writer->tracks);
+    g_clear_pointer(&writer->arrows, arrows_destroy);
+    return check_writes(writer, error);
 }
 
-int trace_events_add(struct trace_events *writer, struct reader *reader, struct error *error)
+static int finish(void *context, struct error *error)
 {
-    const struct node *node = reader_node(reader);
-    struct clock_plan plan = {0};
-    if (clock_plan_settle(&plan, &(struct clock_wish){0}, reader, error) < 0)
-        return -1;
-    writer->tally = (struct export_tally){
-        .node = node, .zero_ns = reader_extent(reader).first_ns, .anchor = plan.anchor};
-    struct arrows *arrows = arrows_create(writer->settings, writer->wish.names_kernels);
-    writer->infos = info_index_create();
-    writer->tracks = tracks_create(
-        &(struct track_setting){writer->infos, writer->wish.has_many_nodes ? node->name : NULL,
-                                node->runs->len > 1, writer->wish.groups_by_process});
-    int status = write_events(writer, reader, arrows, error);
-    writer->first_arrow += writer->tally.arrows.drawn;
-    g_array_append_val(writer->tallies, writer->tally);
-    g_ptr_array_set_size(writer->sums, 0);
-    g_clear_pointer(&writer->tracks, tracks_destroy);
-    g_clear_pointer(&writer->infos, info_index_destroy);
-    arrows_destroy(arrows);
-    return status;
+    struct trace_events *writer = context;
+    writer->at = json_put_literal(writer->at,
+                                  "\n],\"otherData\":{\"writer\":\"rocm-lttng " ROCM_LTTNG_VERSION
+                                  "\",\"clocks\":[");
+    writer->has_entries = false;
+    for (unsigned i = 0; i < writer->nodes->len; i++) {
+        const struct export_totals *totals = &g_array_index(writer->nodes, struct export_totals, i);
+        char *at =
+            json_text_put(json_put_literal(begin_entry(writer), "\"node\":"), totals->node->name);
+        at = json_put_count(json_put_literal(at, ",\"zero_ns\":\""), totals->zero_ns);
+        at = json_text_put(json_put_literal(at, "\",\"date\":"), totals->date.text);
+        at = json_text_put(json_put_literal(at, ",\"date_basis\":"), totals->date_basis);
+        writer->at = json_put_literal(at, "}");
+    }
+    writer->at = json_put_literal(writer->at, "\n]}}\n");
+    flush(writer);
+    return check_writes(writer, error);
 }
 
-struct trace_events *trace_events_open(FILE *stream, const char *title,
-                                       const struct export_wish *wish,
-                                       const struct read_settings *settings)
+struct trace_events *trace_events_open(const struct export_options *options,
+                                       const struct driver *driver)
 {
     struct trace_events *writer = g_new0(struct trace_events, 1);
-    writer->stream = stream;
-    writer->title = title;
-    writer->wish = *wish;
-    writer->settings = settings;
-    writer->tallies = g_array_new(FALSE, FALSE, sizeof(struct export_tally));
+    writer->options = *options;
+    writer->driver = driver;
+    writer->nodes = g_array_new(FALSE, FALSE, sizeof(struct export_totals));
     writer->sums = g_ptr_array_new();
     writer->first_arrow = 1;
-    writer->at = pen_literal(writer->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    writer->at = json_put_literal(writer->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     return writer;
 }
 
@@ -304,34 +329,58 @@ void trace_events_close(struct trace_events *writer)
 {
     if (!writer)
         return;
+    tracks_clear(&writer->tracks);
+    g_clear_pointer(&writer->arrows, arrows_destroy);
     g_clear_pointer(&writer->ids.taken, g_hash_table_destroy);
-    g_array_unref(writer->tallies);
+    g_array_unref(writer->nodes);
     g_ptr_array_unref(writer->sums);
     g_free(writer);
 }
 
-int trace_events_finish(struct trace_events *writer, struct error *error)
+struct analysis trace_events_analysis(struct trace_events *writer)
 {
-    writer->at =
-        pen_literal(writer->at, "\n],\"otherData\":{\"writer\":\"rocm-lttng " ROCM_LTTNG_VERSION
-                                "\",\"clocks\":[");
-    writer->has_entries = false;
-    for (unsigned i = 0; i < writer->tallies->len; i++) {
-        const struct export_tally *tally = &g_array_index(writer->tallies, struct export_tally, i);
-        struct label date = wall_time_label((int64_t)tally->zero_ns + tally->anchor.offset_ns);
-        char *at = json_text_put(pen_literal(begin(writer), "\"node\":"), tally->node->name);
-        at = pen_count(pen_literal(at, ",\"zero_ns\":\""), tally->zero_ns);
-        at = json_text_put(pen_literal(at, "\",\"date\":"), date.text);
-        at = json_text_put(pen_literal(at, ",\"date_basis\":"),
-                           anchor_wordings[tally->anchor.basis].key);
-        writer->at = pen_literal(at, "}");
-    }
-    writer->at = pen_literal(writer->at, "\n]}}\n");
-    flush(writer);
-    return check(writer, error);
+    return (struct analysis){
+        .channels = CHANNELS_ALL,
+        .needs_args = true,
+        .needs_clock = true,
+        .skips_ends = true,
+        .context = writer,
+        .begin_node = begin_node,
+        .event = take_event,
+        .end_node = end_node,
+        .finish = finish,
+    };
 }
 
-const GArray *trace_events_tallies(const struct trace_events *writer)
+void trace_events_warn(const struct trace_events *writer)
 {
-    return writer->tallies;
+    uint64_t too_early = 0;
+    for (unsigned i = 0; i < writer->nodes->len; i++)
+        too_early += g_array_index(writer->nodes, struct export_totals, i).arrows.too_early;
+    if (too_early)
+        print_warning("kernels and copies that start no later than their launch have no arrow: %s",
+                      label_count(too_early).text);
+    if (writer->nodes->len > 1)
+        print_warning("the %s nodes share no clock: each starts at 0, so compare no times between "
+                      "them",
+                      label_count(writer->nodes->len).text);
+}
+
+void trace_events_report(const struct trace_events *writer, struct result *result)
+{
+    static const struct result_column columns[] = {
+        {"node", "Node", COLUMN_TEXT},          {"slices", "Slices", COLUMN_COUNT},
+        {"instants", "Instants", COLUMN_COUNT}, {"counter_values", "Counter values", COLUMN_COUNT},
+        {"arrows", "Arrows", COLUMN_COUNT},     {"started_before_launch", NULL, COLUMN_COUNT},
+        {"zero_ns", "Time 0 (ns)", COLUMN_ID},  {"date", NULL, COLUMN_TEXT},
+        {"date_basis", NULL, COLUMN_TEXT},
+    };
+    RESULT_SECTION(result, "nodes", columns);
+    for (unsigned i = 0; i < writer->nodes->len; i++) {
+        const struct export_totals *totals = &g_array_index(writer->nodes, struct export_totals, i);
+        RESULT_ROW(result, totals->node->name, totals->slices, totals->instants,
+                   totals->counter_values, totals->arrows.drawn, totals->arrows.too_early,
+                   totals->zero_ns, totals->date.text, totals->date_basis);
+    }
+    result_end(result);
 }

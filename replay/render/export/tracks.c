@@ -6,9 +6,10 @@
 
 #include "replay/base/hash.h"
 #include "replay/base/text.h"
+#include "replay/sort/lanes.h"
 
-/* In the order shown. Each other API channel is a domain of its own. */
-enum domain {
+/* The groups of tracks, in the order shown. Every other API channel is a domain of its own. */
+enum track_domain {
     DOMAIN_GPU,
     DOMAIN_MARKERS,
     DOMAIN_HIP,
@@ -20,27 +21,21 @@ enum domain {
 };
 
 enum {
-    /* The kinds of a track are these and the other domains. */
+    /* The `kind` in a track's key is one of these two, or a domain. */
     KIND_COPIES = -1,
     KIND_KERNELS = DOMAIN_GPU,
     COMMAND_BYTES_MAX = 80,
-    RECENT_TRACKS = 256,
 };
 
-struct track {
-    struct entity_key place;
+/* A thread's events of one domain, a queue's kernels, or a GPU's copies. */
+struct export_track {
+    struct entity_key key;
     GPtrArray *lanes; /* Owned; its lanes are borrowed. */
+    /* For each lane, the end of its innermost open slice; UINT64_MAX if none is open. */
+    struct lanes innermost;
 };
 
-struct tracks {
-    struct track_setting with;
-    GHashTable *groups, *tracks, *series; /* Owned, with their objects. */
-    GPtrArray *group_list;                /* Owned. */
-    GPtrArray *lanes;                     /* Owned, with its lanes. */
-    struct track *recent[RECENT_TRACKS];
-};
-
-static enum domain domain_of(enum channel channel)
+static enum track_domain domain_of(enum channel channel)
 {
     switch (channel) {
     case CHANNEL_kernel_dispatch:
@@ -66,7 +61,7 @@ static enum domain domain_of(enum channel channel)
     }
 }
 
-static const char *domain_name(enum domain domain)
+static const char *domain_name(enum track_domain domain)
 {
     static const char *const names[] = {
         [DOMAIN_GPU] = "GPU activity",
@@ -93,8 +88,10 @@ static void group_free(void *object)
 
 static void track_free(void *object)
 {
-    g_ptr_array_unref(((struct track *)object)->lanes);
-    g_free(object);
+    struct export_track *track = object;
+    g_ptr_array_unref(track->lanes);
+    lanes_clear(&track->innermost);
+    g_free(track);
 }
 
 static void series_free(void *object)
@@ -106,38 +103,38 @@ static void series_free(void *object)
 static void lane_free(void *object)
 {
     struct track_lane *lane = object;
-    g_array_unref(lane->ends);
+    open_ranges_clear(&lane->slices);
     g_free(lane->name);
     g_free(lane);
 }
 
-struct tracks *tracks_create(const struct track_setting *setting)
+void tracks_init(struct tracks *tracks, const struct track_options *options)
 {
-    struct tracks *tracks = g_new0(struct tracks, 1);
-    tracks->with = *setting;
+    *tracks = (struct tracks){.options = *options, .infos = info_index_create()};
     tracks->groups = entity_table_new(group_free);
     tracks->tracks = entity_table_new(track_free);
     tracks->series = entity_table_new(series_free);
     tracks->group_list = g_ptr_array_new();
     tracks->lanes = g_ptr_array_new_with_free_func(lane_free);
-    return tracks;
 }
 
-void tracks_destroy(struct tracks *tracks)
+void tracks_clear(struct tracks *tracks)
 {
+    if (!tracks->infos)
+        return;
+    g_clear_pointer(&tracks->infos, info_index_destroy);
     g_hash_table_destroy(tracks->groups);
     g_hash_table_destroy(tracks->tracks);
     g_hash_table_destroy(tracks->series);
     g_ptr_array_unref(tracks->group_list);
     g_ptr_array_unref(tracks->lanes);
-    g_free(tracks);
 }
 
 /* Perfetto has one set of numbers for processes and threads, as Linux does. */
-static uint32_t take_id(struct track_ids *ids, int32_t wish)
+static uint32_t allocate_id(struct track_ids *ids, int32_t preferred)
 {
     ids->taken = ids->taken ? ids->taken : g_hash_table_new(NULL, NULL);
-    uint32_t id = wish > 0 ? (uint32_t)wish : ++ids->last;
+    uint32_t id = preferred > 0 ? (uint32_t)preferred : ++ids->last;
     while (!g_hash_table_add(ids->taken, GUINT_TO_POINTER(id)))
         id = ++ids->last;
     return id;
@@ -158,9 +155,9 @@ static void add_id(GString *name, const char *what, int64_t id)
 static char *annotate(const struct tracks *tracks, GString *name, GString *notes,
                       const struct event *event, unsigned lane)
 {
-    if (!tracks->with.groups_by_process) {
+    if (!tracks->options.groups_by_process) {
         add_id(notes, ", pid", event->pid);
-        if (tracks->with.has_many_runs)
+        if (tracks->options.has_many_runs)
             add_id(notes, ", run", event->run);
     }
     if (lane)
@@ -171,18 +168,18 @@ static char *annotate(const struct tracks *tracks, GString *name, GString *notes
     return g_string_free(name, FALSE);
 }
 
-static char *name_group(const struct tracks *tracks, enum domain domain, const struct event *event)
+static char *name_group(const struct tracks *tracks, enum track_domain domain,
+                        const struct event *event)
 {
     GString *name = g_string_new(NULL);
-    if (tracks->with.node)
-        g_string_printf(name, "%s (own clock): ", tracks->with.node);
-    if (!tracks->with.groups_by_process)
+    if (tracks->options.node)
+        g_string_printf(name, "%s (own clock): ", tracks->options.node);
+    if (!tracks->options.groups_by_process)
         return g_string_free(g_string_append(name, domain_name(domain)), FALSE);
     add_id(name, "Process", event->pid);
-    if (tracks->with.has_many_runs)
+    if (tracks->options.has_many_runs)
         add_id(name, ", run", event->run);
-    const struct event *process =
-        info_index_find(tracks->with.infos, EVENT_rocm_info_process, event, 0);
+    const struct event *process = info_index_find(tracks->infos, EVENT_rocm_info_process, event, 0);
     if (process && info_index_is_given(process->command))
         g_string_append_printf(name, ": %.*s",
                                (int)text_prefix(process->command, COMMAND_BYTES_MAX),
@@ -190,13 +187,13 @@ static char *name_group(const struct tracks *tracks, enum domain domain, const s
     return g_string_free(name, FALSE);
 }
 
-static const struct track_group *group_of(struct tracks *tracks, enum domain domain,
+static const struct track_group *group_of(struct tracks *tracks, enum track_domain domain,
                                           const struct event *event)
 {
-    bool is_process = tracks->with.groups_by_process;
-    struct entity_key place = is_process ? (struct entity_key){.run = event->run, .pid = event->pid}
-                                         : (struct entity_key){.kind = (int32_t)domain};
-    struct track_group *group = entity_table_get(tracks->groups, &place, sizeof *group);
+    bool is_process = tracks->options.groups_by_process;
+    struct entity_key key = is_process ? (struct entity_key){.run = event->run, .pid = event->pid}
+                                       : (struct entity_key){.kind = (int32_t)domain};
+    struct track_group *group = entity_table_get(tracks->groups, &key, sizeof *group);
     if (!group->name) {
         group->name = name_group(tracks, domain, event);
         g_ptr_array_add(tracks->group_list, group);
@@ -216,73 +213,71 @@ static char *name_lane(const struct tracks *tracks, const struct entity_key *tra
             add_id(notes, ", queue", track->number);
     } else {
         const struct event *thread =
-            info_index_find(tracks->with.infos, EVENT_rocm_info_thread, event, event->tid);
+            info_index_find(tracks->infos, EVENT_rocm_info_thread, event, event->tid);
         add_id(name, "Thread", event->tid);
         if (thread && info_index_is_given(thread->name) && !g_str_equal(thread->name, name->str))
             g_string_append_printf(notes, ", %s", thread->name);
-        if (tracks->with.groups_by_process)
-            g_string_append_printf(name, " %s", domain_name((enum domain)track->kind));
+        if (tracks->options.groups_by_process)
+            g_string_append_printf(name, " %s", domain_name((enum track_domain)track->kind));
     }
     return annotate(tracks, name, notes, event, index);
 }
 
-static void add_lane(struct tracks *tracks, struct track *track, const struct event *event)
+static void add_lane(struct tracks *tracks, struct export_track *track, const struct event *event)
 {
     struct track_lane *lane = g_new0(struct track_lane, 1);
     lane->group = group_of(tracks, domain_of(event_classes[event->type].channel), event);
-    lane->track = &track->place;
+    lane->track = &track->key;
     lane->index = track->lanes->len;
     lane->name = name_lane(tracks, lane->track, lane->index, event);
-    lane->ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_ptr_array_add(track->lanes, lane);
     g_ptr_array_add(tracks->lanes, lane);
 }
 
-static struct track *track_of(struct tracks *tracks, const struct event *event)
+static struct export_track *track_of(struct tracks *tracks, const struct event *event)
 {
     enum channel channel = event_classes[event->type].channel;
-    struct entity_key place = {event->run, event->pid, (int32_t)domain_of(channel), 0, event->tid};
+    struct entity_key key = {event->run, event->pid, (int32_t)domain_of(channel), 0, event->tid};
     if (channel == CHANNEL_kernel_dispatch)
-        place = (struct entity_key){event->run, event->pid, KIND_KERNELS, event->agent,
-                                    event->queue_id};
+        key = (struct entity_key){event->run, event->pid, KIND_KERNELS, event->agent,
+                                  event->queue_id};
     else if (channel == CHANNEL_memory_copy)
-        place = (struct entity_key){event->run, event->pid, KIND_COPIES, event->agent, 0};
+        key = (struct entity_key){event->run, event->pid, KIND_COPIES, event->agent, 0};
 
-    uint64_t mix = (uint64_t)place.number + 7 * (uint64_t)place.kind + 59 * (uint64_t)place.agent +
-                   31 * (uint64_t)place.run;
-    struct track **recent = &tracks->recent[mix % RECENT_TRACKS];
-    if (!*recent || memcmp(&(*recent)->place, &place, sizeof place) != 0) {
-        *recent = entity_table_get(tracks->tracks, &place, sizeof **recent);
+    uint64_t mix = (uint64_t)key.number + 7 * (uint64_t)key.kind + 59 * (uint64_t)key.agent +
+                   31 * (uint64_t)key.run;
+    struct export_track **recent = &tracks->recent[mix % RECENT_TRACKS];
+    if (!*recent || memcmp(&(*recent)->key, &key, sizeof key) != 0) {
+        *recent = entity_table_get(tracks->tracks, &key, sizeof **recent);
         (*recent)->lanes = (*recent)->lanes ? (*recent)->lanes : g_ptr_array_new();
     }
     return *recent;
 }
 
-/* A call may lie within another. GPU work that does is no part of the other, so it goes beside. */
-static bool claim(struct track_lane *lane, uint64_t start, uint64_t end, bool nests)
-{
-    const uint64_t *ends = (void *)lane->ends->data;
-    unsigned open = lane->ends->len;
-    while (open > 0 && ends[open - 1] <= start)
-        open--;
-    if (open > 0 && (!nests || ends[open - 1] < end))
-        return false;
-    if (open + 1 != lane->ends->len)
-        g_array_set_size(lane->ends, open + 1);
-    g_array_index(lane->ends, uint64_t, open) = end;
-    return true;
-}
-
+/*
+ * A call takes the first lane that is empty, or whose innermost slice contains it. GPU work that
+ * lies within other work is no part of it, so it needs an empty lane.
+ */
 const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *event)
 {
-    struct track *track = track_of(tracks, event);
-    uint64_t end = event_last_ns(event);
-    for (unsigned i = 0;; i++) {
-        if (i == track->lanes->len)
-            add_lane(tracks, track, event);
-        if (claim(track->lanes->pdata[i], event->time, end, !event_starts_on_gpu(event->type)))
-            return track->lanes->pdata[i];
+    struct export_track *track = track_of(tracks, event);
+    uint64_t end_ns = event_last_ns(event);
+    uint32_t i = 0;
+    while ((i = lanes_first_ended(&track->innermost, i, event->time)) < track->lanes->len) {
+        struct track_lane *lane = track->lanes->pdata[i];
+        const struct open_range *slice = open_ranges_innermost(&lane->slices, event->time);
+        lanes_set(&track->innermost, i++, slice ? slice->end_ns : UINT64_MAX);
     }
+    i = lanes_first_lasting(&track->innermost,
+                            event_starts_on_gpu(event->type) ? UINT64_MAX : end_ns);
+    if (i >= track->lanes->len) {
+        i = track->lanes->len;
+        add_lane(tracks, track, event);
+    }
+    struct track_lane *lane = track->lanes->pdata[i];
+    open_ranges_push(&lane->slices, event->time, end_ns, NULL);
+    lanes_set(&track->innermost, i, end_ns);
+    return lane;
 }
 
 static char *name_series(const struct tracks *tracks, const struct event *event, int64_t tid)
@@ -294,7 +289,7 @@ static char *name_series(const struct tracks *tracks, const struct event *event,
         g_string_printf(name, "%s %d ", event->agent_type, event->agent);
     if (channel == CHANNEL_counter) {
         const struct event *counter =
-            info_index_find(tracks->with.infos, EVENT_rocm_info_counter, event, event->counter_id);
+            info_index_find(tracks->infos, EVENT_rocm_info_counter, event, event->counter_id);
         g_string_append(name, event->name);
         if (counter && info_index_is_given(counter->units))
             g_string_append_printf(notes, ", %s", counter->units);
@@ -318,9 +313,8 @@ struct track_series *tracks_series(struct tracks *tracks, const struct event *ev
         hash = hash_bytes(hash, event->agent_type, strlen(event->agent_type));
     if (is_counter)
         hash = hash_bytes(hash, event->name, strlen(event->name));
-    struct entity_key place = {event->run, event->pid, (int32_t)channel, event->agent,
-                               (int64_t)hash};
-    struct track_series *series = entity_table_get(tracks->series, &place, sizeof *series);
+    struct entity_key key = {event->run, event->pid, (int32_t)channel, event->agent, (int64_t)hash};
+    struct track_series *series = entity_table_get(tracks->series, &key, sizeof *series);
     if (!series->name) {
         series->name = name_series(tracks, event, tid);
         series->group = group_of(tracks, is_counter ? DOMAIN_COUNTERS : DOMAIN_MEMORY, event);
@@ -359,30 +353,28 @@ static int compare_lanes(const void *left, const void *right)
     return compare_numbers(LANE_ORDER(a, a->track), LANE_ORDER(b, b->track), 8);
 }
 
+static void empty_track(void *object, void *same G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
+{
+    struct export_track *track = object;
+    for (unsigned i = 0; i < track->lanes->len; i++)
+        lanes_set(&track->innermost, i, UINT64_MAX);
+}
+
 /* Perfetto orders by id, whatever the sort index says. */
-void tracks_settle(struct tracks *tracks, struct track_ids *ids)
+void tracks_assign_ids(struct tracks *tracks, struct track_ids *ids)
 {
     g_ptr_array_sort(tracks->group_list, compare_groups);
     for (unsigned i = 0; i < tracks->group_list->len; i++) {
         struct track_group *group = tracks->group_list->pdata[i];
-        group->id = take_id(ids, group->place.pid);
+        group->id = allocate_id(ids, group->key.pid);
     }
     g_ptr_array_sort(tracks->lanes, compare_lanes);
     for (unsigned i = 0; i < tracks->lanes->len; i++) {
         struct track_lane *lane = tracks->lanes->pdata[i];
         lane->address_size =
             (size_t)snprintf(lane->address, sizeof lane->address, ",\"pid\":%u,\"tid\":%u",
-                             lane->group->id, take_id(ids, 0));
-        g_array_set_size(lane->ends, 0);
+                             lane->group->id, allocate_id(ids, 0));
+        open_ranges_clear(&lane->slices);
     }
-}
-
-const GPtrArray *tracks_groups(const struct tracks *tracks)
-{
-    return tracks->group_list;
-}
-
-const GPtrArray *tracks_lanes(const struct tracks *tracks)
-{
-    return tracks->lanes;
+    g_hash_table_foreach(tracks->tracks, empty_track, NULL);
 }

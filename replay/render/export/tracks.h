@@ -1,11 +1,13 @@
 /*
- * Where a viewer shows each event of one node. What it calls a process is here a group: a domain,
- * or a process of one run. What it calls a thread is a lane, in which no two slices cross.
+ * Decides where a viewer shows each event of one node. A viewer knows only processes and threads.
+ * We show a group as a process: a domain such as HIP, or a real process. We show a lane as a
+ * thread: a row in which slices may nest, but never cross.
  */
 #ifndef ROCM_LTTNG_RENDER_EXPORT_TRACKS_H
 #define ROCM_LTTNG_RENDER_EXPORT_TRACKS_H
 
 #include "replay/analysis/info_index.h"
+#include "replay/analysis/open_ranges.h"
 #include "replay/model/entity_key.h"
 
 /* The viewer's pids and tids. Starts zeroed, and serves all the nodes of a file. */
@@ -15,19 +17,19 @@ struct track_ids {
     uint32_t groups;
 };
 
-struct track_setting {
-    const struct info_index *infos;
+struct track_options {
     const char *node; /* Its name, if there are several; else NULL. */
     bool has_many_runs;
     bool groups_by_process;
 };
 
 enum {
-    TRACK_ADDRESS_ROOM = 48
+    TRACK_ADDRESS_ROOM = 48,
+    RECENT_TRACKS = 256,
 };
 
 struct track_group {
-    struct entity_key place;
+    struct entity_key key;
     char *name; /* Owned. */
     uint32_t id;
 };
@@ -41,27 +43,34 @@ struct track_lane {
 
     const struct entity_key *track;
     unsigned index;
-    GArray *ends; /* Owned: of the slices that are open, the innermost last. */
+    struct open_ranges slices;
 };
 
 /* The values of one counter. */
 struct track_series {
-    struct entity_key place;
+    struct entity_key key;
     const struct track_group *group;
     char *name; /* Owned. */
 
-    /* The writer's: a kernel's values so far. */
+    /* The writer adds up one kernel's values here. */
     bool has_sum;
     double sum;
     uint64_t time;
     int64_t dispatch_id;
 };
 
-struct tracks;
+struct tracks {
+    struct track_options options;
+    struct info_index *infos; /* Owned. The caller adds the info events, which name the tracks. */
+    GPtrArray *group_list;    /* Owned. */
+    GPtrArray *lanes;         /* Owned, with its lanes. */
 
-/* Borrows what the setting points to. */
-struct tracks *tracks_create(const struct track_setting *setting);
-void tracks_destroy(struct tracks *tracks);
+    GHashTable *groups, *tracks, *series;       /* Owned, with their objects. */
+    struct export_track *recent[RECENT_TRACKS]; /* A cache in front of `tracks`. */
+};
+
+void tracks_init(struct tracks *tracks, const struct track_options *options);
+void tracks_clear(struct tracks *tracks);
 
 /* Takes starts and instants, in the reader's order. */
 const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *event);
@@ -70,13 +79,9 @@ const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *
 struct track_series *tracks_series(struct tracks *tracks, const struct event *event);
 
 /*
- * Once all the events have been through those two: sorts the groups and the lanes, gives them
- * their ids, and empties the lanes. The same events will then go to the same places again.
+ * Ends the first pass: sorts the groups and the lanes, gives them their ids, and empties the lanes.
+ * In the second pass the same events get the same lanes again.
  */
-void tracks_settle(struct tracks *tracks, struct track_ids *ids);
-
-/* Borrowed. */
-const GPtrArray *tracks_groups(const struct tracks *tracks);
-const GPtrArray *tracks_lanes(const struct tracks *tracks);
+void tracks_assign_ids(struct tracks *tracks, struct track_ids *ids);
 
 #endif
