@@ -47,18 +47,17 @@ static int write_file(struct driver *driver, struct output_file *file,
     return status;
 }
 
-static enum exit_status run(const struct arguments *arguments, struct error *error)
+static enum exit_status run(const struct arguments *arguments, struct driver *driver,
+                            struct error *error)
 {
     const char *const *given = arguments->options;
-    SCOPED_DRIVER(driver);
     if (one_file_check(&(struct one_file){"export", "Trace Event JSON", ".json"}, given[OUTPUT],
-                       result_format(arguments->result), arguments->inputs, error) < 0 ||
-        input_options_parse(&driver, arguments, error) < 0)
+                       result_format(arguments->result), arguments->inputs, error) < 0)
         return EXIT_USAGE;
-    struct output_file *file = open_inputs_and_output(&driver, given[OUTPUT], given[FORCE], error);
-    int status = file ? write_file(&driver, file, arguments, error) : -1;
+    struct output_file *file = open_inputs_and_output(driver, given[OUTPUT], given[FORCE], error);
+    int status = file ? write_file(driver, file, arguments, error) : -1;
     output_file_close(file);
-    return status < 0 ? EXIT_FAILED : input_exit_status(&driver);
+    return status < 0 ? EXIT_FAILED : EXIT_COMPLETE;
 }
 
 const struct command export_command = {
@@ -71,9 +70,8 @@ const struct command export_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
-    .shared = &input_options,
     .epilogue = EXIT_STATUS_HELP(
         "failed: no file was written") "\nExample:\n"
                                        "  rocm-lttng export job/ --begin 25% --end 30% -o run.json",
-    .run = run,
+    .run_on_inputs = run,
 };

@@ -1,12 +1,11 @@
 #include "replay/sort/spill.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "replay/base/files.h"
 #include "replay/sort/reclaim.h"
 
 enum {
@@ -48,19 +47,6 @@ void spill_destroy(struct spill *spill)
     g_free(spill);
 }
 
-static int open_nameless(const char *folder)
-{
-    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (file >= 0)
-        return file;
-    /* Network file systems have no O_TMPFILE. */
-    g_autofree char *path = g_build_filename(folder, ".rocm-lttng-spill-XXXXXX", NULL);
-    file = mkostemp(path, O_CLOEXEC);
-    if (file >= 0)
-        unlink(path);
-    return file;
-}
-
 /* A block that two appends shared would have to be rewritten, not freed, when one is released. */
 static uint64_t whole_blocks(uint64_t size)
 {
@@ -75,7 +61,7 @@ static int reserve(struct spill *spill, size_t size, uint64_t *offset)
         return 0;
     }
     if (spill->file < 0)
-        spill->file = open_nameless(spill->folder);
+        spill->file = files_open_nameless(spill->folder);
     *offset = MEMORY_SIZE + spill->file_used;
     spill->file_used += whole_blocks(size);
     return spill->file < 0 ? errno : 0;

@@ -29,7 +29,7 @@ def measure(bench: Bench) -> list[Target]:
     }
     times = bench.medians(
         {
-            f"{name}, {count:,} ranges": partial(cpu_seconds, bench.program, name, path, *options)
+            f"{name}, {count:,} ranges": partial(cpu_seconds, bench.program, name, *options, path)
             for name, options in commands.items()
             for count, path in inputs.items()
         }

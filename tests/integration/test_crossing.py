@@ -24,8 +24,8 @@ def innermost_ns():
 
 
 def test_each_range_has_a_lane_of_its_own(program, database):
-    _, events = program.replay(database)
-    lanes = [event["lane"] for event in events if event["event"] == "rocm_api:marker_start"]
+    _, trace = program.replay(database)
+    lanes = [event["lane"] for event in trace.named("marker_start")]
     assert lanes == list(range(COUNT))
     entries = json.loads(program.run("export", database, "-o", "-").stdout)["traceEvents"]
     assert len({entry["tid"] for entry in entries if entry.get("cat") == "marker"}) == COUNT
@@ -34,6 +34,6 @@ def test_each_range_has_a_lane_of_its_own(program, database):
 def test_time_belongs_to_the_range_that_started_last(program, database):
     rows = program.report("summary", database)["profile"]
     assert {r["name"]: r["self_ns"] for r in rows if r["category"] == "marker"} == innermost_ns()
-    (gpu,) = program.report("idle", database)["nodes"][0]["gpus"]
-    found = {cause["marker"]: cause["ns"] for cause in gpu["causes"] if cause["marker"]}
+    (gpu,) = program.report("idle", database)["gpus"]
+    found = {cause["marker"]: cause["time_ns"] for cause in gpu["causes"] if cause["marker"]}
     assert found == innermost_ns()
