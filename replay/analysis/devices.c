@@ -4,9 +4,9 @@
 #include "replay/model/entity_key.h"
 
 /* What one run calls a GPU. */
-struct alias {
-    struct entity_key place;
-    int32_t absolute_index; /* The first agent is a CPU, so 0 says nothing. */
+struct device_alias {
+    struct entity_key key;
+    int32_t absolute_index; /* The first agent is always a CPU, so 0 means unknown. */
     const char *name;       /* Or NULL. */
     struct device *device;  /* Borrowed; NULL until it has work. */
 };
@@ -33,17 +33,17 @@ void devices_destroy(struct devices *devices)
     g_free(devices);
 }
 
-static struct alias *alias_of(struct devices *devices, uint32_t run, int32_t agent)
+static struct device_alias *alias_of(struct devices *devices, uint32_t run, int32_t agent)
 {
     return entity_table_get(devices->aliases, &(struct entity_key){run, .agent = agent},
-                            sizeof(struct alias));
+                            sizeof(struct device_alias));
 }
 
 void devices_describe(struct devices *devices, const struct event *agent)
 {
     if (!g_str_equal(agent->agent_type, "GPU"))
         return;
-    struct alias *alias = alias_of(devices, agent->run, agent->agent);
+    struct device_alias *alias = alias_of(devices, agent->run, agent->agent);
     if (agent->absolute_index > 0)
         alias->absolute_index = agent->absolute_index;
     const char *name = info_index_is_given(agent->product_name) ? agent->product_name : agent->name;
@@ -51,13 +51,14 @@ void devices_describe(struct devices *devices, const struct event *agent)
         alias->name = g_string_chunk_insert_const(devices->names, name);
 }
 
+/* Finds the same GPU as another run knows it, or else adds it. */
 static struct device *resolve(struct devices *devices, struct device wanted)
 {
     for (unsigned i = 0; i < devices->all->len; i++) {
         struct device *device = devices->all->pdata[i];
-        bool are_placed = device->absolute_index > 0 && wanted.absolute_index > 0;
-        if (are_placed ? device->absolute_index == wanted.absolute_index
-                       : device->agent == wanted.agent)
+        bool have_indexes = device->absolute_index > 0 && wanted.absolute_index > 0;
+        if (have_indexes ? device->absolute_index == wanted.absolute_index
+                         : device->agent == wanted.agent)
             return device;
     }
     for (unsigned i = 0; i < devices->all->len; i++) {
@@ -71,7 +72,7 @@ static struct device *resolve(struct devices *devices, struct device wanted)
 
 const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent)
 {
-    struct alias *alias = alias_of(devices, run, agent);
+    struct device_alias *alias = alias_of(devices, run, agent);
     if (!alias->device) {
         int32_t absolute = alias->absolute_index > 0 ? alias->absolute_index : EVENT_UNKNOWN;
         alias->device = resolve(

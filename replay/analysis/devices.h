@@ -1,15 +1,18 @@
-/* The GPUs of one node. Processes that see different ones number them differently. */
+/*
+ * The GPUs of one node. Processes that see different GPUs number them differently, so this tells
+ * which numbers in which runs stand for the same one.
+ */
 #ifndef ROCM_LTTNG_ANALYSIS_DEVICES_H
 #define ROCM_LTTNG_ANALYSIS_DEVICES_H
 
 #include "replay/model/event_class.h"
 
 struct device {
-    unsigned index;         /* They count from 0, in the order found. */
+    unsigned index;         /* Counts from 0, in the order of first use. */
     int32_t agent;          /* Its number in the first process that used it. */
     int32_t absolute_index; /* Or EVENT_UNKNOWN. */
-    const char *name;       /* Such as its product's; or NULL. */
-    bool has_namesake;      /* Another has the same `agent`. */
+    const char *name;       /* The product's name if known; or NULL. */
+    bool has_namesake;      /* Another GPU has the same `agent`. */
 };
 
 struct devices;

@@ -6,8 +6,8 @@ enum {
     ANY_PROCESS = INT32_MIN
 };
 
-struct entry {
-    struct entity_key place;
+struct info_entry {
+    struct entity_key key;
     const struct event *info;
 };
 
@@ -15,7 +15,7 @@ struct info_index {
     GPtrArray *list;          /* Owned, with its events. */
     GHashTable *entries;      /* Owned. */
     GStringChunk *texts;      /* Owned. */
-    GString *shown, *mangled; /* Owned: the pieces so far of the symbol in hand. */
+    GString *shown, *mangled; /* Owned: the pieces so far of the present kernel symbol. */
 };
 
 struct info_index *info_index_create(void)
@@ -71,8 +71,8 @@ static bool has_process(enum event_type type)
 
 static void enter(struct info_index *infos, const struct event *info, int32_t pid)
 {
-    struct entity_key place = {info->run, pid, info->type, 0, id_of(info)};
-    struct entry *entry = entity_table_get(infos->entries, &place, sizeof *entry);
+    struct entity_key key = {info->run, pid, info->type, 0, id_of(info)};
+    struct info_entry *entry = entity_table_get(infos->entries, &key, sizeof *entry);
     entry->info = entry->info ? entry->info : info;
 }
 
@@ -112,11 +112,11 @@ const GPtrArray *info_index_list(const struct info_index *infos)
 const struct event *info_index_find(const struct info_index *infos, enum event_type type,
                                     const struct event *user, int64_t id)
 {
-    struct entity_key place = {user->run, has_process(type) ? user->pid : ANY_PROCESS, type, 0, id};
-    const struct entry *entry = g_hash_table_lookup(infos->entries, &place);
+    struct entity_key key = {user->run, has_process(type) ? user->pid : ANY_PROCESS, type, 0, id};
+    const struct info_entry *entry = g_hash_table_lookup(infos->entries, &key);
     if (!entry) {
-        place.pid = ANY_PROCESS;
-        entry = g_hash_table_lookup(infos->entries, &place);
+        key.pid = ANY_PROCESS;
+        entry = g_hash_table_lookup(infos->entries, &key);
     }
     return entry ? entry->info : NULL;
 }

@@ -1,11 +1,2 @@
-/* Kernels' names as people want to read them. Free the results with g_free(). */
-#ifndef ROCM_LTTNG_ANALYSIS_KERNEL_NAMES_H
-#define ROCM_LTTNG_ANALYSIS_KERNEL_NAMES_H
-
-/* Demangled, if it is mangled, and without the ".kd" of a kernel descriptor. */
-char *kernel_name_whole(const char *name);
-
-/* The same without the return type, the parameters and the namespaces. */
-char *kernel_name_brief(const char *name);
-
-#endif
+/* The header has moved. This one remains until its last users include the new one. */
+#include "replay/model/kernel_names.h"

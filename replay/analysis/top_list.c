@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "replay/base/heap.h"
 #include "replay/sort/sorter.h"
 
 enum {
@@ -53,9 +54,8 @@ struct top_list *top_list_create(const struct top_list_settings *settings)
     return top;
 }
 
-static void cursor_close(void *pointer)
+static void cursor_close(struct batch_cursor *cursor)
 {
-    struct batch_cursor *cursor = pointer;
     g_clear_pointer(&cursor->merge, merge_close);
     g_clear_pointer(&cursor->row, g_free);
 }
@@ -208,29 +208,38 @@ static int seal(struct top_list *top, struct error *error)
     return sorter_seal(top->sorter, 1, NULL, error);
 }
 
+static bool is_before(const struct batch_cursor *a, const struct batch_cursor *b)
+{
+    return compare_rows(&a->row, &b->row) < 0;
+}
+
+HEAP_DEFINE(batch_heap, struct batch_cursor, is_before)
+
 static int merge_batches(struct top_list *top, struct sorter *batches, struct error *error)
 {
-    g_autoptr(GArray) cursors = g_array_new(FALSE, TRUE, sizeof(struct batch_cursor));
-    g_array_set_clear_func(cursors, cursor_close);
-    struct batch_cursor *all = (void *)g_array_set_size(cursors, (unsigned)top->batches)->data;
-    for (unsigned i = 0; i < cursors->len; i++) {
-        all[i] = cursor_open(batches, i);
-        if (cursor_next(top, &all[i], error) < 0)
-            return -1;
+    struct batch_heap heap = {0};
+    int status = 0;
+    for (uint64_t batch = 0; batch < top->batches && status >= 0; batch++) {
+        struct batch_cursor cursor = cursor_open(batches, batch);
+        status = cursor_next(top, &cursor, error);
+        if (status > 0)
+            batch_heap_push(&heap, &cursor);
+        else
+            cursor_close(&cursor);
     }
-    for (struct list_position at = {0};;) {
-        struct batch_cursor *first = NULL;
-        for (unsigned i = 0; i < cursors->len; i++) {
-            if (all[i].row && (!first || compare_rows(&all[i].row, &first->row) < 0))
-                first = &all[i];
-        }
-        if (!first)
-            return seal(top, error);
+    for (struct list_position at = {0}; heap.count > 0;) {
+        struct batch_cursor *first = heap.items;
         if (is_within_limit(top, &at, first->row))
             store_row(top, at.list, first->row);
-        if (cursor_next(top, first, error) < 0)
-            return -1;
+        if (status >= 0 && (status = cursor_next(top, first, error)) > 0) {
+            batch_heap_sift_down(&heap);
+        } else {
+            cursor_close(first);
+            batch_heap_pop(&heap);
+        }
     }
+    g_free(heap.items);
+    return status < 0 ? -1 : seal(top, error);
 }
 
 int top_list_finish(struct top_list *top, struct error *error)

@@ -1,10 +1,11 @@
 #include "replay/base/output_file.h"
 #include "replay/base/print.h"
+#include "replay/base/progress_display.h"
 #include "replay/cli/cmd_idle.h"
 #include "replay/cli/commands.h"
 #include "replay/cli/output_option.h"
-#include "replay/cli/progress_display.h"
 #include "replay/clock/per_node.h"
+#include "replay/render/read_report.h"
 #include "replay/render/report/page.h"
 
 enum {
@@ -14,8 +15,6 @@ enum {
     SYSTEM,
     SHIFT,
     ALLOW_MISMATCH,
-    FORMAT,
-    JSON,
 };
 
 static const struct option_spec options[] = {
@@ -25,14 +24,11 @@ static const struct option_spec options[] = {
     [SYSTEM] = SYSTEM_OPTION,
     [SHIFT] = SYSTEM_SHIFT_OPTION,
     [ALLOW_MISMATCH] = SYSTEM_MISMATCH_OPTION,
-    [FORMAT] = REPORT_FORMAT_OPTION,
-    [JSON] = JSON_OPTION,
 };
 
 /* All is owned, but the reading. */
 struct report {
     struct reading *reading;
-    const char *host; /* Borrowed: the latest node's. */
     char *filters;
     struct idle_systems systems;
     struct per_node shifts;
@@ -71,7 +67,7 @@ static int feed(struct reader *reader, struct summary *summary, struct idle *idl
     const struct event *event;
     int status;
     while ((status = reader_next(reader, &event, error)) > 0) {
-        if ((summary && summary_add(summary, event, error) < 0) ||
+        if ((summary && summary_analysis(summary).event(summary, event, error) < 0) ||
             (idle && idle_add(idle, event, error) < 0))
             return -1;
     }
@@ -117,9 +113,12 @@ static int gather(struct reader *reader, void *context, struct error *error)
         .system = node.system,
         .shift_ns = node.clock.shift.ns,
     });
-    report->host = node.node->origin.hostname;
-    summary_begin_node(report->summary, reader);
+    struct analysis summary = summary_analysis(report->summary);
+    struct node_view view = {node.node, .span = reader_span(reader),
+                             .window = reader_window(reader)};
+    summary.begin_node(report->summary, &view, error);
     int status = feed(reader, report->summary, is_whole ? idle : NULL, error);
+    summary.end_node(report->summary, &view, error);
     if (status == 0 && !is_whole)
         status = feed_unfiltered(reading, &node, idle, error);
     const struct idle_result *result = status == 0 ? idle_finish(idle, error) : NULL;
@@ -131,7 +130,7 @@ static int gather(struct reader *reader, void *context, struct error *error)
 static int finish(void *context, struct error *error)
 {
     struct report *report = context;
-    if (summary_finish(report->summary, error) < 0)
+    if (summary_analysis(report->summary).finish(report->summary, error) < 0)
         return -1;
     return idleness_finish(report->idleness, error);
 }
@@ -145,8 +144,9 @@ static int write_page(struct report *report, const struct arguments *arguments, 
     if (!report->file || per_node_check(&report->shifts, reading->inputs->nodes, error) < 0 ||
         idle_systems_open(&report->systems, arguments_all(arguments, SYSTEM), reading, error) < 0)
         return -1;
-    report->summary = summary_create(&(struct summary_settings){
-        &reading->settings, REPORT_TOP, REPORT_ALIKE, .wants_outliers = true});
+    report->summary = summary_create(
+        &(struct summary_settings){&reading->settings, REPORT_TOP, REPORT_SLOW_PER_GROUP,
+                                   .merges_calls = true, .wants_outliers = true});
     report->idleness = idleness_create(&reading->settings);
     if (reading_visit(reading, gather, report, error) < 0 || watch_run(finish, report, error) < 0)
         return -1;
@@ -154,10 +154,10 @@ static int write_page(struct report *report, const struct arguments *arguments, 
     g_autofree char *inputs = reading_title(reading);
     g_autofree char *path = g_canonicalize_filename(inputs, NULL);
     g_autofree char *name = g_path_get_basename(path);
-    report_page_write(&(struct report_page){given[TITLE] ? given[TITLE] : name, report->host,
-                                            report->filters, &reading->stats,
-                                            summary_findings(report->summary), report->idleness},
-                      output_file_stream(report->file));
+    struct report_page page = {given[TITLE] ? given[TITLE] : name, report->filters, &reading->stats,
+                               summary_result(report->summary), report->idleness};
+    if (report_page_write(&page, output_file_stream(report->file), error) < 0)
+        return -1;
     return output_file_commit(report->file, error);
 }
 
@@ -172,23 +172,22 @@ static void warn_of_systems(const struct report *report)
                       report->unused_systems);
 }
 
-static void print_csv(const struct reading *reading, const char *path)
+static void write_result(struct result *result, const struct driver *driver, const char *path)
 {
-    static const struct table_column columns[] = {
+    static const struct result_column columns[] = {
         {"output", NULL, COLUMN_TEXT},
         {"runs", NULL, COLUMN_COUNT},
         {"filtered_rows", NULL, COLUMN_COUNT},
         {"rejected_rows", NULL, COLUMN_COUNT},
     };
-    struct table_rows *table = table_create(columns, G_N_ELEMENTS(columns));
-    table_add(table, (union table_value[]){
-                         {.text = path},
-                         {.number = reading->inputs->runs->len},
-                         {.number = (int64_t)reading->stats.filtered},
-                         {.number = (int64_t)read_stats_total_rejected(&reading->stats)}});
-    table_print_csv(table);
-    table_destroy(table);
-    read_report_warn(reading);
+    read_report_begin(result, driver, NULL);
+    RESULT_FIELD(result, "output", path);
+    result_line(result, "Wrote %s. It opens in any browser, and needs no other file.", path);
+    RESULT_SECTION(result, NULL, columns);
+    RESULT_ROW(result, path, driver->inputs->runs->len, driver->stats.filtered,
+               read_stats_total_rejected(&driver->stats));
+    result_end(result);
+    read_report_end(result, driver, true);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)
@@ -201,29 +200,17 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         .systems.allows_mismatch = given[ALLOW_MISMATCH],
         .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
     };
-    enum output_format format;
-    if (output_format_parse(given[FORMAT], given[JSON], &format, error) < 0 ||
-        one_file_check(&(struct one_file){"report", "HTML page", ".html"}, given[OUTPUT], format,
-                       arguments->inputs, error) < 0 ||
+    if (one_file_check(&(struct one_file){"report", "HTML page", ".html"}, given[OUTPUT],
+                       result_format(arguments->result), arguments->inputs, error) < 0 ||
         per_node_check(&report.shifts, NULL, error) < 0 ||
         reading_parse(&reading, arguments, error) < 0)
         return EXIT_USAGE;
     if (write_page(&report, arguments, error) < 0)
-        return report_failure(format == OUTPUT_JSON, error);
+        return EXIT_FAILED;
     warn_of_systems(&report);
-
-    if (format == OUTPUT_JSON) {
-        json_object *document = read_report_document(&reading);
-        document_text(document, "output", given[OUTPUT]);
-        document_print(document);
-    } else if (format == OUTPUT_CSV) {
-        print_csv(&reading, given[OUTPUT]);
-    } else if (print_is_quiet() || output_file_is_stdout(report.file)) {
-        read_report_warn(&reading);
-    } else {
-        print_line("Wrote %s. It opens in any browser, and needs no other file.", given[OUTPUT]);
-        read_report_print(&reading);
-    }
+    if (output_file_is_stdout(report.file))
+        result_mute_text(arguments->result);
+    write_result(arguments->result, &reading, given[OUTPUT]);
     return reading_status(&reading);
 }
 
@@ -235,6 +222,7 @@ const struct command report_command = {
                    "the top kernels and calls, and anomalies. It needs no daemon.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
+    .output = PRINTS_WORK_REPORT,
     .shared = &reading_options,
     .epilogue =
         EXIT_STATUS_HELP("failed: no file was written") "\nExample:\n"

@@ -1,8 +1,8 @@
 #include "replay/analysis/summary/engine.h"
 
-#include "replay/input/name_inference.h"
+#include <stdlib.h>
 
-#include <string.h>
+#include "replay/input/name_inference.h"
 
 const struct wording engine_wordings[ENGINE_KIND_COUNT] = {
     {"kernels", "kernels"},
@@ -51,70 +51,72 @@ enum engine_kind engine_kind_of(const struct event *start)
                                                                  : ENGINE_OTHER_COPIES;
 }
 
-static void count_gap(struct engine *engine, uint64_t gap_ns)
+static void add_idle(struct named_row *idle, const char *name, uint64_t ns)
 {
-    unsigned bin = 0;
-    while (gap_ns / 1000 >= bins[bin].below_us)
-        bin++;
-    struct timing gap = timing_of(gap_ns);
-    timing_add(&engine->gaps[bin], &gap);
+    struct timing gap = timing_of(ns);
+    timing_add(&idle->row.timing, &gap);
+    idle->name = name;
+    idle->rows = 1;
 }
 
-static void fill_steps(struct engine *engine, uint64_t start_ns, uint64_t end_ns)
+static void fill_slices(struct engine *engine, const struct occupancy_span *busy)
 {
-    uint64_t step_ns = engine_step_ns(engine->node);
-    uint64_t from = start_ns - engine->node->span.first_ns;
-    uint64_t to = end_ns - engine->node->span.first_ns;
-    for (uint64_t step = from / step_ns; from < to; step++) {
-        uint64_t until = MIN(to, (step + 1) * step_ns);
-        engine->steps[step] += until - from;
+    uint64_t slice_ns = engine_slice_ns(engine->node);
+    uint64_t from = busy->begin_ns - engine->node->span.first_ns;
+    uint64_t to = busy->end_ns - engine->node->span.first_ns;
+    for (uint64_t slice = from / slice_ns; from < to; slice++) {
+        uint64_t until = MIN(to, (slice + 1) * slice_ns);
+        engine->slices[slice] += until - from;
         from = until;
+    }
+}
+
+static void advance(struct engine *engine, uint64_t until_ns)
+{
+    struct occupancy_span span;
+    while (occupancy_next(&engine->occupancy, until_ns, &span)) {
+        if (span.kind != WORK_nothing) {
+            fill_slices(engine, &span);
+            continue;
+        }
+        uint64_t gap_ns = span.end_ns - span.begin_ns;
+        unsigned bin = 0;
+        while (gap_ns / 1000 >= bins[bin].below_us)
+            bin++;
+        add_idle(&engine->idle[bin], bins[bin].name, gap_ns);
     }
 }
 
 uint64_t engine_occupy(struct engine *engine, uint64_t start_ns, uint64_t end_ns)
 {
-    if (engine->operations++ > 0 && start_ns > engine->work.last_ns)
-        count_gap(engine, start_ns - engine->work.last_ns);
-    uint64_t from_ns = MAX(start_ns, engine->work.last_ns);
-    window_widen(&engine->work, start_ns, end_ns);
-    if (from_ns >= end_ns)
-        return 0;
-    fill_steps(engine, from_ns, end_ns);
-    engine->busy_ns += end_ns - from_ns;
-    return end_ns - from_ns;
-}
-
-static void add_idle(struct engine *engine, const char *name, const struct timing *timing)
-{
-    struct subject subject = {.name = name, .owner = engine, .shape.agent = EVENT_UNKNOWN};
-    if (timing->calls)
-        ranking_add_total(&engine->ranking, &subject, timing);
+    advance(engine, start_ns);
+    return occupancy_add(&engine->occupancy, WORK_compute, start_ns, end_ns, 0);
 }
 
 void engine_finish(struct engine *engine)
 {
-    ranking_settle(&engine->ranking);
-    engine->ranking.limit = 0;
-    engine->ranking.least_weight = 0;
-    for (unsigned bin = 0; bin < ENGINE_GAP_BINS; bin++)
-        add_idle(engine, bins[bin].name, &engine->gaps[bin]);
+    const struct window *own = &engine->occupancy.work;
+    const struct window *all = &engine->node->work;
+    advance(engine, own->last_ns);
+    if (own->first_ns > all->first_ns)
+        add_idle(&engine->idle[ENGINE_GAP_BINS], ENGINE_EDGES, own->first_ns - all->first_ns);
+    if (own->last_ns < all->last_ns)
+        add_idle(&engine->idle[ENGINE_GAP_BINS], ENGINE_EDGES, all->last_ns - own->last_ns);
 
-    struct timing edges = {0};
-    struct timing before = timing_of(engine->work.first_ns - engine->node->work.first_ns);
-    struct timing after = timing_of(engine->node->work.last_ns - engine->work.last_ns);
-    if (before.total_ns)
-        timing_add(&edges, &before);
-    if (after.total_ns)
-        timing_add(&edges, &after);
-    add_idle(engine, ENGINE_EDGES, &edges);
-    ranking_settle(&engine->ranking);
+    unsigned count = 0;
+    for (unsigned i = 0; i < G_N_ELEMENTS(engine->idle); i++) {
+        if (engine->idle[i].rows)
+            engine->idle[count++] = engine->idle[i];
+    }
+    qsort(engine->idle, count, sizeof *engine->idle, named_row_compare);
+    engine->activity->pinned = engine->idle;
+    engine->activity->pinned_count = count;
 }
 
 char *engine_title(const struct engine *engine)
 {
     g_autofree char *gpu = device_title(engine->device);
-    if (engine->place.kind == ENGINE_KERNELS)
+    if (engine->key.kind == ENGINE_KERNELS)
         return g_steal_pointer(&gpu);
-    return g_strdup_printf("%s, %s", gpu, engine_wordings[engine->place.kind].words);
+    return g_strdup_printf("%s, %s", gpu, engine_wordings[engine->key.kind].words);
 }

@@ -3,7 +3,8 @@
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_ENGINE_H
 
 #include "replay/analysis/devices.h"
-#include "replay/analysis/summary/ranking.h"
+#include "replay/analysis/occupancy.h"
+#include "replay/analysis/summary/rows.h"
 #include "replay/model/entity_key.h"
 #include "replay/model/read_stats.h"
 
@@ -18,7 +19,8 @@ enum engine_kind {
 
 enum {
     ENGINE_GAP_BINS = 8,
-    ENGINE_STEPS = 240,
+    /* The chart of use over time divides a node's span into this many slices. */
+    ENGINE_SLICES = 240,
 };
 
 extern const struct wording engine_wordings[ENGINE_KIND_COUNT];
@@ -28,31 +30,37 @@ extern const struct wording engine_wordings[ENGINE_KIND_COUNT];
 
 struct summary_node {
     unsigned index;
-    const char *name;        /* Borrowed. */
-    struct window span;      /* Of all its events, cut to --begin and --end. */
-    struct window work;      /* Of its kernels and copies, likewise. */
-    struct devices *devices; /* Owned. */
+    const char *name, *hostname; /* Borrowed. The host's name may be empty. */
+    struct window span;          /* Of all its events, cut to --begin and --end. */
+    struct window work;          /* Of its kernels and copies, likewise. */
+    struct devices *devices;     /* Owned. */
 };
 
 struct engine {
-    struct entity_key place;         /* The kind is an `enum engine_kind`. */
-    const struct summary_node *node; /* Borrowed. */
-    const struct device *device;     /* Borrowed. */
-    unsigned index;
-    struct window work;
-    uint64_t operations, busy_ns;
-    struct timing gaps[ENGINE_GAP_BINS];
-    uint64_t steps[ENGINE_STEPS]; /* Busy time in each part of the node's span. */
-    struct ranking ranking;       /* Its rows of idle time have no category. */
+    struct entity_key key;                      /* Its kind is an `enum engine_kind`. */
+    const struct summary_node *node;            /* Borrowed. */
+    const struct device *device;                /* Borrowed. */
+    struct occupancy occupancy;                 /* All of its work counts as WORK_compute. */
+    uint64_t slices[ENGINE_SLICES];             /* The busy time in each slice. */
+    struct row_ranking *activity;               /* Borrowed. Its pinned rows are those of `idle`. */
+    struct named_row idle[ENGINE_GAP_BINS + 1]; /* The bins of gaps, and then the edges. */
 };
 
 enum engine_kind engine_kind_of(const struct event *start);
 
-/* Takes work by start, within the node's span. Returns the time that no earlier work covers. */
+/*
+ * Takes work in the order of its start, cut to the node's span. Returns the time that no earlier
+ * work covers.
+ */
 uint64_t engine_occupy(struct engine *engine, uint64_t start_ns, uint64_t end_ns);
 
-/* Once the ranking has all the work: settles it, and mixes in the idle time. */
+/* Call this once the engine has all its work. It completes the rows of idle time. */
 void engine_finish(struct engine *engine);
+
+static inline uint64_t engine_busy_ns(const struct engine *engine)
+{
+    return engine->occupancy.total_ns[WORK_compute];
+}
 
 /* The time that shares are of: from the first to the last work of any engine of the node. */
 static inline uint64_t engine_span_ns(const struct engine *engine)
@@ -60,10 +68,10 @@ static inline uint64_t engine_span_ns(const struct engine *engine)
     return engine->node->work.last_ns - engine->node->work.first_ns;
 }
 
-/* The length of each of the steps. The last ones may reach past the span. */
-static inline uint64_t engine_step_ns(const struct summary_node *node)
+/* The length of each slice. The last ones may reach past the span. */
+static inline uint64_t engine_slice_ns(const struct summary_node *node)
 {
-    return (node->span.last_ns - node->span.first_ns) / ENGINE_STEPS + 1;
+    return (node->span.last_ns - node->span.first_ns) / ENGINE_SLICES + 1;
 }
 
 /* Such as "GPU 3" or "GPU 3, host to device". Free the result with g_free(). */

@@ -2,78 +2,99 @@
 
 #include <inttypes.h>
 
-/* The calls of a total come shortest first, so the limit is known before any call is above it. */
-struct search {
-    struct outliers *outliers;
-    unsigned alike;
-    bool has_passed_first;
-    uint64_t seen, median_ns;
-    double limit_ns;
-};
-
-static void begin_total(void *context, const struct total *total G_GNUC_UNUSED)
+void outliers_init(struct outliers *outliers, struct row_rankings *rankings, const char *temp_dir,
+                   unsigned per_group)
 {
-    struct search *search = context;
-    *search = (struct search){search->outliers, search->alike, .limit_ns = INFINITY};
+    outliers->slow = row_rankings_new(rankings);
+    outliers->first = row_rankings_new(rankings);
+    outliers->per_group = per_group;
+    outliers->sorter = sorter_create(temp_dir);
+    outliers->writer = sort_writer_create();
+    sort_writer_begin(outliers->writer, outliers->sorter, 0);
 }
 
-static void rank(const struct search *search, struct ranking *ranking, const struct total *total,
-                 const struct occurrence *call)
+void outliers_clear(struct outliers *outliers)
 {
-    ranking_add(ranking, &(struct ranked){call->duration_ns - search->median_ns, total->subject,
-                                          total->timing, *call, search->median_ns});
+    g_clear_pointer(&outliers->merge, merge_close);
+    g_clear_pointer(&outliers->writer, sort_writer_destroy);
+    g_clear_pointer(&outliers->sorter, sorter_destroy);
 }
 
-static void set_limit(struct search *search, const struct total *total, uint64_t high_ns)
+int outliers_add(struct outliers *outliers, const struct sort_key *group,
+                 const struct single_call *call, struct error *error)
 {
-    double median = (double)search->median_ns;
-    double margin = MAX(OUTLIER_SPREADS * ((double)high_ns - median), ANOMALY_LEAST_NS);
-    search->limit_ns = MAX(OUTLIER_FACTOR * median, median + margin);
-    if ((double)total->first.duration_ns > search->limit_ns)
-        rank(search, &search->outliers->first, total, &total->first);
+    struct sort_key key = {group->major, group->middle, call->duration_ns};
+    uint8_t *at = varint_put(sort_writer_room(outliers->writer), call->start_ns);
+    return sort_writer_commit(outliers->writer, &key, varint_put_signed(at, call->tid), error);
 }
 
-static void take_call(void *context, const struct total *total, const struct occurrence *call)
+int outliers_seal(struct outliers *outliers, unsigned workers, struct progress *progress,
+                  struct error *error)
 {
-    struct search *search = context;
-    uint64_t later = total->timing.calls - 1;
-    if (later < OUTLIER_LEAST_CALLS)
-        return;
-    if (!search->has_passed_first && call->start_ns == total->first.start_ns &&
-        call->duration_ns == total->first.duration_ns) {
-        search->has_passed_first = true;
-        return;
+    if (sort_writer_flush(outliers->writer, error) < 0 ||
+        sorter_seal(outliers->sorter, workers, progress, error) < 0)
+        return -1;
+    outliers->merge = sorter_merge(outliers->sorter, NULL, NULL);
+    return 0;
+}
+
+static int read_call(struct outliers *outliers, struct single_call *call, struct error *error)
+{
+    const struct record *record;
+    if (merge_next(outliers->merge, &record, error) <= 0)
+        return fail(error, "cannot read back the durations of the calls");
+    const uint8_t *at = record->bytes;
+    call->start_ns = varint_get(&at);
+    call->duration_ns = record->key.minor;
+    call->tid = varint_get_signed(&at);
+    return 0;
+}
+
+static double limit_of(uint64_t median_ns, uint64_t percentile_90_ns)
+{
+    double median = (double)median_ns;
+    double margin = MAX(OUTLIER_SPREADS * ((double)percentile_90_ns - median), ANOMALY_LEAST_NS);
+    return MAX(OUTLIER_FACTOR * median, median + margin);
+}
+
+/* The calls come shortest first, so the limit is known before any call is above it. */
+int outliers_search(struct outliers *outliers, const char *name, const struct summary_row *group,
+                    struct error *error)
+{
+    const struct single_call *first = &group->call;
+    struct summary_row row = *group;
+    uint64_t later = group->timing.calls - 1;
+    uint64_t seen = 0;
+    double limit_ns = INFINITY;
+    for (uint64_t i = 0; i <= later; i++) {
+        if (read_call(outliers, &row.call, error) < 0)
+            return -1;
+        bool is_first = i == seen && row.call.start_ns == first->start_ns &&
+                        row.call.duration_ns == first->duration_ns;
+        if (is_first || later < OUTLIER_LEAST_CALLS)
+            continue;
+        if (++seen == (later + 1) / 2)
+            row.median_ns = row.call.duration_ns;
+        if (seen == (9 * later + 9) / 10)
+            limit_ns = limit_of(row.median_ns, row.call.duration_ns);
+        if ((double)row.call.duration_ns <= limit_ns)
+            continue;
+        outliers->slow_calls++;
+        if (!outliers->per_group || later - seen < outliers->per_group)
+            row_ranking_add(outliers->slow, row.call.duration_ns - row.median_ns, name, &row);
     }
-    if (++search->seen == (later + 1) / 2)
-        search->median_ns = call->duration_ns;
-    if (search->seen == (9 * later + 9) / 10)
-        set_limit(search, total, call->duration_ns);
-    if ((double)call->duration_ns <= search->limit_ns)
-        return;
-
-    struct outliers *outliers = search->outliers;
-    outliers->slow_calls++;
-    if (!search->alike || later - search->seen < search->alike)
-        rank(search, &outliers->slow, total, call);
+    row.call = *first;
+    if ((double)first->duration_ns > limit_ns)
+        row_ranking_add(outliers->first, first->duration_ns - row.median_ns, name, &row);
+    return 0;
 }
 
-int outliers_find(struct outliers *outliers, struct tallies *calls, unsigned alike,
-                  unsigned workers, struct progress *progress, struct error *error)
+char *call_shape_describe(const struct call_shape *shape)
 {
-    struct search search = {.outliers = outliers, .alike = alike};
-    struct tallies_reader reader = {begin_total, take_call, &search};
-    int status = tallies_read(calls, &reader, workers, progress, error);
-    ranking_settle(&outliers->slow);
-    ranking_settle(&outliers->first);
-    return status;
-}
-
-char *shape_describe(const struct subject *subject)
-{
-    const uint64_t *grid = subject->shape.grid;
-    const uint32_t *group = subject->shape.workgroup;
+    const uint64_t *grid = shape->grid;
+    const uint32_t *group = shape->workgroup;
     if (grid[0] || group[0])
         return g_strdup_printf("grid %" PRIu64 "x%" PRIu64 "x%" PRIu64 ", workgroup %ux%ux%u",
                                grid[0], grid[1], grid[2], group[0], group[1], group[2]);
-    return subject->shape.size ? g_strdup_printf("%" PRIu64 " bytes", subject->shape.size) : NULL;
+    return shape->size ? g_strdup_printf("%" PRIu64 " bytes", shape->size) : NULL;
 }

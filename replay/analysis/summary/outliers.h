@@ -2,7 +2,8 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_OUTLIERS_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_OUTLIERS_H
 
-#include "replay/analysis/summary/ranking.h"
+#include "replay/analysis/summary/rows.h"
+#include "replay/sort/sorter.h"
 
 enum {
     /* Less time than this is never an anomaly. */
@@ -12,17 +13,33 @@ enum {
     OUTLIER_SPREADS = 10,
 };
 
-/* A row weighs its time above the median, and its timing is that of all its like. */
+/* A row weighs its time above the median, and its timing is that of its whole group. */
 struct outliers {
-    struct ranking slow, first;
-    uint64_t slow_calls; /* With those that are not ranked. */
+    struct row_ranking *slow, *first; /* Borrowed. */
+    uint64_t slow_calls;              /* This includes those that are not ranked. */
+    unsigned per_group;               /* The most calls of one group to rank, or 0 for all. */
+
+    /* Every call, sorted by its group and then its duration. All three are owned. */
+    struct sorter *sorter;
+    struct sort_writer *writer;
+    struct merge *merge;
 };
 
-/* Of one name and shape it ranks only the `alike` slowest, or all if that is 0. */
-int outliers_find(struct outliers *outliers, struct tallies *calls, unsigned alike,
-                  unsigned workers, struct progress *progress, struct error *error);
+void outliers_init(struct outliers *outliers, struct row_rankings *rankings, const char *temp_dir,
+                   unsigned per_group);
+void outliers_clear(struct outliers *outliers);
+
+/* Only the major and the middle part of a group's key may be used. */
+int outliers_add(struct outliers *outliers, const struct sort_key *group,
+                 const struct single_call *call, struct error *error);
+int outliers_seal(struct outliers *outliers, unsigned workers, struct progress *progress,
+                  struct error *error);
+
+/* After sealing, call this for each group whose calls were added, in the order of their keys. */
+int outliers_search(struct outliers *outliers, const char *name, const struct summary_row *group,
+                    struct error *error);
 
 /* Such as "grid 1024x1x1, workgroup 256x1x1" or "4096 bytes"; NULL for none. Use g_free(). */
-char *shape_describe(const struct subject *subject);
+char *call_shape_describe(const struct call_shape *shape);
 
 #endif

@@ -1,33 +1,46 @@
-/* What summary.c gathers from the events, and findings.c makes into results. */
+/* What summary.c gathers from the events, and rollup.c turns into the result. */
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_STATE_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_STATE_H
 
 #include "replay/analysis/summary/summary.h"
 
 enum {
-    KNOWN_NAMES = 512
+    NAME_CACHE_SLOTS = 512
 };
 
-/* All is owned, unless it says otherwise. */
+/*
+ * The intervals of one category, name, process and shape. Every table of the result is a roll-up
+ * of these, so that an event costs one lookup. The key is a hash of the first two, and then a hash
+ * of the others.
+ */
+struct call_group {
+    struct summary_row row;
+    struct engine *engine;   /* Borrowed; NULL unless these are kernels or copies. */
+    struct timing uncovered; /* The parts of them that no earlier work on the engine covers. */
+};
+
+/* Everything is owned, unless it says otherwise. */
 struct summary {
     struct summary_settings settings;
-    struct findings findings; /* Its nodes are owned; the tables below own the rest. */
-    GHashTable *processes, *threads, *engines, *allocations, *profiles; /* By place. */
+    struct summary_result result; /* It owns its nodes. The hash tables own the other objects. */
+    GHashTable *processes, *threads, *engines, *memory, *profiles; /* By `struct entity_key`. */
     struct summary_category channels[CHANNEL_COUNT];
-    GHashTable *regions; /* The database's category to a `struct summary_category`. */
+    GHashTable *regions; /* From the input's category to a `struct summary_category`. */
     GStringChunk *texts;
+    struct group_by *groups; /* Of `struct call_group`. */
+    struct row_rankings rankings;
 
-    struct tallies *by_process, *by_engine;
-    struct tallies *by_workgroup, *by_shape; /* NULL if not wanted. */
+    struct summary_node *node;     /* Borrowed: the one being read. */
+    struct summary_thread *thread; /* Borrowed: that of the latest event, or NULL. */
 
-    struct summary_node *node;     /* Borrowed: the one in hand. */
-    struct summary_thread *thread; /* Borrowed: the latest, or NULL. */
-
-    /* Comparing a long name is much quicker than hashing it. */
+    /* Comparing a long name with a cached one is much quicker than hashing it. */
     struct {
         uint64_t hash;
         char text[EVENT_NAME_MAX + 1];
-    } known[KNOWN_NAMES];
+    } name_cache[NAME_CACHE_SLOTS];
 };
+
+/* The analysis's finish(). */
+int summary_roll_up(void *context, struct error *error);
 
 #endif

@@ -10,8 +10,6 @@
 /* Waiting counts once the peers wait twice as long, and the difference is this much of the run. */
 #define WAITING_MARGIN 0.05
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 const struct wording lag_wordings[LAG_KIND_COUNT] = {
     {"slow_kernels", "its kernels run slower"},
     {"waits_least", "peers wait for it in collectives"},
@@ -19,61 +17,60 @@ const struct wording lag_wordings[LAG_KIND_COUNT] = {
     {"starts_late", "it starts late"},
 };
 
-static double mean_of(const struct usage *usage)
+#define PROCESS(pointer) (*(const struct summary_process *const *)(pointer))
+
+static double mean_of(const struct summary_process *process)
 {
-    return (double)usage->total_ns / (double)usage->calls;
+    return (double)process->usage.total_ns / (double)process->usage.calls;
 }
 
 static int compare_means(const void *a, const void *b)
 {
-    return ORDER(mean_of(a), mean_of(b));
+    return ORDER(mean_of(PROCESS(a)), mean_of(PROCESS(b)));
 }
 
-static bool is_collective(const struct subject *subject)
+static bool is_collective(enum channel channel, const char *name)
 {
-    enum channel channel = subject->category->channel;
     if (channel == CHANNEL_kernel_dispatch)
-        return strstr(subject->name, "nccl") || strstr(subject->name, "rccl") ||
-               strstr(subject->name, "msccl");
+        return strstr(name, "nccl") || strstr(name, "rccl") || strstr(name, "msccl");
     return channel == CHANNEL_rccl || channel == CHANNEL_mpi;
 }
 
-static void note_habit(const struct usage *usage, uint64_t topic, bool is_kernel)
+static void update_signature(struct summary_process *process, uint64_t name_hash, bool is_kernel)
 {
-    struct summary_process *process = usage->process;
-    if (is_kernel != process->habit.is_kernel ? is_kernel : usage->calls > process->habit.calls) {
-        process->habit.is_kernel = is_kernel;
-        process->habit.topic = topic;
-        process->habit.calls = usage->calls;
+    bool is_more_frequent = process->usage.calls > process->signature.calls;
+    if (is_kernel != process->signature.is_kernel ? is_kernel : is_more_frequent) {
+        process->signature.is_kernel = is_kernel;
+        process->signature.name_hash = name_hash;
+        process->signature.calls = process->usage.calls;
     }
 }
 
-void laggards_compare(const struct subject *subject, GArray *usages)
+void stragglers_compare(const struct summary_category *category, const char *name,
+                        uint64_t name_hash, GPtrArray *users)
 {
-    struct usage *all = (void *)usages->data;
-    bool is_kernel = subject->category->channel == CHANNEL_kernel_dispatch;
-    for (unsigned i = 0; i < usages->len; i++)
-        note_habit(&all[i], subject->topic, is_kernel);
-    if (usages->len < 2)
-        return;
-    bool waits = is_collective(subject);
-    if (!waits && !is_kernel)
+    bool is_kernel = category->channel == CHANNEL_kernel_dispatch;
+    for (unsigned i = 0; i < users->len; i++)
+        update_signature(users->pdata[i], name_hash, is_kernel);
+    bool waits = is_collective(category->channel, name);
+    if (users->len < 2 || (!waits && !is_kernel))
         return;
 
-    /* Of two in the middle, the one that is further from a laggard. */
-    g_array_sort(usages, compare_means);
-    double typical_ns = mean_of(&all[(usages->len - !waits) / 2]);
-    for (unsigned i = 0; i < usages->len; i++) {
-        struct comparison *sum = waits ? &all[i].process->waiting : &all[i].process->computing;
-        sum->own_ns = capped_sum(sum->own_ns, all[i].total_ns);
-        sum->expected_ns += typical_ns * (double)all[i].calls;
-        sum->peers = MAX(sum->peers, usages->len - 1);
+    /* An even number has two medians. Take the one that is further from a straggler's value. */
+    g_ptr_array_sort(users, compare_means);
+    double typical_ns = mean_of(users->pdata[(users->len - !waits) / 2]);
+    for (unsigned i = 0; i < users->len; i++) {
+        struct summary_process *process = users->pdata[i];
+        struct peer_comparison *sum = waits ? &process->waiting : &process->computing;
+        sum->own_ns = capped_sum(sum->own_ns, process->usage.total_ns);
+        sum->expected_ns += typical_ns * (double)process->usage.calls;
+        sum->peers = MAX(sum->peers, users->len - 1);
     }
 }
 
 static struct window work_of(const struct summary_process *process)
 {
-    return process->habit.is_kernel ? process->kernels : process->span;
+    return process->signature.is_kernel ? process->kernels : process->span;
 }
 
 static uint64_t length_of(const struct summary_process *process)
@@ -81,7 +78,7 @@ static uint64_t length_of(const struct summary_process *process)
     return work_of(process).last_ns - work_of(process).first_ns;
 }
 
-static void note(GArray *lags, struct lag lag, double least_ns)
+static void add_lag(GArray *lags, struct lag lag, double least_ns)
 {
     lag.lag_ns = MAX(lag.own_ns, lag.typical_ns) - MIN(lag.own_ns, lag.typical_ns);
     if ((double)lag.lag_ns > MAX(least_ns, ANOMALY_LEAST_NS))
@@ -89,7 +86,7 @@ static void note(GArray *lags, struct lag lag, double least_ns)
 }
 
 static struct lag lag_of(const struct summary_process *process, enum lag_kind kind,
-                         const struct comparison *sum)
+                         const struct peer_comparison *sum)
 {
     uint64_t typical_ns = (uint64_t)MIN(round(sum->expected_ns), 0x1p62);
     return (struct lag){process, kind, sum->own_ns, typical_ns, 0, sum->peers};
@@ -99,37 +96,35 @@ static void judge_names(GArray *lags, const struct summary_process *process)
 {
     struct lag lag = lag_of(process, LAG_SLOW_KERNELS, &process->computing);
     if (lag.own_ns > lag.typical_ns)
-        note(lags, lag, MARGIN * (double)lag.typical_ns);
+        add_lag(lags, lag, MARGIN * (double)lag.typical_ns);
     lag = lag_of(process, LAG_WAITS_LEAST, &process->waiting);
     if (lag.own_ns < lag.typical_ns / 2)
-        note(lags, lag, WAITING_MARGIN * (double)length_of(process));
+        add_lag(lags, lag, WAITING_MARGIN * (double)length_of(process));
 }
 
-#define PROCESS(pointer) (*(const struct summary_process *const *)(pointer))
-
-static int compare_habits(const void *left, const void *right)
+static int compare_signatures(const void *left, const void *right)
 {
     const struct summary_process *a = PROCESS(left);
     const struct summary_process *b = PROCESS(right);
-    int order = ORDER(a->habit.topic, b->habit.topic);
-    return order ? order : ORDER(a->habit.calls, b->habit.calls);
+    int order = ORDER(a->signature.name_hash, b->signature.name_hash);
+    return order ? order : ORDER(a->signature.calls, b->signature.calls);
 }
 
 static int compare_lengths(const void *a, const void *b)
 {
-    int order = compare_habits(a, b);
+    int order = compare_signatures(a, b);
     return order ? order : ORDER(length_of(PROCESS(a)), length_of(PROCESS(b)));
 }
 
-static int compare_neighbourhoods(const void *a, const void *b)
+static int compare_local_peers(const void *a, const void *b)
 {
-    int order = compare_habits(a, b);
+    int order = compare_signatures(a, b);
     return order ? order : ORDER(PROCESS(a)->node->index, PROCESS(b)->node->index);
 }
 
 static int compare_starts(const void *a, const void *b)
 {
-    int order = compare_neighbourhoods(a, b);
+    int order = compare_local_peers(a, b);
     return order ? order : ORDER(work_of(PROCESS(a)).first_ns, work_of(PROCESS(b)).first_ns);
 }
 
@@ -139,9 +134,10 @@ typedef void judge_function(GArray *lags, const struct summary_process *process,
 static void judge_length(GArray *lags, const struct summary_process *process,
                          const struct summary_process *median, unsigned peers)
 {
-    note(lags,
-         (struct lag){process, LAG_TAKES_LONGER, length_of(process), length_of(median), 0, peers},
-         MARGIN * (double)length_of(median));
+    add_lag(
+        lags,
+        (struct lag){process, LAG_TAKES_LONGER, length_of(process), length_of(median), 0, peers},
+        MARGIN * (double)length_of(median));
 }
 
 static void judge_start(GArray *lags, const struct summary_process *process,
@@ -151,10 +147,10 @@ static void judge_start(GArray *lags, const struct summary_process *process,
     if (work_of(process).first_ns >= work_of(median).last_ns)
         return;
     uint64_t origin_ns = process->node->span.first_ns;
-    note(lags,
-         (struct lag){process, LAG_STARTS_LATE, work_of(process).first_ns - origin_ns,
-                      work_of(median).first_ns - origin_ns, 0, peers},
-         MARGIN * (double)length_of(median));
+    add_lag(lags,
+            (struct lag){process, LAG_STARTS_LATE, work_of(process).first_ns - origin_ns,
+                         work_of(median).first_ns - origin_ns, 0, peers},
+            MARGIN * (double)length_of(median));
 }
 
 /* Judges each process that `order` puts after the median of its group. */
@@ -177,18 +173,18 @@ static int compare_lags(const void *a, const void *b)
     return ORDER(((const struct lag *)b)->lag_ns, ((const struct lag *)a)->lag_ns);
 }
 
-GArray *laggards_find(const GPtrArray *processes)
+GArray *stragglers_find(const GPtrArray *processes)
 {
     GArray *lags = g_array_new(FALSE, FALSE, sizeof(struct lag));
     g_autoptr(GPtrArray) active = g_ptr_array_new();
     for (unsigned i = 0; i < processes->len; i++) {
         struct summary_process *process = processes->pdata[i];
         judge_names(lags, process);
-        if (process->habit.calls)
+        if (process->signature.calls)
             g_ptr_array_add(active, process);
     }
-    judge_groups(lags, active, compare_habits, compare_lengths, judge_length);
-    judge_groups(lags, active, compare_neighbourhoods, compare_starts, judge_start);
+    judge_groups(lags, active, compare_signatures, compare_lengths, judge_length);
+    judge_groups(lags, active, compare_local_peers, compare_starts, judge_start);
     g_array_sort(lags, compare_lags);
     return lags;
 }

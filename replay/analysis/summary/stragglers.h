@@ -8,24 +8,25 @@
 #include "replay/analysis/summary/engine.h"
 
 /* A process's time in some names, and what as many calls take its peers. */
-struct comparison {
+struct peer_comparison {
     uint64_t own_ns;
     double expected_ns;
     unsigned peers;
 };
 
 struct summary_process {
-    struct entity_key place;
+    struct entity_key key;
     const struct summary_node *node; /* Borrowed. */
     unsigned index;
     const char *command;         /* Borrowed; or NULL. */
     struct window span, kernels; /* Of all its intervals, and of its kernels. */
 
-    struct comparison computing, waiting;
+    struct timing usage; /* Its calls of the name that is being compared. */
+    struct peer_comparison computing, waiting;
     struct {
         bool is_kernel;
-        uint64_t topic, calls;
-    } habit; /* The kernel that it runs most often; without kernels, the call. */
+        uint64_t name_hash, calls;
+    } signature; /* Its most frequent kernel or else call. Peers have the same signature. */
 };
 
 enum lag_kind {
@@ -45,16 +46,14 @@ struct lag {
     unsigned peers;
 };
 
-/* One process's calls of one name. */
-struct usage {
-    struct summary_process *process;
-    uint64_t calls, total_ns;
-};
+/*
+ * Call this once for each name, with the processes that use it and their `usage` filled in. It
+ * reorders them.
+ */
+void stragglers_compare(const struct summary_category *category, const char *name,
+                        uint64_t name_hash, GPtrArray *users);
 
-/* Takes each name once, with a `struct usage` for each process that has it, which it reorders. */
-void laggards_compare(const struct subject *subject, GArray *usages);
-
-/* Afterwards: of `struct lag`, the greatest first. The caller unrefs it. */
-GArray *laggards_find(const GPtrArray *processes);
+/* Call this after all names. Returns `struct lag`, the greatest first. The caller unrefs it. */
+GArray *stragglers_find(const GPtrArray *processes);
 
 #endif

@@ -1,6 +1,8 @@
+/* Sums each event into its group, and follows the engines, the memory and each thread's self time.
+ */
 #include <string.h>
 
-#include "replay/analysis/summary/nesting.h"
+#include "replay/analysis/open_ranges.h"
 #include "replay/analysis/summary/state.h"
 #include "replay/base/hash.h"
 #include "replay/model/category.h"
@@ -10,15 +12,17 @@ enum {
     REGION_CATEGORIES_MAX = 256
 };
 
+/* The intervals of one family on one thread. */
 struct summary_thread {
-    struct entity_key place;
+    struct entity_key key;           /* Its kind is the family. */
     struct summary_process *process; /* Borrowed. */
-    struct nesting nesting;
+    struct open_ranges open;         /* A range's data is the hash of its category and name. */
+    uint64_t at_ns;                  /* Self time has been charged up to here. */
 };
 
 static void thread_free(void *thread)
 {
-    nesting_clear(&((struct summary_thread *)thread)->nesting);
+    open_ranges_clear(&((struct summary_thread *)thread)->open);
     g_free(thread);
 }
 
@@ -30,16 +34,16 @@ static void node_free(void *node)
 
 static void engine_free(void *engine)
 {
-    ranking_clear(&((struct engine *)engine)->ranking);
+    occupancy_clear(&((struct engine *)engine)->occupancy);
     g_free(engine);
 }
 
-static void profile_free(void *object)
+static void combine_groups(void *left, const void *right)
 {
-    struct profile *profile = object;
-    ranking_clear(&profile->names);
-    ranking_clear(&profile->workgroups);
-    g_free(profile);
+    struct call_group *sum = left;
+    const struct call_group *part = right;
+    timing_add(&sum->row.timing, &part->row.timing);
+    timing_add(&sum->uncovered, &part->uncovered);
 }
 
 static struct summary_category category_named(struct summary *summary, enum channel channel,
@@ -53,31 +57,29 @@ static struct summary_category category_named(struct summary *summary, enum chan
 
 struct summary *summary_create(const struct summary_settings *settings)
 {
-    const char *temp_dir = settings->reading->temp_dir;
+    const char *temp_dir = settings->input->temp_dir;
     struct summary *summary = g_new0(struct summary, 1);
     summary->settings = *settings;
-    summary->findings = (struct findings){
+    summary->result = (struct summary_result){
         .nodes = g_ptr_array_new_with_free_func(node_free),
         .processes = g_ptr_array_new(),
         .profiles = g_ptr_array_new(),
         .engines = g_ptr_array_new(),
-        .allocations = g_ptr_array_new(),
+        .memory = g_ptr_array_new(),
     };
-    ranking_init(&summary->findings.outliers.slow, settings->top);
-    ranking_init(&summary->findings.outliers.first, settings->top);
     summary->processes = entity_table_new(g_free);
     summary->threads = entity_table_new(thread_free);
     summary->engines = entity_table_new(engine_free);
-    summary->allocations = entity_table_new(g_free);
-    summary->profiles = entity_table_new(profile_free);
+    summary->memory = entity_table_new(g_free);
+    summary->profiles = entity_table_new(g_free);
     summary->regions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     summary->texts = g_string_chunk_new(4096);
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
         summary->channels[channel] = category_named(summary, channel, channel_names[channel]);
-    summary->by_process = tallies_create(temp_dir);
-    summary->by_engine = tallies_create(temp_dir);
-    summary->by_workgroup = settings->wants_workgroups ? tallies_create(temp_dir) : NULL;
-    summary->by_shape = settings->wants_outliers ? tallies_create(temp_dir) : NULL;
+    summary->groups = group_by_create(temp_dir, sizeof(struct call_group), combine_groups);
+    row_rankings_init(&summary->rankings, temp_dir, settings->top);
+    outliers_init(&summary->result.outliers, &summary->rankings, temp_dir,
+                  settings->slow_per_group);
     return summary;
 }
 
@@ -85,62 +87,60 @@ void summary_destroy(struct summary *summary)
 {
     if (!summary)
         return;
-    struct findings *findings = &summary->findings;
-    g_ptr_array_unref(findings->nodes);
-    g_ptr_array_unref(findings->processes);
-    g_ptr_array_unref(findings->profiles);
-    g_ptr_array_unref(findings->engines);
-    g_ptr_array_unref(findings->allocations);
-    g_clear_pointer(&findings->lags, g_array_unref);
-    ranking_clear(&findings->outliers.slow);
-    ranking_clear(&findings->outliers.first);
+    struct summary_result *result = &summary->result;
+    g_ptr_array_unref(result->nodes);
+    g_ptr_array_unref(result->processes);
+    g_ptr_array_unref(result->profiles);
+    g_ptr_array_unref(result->engines);
+    g_ptr_array_unref(result->memory);
+    g_clear_pointer(&result->lags, g_array_unref);
+    outliers_clear(&result->outliers);
     g_hash_table_destroy(summary->processes);
     g_hash_table_destroy(summary->threads);
     g_hash_table_destroy(summary->engines);
-    g_hash_table_destroy(summary->allocations);
+    g_hash_table_destroy(summary->memory);
     g_hash_table_destroy(summary->profiles);
     g_hash_table_destroy(summary->regions);
     g_string_chunk_free(summary->texts);
-    tallies_destroy(summary->by_process);
-    tallies_destroy(summary->by_engine);
-    tallies_destroy(summary->by_workgroup);
-    tallies_destroy(summary->by_shape);
+    group_by_destroy(summary->groups);
+    row_rankings_clear(&summary->rankings);
     g_free(summary);
 }
 
-void summary_begin_node(struct summary *summary, const struct reader *reader)
+static int begin_node(void *context, const struct node_view *view,
+                      struct error *error G_GNUC_UNUSED)
 {
-    struct window window = reader_window(reader);
-    struct window span = reader_span(reader);
+    struct summary *summary = context;
     struct summary_node *node = summary->node = g_new0(struct summary_node, 1);
-    node->index = summary->findings.nodes->len;
-    node->name = reader_node(reader)->name;
+    node->index = summary->result.nodes->len;
+    node->name = view->node->name;
+    node->hostname = view->node->origin.hostname;
     node->devices = devices_create();
-    node->span.first_ns = MAX(span.first_ns, window.first_ns);
-    node->span.last_ns = MAX(MIN(span.last_ns, window.last_ns), node->span.first_ns);
-    g_ptr_array_add(summary->findings.nodes, node);
-    g_hash_table_remove_all(summary->threads);
-    summary->thread = NULL;
+    node->span.first_ns = MAX(view->span.first_ns, view->window.first_ns);
+    node->span.last_ns = MAX(MIN(view->span.last_ns, view->window.last_ns), node->span.first_ns);
+    g_ptr_array_add(summary->result.nodes, node);
+    return 0;
 }
 
 static struct summary_process *process_of(struct summary *summary, const struct event *event)
 {
-    struct entity_key place = {.run = event->run, .pid = event->pid};
-    struct summary_process *process = entity_table_get(summary->processes, &place, sizeof *process);
+    struct entity_key key = {.run = event->run, .pid = event->pid};
+    struct summary_process *process = entity_table_get(summary->processes, &key, sizeof *process);
     if (!process->node) {
         process->node = summary->node;
-        process->index = summary->findings.processes->len;
-        g_ptr_array_add(summary->findings.processes, process);
+        process->index = summary->result.processes->len;
+        g_ptr_array_add(summary->result.processes, process);
     }
     return process;
 }
 
-static inline struct summary_thread *thread_of(struct summary *summary, const struct event *event)
+static inline struct summary_thread *thread_of(struct summary *summary, const struct event *event,
+                                               unsigned family)
 {
-    struct entity_key place = {.run = event->run, .pid = event->pid, .number = event->tid};
-    if (summary->thread && memcmp(&summary->thread->place, &place, sizeof place) == 0)
+    struct entity_key key = {event->run, event->pid, (int32_t)family, 0, event->tid};
+    if (summary->thread && memcmp(&summary->thread->key, &key, sizeof key) == 0)
         return summary->thread;
-    summary->thread = entity_table_get(summary->threads, &place, sizeof *summary->thread);
+    summary->thread = entity_table_get(summary->threads, &key, sizeof *summary->thread);
     if (!summary->thread->process)
         summary->thread->process = process_of(summary, event);
     return summary->thread;
@@ -167,186 +167,176 @@ static const struct summary_category *region_category(struct summary *summary, c
     return category;
 }
 
-static inline uint64_t topic_of(struct summary *summary, const struct summary_category *category,
-                                const char *name)
+static inline uint64_t hash_name(struct summary *summary, const struct summary_category *category,
+                                 const char *name)
 {
-    size_t slot = (hash_number(0, (uintptr_t)name) >> 32) % KNOWN_NAMES;
-    if (G_UNLIKELY(strcmp(summary->known[slot].text, name) != 0)) {
-        strcpy(summary->known[slot].text, name);
-        summary->known[slot].hash = hash_bytes(0, name, strlen(name));
+    size_t slot = (hash_number(0, (uintptr_t)name) >> 32) % NAME_CACHE_SLOTS;
+    if (G_UNLIKELY(strcmp(summary->name_cache[slot].text, name) != 0)) {
+        strcpy(summary->name_cache[slot].text, name);
+        summary->name_cache[slot].hash = hash_bytes(0, name, strlen(name));
     }
-    return hash_number(category->hash, summary->known[slot].hash);
+    return hash_number(category->hash, summary->name_cache[slot].hash);
 }
 
-/* An interval, as the tallies take it. */
-struct interval {
-    struct subject subject;
+/* One event, on its way into its group. */
+struct counted_call {
+    const struct event *event;
+    struct summary_thread *thread;
+    const struct summary_category *category;
+    const struct call_shape *shape; /* NULL for a call on a thread. */
+    struct engine *engine;
+    struct sort_key key;
     struct timing timing;
-    struct occurrence occurrence;
+    uint64_t uncovered_ns;
 };
 
-static inline struct interval interval_of(struct summary *summary, const struct event *event,
-                                          const struct summary_category *category,
-                                          uint64_t start_ns, uint64_t duration_ns)
+static inline struct counted_call call_of(struct summary *summary, const struct event *start,
+                                          const struct call_shape *shape)
 {
-    struct summary_process *process = thread_of(summary, event)->process;
-    window_widen(&process->span, start_ns, start_ns + duration_ns);
-    return (struct interval){
-        {topic_of(summary, category, event->name), process->index, category, event->name, process,
-         .shape.agent = EVENT_UNKNOWN},
-        timing_of(duration_ns),
-        {start_ns, duration_ns, event->tid},
+    enum channel channel = event_classes[start->type].channel;
+    const struct summary_category *category = channel == CHANNEL_region
+                                                  ? region_category(summary, start->category)
+                                                  : &summary->channels[channel];
+    struct summary_thread *thread = thread_of(summary, start, category->family);
+    window_widen(&thread->process->span, start->time, start->time + start->duration);
+    return (struct counted_call){
+        start,
+        thread,
+        category,
+        shape,
+        .key = {hash_name(summary, category, start->name), thread->process->index},
+        .timing = timing_of(start->duration),
     };
 }
 
-static inline int count(struct tallies *tallies, const struct interval *interval,
-                        struct error *error)
+static inline int count_call(struct summary *summary, struct counted_call *call,
+                             struct error *error)
 {
-    return tallies_add(tallies, &interval->subject, &interval->timing, &interval->occurrence,
-                       error);
-}
-
-static uint64_t hash_shape(uint64_t owner, const struct shape *shape)
-{
-    return hash_bytes(hash_number(0, owner), (const char *)shape, sizeof *shape);
-}
-
-/* `shape` is NULL for a call. */
-static inline int count_interval(struct summary *summary, struct interval *interval,
-                                 const struct shape *shape, struct error *error)
-{
-    if (count(summary->by_process, interval, error) < 0)
-        return -1;
-    if (!summary->by_shape || interval->subject.category->is_repeat)
-        return 0;
-    if (shape) {
-        interval->subject.shape = *shape;
-        interval->subject.variant = hash_shape(interval->subject.variant, shape);
+    if (call->shape) {
+        uint64_t owner = hash_number(call->key.middle, call->engine ? call->engine->key.kind : 0);
+        call->key.middle = hash_bytes(owner, (const char *)call->shape, sizeof *call->shape);
     }
-    if (count(summary->by_shape, interval, error) < 0)
-        return -1;
-    return tallies_keep(summary->by_shape, &interval->subject, &interval->occurrence, error);
+    struct single_call single = {call->event->time, call->event->duration, call->event->tid};
+    struct call_group *group = group_by_get(summary->groups, &call->key, call->event->name);
+    if (!group->row.category) {
+        group->row.category = call->category;
+        group->row.process = call->thread->process;
+        group->row.shape = call->shape ? *call->shape : (struct call_shape){.agent = EVENT_UNKNOWN};
+        group->row.call = single;
+        group->engine = call->engine;
+    }
+    timing_add(&group->row.timing, &call->timing);
+    if (call->engine) {
+        struct timing uncovered = timing_of(call->uncovered_ns);
+        timing_add(&group->uncovered, &uncovered);
+    }
+    if (!summary->settings.wants_outliers || call->category->is_repeat)
+        return 0;
+    return outliers_add(&summary->result.outliers, &call->key, &single, error);
 }
 
-static void start_call(struct summary *summary, const struct event *start)
+/* Each moment of a thread is the self time of the open interval that started last. */
+static void charge_self_time(struct summary *summary, struct summary_thread *thread,
+                             uint64_t until_ns)
 {
-    enum channel channel = event_classes[start->type].channel;
-    nesting_enter(&thread_of(summary, start)->nesting, start,
-                  channel == CHANNEL_region ? region_category(summary, start->category)
-                                            : &summary->channels[channel]);
+    const struct open_range *range;
+    while (thread->at_ns < until_ns &&
+           (range = open_ranges_innermost(&thread->open, thread->at_ns))) {
+        struct sort_key key = {GPOINTER_TO_SIZE(range->data), thread->process->index, 0};
+        struct call_group *group = group_by_get(summary->groups, &key, NULL);
+        uint64_t end_ns = MIN(range->end_ns, until_ns);
+        group->row.timing.self_ns = capped_sum(group->row.timing.self_ns, end_ns - thread->at_ns);
+        thread->at_ns = end_ns;
+    }
+    thread->at_ns = until_ns;
 }
 
-static int end_call(struct summary *summary, const struct event *end, struct error *error)
+static int take_call(struct summary *summary, const struct event *start, struct error *error)
 {
-    struct open_call call = nesting_leave(&thread_of(summary, end)->nesting, end);
-    struct interval interval =
-        interval_of(summary, end, call.category, call.start_ns, end->time - call.start_ns);
-    interval.timing.self_ns = call.self_ns;
-    return count_interval(summary, &interval, NULL, error);
+    struct counted_call call = call_of(summary, start, NULL);
+    if (call.category->nests) {
+        charge_self_time(summary, call.thread, start->time);
+        open_ranges_push(&call.thread->open, start->time, start->time + start->duration,
+                         GSIZE_TO_POINTER(call.key.major));
+        call.timing.self_ns = 0;
+    }
+    return count_call(summary, &call, error);
 }
 
-static struct interval device_interval(struct summary *summary, const struct event *start)
+static int count_on_engine(struct summary *summary, struct counted_call *call, struct error *error)
 {
-    return interval_of(summary, start, &summary->channels[event_classes[start->type].channel],
-                       start->time, start->duration);
-}
-
-static int count_on_engine(struct summary *summary, const struct event *start,
-                           struct interval interval, struct error *error)
-{
+    const struct event *start = call->event;
     struct summary_node *node = summary->node;
     const struct device *device = devices_find(node->devices, start->run, start->agent);
-    struct entity_key place = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
-    struct engine *engine = entity_table_get(summary->engines, &place, sizeof *engine);
+    struct entity_key key = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
+    struct engine *engine = call->engine = entity_table_get(summary->engines, &key, sizeof *engine);
     if (!engine->node) {
         engine->node = node;
         engine->device = device;
-        engine->index = summary->findings.engines->len;
-        ranking_init(&engine->ranking, summary->settings.top);
-        g_ptr_array_add(summary->findings.engines, engine);
+        engine->activity = row_rankings_new(&summary->rankings);
+        g_ptr_array_add(summary->result.engines, engine);
     }
     uint64_t start_ns = CLAMP(start->time, node->span.first_ns, node->span.last_ns);
     uint64_t end_ns = CLAMP(start->time + start->duration, start_ns, node->span.last_ns);
     window_widen(&node->work, start_ns, end_ns);
-
-    interval.subject.owner = engine;
-    interval.subject.shape.size = interval.timing.bytes;
-    interval.subject.variant = hash_number(hash_number(0, engine->index), interval.timing.bytes);
-    interval.timing = timing_of(engine_occupy(engine, start_ns, end_ns));
-    return count(summary->by_engine, &interval, error);
-}
-
-static int count_workgroup(struct summary *summary, const struct shape *shape,
-                           struct interval interval, struct error *error)
-{
-    struct subject *subject = &interval.subject;
-    memcpy(subject->shape.workgroup, shape->workgroup, sizeof shape->workgroup);
-    subject->variant =
-        hash_shape(summary->settings.is_per_process ? subject->variant : 0, &subject->shape);
-    return count(summary->by_workgroup, &interval, error);
+    call->uncovered_ns = engine_occupy(engine, start_ns, end_ns);
+    return count_call(summary, call, error);
 }
 
 static int take_kernel(struct summary *summary, const struct event *start, struct error *error)
 {
-    struct shape shape = {
+    struct call_shape shape = {
         .grid = {start->grid_size_x, start->grid_size_y, start->grid_size_z},
         .workgroup = {start->workgroup_size_x, start->workgroup_size_y, start->workgroup_size_z},
         .agent = start->agent,
     };
-    struct interval interval = device_interval(summary, start);
-    window_widen(&summary->thread->process->kernels, start->time, event_last_ns(start));
-    if (count_on_engine(summary, start, interval, error) < 0 ||
-        (summary->by_workgroup && count_workgroup(summary, &shape, interval, error) < 0))
-        return -1;
-    return count_interval(summary, &interval, &shape, error);
+    struct counted_call call = call_of(summary, start, &shape);
+    window_widen(&call.thread->process->kernels, start->time, event_last_ns(start));
+    return count_on_engine(summary, &call, error);
 }
 
 static int take_copy(struct summary *summary, const struct event *start, struct error *error)
 {
-    struct shape shape = {.size = MIN(start->size, INT64_MAX), .agent = start->agent};
-    struct interval interval = device_interval(summary, start);
-    interval.timing.bytes = shape.size;
-    if (count_on_engine(summary, start, interval, error) < 0)
-        return -1;
-    return count_interval(summary, &interval, &shape, error);
+    struct call_shape shape = {.size = MIN(start->size, INT64_MAX), .agent = start->agent};
+    struct counted_call call = call_of(summary, start, &shape);
+    call.timing.bytes = shape.size;
+    return count_on_engine(summary, &call, error);
 }
 
 static int take_allocation(struct summary *summary, const struct event *start, struct error *error)
 {
-    struct interval interval = device_interval(summary, start);
     const char *type = g_string_chunk_insert_const(summary->texts, start->agent_type);
-    struct entity_key place = {start->run, start->pid, (int32_t)interval.subject.category->channel,
-                               start->agent, (intptr_t)type};
-    struct allocations *held = entity_table_get(summary->allocations, &place, sizeof *held);
+    struct call_shape shape = {.agent = g_str_equal(type, "GPU") ? start->agent : EVENT_UNKNOWN};
+    struct counted_call call = call_of(summary, start, &shape);
+    struct entity_key key = {start->run, start->pid, (int32_t)call.category->channel, start->agent,
+                             (intptr_t)type};
+    struct memory_use *held = entity_table_get(summary->memory, &key, sizeof *held);
     if (!held->process) {
-        held->process = interval.subject.owner;
+        held->process = call.thread->process;
         held->agent_type = type;
-        g_ptr_array_add(summary->findings.allocations, held);
+        g_ptr_array_add(summary->result.memory, held);
     }
     bool gains = g_str_equal(start->operation, "ALLOC") || g_str_equal(start->operation, "REALLOC");
-    bool has_failed = !start->address && place.kind == CHANNEL_memory_allocation;
+    bool has_failed = !start->address && key.kind == CHANNEL_memory_allocation;
     uint64_t size = gains && !has_failed ? MIN(start->size, INT64_MAX) : 0;
     uint64_t before = start->total_bytes - (uint64_t)start->change_bytes;
-    held->count += gains;
+    held->allocations += gains;
     held->frees += !gains;
     held->allocated_bytes = capped_sum(held->allocated_bytes, size);
     held->unfreed_bytes = MIN(start->total_bytes, INT64_MAX);
     held->peak_bytes = MAX(held->peak_bytes, MAX(held->unfreed_bytes, MIN(before, INT64_MAX)));
 
-    interval.timing.bytes = gains ? size : MIN(before - MIN(before, start->total_bytes), INT64_MAX);
-    struct shape shape = {.size = interval.timing.bytes,
-                          .agent = g_str_equal(type, "GPU") ? start->agent : EVENT_UNKNOWN};
-    return count_interval(summary, &interval, &shape, error);
+    shape.size = gains ? size : MIN(before - MIN(before, start->total_bytes), INT64_MAX);
+    call.timing.bytes = shape.size;
+    return count_call(summary, &call, error);
 }
 
-int summary_add(struct summary *summary, const struct event *event, struct error *error)
+static int take_event(void *context, const struct event *event, struct error *error)
 {
+    struct summary *summary = context;
     switch (event_classes[event->type].layout) {
     case LAYOUT_call_start:
-        start_call(summary, event);
-        return 0;
-    case LAYOUT_call_end:
-        return end_call(summary, event, error);
+        return take_call(summary, event, error);
     case LAYOUT_kernel_start:
         return take_kernel(summary, event, error);
     case LAYOUT_copy_start:
@@ -362,4 +352,36 @@ int summary_add(struct summary *summary, const struct event *event, struct error
     default:
         return 0;
     }
+}
+
+static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
+                    struct error *error G_GNUC_UNUSED)
+{
+    struct summary *summary = context;
+    GHashTableIter threads;
+    void *thread;
+    g_hash_table_iter_init(&threads, summary->threads);
+    while (g_hash_table_iter_next(&threads, &thread, NULL))
+        charge_self_time(summary, thread, UINT64_MAX);
+    g_hash_table_remove_all(summary->threads);
+    summary->thread = NULL;
+    return 0;
+}
+
+struct analysis summary_analysis(struct summary *summary)
+{
+    return (struct analysis){
+        .channels = CHANNELS_ALL,
+        .skips_ends = true,
+        .context = summary,
+        .begin_node = begin_node,
+        .event = take_event,
+        .end_node = end_node,
+        .finish = summary_roll_up,
+    };
+}
+
+const struct summary_result *summary_result(const struct summary *summary)
+{
+    return &summary->result;
 }

@@ -1,48 +1,50 @@
 /*
- * Where the time went: profiles, engines, memory and anomalies, in memory that does not grow with
- * the events. Create; for each node, begin it and add its events; finish; read the findings.
+ * The analysis of where the time went: a profile of each category, the use of each GPU and copy
+ * engine, memory, slow calls and processes that lag. Its memory does not grow with the number of
+ * events or names. Create it, run it with the driver, and read the result.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_SUMMARY_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_SUMMARY_H
 
+#include "replay/analysis/analysis.h"
 #include "replay/analysis/summary/outliers.h"
 #include "replay/analysis/summary/stragglers.h"
-#include "replay/input/reader.h"
 
 struct summary_settings {
-    const struct read_settings *reading; /* Borrowed. */
-    unsigned top;                        /* Rows in each ranking; 0 for all. */
-    unsigned alike;                      /* See outliers_find(). */
+    const struct read_settings *input; /* Borrowed. */
+    unsigned top;                      /* The most rows in each ranking, or 0 for all. */
+    unsigned slow_per_group; /* The most slow calls of one name and shape, or 0 for all. */
     bool is_per_process;
+    bool merges_calls; /* The calls of all libraries share one profile, that of hip_runtime. */
     bool wants_workgroups, wants_outliers;
 };
 
-/* The names of one category. */
+/* The names of one category. The pointers are borrowed. */
 struct profile {
-    struct entity_key place;
+    struct entity_key key;
     const struct summary_process *process; /* NULL for all of them. */
     const struct summary_category *category;
     struct timing timing;
-    struct ranking names;
-    struct ranking workgroups; /* Of kernels, by name and workgroup size. */
+    struct row_ranking *names;
+    struct row_ranking *workgroups; /* Kernels by name and workgroup size. */
 };
 
 /* What one process allocated on one agent. */
-struct allocations {
-    struct entity_key place; /* The kind is the channel. */
+struct memory_use {
+    struct entity_key key; /* Its kind is the channel. */
     const struct summary_process *process;
     const char *agent_type;
-    uint64_t count, frees, allocated_bytes, peak_bytes, unfreed_bytes;
+    uint64_t allocations, frees, allocated_bytes, peak_bytes, unfreed_bytes;
 };
 
-/* Borrowed from the summary. Lists go by node and process; profiles start with the GPU's work. */
-struct findings {
-    GPtrArray *nodes;       /* Of `struct summary_node`. */
-    GPtrArray *processes;   /* Of `struct summary_process`. */
-    GPtrArray *profiles;    /* Of `struct profile`. */
-    GPtrArray *engines;     /* Of `struct engine`. */
-    GPtrArray *allocations; /* Of `struct allocations`. */
-    GArray *lags;           /* Of `struct lag`. */
+/* The lists are in the order of nodes and processes. Profiles start with the GPU's work. */
+struct summary_result {
+    GPtrArray *nodes;     /* Of `struct summary_node`. */
+    GPtrArray *processes; /* Of `struct summary_process`. */
+    GPtrArray *profiles;  /* Of `struct profile`. */
+    GPtrArray *engines;   /* Of `struct engine`. */
+    GPtrArray *memory;    /* Of `struct memory_use`. */
+    GArray *lags;         /* Of `struct lag`. */
     struct outliers outliers;
 };
 
@@ -51,12 +53,9 @@ struct summary;
 struct summary *summary_create(const struct summary_settings *settings);
 void summary_destroy(struct summary *summary);
 
-/* Borrows the node's name. */
-void summary_begin_node(struct summary *summary, const struct reader *reader);
-int summary_add(struct summary *summary, const struct event *event, struct error *error);
+struct analysis summary_analysis(struct summary *summary);
 
-/* It advances the progress. */
-int summary_finish(struct summary *summary, struct error *error);
-const struct findings *summary_findings(const struct summary *summary);
+/* Valid once the driver has run the analysis, and until summary_destroy(). */
+const struct summary_result *summary_result(const struct summary *summary);
 
 #endif

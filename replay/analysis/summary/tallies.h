@@ -5,19 +5,9 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_TALLIES_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_TALLIES_H
 
-#include "replay/analysis/summary/timing.h"
+#include "replay/analysis/summary/rows.h"
 #include "replay/base/progress.h"
 #include "replay/model/event_class.h"
-
-/* A channel, or one of the database's categories within the channel `region`. */
-struct summary_category {
-    enum channel channel;
-    const char *name;
-    uint64_t hash;
-    bool is_repeat;  /* Regions that only repeat kernels, copies or allocations. */
-    bool nests;      /* Its intervals take self time from those around them, */
-    unsigned family; /* if those have the same family. */
-};
 
 /* What makes two intervals of one name comparable. What does not apply is 0, or no agent. */
 struct shape {

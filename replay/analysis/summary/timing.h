@@ -1,4 +1,4 @@
-/* The statistics of some durations. Two of them add up to those of both. */
+/* Count, sum, extremes and variance of some durations. Two of these can be added together. */
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_TIMING_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_TIMING_H
 
@@ -6,13 +6,16 @@
 #include <math.h>
 #include <stdint.h>
 
-/* Starts zeroed. */
+/* Compares two numbers as strcmp() compares texts. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* It starts zeroed. */
 struct timing {
     uint64_t calls, total_ns, self_ns, min_ns, max_ns, bytes;
     double mean_ns, squares; /* `squares` is the sum of the squared distances from the mean. */
 };
 
-/* Stops at INT64_MAX, which only a damaged file reaches. */
+/* The sum stops at INT64_MAX, which only a damaged file reaches. */
 static inline uint64_t capped_sum(uint64_t a, uint64_t b)
 {
     return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
@@ -25,6 +28,7 @@ static inline struct timing timing_of(uint64_t ns)
 
 static inline void timing_add(struct timing *sum, const struct timing *part)
 {
+    sum->self_ns = capped_sum(sum->self_ns, part->self_ns);
     if (!part->calls)
         return;
     double distance = part->mean_ns - sum->mean_ns;
@@ -35,7 +39,6 @@ static inline void timing_add(struct timing *sum, const struct timing *part)
     sum->max_ns = MAX(sum->max_ns, part->max_ns);
     sum->calls += part->calls;
     sum->total_ns = capped_sum(sum->total_ns, part->total_ns);
-    sum->self_ns = capped_sum(sum->self_ns, part->self_ns);
     sum->bytes = capped_sum(sum->bytes, part->bytes);
 }
 
@@ -52,7 +55,7 @@ static inline uint64_t timing_deviation_ns(const struct timing *timing)
     return (uint64_t)llround(sqrt(timing->squares / (double)(timing->calls - 1)));
 }
 
-/* NaN if there is no whole. */
+/* Returns NaN if the whole is 0. */
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : NAN;

@@ -2,19 +2,23 @@
 #ifndef ROCM_LTTNG_RENDER_REPORT_PAGE_H
 #define ROCM_LTTNG_RENDER_REPORT_PAGE_H
 
+#include "replay/analysis/summary/sections.h"
 #include "replay/render/report/idleness.h"
-#include "replay/render/report/tables.h"
 
-/* All borrowed. */
+enum {
+    /* The most slow calls of one name and shape that the page lists. */
+    REPORT_SLOW_PER_GROUP = 2
+};
+
+/* Everything is borrowed. */
 struct report_page {
     const char *title;
-    const char *host;    /* Of the only node; may be empty. */
     const char *filters; /* As the user gave them; may be empty. */
     const struct read_stats *stats;
-    const struct findings *findings;
+    const struct summary_result *summary;
     const struct idleness *idleness;
 };
 
-void report_page_write(const struct report_page *page, FILE *out);
+int report_page_write(const struct report_page *page, FILE *out, struct error *error);
 
 #endif

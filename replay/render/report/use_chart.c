@@ -20,14 +20,14 @@ static uint64_t length_of(const struct summary_node *node)
 
 void gpu_use_add(struct gpu_use *use, const struct engine *engine)
 {
-    if (engine->place.kind != ENGINE_KERNELS)
+    if (engine->key.kind != ENGINE_KERNELS)
         return;
     use->node = engine->node;
     use->gpus++;
-    use->busy_ns += (double)engine->busy_ns;
+    use->busy_ns += (double)engine_busy_ns(engine);
     use->span_ns += (double)engine_span_ns(engine);
-    for (unsigned step = 0; step < ENGINE_STEPS; step++)
-        use->steps[step] += (double)engine->steps[step];
+    for (unsigned slice = 0; slice < ENGINE_SLICES; slice++)
+        use->slices[slice] += (double)engine->slices[slice];
 }
 
 double gpu_use_percent(const struct gpu_use *use)
@@ -38,7 +38,7 @@ double gpu_use_percent(const struct gpu_use *use)
 /* `scale_ns` is the time that the full width stands for. */
 static void write_strip(const struct gpu_use *use, const char *label, uint64_t scale_ns, FILE *out)
 {
-    uint64_t step_ns = engine_step_ns(use->node);
+    uint64_t slice_ns = engine_slice_ns(use->node);
     uint64_t length_ns = length_of(use->node);
     fputs("<span>", out);
     html_text(out, label, HTML_LABEL);
@@ -46,10 +46,10 @@ static void write_strip(const struct gpu_use *use, const char *label, uint64_t s
             "</span><div><svg role=\"img\" aria-label=\"Use over time\" style=\"width:%.2f%%\" "
             "viewBox=\"0 0 %.3f 100\" preserveAspectRatio=\"none\"><path d=\"M0 100",
             scale_ns ? percent_of(length_ns, scale_ns) : 100,
-            (double)MAX(length_ns, 1) / (double)step_ns);
-    for (uint64_t step = 0; step * step_ns < length_ns; step++) {
-        double room_ns = (double)MIN(step_ns, length_ns - step * step_ns) * use->gpus;
-        double height = ceil(100 * use->steps[step] / room_ns);
+            (double)MAX(length_ns, 1) / (double)slice_ns);
+    for (uint64_t slice = 0; slice * slice_ns < length_ns; slice++) {
+        double room_ns = (double)MIN(slice_ns, length_ns - slice * slice_ns) * use->gpus;
+        double height = ceil(100 * use->slices[slice] / room_ns);
         fprintf(out, "V%.0fh1", 100 - (height > 0 ? MAX(height, HEIGHT_MIN) : 0));
     }
     fprintf(out, "V100z\"/></svg></div><b>%s</b>\n", html_percent(gpu_use_percent(use)).text);
@@ -72,18 +72,18 @@ static void write_axis(uint64_t scale_ns, FILE *out)
     fputs("</div>\n", out);
 }
 
-static void write_gpus(const struct findings *findings, const struct gpu_use *node, bool is_dense,
-                       FILE *out)
+static void write_gpus(const struct summary_result *summary, const struct gpu_use *node,
+                       bool is_dense, FILE *out)
 {
-    if (findings->nodes->len > 1) {
+    if (summary->nodes->len > 1) {
         fputs("<h3>", out);
         html_text(out, node->node->name, HTML_NAME);
         fputs("</h3>\n", out);
     }
     fprintf(out, "<div class=\"strips use%s\">\n", is_dense ? " dense" : "");
-    for (unsigned i = 0; i < findings->engines->len; i++) {
-        const struct engine *engine = findings->engines->pdata[i];
-        if (engine->node != node->node || engine->place.kind != ENGINE_KERNELS)
+    for (unsigned i = 0; i < summary->engines->len; i++) {
+        const struct engine *engine = summary->engines->pdata[i];
+        if (engine->node != node->node || engine->key.kind != ENGINE_KERNELS)
             continue;
         struct gpu_use use = {0};
         gpu_use_add(&use, engine);
@@ -123,14 +123,14 @@ static void write_nodes(GArray *nodes, FILE *out)
     fputs("</div>\n", out);
 }
 
-void use_chart_write(const struct findings *findings, FILE *out)
+void use_chart_write(const struct summary_result *summary, FILE *out)
 {
     g_autoptr(GArray) nodes = g_array_new(FALSE, TRUE, sizeof(struct gpu_use));
     struct gpu_use *node = NULL;
     unsigned gpus = 0;
-    for (unsigned i = 0; i < findings->engines->len; i++) {
-        const struct engine *engine = findings->engines->pdata[i];
-        if (engine->place.kind != ENGINE_KERNELS)
+    for (unsigned i = 0; i < summary->engines->len; i++) {
+        const struct engine *engine = summary->engines->pdata[i];
+        if (engine->key.kind != ENGINE_KERNELS)
             continue;
         if (!node || node->node != engine->node) {
             g_array_set_size(nodes, nodes->len + 1);
@@ -153,5 +153,5 @@ void use_chart_write(const struct findings *findings, FILE *out)
         return;
     }
     for (unsigned i = 0; i < nodes->len; i++)
-        write_gpus(findings, &g_array_index(nodes, struct gpu_use, i), gpus >= DENSE_FROM, out);
+        write_gpus(summary, &g_array_index(nodes, struct gpu_use, i), gpus >= DENSE_FROM, out);
 }

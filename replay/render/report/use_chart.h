@@ -11,7 +11,7 @@ struct gpu_use {
     const struct summary_node *node; /* Of the last that was added. */
     unsigned gpus;
     double busy_ns, span_ns;
-    double steps[ENGINE_STEPS];
+    double slices[ENGINE_SLICES];
 };
 
 /* Passes over a copy engine. */
@@ -20,6 +20,6 @@ void gpu_use_add(struct gpu_use *use, const struct engine *engine);
 /* NaN if no time has passed. */
 double gpu_use_percent(const struct gpu_use *use);
 
-void use_chart_write(const struct findings *findings, FILE *out);
+void use_chart_write(const struct summary_result *summary, FILE *out);
 
 #endif

@@ -1,4 +1,4 @@
-#include "replay/analysis/kernel_names.h"
+#include "replay/model/kernel_names.h"
 
 #include <glib.h>
 #include <setjmp.h>
@@ -93,7 +93,7 @@ static void drop_namespaces(GString *name)
 }
 
 /* For a name that was cut, or is too new for the demangler: the function's name alone; or NULL. */
-static char *salvage(const char *mangled)
+static char *function_name_of(const char *mangled)
 {
     if (!g_str_has_prefix(mangled, "_Z"))
         return NULL;
@@ -113,9 +113,9 @@ static char *salvage(const char *mangled)
 char *kernel_name_brief(const char *name)
 {
     g_autofree char *whole = kernel_name_whole(name);
-    char *salvaged = salvage(whole);
-    if (salvaged)
-        return salvaged;
+    char *function = function_name_of(whole);
+    if (function)
+        return function;
     g_autoptr(GString) brief = g_string_new(whole + (g_str_has_prefix(whole, "void ") ? 5 : 0));
     g_string_replace(brief, "(anonymous namespace)::", "", 0);
     drop_signature(brief);
