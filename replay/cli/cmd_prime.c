@@ -9,7 +9,7 @@ static int prime(struct user_session *session, const char *name, struct error *e
         *error = session->obstacle;
         return -1;
     }
-    return user_session_enter(session, error) ? prime_marker_issue(session, error) : -1;
+    return user_session_enter(session, error) ? prime_marker_write(session, error) : -1;
 }
 
 static enum exit_status run(const struct arguments *arguments, struct error *error)

@@ -1,10 +1,10 @@
-#include "replay/cli/cmd_replay.h"
-
 #include <math.h>
-#include <string.h>
 
-#include "replay/cli/share.h"
+#include "replay/base/print.h"
+#include "replay/cli/commands.h"
 #include "replay/clock/wall_time.h"
+#include "replay/lttng/replay.h"
+#include "replay/lttng/share.h"
 
 enum {
     OUTPUT,
@@ -21,8 +21,6 @@ enum {
     SESSION,
     CLOCK,
     SPEED,
-    FORMAT,
-    JSON,
 };
 
 static const struct option_spec options[] = {
@@ -57,40 +55,11 @@ static const struct option_spec options[] = {
         {"speed", 0, "FACTOR",
          "With --clock now: 1 keeps the spacing, 0.1 is slow\nmotion, and \"max\" does not wait. "
          "Default: 1."},
-    [FORMAT] = REPORT_FORMAT_OPTION,
-    [JSON] = JSON_OPTION,
 };
-
-struct clock_wish replay_wish(const struct replay *replay, const struct node *node)
-{
-    struct clock_wish wish = {.allows_mismatch = replay->allows_mismatch};
-    wish.has_shift = per_node_get(&replay->shifts, node, &wish.shift_ns);
-    wish.has_start_time = per_node_get(&replay->start_times, node, &wish.start_unix_ns);
-    per_node_get(&replay->offsets, node, &wish.offset_ns);
-    return wish;
-}
-
-struct replayed *replay_add_trace(struct replay *replay, const struct reader *reader,
-                                  const struct clock_plan *clock)
-{
-    struct replayed trace = {
-        .node = reader_node(reader),
-        .clock = *clock,
-        .span = clock_plan_shifted(clock, reader_span(reader)),
-        .extent = clock_plan_shifted(clock, reader_extent(reader)),
-    };
-    g_array_append_val(replay->traces, trace);
-    return &g_array_index(replay->traces, struct replayed, replay->traces->len - 1);
-}
-
-static void replayed_clear(void *trace)
-{
-    g_free(((struct replayed *)trace)->folder);
-}
 
 static int check_combinations(const char *const *given, bool keeps_times, struct error *error)
 {
-    static const unsigned rivals[][2] = {
+    static const unsigned conflicts[][2] = {
         {SESSION, OUTPUT},     {SESSION, FORCE},         {SESSION, START_TIME},
         {SESSION, ALIGN_WITH}, {ALIGN_WITH, START_TIME}, {ALIGN_WITH, OFFSET},
         {SESSION, OFFSET},     {SESSION, SPLIT},         {SESSION, SPLIT_EVERY},
@@ -98,10 +67,10 @@ static int check_combinations(const char *const *given, bool keeps_times, struct
     };
     static const unsigned needs[][2] = {
         {CLOCK, SESSION}, {SPEED, SESSION}, {ALLOW_MISMATCH, ALIGN_WITH}};
-    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++) {
-        if (given[rivals[i][0]] && given[rivals[i][1]])
-            return fail(error, "--%s does not go with --%s", options[rivals[i][0]].name,
-                        options[rivals[i][1]].name);
+    for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++) {
+        if (given[conflicts[i][0]] && given[conflicts[i][1]])
+            return fail(error, "--%s does not go with --%s", options[conflicts[i][0]].name,
+                        options[conflicts[i][1]].name);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
         if (given[needs[i][0]] && !given[needs[i][1]])
@@ -124,14 +93,6 @@ static int parse_speed(const char *text, double *speed, struct error *error)
     if (*end || !isfinite(*speed) || *speed <= 0)
         return fail(error, "--speed needs a number above 0 or \"max\", not \"%s\"", text);
     return 0;
-}
-
-static int check_per_node(const struct replay *replay, const GPtrArray *nodes, struct error *error)
-{
-    return per_node_check(&replay->start_times, nodes, error) < 0 ||
-                   per_node_check(&replay->shifts, nodes, error) < 0
-               ? -1
-               : per_node_check(&replay->offsets, nodes, error);
 }
 
 static int parse_cut(struct replay *replay, const char *const *given, struct error *error)
@@ -162,10 +123,9 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
     replay->keeps_times = g_strcmp0(given[CLOCK], "original") == 0;
     if (given[CLOCK] && !replay->keeps_times && !g_str_equal(given[CLOCK], "now"))
         return fail(error, "--clock is \"now\" or \"original\", not \"%s\"", given[CLOCK]);
-    if (output_format_parse(given[FORMAT], given[JSON], &replay->format, error) < 0 ||
-        check_per_node(replay, NULL, error) < 0 || parse_cut(replay, given, error) < 0 ||
-        parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->speed, error) < 0 ||
-        reading_parse(&replay->reading, arguments, error) < 0)
+    if (replay_check_options(replay, error) < 0 || parse_cut(replay, given, error) < 0 ||
+        parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->pacer.speed, error) < 0 ||
+        input_options_parse(&replay->driver, arguments, error) < 0)
         return -1;
     return check_combinations(given, replay->keeps_times, error);
 }
@@ -182,41 +142,32 @@ static char *default_output(const char *const *inputs)
 
 static void warn_of_output(const char *given, const struct replay *replay)
 {
-    const char *stray = advice_stray_output(replay->reading.paths);
+    const char *stray = advice_stray_output(replay->driver.paths);
     if (stray && !given && !replay->session)
         print_warning("%s is taken for an input; to name the output, write -o %s", stray, stray);
     if (g_strcmp0(given, "-") == 0)
         print_warning("a trace cannot go to standard output, so it goes to a folder named -");
 }
 
-static enum exit_status replay_and_report(struct replay *replay, const char *output,
+static enum exit_status replay_and_report(struct replay *replay, const struct arguments *arguments,
                                           struct error *error)
 {
-    static void (*const printers[])(const struct replay *) = {
-        [OUTPUT_TEXT] = replay_report_print,
-        [OUTPUT_JSON] = replay_report_print_json,
-        [OUTPUT_CSV] = replay_report_print_csv,
-    };
-    bool is_json = replay->format == OUTPUT_JSON;
-    gint64 began_us = g_get_monotonic_time();
-    if (reading_open(&replay->reading, error) < 0)
-        return report_failure(is_json, error);
-    warn_of_output(output, replay);
-    if (check_per_node(replay, replay->reading.inputs->nodes, error) < 0 ||
-        (replay->session ? replay_into_session : replay_into_folder)(replay, error) < 0) {
-        g_autofree char *title = reading_title(&replay->reading);
+    if (open_inputs(&replay->driver, error) < 0)
+        return EXIT_FAILED;
+    warn_of_output(arguments->options[OUTPUT], replay);
+    if (replay_run(replay, error) < 0) {
+        g_autofree char *title = driver_title(&replay->driver);
         for (const char *const *trace = replay->align_with; *trace; trace++)
             if (!strchr(*trace, '='))
                 advice_on_missing(*trace, error);
         if (!replay->session && g_file_test(replay->output, G_FILE_TEST_IS_REGULAR))
             hint_unless_given(error, "choose another folder with -o");
         error_add(error, "cannot replay %s", title);
-        return report_failure(is_json, error);
+        return EXIT_FAILED;
     }
-    replay->elapsed_ns = (uint64_t)(g_get_monotonic_time() - began_us) * 1000;
-    printers[replay->format](replay);
+    replay_write_result(replay, arguments->result);
     if (!replay->discarded)
-        return reading_status(&replay->reading);
+        return input_exit_status(&replay->driver);
     error_add(error, "the tracer discarded %s events", label_count(replay->discarded).text);
     error_hint(error, "use channels that block, as create-session.sh makes, or a lower --speed");
     return EXIT_FAILED;
@@ -227,13 +178,11 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     const char *const *given = arguments->options;
     g_autofree char *output =
         given[OUTPUT] ? g_strdup(given[OUTPUT]) : default_output(arguments->inputs);
-    g_autoptr(GArray) traces = g_array_new(FALSE, FALSE, sizeof(struct replayed));
-    g_array_set_clear_func(traces, replayed_clear);
-    struct replay replay = {.output = output, .traces = traces};
+    struct replay replay = {.output = output, .began_us = g_get_monotonic_time()};
     enum exit_status status = parse(&replay, arguments, error) < 0
                                   ? EXIT_USAGE
-                                  : replay_and_report(&replay, given[OUTPUT], error);
-    reading_clear(&replay.reading);
+                                  : replay_and_report(&replay, arguments, error);
+    replay_clear(&replay);
     return status;
 }
 
@@ -254,7 +203,8 @@ const struct command replay_command = {
         "set-up. --start-time, --offset, --shift and --align-with also take HOST=VALUE.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
-    .shared = &reading_options,
+    .output = PRINTS_WORK_REPORT,
+    .shared = &input_options,
     .epilogue =
         EXIT_STATUS_HELP("failed: no trace was made, or a session discarded events") EXAMPLES,
     .run = run,

@@ -23,7 +23,7 @@ struct graph {
     GPtrArray *outputs; /* Owned: of borrowed bt_port_output. */
     GPtrArray *inputs;  /* Owned: of borrowed bt_self_component_port_input. */
 
-    /* Of the reading in hand. */
+    /* The arguments and the result of graph_read(). */
     graph_function *function;
     void *context;
     struct error *error;
@@ -107,14 +107,13 @@ static bt_value *source_parameters(const char *const *pieces, unsigned count)
     return parameters;
 }
 
-/* NULL on failure. */
-static const bt_value *ask(const char *question, const bt_value *parameters, struct error *error)
+static const bt_value *run_query(const char *object, const bt_value *parameters, struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
     if (!class)
         return NULL;
     bt_query_executor *query = bt_query_executor_create(
-        bt_component_class_source_as_component_class_const(class), question, parameters);
+        bt_component_class_source_as_component_class_const(class), object, parameters);
     const bt_value *answer = NULL;
     bool has_failed = !query || bt_query_executor_query(query, &answer);
     bt_query_executor_put_ref(query);
@@ -126,7 +125,7 @@ static const bt_value *ask(const char *question, const bt_value *parameters, str
 int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error)
 {
     g_autoptr(bt_value) parameters = source_parameters(&trace, 1);
-    const bt_value *answer = ask("babeltrace.trace-infos", parameters, error);
+    const bt_value *answer = run_query("babeltrace.trace-infos", parameters, error);
     if (!answer)
         return -1;
 
@@ -150,7 +149,7 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
     return *first_ns <= *last_ns;
 }
 
-/* Its metadata begins with a record separator. */
+/* The metadata of CTF 2 begins with a record separator. */
 static bool is_ctf_2(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, "metadata", NULL);
@@ -169,7 +168,7 @@ static int refuse_ctf_2(struct error *error)
     return fail(error, "it is CTF 2, which Babeltrace 2.0 does not read");
 }
 
-/* Each source takes `pieces` of the folders. */
+/* Adds a source component for every `pieces` folders. */
 static int add_sources(struct graph *graph, const char *const *folders, unsigned count,
                        unsigned pieces, struct error *error)
 {

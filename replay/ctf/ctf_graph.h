@@ -12,10 +12,10 @@ typedef struct graph graph_handle;
 /* The array, of bt_message_iterator, is borrowed for the call. */
 typedef int graph_function(GPtrArray *iterators, void *context, struct error *error);
 
-/* The folders of the CTF traces below `path`, each once, hidden ones apart. NULL if none. */
+/* The folders of the CTF traces below `path`, each once and none hidden. NULL if none. */
 GPtrArray *graph_find_traces(const char *path, struct error *error);
 
-/* One trace's range in Unix time, from its packets. 1, or 0 if it has none, or -1. */
+/* Gives one trace's range in Unix time. Returns 1, or 0 if it has no packets, or -1. */
 int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error);
 
 /*
@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(graph_handle, graph_close)
 /* Calls `function` once, with every stream at its beginning. */
 int graph_read(struct graph *graph, graph_function *function, void *context, struct error *error);
 
-/* A text of a trace's environment; empty if it has none such. */
+/* A string from a trace's environment, or an empty one if there is no such entry. */
 const char *graph_environment(const bt_trace *trace, const char *name);
 
 /* True for a trace that a private replay or the plugin has made. */

@@ -9,12 +9,12 @@ enum {
 };
 
 /* How a class of the trace maps to one of ours. */
-struct mapping {
+struct class_mapping {
     enum event_type type; /* EVENT_TYPE_COUNT for another provider's event. */
     int members[FIELDS_MAX];
 };
 
-struct stream {
+struct ctf_stream {
     bt_message_iterator *iterator; /* Borrowed. */
     bt_message_array_const messages;
     uint64_t at, count; /* We own the messages from `at` on. */
@@ -24,7 +24,7 @@ struct stream {
 
 struct ctf {
     GPtrArray *streams[CHANNEL_COUNT]; /* Owned. */
-    struct stream *peeked[CHANNEL_COUNT];
+    struct ctf_stream *peeked[CHANNEL_COUNT];
     GHashTable *mappings; /* Owned; by event class. */
     uint64_t losses;
     ctf_function *function;
@@ -33,7 +33,7 @@ struct ctf {
 
 static void stream_free(void *object)
 {
-    struct stream *stream = object;
+    struct ctf_stream *stream = object;
     while (stream->at < stream->count)
         bt_message_put_ref(stream->messages[stream->at++]);
     g_free(stream);
@@ -50,12 +50,12 @@ static int find_member(const bt_field_class *payload, const char *name)
     return -1;
 }
 
-static const struct mapping *map_class(struct ctf *ctf, const bt_event_class *class)
+static const struct class_mapping *map_class(struct ctf *ctf, const bt_event_class *class)
 {
-    struct mapping *mapping = g_hash_table_lookup(ctf->mappings, class);
+    struct class_mapping *mapping = g_hash_table_lookup(ctf->mappings, class);
     if (mapping)
         return mapping;
-    mapping = g_new0(struct mapping, 1);
+    mapping = g_new0(struct class_mapping, 1);
     g_hash_table_insert(ctf->mappings, (void *)class, mapping);
     while (mapping->type < EVENT_TYPE_COUNT &&
            g_strcmp0(event_classes[mapping->type].name, bt_event_class_get_name(class)) != 0)
@@ -72,7 +72,7 @@ static const struct mapping *map_class(struct ctf *ctf, const bt_event_class *cl
 }
 
 /* 1 if the stream has a message at `at`, 0 at its end. */
-static int fetch(struct stream *stream, struct error *error)
+static int fetch(struct ctf_stream *stream, struct error *error)
 {
     while (stream->at == stream->count && !stream->has_ended) {
         stream->at = stream->count = 0;
@@ -87,7 +87,7 @@ static int fetch(struct stream *stream, struct error *error)
     return !stream->has_ended;
 }
 
-static int seek_event(struct ctf *ctf, struct stream *stream, struct error *error)
+static int seek_event(struct ctf *ctf, struct ctf_stream *stream, struct error *error)
 {
     int status = 1;
     while (!stream->has_event && (status = fetch(stream, error)) > 0) {
@@ -98,7 +98,7 @@ static int seek_event(struct ctf *ctf, struct stream *stream, struct error *erro
         if (type == BT_MESSAGE_TYPE_EVENT &&
             bt_message_event_borrow_stream_class_default_clock_class_const(message)) {
             const bt_event *event = bt_message_event_borrow_event_const(message);
-            const struct mapping *mapping = map_class(ctf, bt_event_borrow_class_const(event));
+            const struct class_mapping *mapping = map_class(ctf, bt_event_borrow_class_const(event));
             stream->has_event = mapping->type < EVENT_TYPE_COUNT;
             stream->event = (struct ctf_event){
                 bt_clock_snapshot_get_value(
@@ -124,8 +124,8 @@ static enum channel channel_named(const char *path)
     return CHANNEL_COUNT;
 }
 
-/* 1 with the channel of a stream that has not been read yet, 0 if it is not ours, or -1. */
-static int find_channel(struct ctf *ctf, struct stream *stream, enum channel *channel,
+/* For a stream that has not been read yet. Returns 1, or 0 if it is not ours, or -1. */
+static int find_channel(struct ctf *ctf, struct ctf_stream *stream, enum channel *channel,
                         struct error *error)
 {
     int status = fetch(stream, error);
@@ -145,7 +145,7 @@ static int find_channel(struct ctf *ctf, struct stream *stream, enum channel *ch
 
 static int add_stream(struct ctf *ctf, bt_message_iterator *iterator, struct error *error)
 {
-    struct stream *stream = g_new0(struct stream, 1);
+    struct ctf_stream *stream = g_new0(struct ctf_stream, 1);
     stream->iterator = iterator;
     enum channel channel = CHANNEL_COUNT;
     int status = find_channel(ctf, stream, &channel, error);
@@ -189,9 +189,9 @@ int ctf_visit(const char *path, ctf_function *function, void *context, struct er
 int ctf_peek(struct ctf *ctf, enum channel channel, const struct ctf_event **event,
              struct error *error)
 {
-    struct stream *earliest = NULL;
+    struct ctf_stream *earliest = NULL;
     for (unsigned i = 0; i < ctf->streams[channel]->len; i++) {
-        struct stream *stream = ctf->streams[channel]->pdata[i];
+        struct ctf_stream *stream = ctf->streams[channel]->pdata[i];
         int status = seek_event(ctf, stream, error);
         if (status < 0)
             return fail(error, "cannot read the trace's %s channel", channel_names[channel]);
@@ -207,7 +207,7 @@ bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const voi
                 const struct ctf_event **event)
 {
     for (unsigned i = 0; i < ctf->streams[channel]->len; i++) {
-        struct stream *stream = ctf->streams[channel]->pdata[i];
+        struct ctf_stream *stream = ctf->streams[channel]->pdata[i];
         if (stream->has_event && stream->event.time == ctf->peeked[channel]->event.time &&
             test(&stream->event, context)) {
             ctf->peeked[channel] = stream;
@@ -220,7 +220,7 @@ bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const voi
 
 void ctf_advance(struct ctf *ctf, enum channel channel)
 {
-    struct stream *stream = ctf->peeked[channel];
+    struct ctf_stream *stream = ctf->peeked[channel];
     bt_message_put_ref(stream->messages[stream->at++]);
     stream->has_event = false;
 }

@@ -12,7 +12,7 @@ struct ctf_event {
     uint64_t time; /* The raw clock value. */
     enum event_type type;
     const void *payload;
-    const int *members; /* For each field of the type, its place in the payload or -1. */
+    const int *members; /* For each field of the type, its index in the payload or -1. */
 };
 
 typedef int ctf_function(struct ctf *ctf, void *context, struct error *error);
@@ -28,8 +28,8 @@ void ctf_advance(struct ctf *ctf, enum channel channel);
 typedef bool ctf_test(const struct ctf_event *event, const void *context);
 
 /*
- * After a peek that gave an event. Those of one time in different streams have no order: true if
- * one of them passes the test, and is now the channel's next.
+ * Events with equal times in different streams have no order. Call this after a peek that gave an
+ * event: if one of those events passes the test, it becomes the channel's next and this is true.
  */
 bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const void *context,
                 const struct ctf_event **event);

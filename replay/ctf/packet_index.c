@@ -1,59 +1,75 @@
 #include "replay/ctf/packet_index.h"
 
 #include <endian.h>
-#include <fcntl.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "replay/base/files.h"
 
 #define INDEX_MAGIC 0xc1f1dcc1U
 
-/* A negative offset counts from the end. */
-static bool read_at(const char *path, off_t offset, void *bytes, size_t size)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return false;
-    bool is_read = lseek(file, offset, offset < 0 ? SEEK_END : SEEK_SET) >= 0 &&
-                   read(file, bytes, size) == (ssize_t)size;
-    close(file);
-    return is_read;
-}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static bool add_stream(const char *index, uint64_t stream_bytes, struct index_facts *facts)
+/* The files are big-endian. An entry may have more members after these. */
+struct index_header {
+    uint32_t magic, major, minor, entry_size;
+};
+
+struct index_entry {
+    uint64_t offset, packet_bits, content_bits, begin_ns, end_ns, discarded;
+};
+
+bool packet_index_read(const char *trace, const char *stream, struct packet_index *index)
 {
+    g_autofree char *data_path = g_build_filename(trace, stream, NULL);
+    g_autofree char *path = g_strdup_printf("%s/index/%s.idx", trace, stream);
+    g_autoptr(FILE) file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    struct stat data;
     struct index_header header;
-    struct index_entry first;
-    struct index_entry last;
-    if (!read_at(index, 0, &header, sizeof header) || be32toh(header.magic) != INDEX_MAGIC ||
-        be32toh(header.major) != 1 || !read_at(index, sizeof header, &first, sizeof first) ||
-        !read_at(index, -(off_t)be32toh(header.entry_size), &last, sizeof last))
+    struct index_entry entry;
+    if (!file || stat(data_path, &data) < 0 || fread(&header, sizeof header, 1, file) != 1 ||
+        be32toh(header.magic) != INDEX_MAGIC || be32toh(header.major) != 1 ||
+        be32toh(header.entry_size) < sizeof entry)
         return false;
-    facts->first_ns = MIN(facts->first_ns, (int64_t)be64toh(first.begin_ns));
-    facts->last_ns = MAX(facts->last_ns, (int64_t)be64toh(last.end_ns));
-    /* A packet that was never closed has no end. */
-    return first.offset == 0 && be64toh(first.begin_ns) <= be64toh(last.begin_ns) &&
-           be64toh(last.begin_ns) <= be64toh(last.end_ns) && be64toh(last.end_ns) <= INT64_MAX &&
-           be64toh(last.offset) + be64toh(last.packet_bits) / 8 == stream_bytes;
+
+    *index = (struct packet_index){.first_ns = INT64_MAX, .is_ordered = true};
+    uint64_t offset = 0;
+    while (fread(&entry, sizeof entry, 1, file) == 1) {
+        int64_t begin_ns = (int64_t)be64toh(entry.begin_ns);
+        int64_t end_ns = (int64_t)be64toh(entry.end_ns);
+        index->is_ordered &=
+            be64toh(entry.offset) == offset && index->last_ns <= begin_ns && begin_ns <= end_ns;
+        index->first_ns = MIN(index->first_ns, begin_ns);
+        index->last_ns = end_ns;
+        index->content_bytes += be64toh(entry.content_bits) / 8;
+        index->discarded_events = be64toh(entry.discarded);
+        offset += be64toh(entry.packet_bits) / 8;
+        fseek(file, (long)(be32toh(header.entry_size) - sizeof entry), SEEK_CUR);
+    }
+    index->is_complete = offset == (uint64_t)data.st_size;
+    return true;
 }
 
-bool index_read(const char *trace, struct index_facts *facts)
+bool packet_index_range(const char *trace, int64_t *first_ns, int64_t *last_ns, uint8_t uuid[16])
 {
-    *facts = (struct index_facts){.first_ns = INT64_MAX, .last_ns = INT64_MIN};
+    *first_ns = INT64_MAX;
+    *last_ns = INT64_MIN;
     g_autoptr(GPtrArray) paths = files_list(trace);
     const char *stream = NULL;
     for (unsigned i = 0; i < paths->len; i++) {
         const char *name = strrchr(paths->pdata[i], '/') + 1;
         struct stat file;
+        struct packet_index index;
         if (*name == '.' || g_str_equal(name, "metadata") || stat(paths->pdata[i], &file) < 0 ||
             !S_ISREG(file.st_mode) || file.st_size == 0)
             continue;
-        g_autofree char *index = g_strdup_printf("%s/index/%s.idx", trace, name);
-        if (!add_stream(index, (uint64_t)file.st_size, facts))
+        if (!packet_index_read(trace, name, &index) || !index.is_ordered || !index.is_complete)
             return false;
+        *first_ns = MIN(*first_ns, index.first_ns);
+        *last_ns = MAX(*last_ns, index.last_ns);
         stream = paths->pdata[i];
     }
-    return stream && read_at(stream, sizeof(uint32_t), facts->uuid, sizeof facts->uuid);
+    /* The UUID follows the magic number of a packet. */
+    g_autoptr(FILE) file = stream ? fopen(stream, "re") : NULL;
+    return file && fseek(file, sizeof(uint32_t), SEEK_SET) == 0 && fread(uuid, 16, 1, file) == 1;
 }

@@ -1,25 +1,24 @@
-/* What LTTng's packet indexes tell of a trace, at a fraction of the cost of its metadata. */
+/* Reads LTTng's packet index files, which is far cheaper than parsing a trace's metadata. */
 #ifndef ROCM_LTTNG_CTF_PACKET_INDEX_H
 #define ROCM_LTTNG_CTF_PACKET_INDEX_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The files are big-endian. An entry may have more members after these. */
-struct index_header {
-    uint32_t magic, major, minor, entry_size;
-};
-
-struct index_entry {
-    uint64_t offset, packet_bits, content_bits, begin_ns, end_ns, discarded;
-};
-
-struct index_facts {
+struct packet_index {
     int64_t first_ns, last_ns; /* Raw clock values. */
-    uint8_t uuid[16];          /* The trace's, if its packets begin as LTTng's do. */
+    uint64_t content_bytes, discarded_events;
+    bool is_ordered;  /* The packets follow each other, in the stream file and in time. */
+    bool is_complete; /* The last packet ends where the stream file does. */
 };
 
-/* False unless the trace has packets, and each stream has an index that covers it. */
-bool index_read(const char *trace, struct index_facts *facts);
+/* Sums up the index of one stream file, such as "info_0". False if it has no index. */
+bool packet_index_read(const char *trace, const char *stream, struct packet_index *index);
+
+/*
+ * A trace's range of raw clock values, and its UUID if its packets begin as LTTng's do. False
+ * unless the trace has packets, and each stream has an index that covers it.
+ */
+bool packet_index_range(const char *trace, int64_t *first_ns, int64_t *last_ns, uint8_t uuid[16]);
 
 #endif

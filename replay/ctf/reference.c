@@ -10,7 +10,7 @@ struct references {
     GArray *candidates; /* Owned: of `struct trace_facts`, the usable ones; never empty. */
 };
 
-static void spell_uuid(char *at, bt_uuid uuid)
+static void format_uuid(char *at, bt_uuid uuid)
 {
     for (unsigned i = 0; uuid && i < 16; i++)
         at += g_snprintf(at, 4, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", uuid[i]);
@@ -32,8 +32,8 @@ static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_
 #else
 static void identify(struct trace_facts *facts, const bt_trace *trace, const bt_clock_class *clock)
 {
-    spell_uuid(facts->clock.uuid, clock ? bt_clock_class_get_uuid(clock) : NULL);
-    spell_uuid(facts->uuid, bt_trace_get_uuid(trace));
+    format_uuid(facts->clock.uuid, clock ? bt_clock_class_get_uuid(clock) : NULL);
+    format_uuid(facts->uuid, bt_trace_get_uuid(trace));
 }
 #endif
 
@@ -51,7 +51,7 @@ static void describe(struct trace_facts *facts, const bt_stream *stream)
     identify(facts, trace, clock);
 }
 
-/* Any stream will do, and its first message says all. */
+/* The first message of any stream leads to the trace's clock and environment. */
 static int read_clock(GPtrArray *iterators, void *facts, struct error *error)
 {
     bt_message_array_const messages;
@@ -70,17 +70,13 @@ static int read_facts(struct trace_facts *facts, struct graph *graph, const char
                       struct error *error)
 {
     struct reference *clock = &facts->clock;
-    struct index_facts index;
     if (graph_read(graph, read_clock, facts, error) < 0)
         return -1;
-    if (facts->is_usable && index_read(folder, &index)) {
-        clock->first_ns = index.first_ns;
-        clock->last_ns = index.last_ns;
+    if (!facts->is_usable ||
+        packet_index_range(folder, &clock->first_ns, &clock->last_ns, (uint8_t[16]){0}))
         return 0;
-    }
-    /* To answer this, Babeltrace parses the metadata once more. */
-    int status =
-        facts->is_usable ? graph_range(folder, &clock->first_ns, &clock->last_ns, error) : 0;
+    /* Without indexes we ask Babeltrace, which parses the metadata once more. */
+    int status = graph_range(folder, &clock->first_ns, &clock->last_ns, error);
     facts->is_usable =
         status > 0 &&
         !__builtin_sub_overflow(clock->first_ns, clock->offset_ns, &clock->first_ns) &&
@@ -90,11 +86,11 @@ static int read_facts(struct trace_facts *facts, struct graph *graph, const char
 
 bool reference_glance(struct trace_facts *facts, const char *folder)
 {
-    struct index_facts index;
-    if (!index_read(folder, &index))
+    uint8_t uuid[16];
+    *facts = (struct trace_facts){0};
+    if (!packet_index_range(folder, &facts->clock.first_ns, &facts->clock.last_ns, uuid))
         return false;
-    *facts = (struct trace_facts){.clock = {.first_ns = index.first_ns, .last_ns = index.last_ns}};
-    spell_uuid(facts->uuid, index.uuid);
+    format_uuid(facts->uuid, uuid);
     return true;
 }
 
@@ -166,14 +162,14 @@ bool references_choose(const struct references *references, const char *hostname
 {
     const struct trace_facts *first = &g_array_index(references->candidates, struct trace_facts, 0);
     const struct trace_facts *end = first + references->candidates->len;
-    int best_merit = -1;
+    int best_score = -1;
     bool is_from_host = false;
     for (const struct trace_facts *one = first; one < end; one++) {
         const char *theirs = one->clock.hostname;
         bool matches = g_str_equal(theirs, hostname) || g_str_equal(theirs, node_name);
-        int merit = 4 * !one->is_replay + 2 * matches + one->clock.is_kernel;
-        if (merit > best_merit) {
-            best_merit = merit;
+        int score = 4 * !one->is_replay + 2 * matches + one->clock.is_kernel;
+        if (score > best_score) {
+            best_score = score;
             is_from_host = matches;
             *reference = one->clock;
         }

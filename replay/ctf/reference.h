@@ -13,14 +13,14 @@ struct trace_facts {
     bool is_replay;
 };
 
-/* The PATH of a user's PATH or HOST=PATH, which says whose the traces are whatever they say. */
+/* Takes PATH or HOST=PATH, and returns the PATH. HOST overrides the host name in the traces. */
 const char *reference_path(const char *given);
 
-/* Opens one trace, whose folder is below the path in `given`. Borrows that. NULL on failure. */
+/* Opens a trace below the path in `given`, which the facts borrow. NULL on failure. */
 struct graph *reference_read(struct trace_facts *facts, const char *given, const char *folder,
                              struct error *error);
 
-/* Only a trace's UUID and range, without opening it. False if its indexes do not tell. */
+/* Fills in only the UUID and the time range, from the packet indexes. False if they are missing. */
 bool reference_glance(struct trace_facts *facts, const char *folder);
 
 /* Says that no trace below the path is usable. Returns -1. */
@@ -33,9 +33,9 @@ struct references *references_read(const char *const *paths, struct error *error
 void references_free(struct references *references);
 
 /*
- * Takes the clock of a trace from the host if there is any, and of those the kernel's. The time
- * range covers all that share that clock, earlier replays apart. True if it is from the host, which
- * may also go by its node's name.
+ * Chooses a trace, preferring one from the given host and then a kernel trace. The time range
+ * covers every trace on that clock, except earlier replays. Returns true if the chosen trace's host
+ * is `hostname` or `node_name`.
  */
 bool references_choose(const struct references *references, const char *hostname,
                        const char *node_name, struct reference *reference);

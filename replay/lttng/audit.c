@@ -1,16 +1,10 @@
 #include "replay/lttng/audit.h"
 
-#include <endian.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "replay/base/files.h"
 #include "replay/ctf/packet_index.h"
 #include "replay/model/event_class.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* CTF 1.8's header of a metadata packet, in the machine's byte order. */
 struct __attribute__((packed)) metadata_header {
@@ -28,9 +22,9 @@ static char *find_trace(const char *output)
     char *path = g_build_filename(output, "ust", NULL);
     for (unsigned depth = 0; path && depth < 3; depth++) {
         g_autoptr(GPtrArray) entries = files_list(path);
-        bool is_only_way = entries->len == 1 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+        bool is_only_entry = entries->len == 1 && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
         g_free(path);
-        path = is_only_way ? g_strdup(entries->pdata[0]) : NULL;
+        path = is_only_entry ? g_strdup(entries->pdata[0]) : NULL;
     }
     return path;
 }
@@ -61,64 +55,45 @@ static char *read_metadata(const char *trace)
     return g_strdup(text->str);
 }
 
-PRINTF_LIKE(3)
-static int expect_line(const char *metadata, struct error *error, const char *format, ...)
+/* Takes ownership of `line`. */
+static int expect_line(const char *metadata, char *line, struct error *error)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return strstr(metadata, line) ? 0 : fail(error, "its metadata lacks: %s", line);
+    g_autofree char *wanted = line;
+    return strstr(metadata, wanted) ? 0 : fail(error, "its metadata lacks: %s", wanted);
 }
 
-static int audit_metadata(const char *trace, const struct shared_clock *shared_clock,
+static int audit_metadata(const char *trace, const struct shared_clock *clock,
                           const uint64_t events[CHANNEL_COUNT], struct error *error)
 {
     g_autofree char *metadata = read_metadata(trace);
     if (!metadata)
         return fail(error, "its metadata is missing or cut short");
-    if (expect_line(metadata, error, "offset = %" PRId64 ";", shared_clock->offset_ns) < 0 ||
-        expect_line(metadata, error, "uuid = \"%s\";", shared_clock->uuid) < 0 ||
-        expect_line(metadata, error, "hostname = \"%s\";", shared_clock->hostname) < 0)
+    if (expect_line(metadata, g_strdup_printf("offset = %" PRId64 ";", clock->offset_ns), error) ||
+        expect_line(metadata, g_strdup_printf("uuid = \"%s\";", clock->uuid), error) ||
+        expect_line(metadata, g_strdup_printf("hostname = \"%s\";", clock->hostname), error))
         return -1;
-    for (const struct event_class *class = event_classes; class < event_classes + EVENT_TYPE_COUNT;
-         class ++) {
-        if (events[class->channel] &&
-            expect_line(metadata, error, "name = \"%s\";", class->name) < 0)
+    for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
+        if (events[event_classes[type].channel] &&
+            expect_line(metadata, g_strdup_printf("name = \"%s\";", event_classes[type].name), error))
             return -1;
     }
     return 0;
 }
 
-/* The packets must follow each other, in the file and in time, from `first_ns` to `last_ns`. */
+/* The channel's packets must follow each other from `first_ns` to `last_ns`. */
 static int audit_stream(const char *trace, const char *channel, uint64_t events, uint64_t first_ns,
                         uint64_t last_ns, struct error *error)
 {
-    g_autofree char *data_path = g_strdup_printf("%s/%s_0", trace, channel);
-    g_autofree char *index_path = g_strdup_printf("%s/index/%s_0.idx", trace, channel);
-    g_autoptr(FILE) index = fopen(index_path, "re");
-    struct stat data;
-    struct index_header header;
-    if (!index || stat(data_path, &data) < 0 || fread(&header, sizeof header, 1, index) != 1)
+    g_autofree char *stream = g_strconcat(channel, "_0", NULL);
+    struct packet_index index;
+    if (!packet_index_read(trace, stream, &index))
         return fail(error, "channel %s was not written", channel);
-
-    uint64_t offset = 0;
-    uint64_t content_bytes = 0;
-    uint64_t time_ns = first_ns;
-    struct index_entry entry;
-    while (fread(&entry, sizeof entry, 1, index) == 1) {
-        if (be64toh(entry.discarded))
-            return fail(error, "channel %s lost events", channel);
-        if (be64toh(entry.offset) != offset || be64toh(entry.begin_ns) < time_ns ||
-            be64toh(entry.end_ns) < be64toh(entry.begin_ns))
-            return fail(error, "the packets of channel %s are out of order", channel);
-        offset += be64toh(entry.packet_bits) / 8;
-        content_bytes += be64toh(entry.content_bits) / 8;
-        time_ns = be64toh(entry.end_ns);
-        fseek(index, (long)be32toh(header.entry_size) - (long)sizeof entry, SEEK_CUR);
-    }
-    /* Every event has at least a header and a run: eight bytes. */
-    if (offset != (uint64_t)data.st_size || time_ns != last_ns || content_bytes < 8 * events)
+    if (index.discarded_events)
+        return fail(error, "channel %s lost events", channel);
+    if (!index.is_ordered || index.first_ns < (int64_t)first_ns)
+        return fail(error, "the packets of channel %s are out of order", channel);
+    /* Every event has at least a header and the field `run`, which take eight bytes. */
+    if (!index.is_complete || index.last_ns != (int64_t)last_ns || index.content_bytes < 8 * events)
         return fail(error, "channel %s is incomplete", channel);
     return 0;
 }

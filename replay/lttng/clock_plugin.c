@@ -1,4 +1,4 @@
-/* LTTng-UST's clock, in the replayer and both private daemons: it reads the board. */
+/* LTTng-UST's clock, in the replayer and both private daemons: it reads the shared clock. */
 #include <lttng/ust-clock.h>
 #include <lttng/ust-getcpu.h>
 #include <stdio.h>

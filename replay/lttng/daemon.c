@@ -1,9 +1,11 @@
 #include "replay/lttng/daemon.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "replay/base/files.h"
@@ -12,10 +14,12 @@
 
 enum {
     /* A socket's path has 107 bytes, and LTTng's longest takes 45 of them below this folder. */
-    FOLDER_LENGTH_MAX = 60
+    FOLDER_LENGTH_MAX = 60,
+    DAEMON_FILES_MAX = 1024,
+    LOG_SIZE_MAX = 64 << 10,
 };
 
-/* It holds only sockets and a few bytes. LD_PRELOAD splits paths at spaces and colons. */
+/* The folder holds only sockets and a few bytes. LD_PRELOAD splits paths at spaces and colons. */
 static char *make_private_folder(struct error *error)
 {
     const char *parents[] = {g_getenv("TMPDIR"), g_getenv("XDG_RUNTIME_DIR"), "/tmp", "/dev/shm"};
@@ -32,16 +36,17 @@ static char *make_private_folder(struct error *error)
 }
 
 /* The metadata quotes the name without escaping it. rocm_info:node has the name as recorded. */
-static void post_hostname(struct shared_clock *shared_clock, const char *hostname)
+static void set_hostname(struct shared_clock *shared_clock, const char *hostname)
 {
     g_strlcpy(shared_clock->hostname, *hostname ? hostname : "unknown",
               sizeof shared_clock->hostname);
     g_strcanon(shared_clock->hostname, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_", '_');
 }
 
-static int furnish(struct daemon *daemon, const char *folder, const char *preload,
-                   struct error *error)
+/* Makes the shared clock, and a link to the preload library by a path that LD_PRELOAD can hold. */
+static int fill_private_folder(struct daemon *daemon, const char *folder, struct error *error)
 {
+    g_autofree char *preload = g_build_filename(folder, MODULE_PRELOAD, NULL);
     g_autofree char *library = module_find(MODULE_PRELOAD, error);
     g_autofree char *shared_clock = g_build_filename(folder, PRELOAD_SHARED_CLOCK, NULL);
     if (!library)
@@ -79,48 +84,89 @@ static int set_variables(const char *folder, struct error *error)
     return mkdir(rundir, 0700) < 0 ? fail_errno(error, "cannot create %s", rundir) : 0;
 }
 
-int daemon_start(struct daemon *daemon, const char *hostname, const char *scratch_folder,
-                 struct error *error)
+/* What the daemon's supervisor knows. */
+struct private_daemon {
+    char *program, *folder;
+    int log;
+    pid_t pid;
+};
+
+static void confine_daemon(void)
 {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* LTTng's helpers close every possible descriptor in turn, and a container may allow 2^30. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > DAEMON_FILES_MAX)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){DAEMON_FILES_MAX, DAEMON_FILES_MAX});
+}
+
+static int spawn_daemon(void *context, struct error *error G_GNUC_UNUSED)
+{
+    struct private_daemon *daemon = context;
+    g_autofree char *preload = g_build_filename(daemon->folder, MODULE_PRELOAD, NULL);
+    g_autofree char *preloads = g_strjoin(":", preload, g_getenv("LD_PRELOAD"), NULL);
+    g_setenv("LD_PRELOAD", preloads, TRUE);
+    g_setenv(PRELOAD_VARIABLE, daemon->folder, TRUE);
+    /* From 2.14 on, a daemon can trace itself, and refuses to start with this. */
+    g_unsetenv("LTTNG_UST_ALLOW_BLOCKING");
+    /* Adopting the daemon's orphans lets us notice their end, and wait for all of them. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    char *argv[] = {daemon->program, "--no-kernel", "--sig-parent", NULL};
+    return supervisor_spawn(argv, daemon->log, confine_daemon, &daemon->pid) ? 0 : -1;
+}
+
+static int kill_daemon(void *context, struct error *error G_GNUC_UNUSED)
+{
+    const struct private_daemon *daemon = context;
+    if (daemon->pid > 0)
+        kill(-daemon->pid, SIGKILL);
+    while (wait(NULL) > 0)
+        continue;
+    files_remove_tree(daemon->folder);
+    return 0;
+}
+
+int daemon_start(struct daemon *daemon, const char *hostname, struct error *error)
+{
+    static const struct service service = {.start = spawn_daemon, .stop = kill_daemon};
+    daemon->log = memfd_create("lttng-sessiond.log", MFD_CLOEXEC);
+    if (daemon->log < 0 || fcntl(daemon->log, F_SETFL, O_APPEND) < 0)
+        return fail_errno(error, "cannot make a log for lttng-sessiond");
     g_autofree char *program = control_find_sessiond(error);
     g_autofree char *folder = program ? make_private_folder(error) : NULL;
     if (!folder)
         return -1;
-
-    g_autofree char *preload = g_build_filename(folder, MODULE_PRELOAD, NULL);
-    if (furnish(daemon, folder, preload, error) == 0 && set_variables(folder, error) == 0) {
-        post_hostname(daemon->shared_clock, hostname);
-        g_autofree char *preloads = g_strjoin(":", preload, g_getenv("LD_PRELOAD"), NULL);
-        g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preloads, TRUE);
-        environment = g_environ_setenv(environment, PRELOAD_VARIABLE, folder, TRUE);
-        /* From 2.14 on, a daemon can trace itself, and refuses to start with this. */
-        environment = g_environ_unsetenv(environment, "LTTNG_UST_ALLOW_BLOCKING");
-        struct keeper_orders orders = {
-            .argv = (char *const[]){program, "--no-kernel", "--sig-parent", NULL},
-            .environment = environment,
-            .folders = (const char *const[]){folder, scratch_folder, NULL},
-        };
-        daemon->keeper = keeper_start(&orders, error);
+    if (fill_private_folder(daemon, folder, error) == 0 && set_variables(folder, error) == 0) {
+        set_hostname(daemon->shared_clock, hostname);
+        daemon->supervisor = supervisor_start(
+            &service, &(struct private_daemon){program, folder, daemon->log, 0}, error);
     }
-    if (daemon->keeper)
+    if (daemon->supervisor)
         return 0;
     files_remove_tree(folder);
     return -1;
 }
 
+void daemon_stop(struct daemon *daemon)
+{
+    process_finish(g_steal_pointer(&daemon->supervisor), NULL);
+}
+
 bool daemon_explain(const struct daemon *daemon, struct error *error)
 {
-    g_autofree char *log = keeper_log(daemon->keeper);
+    g_autofree char *log = g_malloc(LOG_SIZE_MAX + 1);
+    ssize_t size = pread(daemon->log, log, LOG_SIZE_MAX, 0);
+    log[MAX(size, 0)] = '\0';
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     for (char **line = lines; *line; line++) {
         if (!g_regex_match_simple("^(Error|ERR|PERROR)", *line, 0, 0))
             continue;
-        /* The words stand between a prefix with times and ids, and the place in LTTng's source. */
-        char *place = g_strrstr(*line, " (in ");
-        if (place)
-            *place = '\0';
-        const char *words = strstr(*line, ": ");
-        error_add(error, "LTTng says: %s", words ? words + 2 : *line);
+        /* The message follows a prefix with times and ids, and precedes a source location. */
+        char *location = g_strrstr(*line, " (in ");
+        if (location)
+            *location = '\0';
+        const char *message = strstr(*line, ": ");
+        error_add(error, "LTTng says: %s", message ? message + 2 : *line);
         return true;
     }
     return false;

@@ -1,23 +1,26 @@
-/* A private lttng-sessiond: no other program can see it, and this one can see no other. */
+/* A private lttng-sessiond: no other program can see it, and this one can see no other daemon. */
 #ifndef ROCM_LTTNG_LTTNG_DAEMON_H
 #define ROCM_LTTNG_LTTNG_DAEMON_H
 
-#include "replay/lttng/keeper.h"
 #include "replay/lttng/preload.h"
+#include "replay/lttng/supervisor.h"
 
 struct daemon {
-    struct keeper *keeper;             /* Owned. */
+    struct process *supervisor;        /* Owned; NULL once the daemon has been stopped. */
     struct shared_clock *shared_clock; /* Mapped until the process ends. */
+    int log;                           /* Owned: a file in memory with the daemon's output. */
 };
 
 /*
- * Returns without waiting for the daemon. It forks and sets LTTng's variables, so call it once, and
- * before any thread starts. Once it succeeds, releasing the keeper also removes `scratch_folder`.
+ * Returns without waiting for the daemon. It forks and sets LTTng's environment variables, so call
+ * it once, and before any thread starts.
  */
-int daemon_start(struct daemon *daemon, const char *hostname, const char *scratch_folder,
-                 struct error *error);
+int daemon_start(struct daemon *daemon, const char *hostname, struct error *error);
 
-/* Adds to the chain the first error that the daemon has printed. False if there is none. */
+/* Kills the daemon and its helpers, and returns once they and their sockets are gone. */
+void daemon_stop(struct daemon *daemon);
+
+/* Adds the first error in the daemon's output to the chain. False if there is none. */
 bool daemon_explain(const struct daemon *daemon, struct error *error);
 
 #endif

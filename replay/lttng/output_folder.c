@@ -37,11 +37,17 @@ static int check_replacement(const struct output *output, const char *folder, st
     return fail(error, "%s already holds a trace", folder);
 }
 
+static int remove_staging(void *staging, struct error *error G_GNUC_UNUSED)
+{
+    files_remove_tree(staging);
+    return 0;
+}
+
 int output_open(struct output *output, struct error *error)
 {
     output->folders = g_ptr_array_new_with_free_func(g_free);
-    output->homes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_hash_table_add(output->homes, g_strdup(output->path));
+    output->node_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(output->node_folders, g_strdup(output->path));
     if (!output->is_shared && check_replacement(output, output->path, error) < 0)
         return -1;
     g_autoptr(GPtrArray) entries = files_list(output->path);
@@ -62,19 +68,19 @@ int output_open(struct output *output, struct error *error)
     if (!staging || !mkdtemp(staging))
         return fail_errno(error, "cannot write in %s", real ? real : nearest);
     output->staging = g_steal_pointer(&staging);
-    output->keeper = keeper_start(
-        &(struct keeper_orders){.folders = (const char *const[]){output->staging, NULL}}, error);
-    return output->keeper ? 0 : -1;
+    output->supervisor =
+        supervisor_start(&(struct service){.stop = remove_staging}, output->staging, error);
+    return output->supervisor ? 0 : -1;
 }
 
 int output_reserve(struct output *output, const char *node, const struct slice *slice,
                    struct error *error)
 {
-    char *home = *node ? g_build_filename(output->path, node, NULL) : g_strdup(output->path);
+    char *node_folder = *node ? g_build_filename(output->path, node, NULL) : g_strdup(output->path);
     g_autofree char *name =
         slice ? g_strdup_printf(SLICE_PREFIX "%0" SLICE_DIGITS "u", slice->number) : NULL;
-    char *folder = name ? g_build_filename(home, name, NULL) : g_strdup(home);
-    g_hash_table_add(output->homes, home);
+    char *folder = name ? g_build_filename(node_folder, name, NULL) : g_strdup(node_folder);
+    g_hash_table_add(output->node_folders, node_folder);
     g_ptr_array_add(output->folders, folder);
     return check_replacement(output, folder, error) < 0 ? -1 : (int)output->folders->len - 1;
 }
@@ -108,8 +114,8 @@ static int apply_mask(const char *path, const struct stat *status, int kind,
 
 int output_keep(const struct output *output, unsigned number, struct error *error)
 {
-    g_autofree char *workshop = staged(output, "writing", number);
-    g_autofree char *written = g_build_filename(workshop, "ust", NULL);
+    g_autofree char *writing = staged(output, "writing", number);
+    g_autofree char *written = g_build_filename(writing, "ust", NULL);
     g_autofree char *kept = staged(output, "whole", number);
     user_mask = umask(0);
     umask(user_mask);
@@ -135,10 +141,10 @@ static void remove_earlier_forms(const struct output *output)
     g_autoptr(GRegex) slice = g_regex_new("^" SLICE_PREFIX "[0-9]{" SLICE_DIGITS "}$",
                                           G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, output->homes);
-    for (void *home; g_hash_table_iter_next(&each, &home, NULL);) {
-        remove_earlier(home, current);
-        g_autoptr(GPtrArray) entries = files_list(home);
+    g_hash_table_iter_init(&each, output->node_folders);
+    for (void *node_folder; g_hash_table_iter_next(&each, &node_folder, NULL);) {
+        remove_earlier(node_folder, current);
+        g_autoptr(GPtrArray) entries = files_list(node_folder);
         for (unsigned i = 0; i < entries->len; i++) {
             g_autofree char *name = g_path_get_basename(entries->pdata[i]);
             if (g_regex_match(slice, name, 0, NULL) && remove_earlier(entries->pdata[i], current))
@@ -164,7 +170,7 @@ static int publish(const struct output *output, unsigned number, struct error *e
     return -1;
 }
 
-static void take_back(const struct output *output, unsigned number)
+static void roll_back(const struct output *output, unsigned number)
 {
     const char *folder = output_folder(output, number);
     g_autofree char *trace = g_build_filename(folder, "ust", NULL);
@@ -185,7 +191,7 @@ int output_publish(struct output *output, struct error *error)
         if (publish(output, i, error) == 0)
             continue;
         while (i > 0)
-            take_back(output, --i);
+            roll_back(output, --i);
         return -1;
     }
     if (output->force && !output->is_shared)
@@ -195,10 +201,10 @@ int output_publish(struct output *output, struct error *error)
 
 void output_close(struct output *output)
 {
-    g_clear_pointer(&output->keeper, keeper_release);
+    process_finish(g_steal_pointer(&output->supervisor), NULL);
     if (output->staging)
         files_remove_tree(output->staging);
     g_clear_pointer(&output->staging, g_free);
     g_clear_pointer(&output->folders, g_ptr_array_unref);
-    g_clear_pointer(&output->homes, g_hash_table_unref);
+    g_clear_pointer(&output->node_folders, g_hash_table_unref);
 }

@@ -7,7 +7,7 @@
 
 #include <glib.h>
 
-#include "replay/lttng/keeper.h"
+#include "replay/lttng/supervisor.h"
 #include "replay/sort/slices.h"
 
 /* Set the first three members and zero the rest. */
@@ -18,8 +18,8 @@ struct output {
 
     char *staging;      /* Owned; absolute, and on the same file system. */
     GPtrArray *folders; /* Owned: where each trace goes. */
-    GHashTable *homes;  /* Owned: the folder of each node, which holds its trace or its slices. */
-    struct keeper *keeper; /* Owned: it removes the staging folder, however we end. */
+    GHashTable *node_folders;  /* Owned: each holds a node's trace or its slices. */
+    struct process *supervisor; /* Owned: it removes the staging folder, however we end. */
 };
 
 /* Forks, so call it before any thread starts. */
@@ -35,10 +35,10 @@ int output_reserve(struct output *output, const char *node, const struct slice *
 /* Where a trace will be. Borrowed. */
 const char *output_folder(const struct output *output, unsigned number);
 
-/* A folder for the session that writes a trace. Free the result with g_free(). */
+/* Makes the staging folder that a trace is written in. Free the result with g_free(). */
 char *output_workshop(const struct output *output, unsigned number);
 
-/* Takes a finished trace out of its workshop. */
+/* Sets a finished trace aside, with the user's permissions, until it is published. */
 int output_keep(const struct output *output, unsigned number, struct error *error);
 
 /* Moves all the traces into place. */

@@ -6,7 +6,7 @@
 #include "replay/clock/machine.h"
 
 enum {
-    /* A sleep can overshoot by this much, so the last stretch is spun. */
+    /* A sleep can overshoot by this much, so the last part of a wait is a busy loop. */
     SPIN_NS = 200000,
     STEPS = 1 << PACER_STEP_BITS,
 };
@@ -19,7 +19,7 @@ static unsigned bin_of(uint64_t ns)
     return dropped * STEPS + (unsigned)(ns >> dropped);
 }
 
-static uint64_t top_of(unsigned bin)
+static uint64_t bin_maximum(unsigned bin)
 {
     unsigned dropped = bin < STEPS ? 0 : bin / STEPS - 1;
     return (((uint64_t)bin - dropped * STEPS + 1) << dropped) - 1;
@@ -51,5 +51,5 @@ uint64_t pacer_quantile_ns(const struct pacer *pacer, double share)
     unsigned bin = 0;
     for (uint64_t seen = pacer->bins[0]; (double)seen < share * (double)pacer->count;)
         seen += pacer->bins[++bin];
-    return MIN(top_of(bin), pacer->worst_ns);
+    return MIN(bin_maximum(bin), pacer->worst_ns);
 }

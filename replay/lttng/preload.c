@@ -1,6 +1,6 @@
 /*
- * Each function here leans on how LTTng works inside, as read in 2.13, 2.14 and 2.15. Nothing
- * trusts that it worked: audit.c checks the finished trace.
+ * Each function here depends on LTTng's internals, as they are in 2.13, 2.14 and 2.15. In case a
+ * version differs, audit.c checks the finished trace.
  */
 #undef _FORTIFY_SOURCE /* It defines some of these functions inline. */
 
@@ -27,39 +27,39 @@
 #include "replay/base/units.h"
 
 /* clang-format off */
-#define HIDDEN_FUNCTIONS(X) \
+#define INTERPOSED(X) \
     X(bind) X(clock_gettime) X(connect) X(fchown) X(geteuid) X(gethostname) X(getuid) X(open) \
     X(poll) X(posix_fadvise) X(recvmsg) X(sendmsg) X(shm_open) X(shm_unlink) X(sync_file_range) \
     X(time) X(usleep)
 /* clang-format on */
 
 #define DECLARE_NEXT(function) static __typeof__(function) *next_##function;
-HIDDEN_FUNCTIONS(DECLARE_NEXT)
+INTERPOSED(DECLARE_NEXT)
 
 /*
- * All at once and early: dlsym() waits for any dlopen(), and the one that loads liblttng-ust waits
- * for a thread that calls these.
+ * They are all looked up early to avoid a deadlock: dlsym() waits for any dlopen(), and the one
+ * that loads liblttng-ust waits for a thread that calls these functions.
  */
-static void find_hidden_functions(void)
+static void find_interposed(void)
 {
 #define FIND_NEXT(function) next_##function = dlsym(RTLD_NEXT, #function);
-    HIDDEN_FUNCTIONS(FIND_NEXT)
+    INTERPOSED(FIND_NEXT)
 }
 
 /* The libc function that one of ours hides. Another library's constructor may run before ours. */
-#define NEXT(function) (next_##function ? (void)0 : find_hidden_functions(), next_##function)
+#define NEXT(function) (next_##function ? (void)0 : find_interposed(), next_##function)
 
 enum {
     NOT_ROOT = 65534,
     BLOCKED_WRITER_MS = 100,
-    LONG_NAP_US = 100000,
-    SHORT_NAP_US = 200,
+    LONG_SLEEP_US = 100000,
+    SHORT_SLEEP_US = 200,
     HASH_SEED = 1,
 };
 
 static struct shared_clock *shared_clock;
 static bool is_daemon;
-static bool is_disguised;
+static bool hides_root;
 static bool has_short_waits;
 static char rundir[sizeof((struct sockaddr_un *)0)->sun_path];
 
@@ -79,7 +79,7 @@ struct shared_clock *rocm_lttng_isolate(const char *folder)
 
 __attribute__((constructor)) static void isolate_daemon(void)
 {
-    find_hidden_functions();
+    find_interposed();
     const char *folder = getenv(PRELOAD_VARIABLE);
     if (!folder)
         return;
@@ -89,7 +89,7 @@ __attribute__((constructor)) static void isolate_daemon(void)
         _exit(EXIT_FAILURE);
     }
     is_daemon = true;
-    is_disguised = getuid() == 0;
+    hides_root = getuid() == 0;
 }
 
 void rocm_lttng_shorten_waits(void)
@@ -160,15 +160,15 @@ EXPORTED int gethostname(char *name, size_t size)
  */
 EXPORTED uid_t getuid(void)
 {
-    return is_disguised ? NOT_ROOT : NEXT(getuid)();
+    return hides_root ? NOT_ROOT : NEXT(getuid)();
 }
 
 EXPORTED uid_t geteuid(void)
 {
-    return is_disguised ? NOT_ROOT : NEXT(geteuid)();
+    return hides_root ? NOT_ROOT : NEXT(geteuid)();
 }
 
-/* On its sockets the disguise goes on as credentials come in, and off as they go out. */
+/* Credentials on its sockets are translated too: to NOT_ROOT coming in, and back going out. */
 static void swap_credentials(const struct msghdr *message, uid_t from, uid_t to)
 {
     for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
@@ -183,22 +183,22 @@ static void swap_credentials(const struct msghdr *message, uid_t from, uid_t to)
 EXPORTED ssize_t recvmsg(int socket, struct msghdr *message, int flags)
 {
     ssize_t size = NEXT(recvmsg)(socket, message, flags);
-    if (is_disguised && size > 0)
+    if (hides_root && size > 0)
         swap_credentials(message, 0, NOT_ROOT);
     return size;
 }
 
 EXPORTED ssize_t sendmsg(int socket, const struct msghdr *message, int flags)
 {
-    if (is_disguised)
+    if (hides_root)
         swap_credentials(message, NOT_ROOT, 0);
     return NEXT(sendmsg)(socket, message, flags);
 }
 
-/* It would give its wait page to that user, who does not exist in a rootless container. */
+/* The daemon would give its wait page to NOT_ROOT, who does not exist in a rootless container. */
 EXPORTED int fchown(int file, uid_t owner, gid_t group)
 {
-    return is_disguised && owner == NOT_ROOT ? 0 : NEXT(fchown)(file, owner, group);
+    return hides_root && owner == NOT_ROOT ? 0 : NEXT(fchown)(file, owner, group);
 }
 
 /*
@@ -280,18 +280,18 @@ EXPORTED int open(const char *path, int flags, ...)
 }
 #endif
 
-/* A writer that finds its buffer full sleeps, here, for hundreds of times as long as it need. */
+/* A writer that finds its buffer full sleeps in poll(), hundreds of times longer than needed. */
 EXPORTED int poll(struct pollfd *files, nfds_t count, int timeout_ms)
 {
     if ((shared_clock || has_short_waits) && count == 0 && timeout_ms == BLOCKED_WRITER_MS)
-        return usleep(SHORT_NAP_US);
+        return usleep(SHORT_SLEEP_US);
     return NEXT(poll)(files, count, timeout_ms);
 }
 
-/* So does the consumer, when it waits for its threads to start or for metadata to drain. */
+/* The consumer also sleeps too long while its threads start and while metadata drains. */
 EXPORTED int usleep(useconds_t duration)
 {
-    return NEXT(usleep)(is_daemon && duration >= LONG_NAP_US ? SHORT_NAP_US : duration);
+    return NEXT(usleep)(is_daemon && duration >= LONG_SLEEP_US ? SHORT_SLEEP_US : duration);
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
- * The isolation library: all that a private replay needs and LTTng has no setting for. It stands in
- * front of a few libc functions, in our own processes only. The replayer links it, and it does
+ * The preload library provides what a private replay needs and LTTng has no setting for. It
+ * interposes a few libc functions, in our own processes only. The replayer links it, and it does
  * nothing there until rocm_lttng_isolate(); the private daemons get it through LD_PRELOAD.
  */
 #ifndef ROCM_LTTNG_LTTNG_PRELOAD_H
@@ -13,8 +13,8 @@
 /* Names the private folder to the daemons. */
 #define PRELOAD_VARIABLE "ROCM_LTTNG_PRIVATE_DIR"
 
-/* In that folder: the file that holds the board, and LTTng's sockets. */
-#define PRELOAD_SHARED_CLOCK "board"
+/* In that folder: the file that holds the shared clock, and LTTng's sockets. */
+#define PRELOAD_SHARED_CLOCK "clock"
 #define PRELOAD_RUNDIR ".lttng"
 
 /* Shared memory that the replayer writes and the daemons read. */
@@ -25,7 +25,7 @@ struct shared_clock {
     char hostname[64];
 };
 
-/* Maps the board of a private folder and isolates this process. NULL, with errno, on failure. */
+/* Maps the shared clock of a private folder and isolates this process. NULL, with errno, on failure. */
 EXPORTED struct shared_clock *rocm_lttng_isolate(const char *folder);
 
 /* For a replay into somebody's session: only the sleep of a blocked writer changes. */

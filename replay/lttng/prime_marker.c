@@ -8,8 +8,8 @@
 #include "replay/clock/machine.h"
 #include "replay/model/event_class.h"
 
-#define VALID ".rocm-lttng-ticket"
-#define SPENT ".rocm-lttng-ticket-spent"
+#define UNUSED_MARKER ".rocm-lttng-ticket"
+#define USED_MARKER ".rocm-lttng-ticket-spent"
 
 /*
  * Describes the stream files that our events would go to. LTTng makes them with the buffers; a
@@ -40,33 +40,33 @@ static char *describe_streams(const struct user_session *session, struct error *
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
 }
 
-/* A ticket is the time, a space and the description of the streams. NULL if they differ now. */
-static char *read_ticket(const struct user_session *session, const char *name, const char *streams)
+/* A marker holds the time and the description of the streams. NULL if that has changed since. */
+static char *read_marker(const struct user_session *session, const char *name, const char *streams)
 {
     g_autofree char *path = g_build_filename(session->session.path, name, NULL);
     g_autofree char *text = machine_read(path);
     return g_str_has_suffix(text, streams) ? g_steal_pointer(&text) : NULL;
 }
 
-/* As describe_streams(). A spent ticket for other streams is an earlier session's. */
+/* As describe_streams(). A used marker for other streams was left by an earlier session. */
 static char *describe_unused_streams(const struct user_session *session, struct error *error)
 {
     g_autofree char *streams = describe_streams(session, error);
-    g_autofree char *spent = streams ? read_ticket(session, SPENT, streams) : NULL;
-    if (spent)
+    g_autofree char *used = streams ? read_marker(session, USED_MARKER, streams) : NULL;
+    if (used)
         error_add(error, "it has had a replay already");
-    return spent ? NULL : g_steal_pointer(&streams);
+    return used ? NULL : g_steal_pointer(&streams);
 }
 
-int prime_marker_issue(const struct user_session *session, struct error *error)
+int prime_marker_write(const struct user_session *session, struct error *error)
 {
     g_autofree char *streams = describe_unused_streams(session, error);
     if (!streams)
         return -1;
-    g_autofree char *path = g_build_filename(session->session.path, VALID, NULL);
+    g_autofree char *path = g_build_filename(session->session.path, UNUSED_MARKER, NULL);
     g_autofree char *text =
         g_strdup_printf("%" PRId64 " %s\n", machine_now_ns(CLOCK_MONOTONIC), streams);
-    g_autofree char *earlier = read_ticket(session, VALID, streams);
+    g_autofree char *earlier = read_marker(session, UNUSED_MARKER, streams);
     g_autoptr(GError) fault = NULL;
     return earlier || g_file_set_contents(path, text, -1, &fault)
                ? 0
@@ -78,7 +78,7 @@ int prime_marker_check(const struct user_session *session, int64_t first_ns, str
     g_autofree char *streams = describe_unused_streams(session, error);
     if (!streams)
         return -1;
-    g_autofree char *text = read_ticket(session, VALID, streams);
+    g_autofree char *text = read_marker(session, UNUSED_MARKER, streams);
     if (!text)
         return fail(error, "it was not made by create-session.sh, or its files have been replaced");
     int64_t late_ns = g_ascii_strtoll(text, NULL, 10) - first_ns;
@@ -88,9 +88,9 @@ int prime_marker_check(const struct user_session *session, int64_t first_ns, str
     return 0;
 }
 
-int prime_marker_spend(const char *folder, struct error *error)
+int prime_marker_claim(const char *folder, struct error *error)
 {
-    g_autofree char *valid = g_build_filename(folder, VALID, NULL);
-    g_autofree char *spent = g_build_filename(folder, SPENT, NULL);
-    return rename(valid, spent) < 0 ? fail_errno(error, "cannot claim %s", valid) : 0;
+    g_autofree char *unused = g_build_filename(folder, UNUSED_MARKER, NULL);
+    g_autofree char *used = g_build_filename(folder, USED_MARKER, NULL);
+    return rename(unused, used) < 0 ? fail_errno(error, "cannot claim %s", unused) : 0;
 }

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "replay/lttng/audit.h"
 #include "replay/lttng/control.h"
@@ -35,7 +35,7 @@ struct session *session_open(const char *folder, const char *hostname, struct er
 {
     struct session *session = g_new0(struct session, 1);
     session->folder = g_strdup(folder);
-    if (daemon_start(&session->daemon, hostname, folder, error) < 0)
+    if (daemon_start(&session->daemon, hostname, error) < 0)
         g_clear_pointer(&session, session_close);
     return session;
 }
@@ -44,7 +44,8 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
-    keeper_release(session->daemon.keeper);
+    daemon_stop(&session->daemon);
+    close(session->daemon.log);
     lttng_destroy_handle(session->handle);
     g_free(session->folder);
     g_free(session);
@@ -99,7 +100,7 @@ static int add_channel(struct session *session, enum channel channel, bool is_bu
 
 int session_prepare(struct session *session, struct error *error)
 {
-    if (!keeper_await_ready(session->daemon.keeper)) {
+    if (!supervisor_await(session->daemon.supervisor)) {
         daemon_explain(&session->daemon, error);
         return fail(error, "lttng-sessiond did not start");
     }
@@ -142,7 +143,7 @@ int session_start(struct session *session, const struct anchor *anchor, uint64_t
 int session_check(struct session *session, struct error *error)
 {
     bool has_complained = daemon_explain(&session->daemon, error);
-    if (!keeper_daemon_is_alive(session->daemon.keeper))
+    if (!process_is_running(session->daemon.supervisor))
         return fail(error, "lttng-sessiond has died");
     return has_complained ? fail(error, "the tracer has stopped writing") : 0;
 }
@@ -168,8 +169,8 @@ int session_finish(struct session *session, struct error *error)
     if (discarded)
         return fail(error, "the tracer discarded %" PRIu64 " events", discarded);
 
-    /* All is written, and the daemons own nothing else. A polite end takes them a second. */
-    keeper_kill_daemon(session->daemon.keeper);
+    /* Everything is written, so the daemons are killed: an orderly exit takes them a second. */
+    daemon_stop(&session->daemon);
     if (audit_trace(session->folder, session->daemon.shared_clock, session->first_ns,
                     session->events, error) == 0)
         return 0;

@@ -18,8 +18,8 @@ struct emitter {
 };
 
 /*
- * Starts the daemon, to write into `folder`, which session_close() removes with all that is still
- * in it. Call it before any thread starts. NULL on failure.
+ * Starts the daemon for a session that will write into `folder`. Call it before any thread starts.
+ * NULL on failure.
  */
 struct session *session_open(const char *folder, const char *hostname, struct error *error);
 void session_close(struct session *session);

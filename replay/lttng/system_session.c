@@ -1,6 +1,6 @@
 #include "replay/lttng/system_session.h"
 
-#include <glib.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
 #include <sys/statvfs.h>
@@ -14,7 +14,6 @@ enum {
     SUBBUFFER_SIZE_MIN = 16 << 10,
     KERNEL_SUBBUFFER_SIZE_MAX = 4 << 20,
     USERSPACE_SUBBUFFER_SIZE_MAX = 1 << 20,
-    DAEMON_TIMEOUT_S = 120,
 };
 
 /* What Trace Compass's kernel analyses need, and the GPU driver's where the tracer has them. */
@@ -57,33 +56,13 @@ static int check_kernel_rights(struct error *error)
     return fail(error, "you are in the tracing group, but no root session daemon is running");
 }
 
-static void detach(void *unused G_GNUC_UNUSED)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setsid();
-}
-
 static int start_daemon(struct system_session *session, struct error *error)
 {
     g_autofree char *program = control_find_sessiond(error);
     if (!program)
         return -1;
-    sigset_t news;
-    sigemptyset(&news);
-    sigaddset(&news, SIGUSR1);
-    sigaddset(&news, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &news, NULL);
-
     char *argv[] = {program, "--sig-parent", session->has_kernel ? NULL : "--no-kernel", NULL};
-    g_autoptr(GError) fault = NULL;
-    if (!g_spawn_async(NULL, argv, NULL,
-                       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
-                           G_SPAWN_STDERR_TO_DEV_NULL,
-                       detach, NULL, &session->daemon, &fault))
-        return fail(error, "%s", fault->message);
-    if (sigtimedwait(&news, NULL, &(struct timespec){DAEMON_TIMEOUT_S, 0}) == SIGUSR1)
+    if (supervisor_spawn(argv, open("/dev/null", O_WRONLY | O_CLOEXEC), NULL, &session->daemon))
         return 0;
     error_hint(error, "run lttng-sessiond by hand to see why");
     return fail(error, "lttng-sessiond did not start");
@@ -168,8 +147,9 @@ static int add_userspace(const struct system_session *session, struct error *err
     return code < 0 ? fail(error, "cannot trace applications: %s", lttng_strerror(code)) : 0;
 }
 
-int system_begin(struct system_session *session, struct error *error)
+static int start_recording(void *context, struct error *error)
 {
+    struct system_session *session = context;
     if ((session->has_kernel && check_kernel_rights(error) < 0) ||
         (lttng_session_daemon_alive() != 1 && start_daemon(session, error) < 0))
         return -1;
@@ -203,8 +183,9 @@ static void stop_daemon(pid_t daemon)
     waitpid(daemon, NULL, 0);
 }
 
-int system_end(struct system_session *session, struct error *error)
+static int stop_recording(void *context, struct error *error)
 {
+    struct system_session *session = context;
     int code = 0;
     if (*session->name) {
         code = lttng_stop_tracing(session->name);
@@ -217,3 +198,6 @@ int system_end(struct system_session *session, struct error *error)
     stop_daemon(session->daemon);
     return code < 0 ? fail(error, "cannot stop the session: %s", lttng_strerror(code)) : 0;
 }
+
+const struct service system_session_service = {start_recording, stop_recording,
+                                               sizeof(struct system_session)};

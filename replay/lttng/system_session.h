@@ -2,11 +2,9 @@
 #ifndef ROCM_LTTNG_LTTNG_SYSTEM_SESSION_H
 #define ROCM_LTTNG_LTTNG_SYSTEM_SESSION_H
 
-#include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
-#include "replay/base/error.h"
+#include "replay/lttng/supervisor.h"
 
 /* Patterns of kernel tracepoints, ending with NULL. All system calls are recorded too. */
 extern const char *const system_kernel_events[];
@@ -21,8 +19,7 @@ struct system_session {
     uint64_t kernel_discarded, userspace_discarded;
 };
 
-/* Uses the daemon that `lttng` would, or starts one. Call system_end() even if this fails. */
-int system_begin(struct system_session *session, struct error *error);
-int system_end(struct system_session *session, struct error *error);
+/* Its context is a system_session. It uses the daemon that `lttng` would use, or starts one. */
+extern const struct service system_session_service;
 
 #endif

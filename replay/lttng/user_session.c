@@ -5,7 +5,7 @@
 #include "replay/lttng/modules.h"
 #include "replay/lttng/preload.h"
 #include "replay/lttng/prime_marker.h"
-#include "replay/lttng/rules.h"
+#include "replay/lttng/event_rules.h"
 #include "replay/model/event_class.h"
 
 /* Only the first obstacle is kept. */
@@ -46,11 +46,11 @@ static void inspect_settings(struct user_session *session, struct lttng_channel 
 }
 
 /* True if the rule takes any event of ours. */
-static bool inspect_rule(struct user_session *session, const struct rule *rule)
+static bool inspect_rule(struct user_session *session, const struct event_rule *rule)
 {
     bool is_ours = false;
     for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
-        if (!rule_names(rule, event_classes[type].name))
+        if (!event_rule_matches(rule, event_classes[type].name))
             continue;
         session->takes[type] = is_ours = true;
         OBSTACLE_IF(session,
@@ -68,7 +68,7 @@ static void inspect_channel(struct user_session *session, struct lttng_channel *
     bool takes_ours = false;
     bool takes_others = false;
     for (unsigned i = 0; channel->enabled && i < rules->len; i++) {
-        const struct rule *rule = rules->pdata[i];
+        const struct event_rule *rule = rules->pdata[i];
         if (g_strcmp0(rule->channel, channel->name) != 0)
             continue;
         takes_ours |= inspect_rule(session, rule);
@@ -84,7 +84,7 @@ static void inspect_channel(struct user_session *session, struct lttng_channel *
 
 static int inspect_channels(struct user_session *session, struct error *error)
 {
-    g_autoptr(GPtrArray) rules = rules_read(session->session.name, error);
+    g_autoptr(GPtrArray) rules = event_rules_read(session->session.name, error);
     if (!rules || rules->len == 0)
         return rules ? 0 : -1;
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
@@ -152,12 +152,12 @@ const struct user_hooks *user_session_enter(const struct user_session *session, 
     return providers;
 }
 
-void user_session_spend_all_tickets(void)
+void user_session_claim_all_markers(void)
 {
     g_autofree struct lttng_session *sessions = NULL;
     int count = lttng_list_sessions(&sessions);
     for (int i = 0; i < count; i++) {
         if (sessions[i].enabled && *sessions[i].path == '/')
-            prime_marker_spend(sessions[i].path, &(struct error){0});
+            prime_marker_claim(sessions[i].path, &(struct error){0});
     }
 }

@@ -1,4 +1,4 @@
-/* A session that the user runs, and in which a replay is a guest. We never change the session. */
+/* A session that the user runs, and that a replay fires events into. We never change it. */
 #ifndef ROCM_LTTNG_LTTNG_USER_SESSION_H
 #define ROCM_LTTNG_LTTNG_USER_SESSION_H
 
@@ -28,7 +28,7 @@ int user_session_check(const struct user_session *session, struct error *error);
 const struct user_hooks *user_session_enter(const struct user_session *session,
                                             struct error *error);
 
-/* For before events are fired: no session that would catch them can be back-dated afterwards. */
-void user_session_spend_all_tickets(void);
+/* Call it before firing at the present time, after which no session can take earlier times. */
+void user_session_claim_all_markers(void);
 
 #endif

@@ -72,7 +72,7 @@ print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))"""
 def test_a_signal_to_record_alone(program, installed, root, name, status, events):
     script = f"""mkfifo pipe; {RECORD} -- workload 5 wait > pipe &
         exec 3< pipe; read -r line <&3; kill -{name} $!; wait $! || echo $?
-        while grep -qs -e lttng -e warden /proc/[0-9]*/comm; do sleep 0.05 & wait; done"""
+        while grep -qs -e lttng -e supervisor /proc/[0-9]*/comm; do sleep 0.05 & wait; done"""
     assert program.isolated(script, installed).stdout == f"{status}\n"
     assert bracketed(program) == (events, events)
     assert list(program.work.glob("out/system/ust/uid/*/*/metadata"))

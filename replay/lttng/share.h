@@ -1,12 +1,12 @@
 /* --share: which nodes and slices one of several cooperating replays takes. */
-#ifndef ROCM_LTTNG_CLI_SHARE_H
-#define ROCM_LTTNG_CLI_SHARE_H
+#ifndef ROCM_LTTNG_LTTNG_SHARE_H
+#define ROCM_LTTNG_LTTNG_SHARE_H
 
 #include <stdbool.h>
 
 #include "replay/sort/slices.h"
 
-/* RANK/COUNT, or "auto" for what srun or mpirun has told this process. */
+/* RANK/COUNT, or "auto" for the rank that srun or mpirun put in the environment. */
 int share_parse(const char *text, unsigned *share, unsigned *shares, struct error *error);
 
 /*

@@ -1,22 +1,19 @@
-/* `replay --session`: into a session that the user runs. */
+/* Replays into a session that the user runs, at the present time or at the original times. */
 #include "replay/cli/progress_display.h"
-
-#include "replay/cli/cmd_replay.h"
 #include "replay/clock/machine.h"
-#include "replay/lttng/pacer.h"
 #include "replay/lttng/prime_marker.h"
+#include "replay/lttng/replay.h"
 
-struct destination {
+struct session_replay {
     struct replay *replay;
     struct reader *reader; /* Owned. */
     struct clock_plan clock;
-    struct replayed *trace;
+    struct replayed_trace *trace;
     struct user_session session;
     const struct user_hooks *providers;
-    struct pacer pacer;
 };
 
-static int refuse_times(const struct destination *to, struct error *error)
+static int refuse_times(const struct session_replay *to, struct error *error)
 {
     error_hint(error, "stop the session, and replay with --align-with and the session's folder");
     return fail(error, "the session %s cannot take events at their original times",
@@ -24,7 +21,7 @@ static int refuse_times(const struct destination *to, struct error *error)
 }
 
 /* Back-dated events ruin any buffer that was not made for them, whoever owns it. */
-static int check_listeners(const struct destination *to, enum event_type type, struct error *error)
+static int check_listeners(const struct session_replay *to, enum event_type type, struct error *error)
 {
     if (to->providers->listeners(type) <= to->session.takes[type])
         return 0;
@@ -32,16 +29,16 @@ static int check_listeners(const struct destination *to, enum event_type type, s
     return refuse_times(to, error);
 }
 
-static int check_times(struct destination *to, struct error *error)
+static int check_times(struct session_replay *to, struct error *error)
 {
     const struct node *node = reader_node(to->reader);
-    struct clock_wish wish = replay_wish(to->replay, node);
+    struct clock_wish options = replay_clock_options(to->replay, node);
     struct clock_facts facts = clock_facts_measure();
     if (facts.monotonic_offset_ns)
         return fail(error,
                     "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
-    if (wish.has_shift)
-        to->clock.shift = (struct shift){SHIFT_given, wish.shift_ns};
+    if (options.has_shift)
+        to->clock.shift = (struct shift){SHIFT_given, options.shift_ns};
     else if (!anchor_is_this_boot(&node->origin, reader_extent(to->reader).last_ns))
         return fail(error, "the run does not seem to be of this host and boot");
     else if (node->origin.is_monotonic)
@@ -56,7 +53,7 @@ static int check_times(struct destination *to, struct error *error)
     return prime_marker_check(&to->session, (int64_t)span.first_ns, error);
 }
 
-static int claim_for_original_times(struct destination *to, struct error *error)
+static int claim_for_original_times(struct session_replay *to, struct error *error)
 {
     if (check_times(to, error) < 0)
         return refuse_times(to, error);
@@ -64,12 +61,12 @@ static int claim_for_original_times(struct destination *to, struct error *error)
         if (check_listeners(to, type, error) < 0)
             return -1;
     }
-    return prime_marker_spend(to->session.session.path, error) < 0 ? refuse_times(to, error) : 0;
+    return prime_marker_claim(to->session.session.path, error) < 0 ? refuse_times(to, error) : 0;
 }
 
 static int fire_events(void *context, struct error *error)
 {
-    struct destination *to = context;
+    struct session_replay *to = context;
     struct replay *replay = to->replay;
     const struct event *event;
     int status;
@@ -80,8 +77,8 @@ static int fire_events(void *context, struct error *error)
             if (check_listeners(to, event->type, error) < 0)
                 return -1;
             to->providers->set_time(event->time + (uint64_t)to->clock.shift.ns);
-        } else if (replay->speed > 0 && channel != CHANNEL_info) {
-            pacer_await(&to->pacer, event->time);
+        } else if (replay->pacer.speed > 0 && channel != CHANNEL_info) {
+            pacer_await(&replay->pacer, event->time);
         }
         if (to->session.takes[event->type] && to->providers->fire(event))
             to->trace->events[channel]++;
@@ -96,7 +93,7 @@ static int check_session(void *context, struct error *error)
     return user_session_check(context, error);
 }
 
-static int check_registration(const struct destination *to, struct error *error)
+static int check_registration(const struct session_replay *to, struct error *error)
 {
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
         if (to->session.takes[type] && to->providers->listeners(type))
@@ -106,34 +103,30 @@ static int check_registration(const struct destination *to, struct error *error)
     return fail(error, "the session %s takes no event from this process", to->session.session.name);
 }
 
-static int play(struct destination *to, struct error *error)
+static int fire_all(struct session_replay *to, struct error *error)
 {
     struct replay *replay = to->replay;
-    reading_count(&replay->reading, to->reader);
+    driver_count(&replay->driver, to->reader);
     to->trace = replay_add_trace(replay, to->reader, &to->clock);
-    progress_begin(replay->reading.settings.progress, "replaying",
+    progress_begin(replay->driver.settings.progress, "replaying",
                    read_stats_total_events(reader_stats(to->reader)));
     struct worker_thread *firing = worker_thread_start(fire_events, to, error);
     if (!firing || watch_job(firing, check_session, &to->session, error) < 0 ||
         user_session_check(&to->session, error) < 0)
         return -1;
     replay->discarded = to->providers->discarded();
-    replay->is_paced = to->pacer.count > 0;
-    replay->median_late_ns = pacer_quantile_ns(&to->pacer, 0.5);
-    replay->p99_late_ns = pacer_quantile_ns(&to->pacer, 0.99);
-    replay->worst_late_ns = to->pacer.worst_ns;
     return 0;
 }
 
 static int load(void *context, struct error *error)
 {
-    struct destination *to = context;
-    struct reading *reading = &to->replay->reading;
-    int status = reading_load(reading, to->reader, error);
-    return status == 0 ? reading_conclude(reading, error) : MIN(status, 0);
+    struct session_replay *to = context;
+    struct driver *driver = &to->replay->driver;
+    int status = driver_load(driver, to->reader, error);
+    return status == 0 ? driver_check_filter(driver, error) : MIN(status, 0);
 }
 
-static int enter_and_play(struct destination *to, struct error *error)
+static int enter_and_fire(struct session_replay *to, struct error *error)
 {
     struct replay *replay = to->replay;
     if (user_session_inspect(&to->session, replay->session, error) < 0)
@@ -146,24 +139,23 @@ static int enter_and_play(struct destination *to, struct error *error)
     if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
         return -1;
     if (!replay->keeps_times)
-        user_session_spend_all_tickets();
+        user_session_claim_all_markers();
     else if (claim_for_original_times(to, error) < 0)
         return -1;
-    return play(to, error);
+    return fire_all(to, error);
 }
 
 int replay_into_session(struct replay *replay, struct error *error)
 {
-    const GPtrArray *nodes = replay->reading.inputs->nodes;
+    const GPtrArray *nodes = replay->driver.inputs->nodes;
     if (nodes->len > 1) {
         error_hint(error, "give the inputs of one node, or write a trace for each with -o");
         return fail(error, "a session has one clock, and the inputs are from %u nodes", nodes->len);
     }
-    g_autofree struct destination *to = g_new0(struct destination, 1);
+    g_autofree struct session_replay *to = g_new0(struct session_replay, 1);
     to->replay = replay;
-    to->pacer.speed = replay->speed;
-    to->reader = reader_open(nodes->pdata[0], &replay->reading.settings);
-    int status = enter_and_play(to, error);
+    to->reader = reader_open(nodes->pdata[0], &replay->driver.settings);
+    int status = enter_and_fire(to, error);
     reader_close(to->reader);
     return status;
 }

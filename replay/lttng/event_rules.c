@@ -1,19 +1,19 @@
-#include "replay/lttng/rules.h"
+#include "replay/lttng/event_rules.h"
 
 #include <lttng/lttng.h>
 
 #include "replay/base/files.h"
 
-struct parser {
+struct rule_parser {
     GPtrArray *rules;
     bool is_userspace;
     char *channel; /* Owned. */
-    struct rule *rule;
+    struct event_rule *rule;
 };
 
 static void rule_free(void *object)
 {
-    struct rule *rule = object;
+    struct event_rule *rule = object;
     g_ptr_array_unref(rule->exclusions);
     g_free(rule->channel);
     g_free(rule->pattern);
@@ -24,12 +24,12 @@ static void open_element(GMarkupParseContext *context G_GNUC_UNUSED, const char 
                          const char **names G_GNUC_UNUSED, const char **values G_GNUC_UNUSED,
                          void *data, GError **fault G_GNUC_UNUSED)
 {
-    struct parser *parser = data;
+    struct rule_parser *parser = data;
     if (g_str_equal(element, "domain"))
         parser->rule = NULL;
     if (!parser->is_userspace || !g_str_equal(element, "event"))
         return;
-    parser->rule = g_new0(struct rule, 1);
+    parser->rule = g_new0(struct event_rule, 1);
     parser->rule->channel = g_strdup(parser->channel);
     parser->rule->exclusions = g_ptr_array_new_with_free_func(g_free);
     parser->rule->pattern = g_strdup("*");
@@ -43,17 +43,17 @@ static bool is_in(GMarkupParseContext *context, const char *parent, const char *
            g_str_equal(stack->next->data, parent);
 }
 
-static void replace(char **place, char *text)
+static void replace(char **member, char *text)
 {
-    g_free(*place);
-    *place = text;
+    g_free(*member);
+    *member = text;
 }
 
 static void take_text(GMarkupParseContext *context, const char *bytes, gsize size, void *data,
                       GError **fault G_GNUC_UNUSED)
 {
-    struct parser *parser = data;
-    struct rule *rule = parser->rule;
+    struct rule_parser *parser = data;
+    struct event_rule *rule = parser->rule;
     g_autofree char *text = g_strndup(bytes, size);
     if (is_in(context, "domain", "type"))
         parser->is_userspace = g_str_equal(text, "UST");
@@ -83,7 +83,7 @@ static int save(const char *session, const char *folder)
 static int parse(const char *path, GPtrArray *rules, struct error *error)
 {
     static const GMarkupParser handlers = {.start_element = open_element, .text = take_text};
-    struct parser parser = {.rules = rules};
+    struct rule_parser parser = {.rules = rules};
     g_autoptr(GMarkupParseContext) context =
         g_markup_parse_context_new(&handlers, 0, &parser, NULL);
     g_autoptr(GError) fault = NULL;
@@ -95,7 +95,7 @@ static int parse(const char *path, GPtrArray *rules, struct error *error)
     return is_read ? 0 : fail(error, "%s", fault->message);
 }
 
-GPtrArray *rules_read(const char *session, struct error *error)
+GPtrArray *event_rules_read(const char *session, struct error *error)
 {
     g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_free);
     g_autofree char *folder = g_build_filename(g_get_tmp_dir(), "rocm-lttng-XXXXXX", NULL);
@@ -110,7 +110,7 @@ GPtrArray *rules_read(const char *session, struct error *error)
     return status < 0 ? NULL : g_steal_pointer(&rules);
 }
 
-bool rule_names(const struct rule *rule, const char *event)
+bool event_rule_matches(const struct event_rule *rule, const char *event)
 {
     for (unsigned i = 0; i < rule->exclusions->len; i++) {
         if (g_pattern_match_simple(rule->exclusions->pdata[i], event))

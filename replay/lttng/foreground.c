@@ -1,4 +1,4 @@
-#include "replay/lttng/child.h"
+#include "replay/lttng/foreground.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -6,16 +6,17 @@
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-int child_run(char *const *argv, char *const *environment, int *status, struct error *error)
+int foreground_run(char *const *argv, char *const *environment, int *status, struct error *error)
 {
     sigset_t signals;
     sigset_t before;
     sigemptyset(&signals);
-    for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
-        sigaddset(&signals, passed_on[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(forwarded); i++)
+        sigaddset(&signals, forwarded[i]);
     sigaddset(&signals, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &before);
@@ -35,20 +36,20 @@ int child_run(char *const *argv, char *const *environment, int *status, struct e
             caught.si_pid != child)
             kill(child, number);
     }
-    /* One that ended the child may still be waiting for us. */
+    /* The signal that ended the program may still be pending for us too. */
     while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &before, NULL);
     return refused ? fail(error, "cannot run %s: %s", argv[0], g_strerror(refused)) : 0;
 }
 
-int child_imitate(int status)
+void foreground_exit_like(int status)
 {
     if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    /* Our core would be of no use, and could replace the program's. */
+        _exit(WEXITSTATUS(status));
+    /* Our core dump would be of no use, and could replace the program's. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
+    _exit(128 + WTERMSIG(status));
 }

@@ -1,4 +1,4 @@
-#include "replay/cli/share.h"
+#include "replay/lttng/share.h"
 
 static bool parse_pair(const char *rank, const char *count, unsigned *share, unsigned *shares)
 {
