@@ -1,5 +1,9 @@
 set(sources fire.c rocm_api.c rocm_gpu.c rocm_info.c rocm_memory.c rocm_metric.c)
 
+# See gather.h. The sanitized build has the plain probes, so that the tests cover both kinds.
+option(ROCM_LTTNG_PLAIN_PROBES "Use LTTng's probes unchanged, which is slower" ${ROCM_LTTNG_SANITIZE})
+add_compile_definitions($<$<BOOL:${ROCM_LTTNG_PLAIN_PROBES}>:PLAIN_PROBES>)
+
 add_library(rocm-lttng-providers MODULE ${sources})
 target_link_libraries(rocm-lttng-providers PRIVATE PkgConfig::LTTNG_UST sanitizers)
 

@@ -1,19 +1,24 @@
 /*
- * LTTng's probes call into liblttng-ust once for every field, which is half the cost of an event.
- * These macros go into a probe's lines that write and commit, so that it gathers its fields and
- * hands them over in one piece. The bytes are the same, unless the architecture pads them.
- * Only one thread fires.
+ * LTTng's generated probes call into liblttng-ust once for every field. The macros at the end of
+ * this file rewrite those calls, so that a probe collects its fields and writes them in one piece.
+ * The trace's bytes stay the same. Only one thread may fire.
+ *
+ * This depends on private names in LTTng's probe template. It is therefore used only with versions
+ * whose template is known, and where fields are not padded. Otherwise, or if PLAIN_PROBES is
+ * defined, the probes are LTTng's own.
  */
 #ifndef ROCM_LTTNG_TP_GATHER_H
 #define ROCM_LTTNG_TP_GATHER_H
 
 #include <lttng/ust-events.h>
 #include <lttng/ust-ringbuffer-context.h>
+#include <lttng/ust-version.h>
 #include <string.h>
 
 #include "tp/event.h"
 
-#ifndef LTTNG_UST_RING_BUFFER_NATURAL_ALIGN
+#if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION <= 14 && \
+    !defined(LTTNG_UST_RING_BUFFER_NATURAL_ALIGN) && !defined(PLAIN_PROBES)
 
 static char gathered[EVENT_SIZE_MAX];
 static size_t gathered_size;

@@ -20,7 +20,7 @@
 #ifdef USER_SESSION_PROVIDERS
 #include "tp/user_hooks.h"
 #define TP_DB_TIME lttng_ust_field_integer(uint64_t, db_time, source->time)
-/* A probe tells its caller nothing. This goes into the line where it asks a buffer for room. */
+/* A probe returns nothing, so this macro rewrites its request for room to count the refusals. */
 #define event_reserve(context) event_reserve(context) < 0 ? user_session_count_discard() : 0
 #else
 #define TP_DB_TIME

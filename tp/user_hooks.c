@@ -10,7 +10,7 @@
 #include "tp/rocm_memory.h"
 #include "tp/rocm_metric.h"
 
-/* liblttng-ust's own threads write live events too, so the time is not the whole process's. */
+/* liblttng-ust's own threads write live events too, so only one thread's clock is set. */
 static _Thread_local uint64_t thread_time_ns;
 
 /* Only the firing thread writes it. */

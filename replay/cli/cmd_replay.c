@@ -2,7 +2,6 @@
 
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
-#include "replay/clock/wall_time.h"
 #include "replay/lttng/replay.h"
 #include "replay/lttng/share.h"
 
@@ -111,19 +110,20 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
     const char *const *given = arguments->options;
     replay->session = given[SESSION];
     replay->align_with = arguments_all(arguments, ALIGN_WITH);
-    replay->start_times =
-        (struct per_node){"start-time", wall_time_parse, arguments_all(arguments, START_TIME)};
-    replay->shifts = (struct per_node){"shift", parse_shift, arguments_all(arguments, SHIFT)};
-    replay->offsets =
-        (struct per_node){"offset", duration_parse_signed, arguments_all(arguments, OFFSET)};
+    replay->clock_options = (struct clock_options){
+        .given = {[CLOCK_OPTION_start_time] = arguments_all(arguments, START_TIME),
+                  [CLOCK_OPTION_shift] = arguments_all(arguments, SHIFT),
+                  [CLOCK_OPTION_offset] = arguments_all(arguments, OFFSET)},
+        .allows_mismatch = given[ALLOW_MISMATCH],
+    };
     replay->force = given[FORCE];
     /* A filter may well leave nothing for one share. */
     replay->allows_empty = given[EMPTY_OK] || given[SHARE];
-    replay->allows_mismatch = given[ALLOW_MISMATCH];
     replay->keeps_times = g_strcmp0(given[CLOCK], "original") == 0;
     if (given[CLOCK] && !replay->keeps_times && !g_str_equal(given[CLOCK], "now"))
         return fail(error, "--clock is \"now\" or \"original\", not \"%s\"", given[CLOCK]);
-    if (replay_check_options(replay, error) < 0 || parse_cut(replay, given, error) < 0 ||
+    if (clock_options_check(&replay->clock_options, NULL, error) < 0 ||
+        parse_cut(replay, given, error) < 0 ||
         parse_speed(given[SPEED] ? given[SPEED] : "1", &replay->pacer.speed, error) < 0 ||
         input_options_parse(&replay->driver, arguments, error) < 0)
         return -1;

@@ -21,7 +21,7 @@ static int compare_all(struct verify *verify, struct error *error)
             error_hint(error, "the inputs come first, and then the trace");
         return -1;
     }
-    if (per_node_check(&verify->shifts, driver->inputs->nodes, error) < 0)
+    if (clock_options_check(&verify->clock_options, driver->inputs->nodes, error) < 0)
         return -1;
     /* A wrong folder is refused before the long load. */
     g_autoptr(GPtrArray) traces = graph_find_traces(verify->trace, error);
@@ -43,12 +43,12 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
 {
     struct verify verify __attribute__((cleanup(verify_clear))) = {
         .trace = arguments->operands[1],
-        .shifts = {"shift", parse_shift, arguments_all(arguments, SHIFT)},
+        .clock_options.given[CLOCK_OPTION_shift] = arguments_all(arguments, SHIFT),
         .shown_max = 10,
     };
     if (option_parse_count("show", arguments->options[SHOW], 0, G_MAXINT, &verify.shown_max,
                            error) < 0 ||
-        per_node_check(&verify.shifts, NULL, error) < 0 ||
+        clock_options_check(&verify.clock_options, NULL, error) < 0 ||
         input_options_parse(&verify.driver, arguments, error) < 0)
         return EXIT_USAGE;
     if (compare_all(&verify, error) < 0) {

@@ -107,7 +107,8 @@ static bt_value *source_parameters(const char *const *pieces, unsigned count)
     return parameters;
 }
 
-static const bt_value *run_query(const char *object, const bt_value *parameters, struct error *error)
+static const bt_value *run_query(const char *object, const bt_value *parameters,
+                                 struct error *error)
 {
     const bt_component_class_source *class = ctf_source(error);
     if (!class)

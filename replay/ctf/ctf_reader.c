@@ -98,7 +98,8 @@ static int seek_event(struct ctf *ctf, struct ctf_stream *stream, struct error *
         if (type == BT_MESSAGE_TYPE_EVENT &&
             bt_message_event_borrow_stream_class_default_clock_class_const(message)) {
             const bt_event *event = bt_message_event_borrow_event_const(message);
-            const struct class_mapping *mapping = map_class(ctf, bt_event_borrow_class_const(event));
+            const struct class_mapping *mapping =
+                map_class(ctf, bt_event_borrow_class_const(event));
             stream->has_event = mapping->type < EVENT_TYPE_COUNT;
             stream->event = (struct ctf_event){
                 bt_clock_snapshot_get_value(

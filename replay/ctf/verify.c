@@ -171,7 +171,8 @@ static int compare_trace(struct ctf *ctf, void *context, struct error *error)
 
 uint64_t verify_differences(const struct verify *verify)
 {
-    return verify->counts.missing + verify->counts.extra + verify->counts.changed + verify->counts.losses;
+    return verify->counts.missing + verify->counts.extra + verify->counts.changed +
+           verify->counts.losses;
 }
 
 static int compare_node(void *context, const struct node_view *view, struct error *error)
@@ -181,7 +182,7 @@ static int compare_node(void *context, const struct node_view *view, struct erro
         verify->trace, verify->driver.inputs->nodes->len > 1 ? view->node->name : NULL, NULL);
     verify->reader = view->reader;
     verify->shift_ns = 0;
-    per_node_get(&verify->shifts, view->node, &verify->shift_ns);
+    clock_option_get(&verify->clock_options, CLOCK_OPTION_shift, view->node, &verify->shift_ns);
     struct verify_counts before = verify->counts;
     uint64_t differences = verify_differences(verify);
     unsigned shown = verify->shown->len;
@@ -195,9 +196,9 @@ static int compare_node(void *context, const struct node_view *view, struct erro
     g_array_set_size(verify->shown, shown);
     verify->counts = before;
     struct clock_plan inferred = {.shift = {SHIFT_recorded, verify->shift_ns}};
-    return clock_plan_apply_shift(&inferred, view->reader, error) < 0
-               ? -1
-               : ctf_visit(trace, compare_trace, verify, error);
+    clock_plan_configure_reader(&inferred, view->reader);
+    return reader_load(view->reader, error) < 0 ? -1
+                                                : ctf_visit(trace, compare_trace, verify, error);
 }
 
 struct analysis verify_analysis(struct verify *verify)
@@ -223,10 +224,10 @@ void verify_write_result(const struct verify *verify, struct result *result)
                 verify->trace, differs ? "differs from" : "matches", title,
                 label_count(verify->counts.matched).text);
     if (differs)
-        result_line(result,
-                    "Missing from the trace: %s. Extra: %s. Changed: %s. Losses of the tracer: %s.",
-                    label_count(verify->counts.missing).text, label_count(verify->counts.extra).text,
-                    label_count(verify->counts.changed).text, label_count(verify->counts.losses).text);
+        result_line(
+            result, "Missing from the trace: %s. Extra: %s. Changed: %s. Losses of the tracer: %s.",
+            label_count(verify->counts.missing).text, label_count(verify->counts.extra).text,
+            label_count(verify->counts.changed).text, label_count(verify->counts.losses).text);
     RESULT_FIELD(result, "trace", verify->trace);
     RESULT_FIELD(result, "matched", verify->counts.matched);
     RESULT_FIELD(result, "missing", verify->counts.missing);

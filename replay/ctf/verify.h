@@ -3,14 +3,13 @@
 #define ROCM_LTTNG_CTF_VERIFY_H
 
 #include "replay/analysis/driver.h"
-#include "replay/clock/per_node.h"
 #include "replay/render/result.h"
 
 /* Set the first group of members and zero the rest. */
 struct verify {
     struct driver driver;
     const char *trace;
-    struct per_node shifts; /* The trace's times minus the inputs'. */
+    struct clock_options clock_options; /* Its shift is the trace's times minus the inputs'. */
     unsigned shown_max;
 
     struct reader *reader; /* Borrowed: the current node's. */

@@ -74,7 +74,8 @@ static int audit_metadata(const char *trace, const struct shared_clock *clock,
         return -1;
     for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
         if (events[event_classes[type].channel] &&
-            expect_line(metadata, g_strdup_printf("name = \"%s\";", event_classes[type].name), error))
+            expect_line(metadata, g_strdup_printf("name = \"%s\";", event_classes[type].name),
+                        error))
             return -1;
     }
     return 0;

@@ -16,9 +16,9 @@ struct output {
     bool force;       /* It may hold other files, which stay, and traces of ours, which go. */
     bool is_shared;   /* Other replays are writing their own traces there. */
 
-    char *staging;      /* Owned; absolute, and on the same file system. */
-    GPtrArray *folders; /* Owned: where each trace goes. */
-    GHashTable *node_folders;  /* Owned: each holds a node's trace or its slices. */
+    char *staging;              /* Owned; absolute, and on the same file system. */
+    GPtrArray *folders;         /* Owned: where each trace goes. */
+    GHashTable *node_folders;   /* Owned: each holds a node's trace or its slices. */
     struct process *supervisor; /* Owned: it removes the staging folder, however we end. */
 };
 

@@ -25,7 +25,8 @@ struct shared_clock {
     char hostname[64];
 };
 
-/* Maps the shared clock of a private folder and isolates this process. NULL, with errno, on failure. */
+/* Maps the shared clock of a private folder and isolates this process. NULL, with errno, on
+ * failure. */
 EXPORTED struct shared_clock *rocm_lttng_isolate(const char *folder);
 
 /* For a replay into somebody's session: only the sleep of a blocked writer changes. */

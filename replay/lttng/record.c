@@ -77,17 +77,14 @@ static int replay_database(const struct recording *record, const char *database,
     g_autofree char *output =
         g_build_filename(record->root, "gpu", database + strlen(record->profile), NULL);
     output[strlen(output) - strlen(".db")] = '\0';
-    const char *const none[] = {NULL};
     const char *paths[] = {database, NULL};
     struct replay replay = {
         .output = output,
         .align_with = (const char *const[]){is_aligned ? record->session.folder : NULL, NULL},
-        .start_times.given = none,
-        .shifts.given = none,
-        .offsets.given = none,
         .force = true, /* Its folder may hold the trace of another database. */
         .allows_empty = true,
-        .allows_mismatch = true, /* The program may have given itself another host name. */
+        .clock_options.allows_mismatch =
+            true, /* The program may have given itself another host name. */
         .always_forks = true,
         .began_us = g_get_monotonic_time(),
     };
@@ -146,8 +143,8 @@ static void report(const struct recording *record)
                       label_duration((uint64_t)slept_ns).text);
     g_autofree char *output = print_shell_word(record->options->output);
     if (!print_is_quiet())
-        print_line("Recorded into %s. Next: rocm-lttng idle %s, or babeltrace2 %s", record->options->output,
-                   output, output);
+        print_line("Recorded into %s. Next: rocm-lttng idle %s, or babeltrace2 %s",
+                   record->options->output, output, output);
 }
 
 static int run_and_replay(struct recording *record, const struct profiler *profiler,

@@ -1,23 +1,5 @@
 #include "replay/lttng/replay.h"
 
-int replay_check_options(const struct replay *replay, struct error *error)
-{
-    const GPtrArray *nodes = replay->driver.inputs ? replay->driver.inputs->nodes : NULL;
-    if (per_node_check(&replay->start_times, nodes, error) < 0 ||
-        per_node_check(&replay->shifts, nodes, error) < 0)
-        return -1;
-    return per_node_check(&replay->offsets, nodes, error);
-}
-
-struct clock_wish replay_clock_options(const struct replay *replay, const struct node *node)
-{
-    struct clock_wish options = {.allows_mismatch = replay->allows_mismatch};
-    options.has_shift = per_node_get(&replay->shifts, node, &options.shift_ns);
-    options.has_start_time = per_node_get(&replay->start_times, node, &options.start_unix_ns);
-    per_node_get(&replay->offsets, node, &options.offset_ns);
-    return options;
-}
-
 struct replayed_trace *replay_add_trace(struct replay *replay, const struct reader *reader,
                                         const struct clock_plan *clock)
 {
@@ -34,7 +16,7 @@ struct replayed_trace *replay_add_trace(struct replay *replay, const struct read
 int replay_run(struct replay *replay, struct error *error)
 {
     replay->traces = g_array_new(FALSE, FALSE, sizeof(struct replayed_trace));
-    if (replay_check_options(replay, error) < 0 ||
+    if (clock_options_check(&replay->clock_options, replay->driver.inputs->nodes, error) < 0 ||
         (replay->session ? replay_into_session : replay_into_folder)(replay, error) < 0)
         return -1;
     replay->elapsed_ns = (uint64_t)(g_get_monotonic_time() - replay->began_us) * 1000;

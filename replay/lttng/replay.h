@@ -3,7 +3,6 @@
 #define ROCM_LTTNG_LTTNG_REPLAY_H
 
 #include "replay/analysis/driver.h"
-#include "replay/clock/per_node.h"
 #include "replay/lttng/pacer.h"
 #include "replay/render/result.h"
 
@@ -24,22 +23,18 @@ struct replay {
     struct driver driver;
     const char *output, *session; /* The session comes first, if there is one. */
     const char *const *align_with;
-    struct per_node start_times, shifts, offsets;
-    bool force, allows_empty, allows_mismatch, keeps_times;
-    bool always_forks; /* Set it if this process is to run further replays. */
+    struct clock_options clock_options;
+    bool force, allows_empty, keeps_times;
+    bool always_forks;  /* Set it if this process is to run further replays. */
     struct pacer pacer; /* A speed of 0 fires as fast as possible. */
     struct cut cut;
     unsigned share, shares; /* Both are 0 without --share. */
-    int64_t began_us; /* From g_get_monotonic_time(), before the inputs were opened. */
+    int64_t began_us;       /* From g_get_monotonic_time(), before the inputs were opened. */
 
     GArray *traces; /* Owned: of `struct replayed_trace`. */
     unsigned empty_slices;
     uint64_t not_enabled, discarded, elapsed_ns;
-
 };
-
-/* Checks the per-node options; against the inputs' nodes too, if the driver is open. */
-int replay_check_options(const struct replay *replay, struct error *error);
 
 /* Needs an open driver, and no other thread. A session that discards events is no failure here. */
 int replay_run(struct replay *replay, struct error *error);
@@ -51,8 +46,6 @@ void replay_clear(struct replay *replay);
 
 int replay_into_folder(struct replay *replay, struct error *error);
 int replay_into_session(struct replay *replay, struct error *error);
-
-struct clock_wish replay_clock_options(const struct replay *replay, const struct node *node);
 
 /* Adds a trace of the events that the reader would now yield, with none of them counted yet. */
 struct replayed_trace *replay_add_trace(struct replay *replay, const struct reader *reader,

@@ -2,12 +2,12 @@
  * Replays into a folder, through private sessions. A process can run only one such session, so
  * where there are several traces each is written by a worker process, while we read the next node.
  */
-#include "replay/cli/progress_display.h"
-#include "replay/lttng/share.h"
 #include "replay/base/print.h"
+#include "replay/cli/progress_display.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
 #include "replay/lttng/replay.h"
+#include "replay/lttng/share.h"
 
 enum {
     WORKER_POLL_US = 2000
@@ -17,7 +17,8 @@ struct folder_replay {
     struct replay *replay;
     struct clock_plan *clocks; /* Owned: one for each node. */
     struct output output;
-    GPtrArray *workers; /* Owned: of `struct process`; NULL if this process writes the only trace. */
+    GPtrArray
+        *workers; /* Owned: of `struct process`; NULL if this process writes the only trace. */
     unsigned workers_max; /* How many await_workers() leaves running. */
 
     /* The current node and trace. */
@@ -92,8 +93,8 @@ static int await_workers(void *context, struct error *error)
                 process_finish(g_ptr_array_steal_index(to->workers, i), error) < 0)
                 return -1;
         }
-        int status =
-            progress_advance(to->replay->driver.settings.progress, running - to->workers->len, error);
+        int status = progress_advance(to->replay->driver.settings.progress,
+                                      running - to->workers->len, error);
         if (status < 0 || to->workers->len <= to->workers_max)
             return status;
     }
@@ -136,7 +137,8 @@ static int write_trace(struct folder_replay *to, const struct clock_plan *clock,
     return to->workers ? start_worker(to, error) : fire_trace(to, error);
 }
 
-static int write_slices(struct folder_replay *to, const struct clock_plan *clock, struct error *error)
+static int write_slices(struct folder_replay *to, const struct clock_plan *clock,
+                        struct error *error)
 {
     const GArray *slices = reader_slices(to->reader)->list;
     progress_begin(to->replay->driver.settings.progress, "replaying", slices->len);
@@ -178,15 +180,17 @@ static int load_and_prepare(struct folder_replay *to, struct error *error)
 static int replay_node(struct folder_replay *to, struct clock_plan *clock, struct error *error)
 {
     struct replay *replay = to->replay;
+    if (clock_plan_prepare(clock, &replay->clock_options, to->reader, &replay->driver.settings,
+                           error) < 0)
+        return -1;
     /* The reading takes a core as well. */
     unsigned busy = replay->driver.settings.jobs - 1;
     if (to->workers ? limit_workers(to, busy, error) < 0 || watch_run(load, to, error) < 0
-                 : load_and_prepare(to, error) < 0)
+                    : load_and_prepare(to, error) < 0)
         return -1;
     if (!to->is_loaded)
         return 0;
-    struct clock_wish options = replay_clock_options(replay, reader_node(to->reader));
-    if (clock_plan_settle(clock, &options, to->reader, error) < 0 ||
+    if (clock_plan_finish(clock, &replay->clock_options, to->reader, error) < 0 ||
         clock_plan_check_dates(clock, to->reader, error) < 0)
         return -1;
     driver_count(&replay->driver, to->reader);
@@ -198,8 +202,8 @@ static int write_traces(struct folder_replay *to, const GPtrArray *nodes, struct
 {
     struct replay *replay = to->replay;
     struct driver *driver = &replay->driver;
-    if (clock_plans_refer(to->clocks, nodes, replay->align_with, replay->allows_mismatch, error) <
-            0 ||
+    if (clock_plans_refer(to->clocks, nodes, replay->align_with,
+                          replay->clock_options.allows_mismatch, error) < 0 ||
         output_open(&to->output, error) < 0)
         return -1;
     driver_prefer_temp_dir(driver, to->output.staging);

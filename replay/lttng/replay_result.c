@@ -7,8 +7,9 @@
 
 static const struct replayed_trace *trace_at(const struct replay *replay, unsigned index)
 {
-    return index < replay->traces->len ? &g_array_index(replay->traces, struct replayed_trace, index)
-                                       : NULL;
+    return index < replay->traces->len
+               ? &g_array_index(replay->traces, struct replayed_trace, index)
+               : NULL;
 }
 
 static struct label date_of(const struct replayed_trace *trace, uint64_t time_ns)
@@ -42,7 +43,8 @@ static char *next_command(const struct replay *replay)
     return g_strjoin(" ", replay->session ? "lttng stop" : "babeltrace2", target, NULL);
 }
 
-static void write_channels(struct result *result, const uint64_t events[CHANNEL_COUNT], bool in_text)
+static void write_channels(struct result *result, const uint64_t events[CHANNEL_COUNT],
+                           bool in_text)
 {
     result_object(result, "channels");
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {

@@ -21,7 +21,8 @@ static int refuse_times(const struct session_replay *to, struct error *error)
 }
 
 /* Back-dated events ruin any buffer that was not made for them, whoever owns it. */
-static int check_listeners(const struct session_replay *to, enum event_type type, struct error *error)
+static int check_listeners(const struct session_replay *to, enum event_type type,
+                           struct error *error)
 {
     if (to->providers->listeners(type) <= to->session.takes[type])
         return 0;
@@ -29,23 +30,30 @@ static int check_listeners(const struct session_replay *to, enum event_type type
     return refuse_times(to, error);
 }
 
-static int check_times(struct session_replay *to, struct error *error)
+/* Decides the shift that takes the run's times to LTTng's clock. Call it before the load. */
+static void choose_shift(struct session_replay *to)
 {
     const struct node *node = reader_node(to->reader);
-    struct clock_wish options = replay_clock_options(to->replay, node);
     struct clock_facts facts = clock_facts_measure();
-    if (facts.monotonic_offset_ns)
+    struct shift *shift = &to->clock.shift;
+    if (clock_option_get(&to->replay->clock_options, CLOCK_OPTION_shift, node, &shift->ns))
+        shift->basis = SHIFT_given;
+    else if (node->origin.is_monotonic)
+        *shift = (struct shift){SHIFT_same_clock, 0};
+    else
+        *shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
+    clock_plan_configure_reader(&to->clock, to->reader);
+}
+
+static int check_times(struct session_replay *to, struct error *error)
+{
+    if (clock_facts_measure().monotonic_offset_ns)
         return fail(error,
                     "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
-    if (options.has_shift)
-        to->clock.shift = (struct shift){SHIFT_given, options.shift_ns};
-    else if (!anchor_is_this_boot(&node->origin, reader_extent(to->reader).last_ns))
+    if (to->clock.shift.basis != SHIFT_given &&
+        !anchor_is_this_boot(&reader_node(to->reader)->origin, reader_extent(to->reader).last_ns))
         return fail(error, "the run does not seem to be of this host and boot");
-    else if (node->origin.is_monotonic)
-        to->clock.shift = (struct shift){SHIFT_same_clock, 0};
-    else
-        to->clock.shift = (struct shift){SHIFT_this_boot, -clock_facts_lead_ns(&facts, false)};
-    if (clock_plan_apply_shift(&to->clock, to->reader, error) < 0)
+    if (clock_plan_check_shift(&to->clock, to->reader, error) < 0)
         return -1;
     struct window span = clock_plan_shifted(&to->clock, reader_span(to->reader));
     if ((int64_t)span.last_ns > machine_now_ns(CLOCK_MONOTONIC))
@@ -135,6 +143,8 @@ static int enter_and_fire(struct session_replay *to, struct error *error)
         *error = to->session.obstacle;
         return refuse_times(to, error);
     }
+    if (replay->keeps_times)
+        choose_shift(to);
     to->providers = user_session_enter(&to->session, error);
     if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
         return -1;

@@ -104,7 +104,8 @@ void process_kill(void *process)
     process_finish(process, NULL);
 }
 
-/* The child is left unreaped, so that its id cannot go to another process before it is signalled. */
+/* The child is left unreaped, so that its id cannot go to another process before it is signalled.
+ */
 static bool has_child_ended(void)
 {
     siginfo_t child = {0};
@@ -174,8 +175,7 @@ bool supervisor_await(struct process *supervisor)
     return TEMP_FAILURE_RETRY(recv(supervisor->socket, &(char){0}, 1, 0)) == 1;
 }
 
-bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void),
-                      pid_t *pid)
+bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void), pid_t *pid)
 {
     *pid = fork();
     if (*pid > 0) {

@@ -31,7 +31,8 @@ void process_kill(void *process);
 /* What a supervisor looks after. Both functions run in the supervisor, with all signals blocked. */
 struct service {
     thread_function *start; /* May be NULL. */
-    /* Runs once: when start has failed, a child of the supervisor has ended, or we finish or die. */
+    /* Runs once: when start has failed, a child of the supervisor has ended, or we finish or die.
+     */
     thread_function *stop;
     size_t result_size; /* process_finish() copies this much of the context back to us. */
 };
@@ -47,7 +48,6 @@ bool supervisor_await(struct process *supervisor);
  * the file `log`, and waits until it sends SIGUSR1. `prepare` may be NULL; it runs just before the
  * exec. `pid` is set even if the daemon does not become ready.
  */
-bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void),
-                      pid_t *pid);
+bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void), pid_t *pid);
 
 #endif

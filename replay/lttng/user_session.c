@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "replay/lttng/event_rules.h"
 #include "replay/lttng/modules.h"
 #include "replay/lttng/preload.h"
 #include "replay/lttng/prime_marker.h"
-#include "replay/lttng/event_rules.h"
 #include "replay/model/event_class.h"
 
 /* Only the first obstacle is kept. */
