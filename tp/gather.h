@@ -17,7 +17,7 @@
 
 #include "tp/event.h"
 
-#if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION <= 14 && \
+#if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION <= 15 && \
     !defined(LTTNG_UST_RING_BUFFER_NATURAL_ALIGN) && !defined(PLAIN_PROBES)
 
 static char gathered[EVENT_SIZE_MAX];

@@ -142,7 +142,7 @@ static char *default_output(const char *const *inputs)
 
 static void warn_of_output(const char *given, const struct replay *replay)
 {
-    const char *stray = advice_stray_output(replay->driver.paths);
+    const char *stray = path_of_stray_output(replay->driver.paths);
     if (stray && !given && !replay->session)
         print_warning("%s is taken for an input; to name the output, write -o %s", stray, stray);
     if (g_strcmp0(given, "-") == 0)
@@ -159,7 +159,7 @@ static enum exit_status replay_and_report(struct replay *replay, const struct ar
         g_autofree char *title = driver_title(&replay->driver);
         for (const char *const *trace = replay->align_with; *trace; trace++)
             if (!strchr(*trace, '='))
-                advice_on_missing(*trace, error);
+                hint_about_missing_path(*trace, error);
         if (!replay->session && g_file_test(replay->output, G_FILE_TEST_IS_REGULAR))
             hint_unless_given(error, "choose another folder with -o");
         error_add(error, "cannot replay %s", title);

@@ -17,7 +17,7 @@ static int compare_all(struct verify *verify, struct error *error)
 {
     struct driver *driver = &verify->driver;
     if (open_inputs(driver, error) < 0) {
-        if (advice_is_trace(*driver->paths))
+        if (path_is_trace(*driver->paths))
             error_hint(error, "the inputs come first, and then the trace");
         return -1;
     }
@@ -26,7 +26,7 @@ static int compare_all(struct verify *verify, struct error *error)
     /* A wrong folder is refused before the long load. */
     g_autoptr(GPtrArray) traces = graph_find_traces(verify->trace, error);
     if (!traces) {
-        advice_on_missing(verify->trace, error);
+        hint_about_missing_path(verify->trace, error);
         hint_unless_given(error, "the last argument is the folder that replay wrote");
         return -1;
     }

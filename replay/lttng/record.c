@@ -4,7 +4,7 @@
 
 #include "replay/base/files.h"
 #include "replay/base/print.h"
-#include "replay/cli/progress_display.h"
+#include "replay/base/progress_display.h"
 #include "replay/clock/machine.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/lttng/foreground.h"

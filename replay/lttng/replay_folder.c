@@ -3,7 +3,7 @@
  * where there are several traces each is written by a worker process, while we read the next node.
  */
 #include "replay/base/print.h"
-#include "replay/cli/progress_display.h"
+#include "replay/base/progress_display.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
 #include "replay/lttng/replay.h"

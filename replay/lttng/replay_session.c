@@ -1,5 +1,5 @@
 /* Replays into a session that the user runs, at the present time or at the original times. */
-#include "replay/cli/progress_display.h"
+#include "replay/base/progress_display.h"
 #include "replay/clock/machine.h"
 #include "replay/lttng/prime_marker.h"
 #include "replay/lttng/replay.h"
