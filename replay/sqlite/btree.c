@@ -12,7 +12,7 @@ enum {
     SLACK = 32, /* Three varints may run past the end of a damaged page. */
 };
 
-struct page {
+struct btree_page {
     uint32_t number;
     bool is_leaf, is_flawed;
     unsigned count;
@@ -22,17 +22,17 @@ struct page {
 };
 
 struct btree {
-    struct snapshot *snapshot; /* Borrowed. */
+    struct vfs_file *vfs; /* Borrowed. */
     uint32_t root;
-    uint32_t loaded;             /* The page in `bytes`. */
-    struct page path[DEPTH_MAX]; /* The latest at each depth. */
+    uint32_t loaded;                   /* The page in `bytes`. */
+    struct btree_page path[DEPTH_MAX]; /* The page that was read last at each depth. */
     uint8_t bytes[];
 };
 
-struct btree *btree_open(struct snapshot *snapshot, uint32_t root)
+struct btree *btree_open(struct vfs_file *vfs, uint32_t root)
 {
-    struct btree *tree = g_malloc0(sizeof *tree + snapshot->page_size + SLACK);
-    tree->snapshot = snapshot;
+    struct btree *tree = g_malloc0(sizeof *tree + vfs->page_size + SLACK);
+    tree->vfs = vfs;
     tree->root = root;
     return tree;
 }
@@ -58,14 +58,14 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* What is no page of a table reads as a flawed leaf with no rows. */
-static void load(struct btree *tree, struct page *page, uint32_t number)
+/* A page that is not a table's page is treated as a flawed leaf with no rows. */
+static void load(struct btree *tree, struct btree_page *page, uint32_t number)
 {
-    size_t size = tree->snapshot->page_size;
-    *page = (struct page){number, true, true, 0, 0, page->keys, page->children};
+    size_t size = tree->vfs->page_size;
+    *page = (struct btree_page){number, true, true, 0, 0, page->keys, page->children};
     tree->loaded = number;
     const uint8_t *head = tree->bytes + (number == 1 ? FILE_HEADER : 0);
-    if (!vfs_read_page(tree->snapshot, number, tree->bytes) ||
+    if (!vfs_read_page(tree->vfs, number, tree->bytes) ||
         (head[0] != TYPE_LEAF && head[0] != TYPE_INTERIOR))
         return;
     const uint8_t *pointers = head + (head[0] == TYPE_LEAF ? 8 : 12);
@@ -101,7 +101,7 @@ static void load(struct btree *tree, struct page *page, uint32_t number)
         qsort(page->keys, page->count, sizeof *page->keys, compare_keys);
 }
 
-static uint32_t descend(const struct page *page, int64_t rowid, struct leaf *leaf)
+static uint32_t descend(const struct btree_page *page, int64_t rowid, struct btree_leaf *leaf)
 {
     unsigned low = 0;
     for (unsigned high = page->count; low < high;) {
@@ -117,11 +117,11 @@ static uint32_t descend(const struct page *page, int64_t rowid, struct leaf *lea
     return page->children[low];
 }
 
-struct leaf btree_find(struct btree *tree, int64_t rowid)
+struct btree_leaf btree_find(struct btree *tree, int64_t rowid)
 {
-    struct leaf leaf = {.first = INT64_MIN, .last = INT64_MAX};
+    struct btree_leaf leaf = {.first = INT64_MIN, .last = INT64_MAX};
     uint32_t number = tree->root;
-    for (struct page *page = tree->path; number && page < tree->path + DEPTH_MAX; page++) {
+    for (struct btree_page *page = tree->path; number && page < tree->path + DEPTH_MAX; page++) {
         if (page->number != number)
             load(tree, page, number);
         leaf.is_flawed |= page->is_flawed ||
@@ -136,7 +136,6 @@ struct leaf btree_find(struct btree *tree, int64_t rowid)
         leaf.count = page->count;
         leaf.page = !leaf.is_flawed && tree->loaded == number ? tree->bytes : NULL;
         leaf.offsets = page->children;
-        leaf.page_size = tree->snapshot->page_size;
         for (; leaf.count > 0 && leaf.rowids[0] < leaf.first; leaf.count--)
             leaf.rowids++;
         while (leaf.count > 0 && leaf.rowids[leaf.count - 1] > leaf.last)

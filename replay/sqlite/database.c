@@ -5,24 +5,23 @@
 #include "replay/sqlite/btree.h"
 
 enum {
-    VALUE_SIZE_MAX = 16 << 20,
     SQL_SIZE_MAX = 1 << 20,
     SCHEMA_ENTRIES_MAX = 50000,
     SCHEMA_SIZE_MAX = 64 << 20,
     STEPS_PER_ENTRY = 32,
 };
 
-/* SQLite parses the whole schema before anything else, with no limit. Returns its entries. */
-static int64_t check_schema(struct snapshot *snapshot, struct error *error)
+/* Limits the schema, which SQLite parses whole before anything else. Returns its entry count. */
+static int64_t check_schema(struct vfs_file *vfs, struct error *error)
 {
-    if (snapshot->pages == 0)
-        return fail(error, snapshot->wal && snapshot->wal->pages == 0
+    if (vfs->pages == 0)
+        return fail(error, vfs->wal && vfs->wal->pages == 0
                                ? "its writer has not finished its first transaction"
                                : "the database is corrupt or cut short (it has no whole page)");
-    struct btree *tree = btree_open(snapshot, 1);
+    struct btree *tree = btree_open(vfs, 1);
     uint64_t entries = 0;
     uint64_t bytes = 0;
-    struct leaf leaf = {.last = INT64_MIN};
+    struct btree_leaf leaf = {.last = INT64_MIN};
     do {
         leaf = btree_find(tree, leaf.last + 1);
         entries += MAX(leaf.count, 1);
@@ -49,7 +48,7 @@ static int configure(sqlite3 *db, int64_t entries, struct error *error)
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(db, NULL);
-    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, VALUE_SIZE_MAX);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, DB_VALUE_SIZE_MAX);
     sqlite3_limit(db, SQLITE_LIMIT_SQL_LENGTH, SQL_SIZE_MAX);
 
     /* Pages that lead to one another would give the same entries without end. */
@@ -67,12 +66,9 @@ static int configure(sqlite3 *db, int64_t entries, struct error *error)
 
 sqlite3 *database_connect(const char *path, struct error *error)
 {
+    /* A file that has been unlinked and is named through /proc/self/fd has no real path. */
     g_autofree char *real = realpath(path, NULL);
-    if (!real) {
-        error_add_errno(error, "cannot open it");
-        return NULL;
-    }
-    g_autofree char *escaped = g_uri_escape_string(real, "/", FALSE);
+    g_autofree char *escaped = g_uri_escape_string(real ? real : path, "/", FALSE);
     g_autofree char *uri = g_strconcat("file:", escaped, "?immutable=1", NULL);
     sqlite3 *db = NULL;
     int64_t entries;
@@ -88,18 +84,18 @@ sqlite3 *database_connect(const char *path, struct error *error)
 
 void database_note_faults(sqlite3 *db, struct read_stats *stats)
 {
-    const struct snapshot *snapshot = vfs_file_of(db);
-    if (vfs_has_writer(snapshot))
+    const struct vfs_file *vfs = vfs_file_of(db);
+    if (vfs_has_writer(vfs))
         read_stats_fault(stats, "a program is still writing to it");
-    else if (snapshot->wal && snapshot->wal->is_unfinished)
+    else if (vfs->wal && vfs->wal->is_unfinished)
         read_stats_fault(stats,
                          "its %s file holds an unfinished transaction, whose rows are left out",
-                         snapshot->wal->is_log ? "-wal" : "-journal");
-    else if (snapshot->pages > snapshot->stated_pages)
+                         vfs->wal->is_log ? "-wal" : "-journal");
+    else if (vfs->pages > vfs->stated_pages)
         read_stats_fault(stats, "it is longer than its header says, as when its writer was killed");
-    if (snapshot->pages < snapshot->stated_pages)
+    if (vfs->pages < vfs->stated_pages)
         read_stats_fault(stats, "it is cut short: it has %" PRIu32 " of its %" PRIu32 " pages",
-                         snapshot->pages, snapshot->stated_pages);
+                         vfs->pages, vfs->stated_pages);
 }
 
 sqlite3_stmt *database_prepare(sqlite3 *db, struct error *error, const char *format, ...)
@@ -122,9 +118,9 @@ int database_fail(sqlite3 *db, struct error *error)
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return fail(error, "the database is corrupt or cut short (%s)", sqlite3_errmsg(db));
     if (code == SQLITE_TOOBIG)
-        return fail(error, "it holds a value of more than %d MiB", VALUE_SIZE_MAX >> 20);
-    const struct snapshot *snapshot = vfs_file_of(db);
-    if (snapshot && snapshot->has_changed) {
+        return fail(error, "it holds a value of more than %d MiB", DB_VALUE_SIZE_MAX >> 20);
+    const struct vfs_file *vfs = vfs_file_of(db);
+    if (vfs && vfs->has_changed) {
         error_hint(error, "wait until the profiler has finished");
         return fail(error, "it changed while it was being read");
     }

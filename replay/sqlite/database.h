@@ -7,9 +7,13 @@
 
 #include "replay/model/read_stats.h"
 
+enum {
+    DB_VALUE_SIZE_MAX = 16 << 20
+};
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-/* A connection for one thread at a time, to the file as of its last commit. NULL on failure. */
+/* Connects to the file as of its last commit, for one thread at a time. NULL on failure. */
 sqlite3 *database_connect(const char *path, struct error *error);
 
 /* Adds a fault if the file is cut short, or if its writer has not finished. */

@@ -1,15 +1,21 @@
 /*
- * Bounds the work that a database can cause with long values that many rows share: through a key, a
- * column's default, or pages. Without it, a file of a few megabytes could take days.
+ * Limits the work that a database can cause with long values that many rows share, through a key, a
+ * column's default or the same overflow pages. Without it, a small file could take days to read.
  */
 #ifndef ROCM_LTTNG_SQLITE_READ_BUDGET_H
 #define ROCM_LTTNG_SQLITE_READ_BUDGET_H
 
-#include "replay/sqlite/database.h"
+#include <urcu/uatomic.h>
+
+#include "replay/base/error.h"
+#include "replay/sqlite/vfs.h"
 
 enum {
-    /* Real files repeat shorter values without limit. */
-    READ_BUDGET_FREE_SIZE = 64 << 10
+    /* A row of up to this size costs nothing, when it is scanned and when it is looked up. */
+    READ_BUDGET_FREE_SCAN = 4 << 10,
+    READ_BUDGET_FREE_LOOKUP = 64 << 10,
+    READ_BUDGET_LEAST_MIB = 256,
+    READ_BUDGET_TIMES_THE_FILE = 16,
 };
 
 /* One for each open file. Any thread may spend it. */
@@ -17,15 +23,20 @@ struct read_budget {
     long kib_left; /* Atomic. */
 };
 
-struct read_budget read_budget_of(sqlite3 *db);
-
-/*
- * What the connection's last `rows` rows have cost, if they gave `text_size` bytes: 0 if that is
- * usual. It sees the long values that SQLite had to pass, too. Call it once for those rows.
- */
-uint64_t read_budget_cost(sqlite3 *db, unsigned rows, uint64_t text_size);
+static inline struct read_budget read_budget_of(const struct vfs_file *vfs)
+{
+    uint64_t kib = (uint64_t)vfs->pages * vfs->page_size >> 10;
+    return (struct read_budget){(long)kib * READ_BUDGET_TIMES_THE_FILE +
+                                (READ_BUDGET_LEAST_MIB << 10)};
+}
 
 /* Fails once too much has been spent. */
-int read_budget_spend(struct read_budget *budget, uint64_t cost, struct error *error);
+static inline int read_budget_spend(struct read_budget *budget, uint64_t bytes, struct error *error)
+{
+    if (uatomic_sub_return(&budget->kib_left, (long)(bytes >> 10)) >= 0)
+        return 0;
+    return fail(error, "its rows repeat long values, beyond %d MiB and %d times the file's size",
+                READ_BUDGET_LEAST_MIB, READ_BUDGET_TIMES_THE_FILE);
+}
 
 #endif

@@ -8,8 +8,10 @@
 enum {
     HEADER_SIZE = 100,
     PAGE_SIZE_AT = 16,
+    RESERVED_AT = 20,
     CHANGES_AT = 24,
     PAGES_AT = 28,
+    ENCODING_AT = 56,
     PAGES_VALID_AT = 92,
     LOCKS_AT = 1 << 30,
     LOCKS_SIZE = 512,
@@ -17,18 +19,18 @@ enum {
 
 static sqlite3_vfs *system_vfs;
 
-/* Within one page. */
-static int read_bytes(struct snapshot *snapshot, uint8_t *bytes, size_t size, off_t at)
+/* Reads from within one page, and takes that page from the -wal or -journal if it is there. */
+static int read_bytes(struct vfs_file *vfs, uint8_t *bytes, size_t size, off_t at)
 {
-    const struct wal *wal = snapshot->wal;
+    const struct wal *wal = vfs->wal;
     off_t moved = 0;
     if (wal && wal->pages >= 0)
         moved = (off_t)GPOINTER_TO_SIZE(
             g_hash_table_lookup(wal->offsets, GUINT_TO_POINTER(at / wal->page_size + 1)));
-    ssize_t got = moved ? pread(snapshot->companion, bytes, size, moved + at % wal->page_size)
-                        : pread(snapshot->file, bytes, size, at);
-    if (moved && (got != (ssize_t)size || !wal_is_current(wal, snapshot->companion))) {
-        snapshot->has_changed = true;
+    ssize_t got = moved ? pread(vfs->companion, bytes, size, moved + at % wal->page_size)
+                        : pread(vfs->file, bytes, size, at);
+    if (moved && (got != (ssize_t)size || !wal_is_current(wal, vfs->companion))) {
+        vfs->has_changed = true;
         return SQLITE_IOERR_READ;
     }
     if (got < 0)
@@ -39,7 +41,7 @@ static int read_bytes(struct snapshot *snapshot, uint8_t *bytes, size_t size, of
 
 static int on_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 at)
 {
-    int status = read_bytes((struct snapshot *)file, bytes, (size_t)size, at);
+    int status = read_bytes((struct vfs_file *)file, bytes, (size_t)size, at);
     /* With no count in the header, SQLite uses all the pages that there are. */
     if (at == 0 && size >= HEADER_SIZE)
         memset((uint8_t *)bytes + PAGES_AT, 0, 4);
@@ -48,19 +50,19 @@ static int on_read(sqlite3_file *file, void *bytes, int size, sqlite3_int64 at)
 
 static int on_close(sqlite3_file *file)
 {
-    struct snapshot *snapshot = (struct snapshot *)file;
-    wal_put(snapshot->wal);
-    if (snapshot->companion >= 0)
-        close(snapshot->companion);
-    close(snapshot->file);
+    struct vfs_file *vfs = (struct vfs_file *)file;
+    wal_put(vfs->wal);
+    if (vfs->companion >= 0)
+        close(vfs->companion);
+    close(vfs->file);
     return SQLITE_OK;
 }
 
 /* SQLite would fill up a part of a page with zeros, and then find rows in them. */
 static int on_size(sqlite3_file *file, sqlite3_int64 *size)
 {
-    const struct snapshot *snapshot = (struct snapshot *)file;
-    *size = (sqlite3_int64)snapshot->pages * snapshot->page_size;
+    const struct vfs_file *vfs = (struct vfs_file *)file;
+    *size = (sqlite3_int64)vfs->pages * vfs->page_size;
     return SQLITE_OK;
 }
 
@@ -112,7 +114,7 @@ static const sqlite3_io_methods methods = {
     .xDeviceCharacteristics = on_traits,
 };
 
-/* -1 unless it is a regular file with something in it. */
+/* Returns -1 unless the path is a regular file that is not empty. */
 static int open_regular(const char *path, const char *suffix, struct stat *status)
 {
     g_autofree char *name = g_strconcat(path, suffix, NULL);
@@ -121,68 +123,76 @@ static int open_regular(const char *path, const char *suffix, struct stat *statu
     return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* False if there is one that may not be read: the database alone would be wrong. */
-static bool open_companion(struct snapshot *snapshot, const char *path)
+/* Returns false if a -wal or -journal exists and cannot be read, since the database needs it. */
+static bool open_companion(struct vfs_file *vfs, const char *path)
 {
-    for (int is_log = 1; is_log >= 0 && !snapshot->wal; is_log--) {
+    for (int is_log = 1; is_log >= 0 && !vfs->wal; is_log--) {
         struct stat status = {0};
-        snapshot->companion = open_regular(path, is_log ? "-wal" : "-journal", &status);
-        if (snapshot->companion >= 0)
-            snapshot->wal = wal_get(snapshot->companion, is_log);
+        vfs->companion = open_regular(path, is_log ? "-wal" : "-journal", &status);
+        if (vfs->companion >= 0)
+            vfs->wal = wal_get(vfs->companion, is_log);
         else if (S_ISREG(status.st_mode) && status.st_size > 0)
             return false;
     }
     return true;
 }
 
-static void read_header(struct snapshot *snapshot, off_t size)
+static void read_header(struct vfs_file *vfs, off_t size)
 {
     uint8_t header[HEADER_SIZE] = {0};
-    read_bytes(snapshot, header, sizeof header, 0);
+    read_bytes(vfs, header, sizeof header, 0);
     /* Two bytes, in which 1 stands for 65536. SQLite refuses a wrong size. */
     uint32_t page_size = (uint32_t)header[PAGE_SIZE_AT] << 8 | header[PAGE_SIZE_AT + 1] << 16;
-    snapshot->page_size = is_page_size(page_size) ? page_size : 512;
-    snapshot->pages = (uint32_t)MIN(size / snapshot->page_size, INT32_MAX);
+    vfs->page_size = is_page_size(page_size) ? page_size : 512;
+    vfs->usable_size = vfs->page_size - header[RESERVED_AT];
+    vfs->is_utf8 = read_be32(header + ENCODING_AT) == SQLITE_UTF8;
+    vfs->pages = (uint32_t)MIN(size / vfs->page_size, INT32_MAX);
     bool is_stated = read_be32(header + CHANGES_AT) == read_be32(header + PAGES_VALID_AT);
-    snapshot->stated_pages = is_stated ? read_be32(header + PAGES_AT) : 0;
+    vfs->stated_pages = is_stated ? read_be32(header + PAGES_AT) : 0;
 
-    const struct wal *wal = snapshot->wal;
+    const struct wal *wal = vfs->wal;
     if (wal && wal->pages >= 0) {
-        /* A log leaves out the page of the locks. */
-        int64_t at_most = (int64_t)snapshot->pages + g_hash_table_size(wal->offsets) + 1;
-        snapshot->stated_pages = (uint32_t)wal->pages;
-        snapshot->pages = (uint32_t)MIN(wal->pages, at_most);
+        /* The one page that SQLite keeps for file locks is never written to a log. */
+        int64_t at_most = (int64_t)vfs->pages + g_hash_table_size(wal->offsets) + 1;
+        vfs->stated_pages = (uint32_t)wal->pages;
+        vfs->pages = (uint32_t)MIN(wal->pages, at_most);
     }
-    if (!snapshot->stated_pages)
-        snapshot->stated_pages = snapshot->pages;
+    if (!vfs->stated_pages)
+        vfs->stated_pages = vfs->pages;
 }
 
-static int on_open(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path, sqlite3_file *file, int flags,
+static int on_open(sqlite3_vfs *self G_GNUC_UNUSED, const char *path, sqlite3_file *file, int flags,
                    int *granted)
 {
     /* SQLite's own temporary files have no name. */
     if (!path)
         return system_vfs->xOpen(system_vfs, path, file, flags, granted);
-    struct snapshot *snapshot = (struct snapshot *)file;
+    struct vfs_file *vfs = (struct vfs_file *)file;
     struct stat status;
-    *snapshot = (struct snapshot){.companion = -1};
-    if (!(flags & SQLITE_OPEN_MAIN_DB) || (snapshot->file = open_regular(path, "", &status)) < 0)
+    *vfs = (struct vfs_file){.companion = -1};
+    if (!(flags & SQLITE_OPEN_MAIN_DB) || (vfs->file = open_regular(path, "", &status)) < 0)
         return SQLITE_CANTOPEN;
-    if (!open_companion(snapshot, path)) {
-        close(snapshot->file);
+    if (!open_companion(vfs, path)) {
+        close(vfs->file);
         return SQLITE_CANTOPEN;
     }
-    read_header(snapshot, status.st_size);
+    read_header(vfs, status.st_size);
     file->pMethods = &methods;
     if (granted)
         *granted = flags;
     return SQLITE_OK;
 }
 
-static int on_delete(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
+static int on_delete(sqlite3_vfs *self G_GNUC_UNUSED, const char *path G_GNUC_UNUSED,
                      int syncs G_GNUC_UNUSED)
 {
     return SQLITE_READONLY;
+}
+
+/* SQLite's own would follow links, which fails for an unlinked file in /proc/self/fd. */
+static int on_full_path(sqlite3_vfs *self G_GNUC_UNUSED, const char *path, int size, char *full)
+{
+    return g_strlcpy(full, path, (size_t)size) < (size_t)size ? SQLITE_OK : SQLITE_CANTOPEN;
 }
 
 const char *vfs_name(void)
@@ -190,13 +200,15 @@ const char *vfs_name(void)
     static sqlite3_vfs vfs;
     static gsize registered;
     if (g_once_init_enter(&registered)) {
-        /* Its statistics take a global lock on every allocation. Refused once SQLite is in use. */
+        /* SQLite's memory statistics would take a global lock on every allocation. */
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
         system_vfs = sqlite3_vfs_find(NULL);
         vfs = *system_vfs;
-        vfs.zName = "rocm-lttng-snapshot";
-        vfs.szOsFile = MAX(vfs.szOsFile, (int)sizeof(struct snapshot));
+        vfs.zName = "rocm-lttng-read-only";
+        vfs.szOsFile = MAX(vfs.szOsFile, (int)sizeof(struct vfs_file));
         vfs.xOpen = on_open;
+        vfs.mxPathname = PATH_MAX + (int)sizeof "-journal";
+        vfs.xFullPathname = on_full_path;
         vfs.xDelete = on_delete;
         sqlite3_vfs_register(&vfs, 0);
         g_once_init_leave(&registered, 1);
@@ -204,23 +216,22 @@ const char *vfs_name(void)
     return vfs.zName;
 }
 
-struct snapshot *vfs_file_of(sqlite3 *db)
+struct vfs_file *vfs_file_of(sqlite3 *db)
 {
     sqlite3_file *file = NULL;
     sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    return file && file->pMethods == &methods ? (struct snapshot *)file : NULL;
+    return file && file->pMethods == &methods ? (struct vfs_file *)file : NULL;
 }
 
-bool vfs_read_page(struct snapshot *snapshot, uint32_t page, uint8_t *bytes)
+bool vfs_read_page(struct vfs_file *vfs, uint32_t page, uint8_t *bytes)
 {
-    return page >= 1 && page <= snapshot->pages &&
-           read_bytes(snapshot, bytes, snapshot->page_size,
-                      (off_t)(page - 1) * snapshot->page_size) == SQLITE_OK;
+    return page >= 1 && page <= vfs->pages &&
+           read_bytes(vfs, bytes, vfs->page_size, (off_t)(page - 1) * vfs->page_size) == SQLITE_OK;
 }
 
-bool vfs_has_writer(const struct snapshot *snapshot)
+bool vfs_has_writer(const struct vfs_file *vfs)
 {
     struct flock lock = {
         .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = LOCKS_AT, .l_len = LOCKS_SIZE};
-    return fcntl(snapshot->file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    return fcntl(vfs->file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }

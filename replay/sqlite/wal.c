@@ -18,17 +18,17 @@ static bool read_at(int file, void *bytes, size_t size, off_t at)
     return pread(file, bytes, size, at) == (ssize_t)size;
 }
 
-static void place_page(struct wal *wal, uint32_t page, off_t at)
+static void remember_page(struct wal *wal, uint32_t page, off_t at)
 {
     g_hash_table_insert(wal->offsets, GUINT_TO_POINTER(page), GSIZE_TO_POINTER(at));
 }
 
-struct checksum {
+struct wal_checksum {
     bool is_big_endian;
     uint32_t first, second;
 };
 
-static void checksum_add(struct checksum *sum, const uint8_t *bytes, size_t size)
+static void checksum_add(struct wal_checksum *sum, const uint8_t *bytes, size_t size)
 {
     for (size_t at = 0; at < size; at += 8) {
         uint32_t a = read_be32(bytes + at);
@@ -38,7 +38,7 @@ static void checksum_add(struct checksum *sum, const uint8_t *bytes, size_t size
     }
 }
 
-static bool checksum_is(const struct checksum *sum, const uint8_t *stored)
+static bool checksum_is(const struct wal_checksum *sum, const uint8_t *stored)
 {
     return sum->first == read_be32(stored) && sum->second == read_be32(stored + 4);
 }
@@ -49,7 +49,7 @@ static void read_log(struct wal *wal, int file)
     wal->is_unfinished = true;
     if (!read_at(file, head, sizeof head, 0))
         return;
-    struct checksum sum = {.is_big_endian = head[3] & 1};
+    struct wal_checksum sum = {.is_big_endian = head[3] & 1};
     checksum_add(&sum, head, LOG_HEAD - 8);
     wal->page_size = read_be32(head + 8);
     if ((read_be32(head) & ~1U) != LOG_MAGIC || !is_page_size(wal->page_size) ||
@@ -78,8 +78,8 @@ static void read_log(struct wal *wal, int file)
         if (!read_be32(frame + 4))
             continue;
         for (unsigned i = 0; i < pending->len; i++)
-            place_page(wal, g_array_index(pending, uint32_t, i),
-                       at - (pending->len - 1 - i) * size + FRAME_HEAD);
+            remember_page(wal, g_array_index(pending, uint32_t, i),
+                          at - (pending->len - 1 - i) * size + FRAME_HEAD);
         g_array_set_size(pending, 0);
         wal->pages = read_be32(frame + 4);
         wal->is_unfinished = false;
@@ -99,7 +99,7 @@ static off_t read_segment(struct wal *wal, int file, off_t at, const uint8_t *he
             sum += record[4 + i];
         if (!read_be32(record) || sum != read_be32(record + size - 4))
             return 0;
-        place_page(wal, read_be32(record), at + 4);
+        remember_page(wal, read_be32(record), at + 4);
     }
     return at;
 }

@@ -1,4 +1,4 @@
-/* The pages in a SQLite file's -wal or -journal that make up its last commit. */
+/* Finds the pages in a database's -wal or -journal file that belong to its last commit. */
 #ifndef ROCM_LTTNG_SQLITE_WAL_H
 #define ROCM_LTTNG_SQLITE_WAL_H
 
@@ -8,15 +8,15 @@
 
 /* Read-only once it is made. */
 struct wal {
-    GHashTable *offsets; /* Owned: from a page's number to its place in the companion. */
+    GHashTable *offsets; /* Owned: from a page's number to its offset in that file. */
     uint32_t page_size;
-    int64_t pages;      /* Of the database at that commit, or -1 if the companion has no say. */
+    int64_t pages;      /* The database's size at that commit, or -1 if the file has no commit. */
     bool is_unfinished; /* A later transaction was begun, or cannot be read. */
-    bool is_log;
+    bool is_log;        /* It is a -wal file, and not a -journal. */
     uint8_t salt[8];
 };
 
-/* `file` is the open companion. Connections to one database share the result. */
+/* `file` is the open -wal or -journal. Connections to one database share the result. */
 struct wal *wal_get(int file, bool is_log);
 void wal_put(struct wal *wal);
 

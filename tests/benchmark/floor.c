@@ -11,7 +11,7 @@
 #include "replay/base/worker_thread.h"
 #include "replay/input/inputs.h"
 #include "replay/input/reader.h"
-#include "replay/input/rocpd/schema.h"
+#include "replay/input/rocpd/rocpd_schema.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
 
@@ -30,13 +30,13 @@ static void take_values(sqlite3_stmt *query, int count)
     }
 }
 
-static int step_table(sqlite3 *db, const struct table *table, bool takes_values, uint64_t *rows,
+static int step_table(sqlite3 *db, const struct db_table *table, bool takes_values, uint64_t *rows,
                       struct error *error)
 {
-    const struct table_spec *spec = &table_specs[table->kind];
+    const struct db_table_spec *spec = table->spec;
     g_autoptr(GString) columns = g_string_new(NULL);
     for (unsigned i = 0; i < spec->count; i++) {
-        if (table_has_column(table, spec->columns[i].name))
+        if (db_table_has(table, spec->columns[i].name))
             g_string_append_printf(columns, ",\"%s\"", spec->columns[i].name);
     }
     g_autoptr(sqlite3_stmt) query =
@@ -53,17 +53,20 @@ static int step_table(sqlite3 *db, const struct table *table, bool takes_values,
 static int step(const char *path, bool takes_values, struct result *result, struct error *error)
 {
     result->elapsed_us = -g_get_monotonic_time();
-    struct schema schema = {0};
+    struct db_file file = {0};
     struct probe probe = {0};
-    int status = probe_file(&probe, path, true, error) == 0 && format_of(&probe, error)
-                     ? schema_read(&schema, &probe, error)
-                     : -1;
-    for (unsigned i = 0; status == 0 && i < schema.tables->len; i++) {
-        const struct table *table = schema.tables->pdata[i];
-        if (table_kind_is_joined(table->kind))
+    g_autoptr(GPtrArray) runs = NULL;
+    if (probe_file(&probe, path, true, error) == 0 && format_of(&probe, error)) {
+        db_file_init(&file, &probe);
+        runs = rocpd_read_schema(&file, &probe, error);
+    }
+    int status = runs ? 0 : -1;
+    for (unsigned i = 0; status == 0 && i < file.tables->len; i++) {
+        const struct db_table *table = file.tables->pdata[i];
+        if (table->spec && rocpd_is_joined(table->kind))
             status = step_table(probe.db, table, takes_values, &result->count, error);
     }
-    schema_clear(&schema);
+    db_file_clear(&file);
     probe_clear(&probe);
     result->elapsed_us += g_get_monotonic_time();
     return status;

@@ -3,20 +3,21 @@
 #include <string.h>
 
 #include "replay/clock/machine.h"
-#include "replay/input/rocpd/details.h"
+#include "replay/input/rocpd/event_details.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_marker(const char *bytes, size_t size)
 {
-    static struct names categories;
-    static struct details details;
+    static struct string_cache categories;
+    static struct event_details details;
     if (!id_map_find(&categories.known, 1))
-        *(struct name *)id_map_add(&categories.known, 1, sizeof(struct name)) =
-            (struct name){.text = "MARKER_CORE_API", .channel = CHANNEL_marker};
-    union row row = {.event = {.category_id.number = 1, .extdata = {.size = size, .text = bytes}}};
+        *(struct db_string *)id_map_add(&categories.known, 1, sizeof(struct db_string)) =
+            (struct db_string){.text = "MARKER_CORE_API", .channel = CHANNEL_marker};
+    struct event_row row = {.category_id.number = 1, .extdata = {.size = size, .text = bytes}};
     struct read_stats stats = {0};
+    details.stats = &stats;
     details_reset(&details);
-    g_assert(details_add_event(&details, &row, &categories, &stats, &(struct error){0}) == 0);
+    details_add_event(&details, &row, &categories);
     fuzz_check_text(details.message, EVENT_NAME_MAX);
     fuzz_check_text(details.extdata, EVENT_TEXT_MAX);
     /* What cannot be read is kept. */

@@ -269,7 +269,8 @@ def test_names_that_no_key_leads_to(program, path):
         INSERT INTO copy SELECT i, -i FROM n UNION ALL SELECT string, id FROM {strings};
         DROP TABLE {strings}; ALTER TABLE copy RENAME TO {strings}""",
     )
-    assert "string table has no key" in program.refuses("info", path)
+    rows = program.report("query", "SELECT id, name FROM regions ORDER BY id", path)["rows"]
+    assert rows == [{"id": i, "name": f"call {i % 500}"} for i in all_but()]
 
 
 def begin_writing(folder, mode):

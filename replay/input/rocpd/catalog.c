@@ -4,17 +4,12 @@
 
 #include "replay/base/text.h"
 
-static const char *keep(struct catalog *catalog, const struct cell *cell)
+static const char *keep(struct catalog *catalog, const struct db_value *value)
 {
     char clean[EVENT_NAME_MAX + 1];
-    text_clean(clean, EVENT_NAME_MAX, cell->text, cell->size);
+    text_clean(clean, EVENT_NAME_MAX, value->text, value->size);
     const char *pooled = string_pool_add(catalog->pool, clean);
     return pooled ? pooled : g_string_chunk_insert_const(catalog->texts, clean);
-}
-
-static bool cell_is(const struct cell *cell, const char *text)
-{
-    return cell->size == strlen(text) && memcmp(cell->text, text, cell->size) == 0;
 }
 
 static int64_t parse_utc(const char *text)
@@ -25,74 +20,57 @@ static int64_t parse_utc(const char *text)
     return seconds > 0 && seconds < INT64_MAX / 1000000000 ? seconds * 1000000000 : 0;
 }
 
-static int add_tag(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
+static void add_tag(struct catalog *catalog, const struct metadata_row *row)
 {
-    struct catalog *catalog = context;
-    if (cell_is(&row->metadata.tag, "schema_version"))
-        catalog->schema_version = keep(catalog, &row->metadata.value);
-    else if (cell_is(&row->metadata.tag, "guid"))
-        catalog->guid = keep(catalog, &row->metadata.value);
-    else if (cell_is(&row->metadata.tag, "schema_creation_time"))
-        catalog->origin.created_unix_ns = parse_utc(keep(catalog, &row->metadata.value));
-    return 0;
+    if (db_text_is(&row->tag, "schema_version"))
+        catalog->schema_version = keep(catalog, &row->value);
+    else if (db_text_is(&row->tag, "guid"))
+        catalog->guid = keep(catalog, &row->value);
+    else if (db_text_is(&row->tag, "schema_creation_time"))
+        catalog->origin.created_unix_ns = parse_utc(keep(catalog, &row->value));
 }
 
-static int add_node(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
+static void add_process(struct catalog *catalog, const struct info_process_row *row)
 {
-    struct catalog *catalog = context;
-    catalog->origin.hostname = keep(catalog, &row->info_node.hostname);
-    catalog->origin.machine_id = keep(catalog, &row->info_node.machine_id);
-    catalog->origin.kernel_release = keep(catalog, &row->info_node.release);
-    return 0;
+    *(int64_t *)id_map_add(&catalog->pids, row->id.number, sizeof(int64_t)) =
+        db_small_id(&row->pid);
+    if (times_are_sound(row->fini.number, row->fini.number))
+        catalog->origin.exit_ns = MAX(catalog->origin.exit_ns, (uint64_t)row->fini.number);
 }
 
-static int add_process(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
+static void add_agent(struct catalog *catalog, const struct info_agent_row *row)
 {
-    struct catalog *catalog = context;
-    int64_t *pid = id_map_add(&catalog->pids, row->info_process.id.number, sizeof *pid);
-    *pid = narrow_id(row->info_process.pid.number);
-    int64_t exit_ns = row->info_process.fini.number;
-    if (times_are_sound(exit_ns, exit_ns))
-        catalog->origin.exit_ns = MAX(catalog->origin.exit_ns, (uint64_t)exit_ns);
-    return 0;
-}
-
-static int add_thread(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
-{
-    struct catalog *catalog = context;
-    int64_t *tid = id_map_add(&catalog->tids, row->info_thread.id.number, sizeof *tid);
-    *tid = cell_or(&row->info_thread.tid, EVENT_UNKNOWN);
-    return 0;
-}
-
-static int add_agent(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
-{
-    struct catalog *catalog = context;
-    struct agent *agent = id_map_add(&catalog->agents, row->info_agent.id.number, sizeof *agent);
-    agent->number = narrow_id(row->info_agent.type_index.number);
-    agent->type = keep(catalog, &row->info_agent.type);
+    struct catalog_agent *agent = id_map_add(&catalog->agents, row->id.number, sizeof *agent);
+    *agent = (struct catalog_agent){db_small_id(&row->type_index), keep(catalog, &row->type)};
     if (strcmp(agent->type, "GPU") == 0) {
         catalog->gpus++;
         catalog->last_gpu = agent->number;
     }
-    return 0;
 }
 
-static int add_track(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
+static void add_row(struct catalog *catalog, enum rocpd_kind kind, const union rocpd_row *row)
 {
-    struct catalog *catalog = context;
-    struct track_row *track = id_map_add(&catalog->tracks, row->track.id.number, sizeof *track);
-    *track = row->track;
-    return 0;
-}
-
-static int add_counter(void *context, const union row *row, struct error *error G_GNUC_UNUSED)
-{
-    struct catalog *catalog = context;
-    struct counter *counter =
-        id_map_add(&catalog->counters, row->info_pmc.id.number, sizeof *counter);
-    *counter = (struct counter){row->info_pmc.agent_id, keep(catalog, &row->info_pmc.name)};
-    return 0;
+    int64_t id = row->values[0].number;
+    if (kind == TABLE_metadata) {
+        add_tag(catalog, &row->metadata);
+    } else if (kind == TABLE_info_node) {
+        catalog->origin.hostname = keep(catalog, &row->info_node.hostname);
+        catalog->origin.machine_id = keep(catalog, &row->info_node.machine_id);
+        catalog->origin.kernel_release = keep(catalog, &row->info_node.release);
+    } else if (kind == TABLE_info_process) {
+        add_process(catalog, &row->info_process);
+    } else if (kind == TABLE_info_thread) {
+        int64_t *tid = id_map_add(&catalog->tids, id, sizeof *tid);
+        *tid = db_number_or(&row->info_thread.tid, EVENT_UNKNOWN);
+    } else if (kind == TABLE_info_agent) {
+        add_agent(catalog, &row->info_agent);
+    } else if (kind == TABLE_track) {
+        *(struct track_row *)id_map_add(&catalog->run->tracks, id, sizeof row->track) = row->track;
+    } else {
+        struct catalog_counter *counter = id_map_add(&catalog->counters, id, sizeof *counter);
+        *counter =
+            (struct catalog_counter){row->info_pmc.agent_id, keep(catalog, &row->info_pmc.name)};
+    }
 }
 
 /*
@@ -101,7 +79,7 @@ static int add_counter(void *context, const union row *row, struct error *error 
  */
 static void identify_writer(struct catalog *catalog)
 {
-    const char *suffix = catalog->schema->suffix;
+    const char *suffix = catalog->run->suffix;
     const char *digits = *suffix ? suffix + 1 : "";
     g_autofree char *from_suffix = g_strdelimit(g_strdup(digits), "_", '-');
     bool is_placeholder = g_str_has_prefix(catalog->guid, "{{");
@@ -115,37 +93,35 @@ static void identify_writer(struct catalog *catalog)
     }
     if (is_placeholder || !*catalog->guid)
         catalog->guid =
-            keep(catalog, &(struct cell){.size = strlen(from_suffix), .text = from_suffix});
+            keep(catalog, &(struct db_value){.size = strlen(from_suffix), .text = from_suffix});
 }
 
-int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *schema,
+int catalog_read(struct catalog *catalog, sqlite3 *db, struct rocpd_run *run,
                  struct string_pool *pool, struct error *error)
 {
-    static row_function *const adders[TABLE_KIND_COUNT] = {
-        [TABLE_metadata] = add_tag,         [TABLE_info_node] = add_node,
-        [TABLE_info_process] = add_process, [TABLE_info_thread] = add_thread,
-        [TABLE_info_agent] = add_agent,     [TABLE_track] = add_track,
-        [TABLE_info_pmc] = add_counter,
-    };
-    catalog->schema = schema;
+    static const enum rocpd_kind kinds[] = {TABLE_metadata,     TABLE_track,       TABLE_info_node,
+                                            TABLE_info_process, TABLE_info_thread, TABLE_info_agent,
+                                            TABLE_info_pmc};
+    catalog->run = run;
     catalog->pool = pool;
     catalog->texts = g_string_chunk_new(4096);
     catalog->guid = catalog->schema_version = "";
     catalog->writer = "unknown";
     catalog->origin = (struct origin){.hostname = "", .machine_id = "", .kernel_release = ""};
 
-    for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-        const struct table *table = schema->tables[kind];
-        if (!adders[kind] || !table)
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const struct db_table *table = run->tables[kinds[i]];
+        if (!table)
             continue;
         /* The load will meet the same damage, and report it. */
-        struct read_stats stats = {0};
-        int status =
-            scan_table(db, &(struct scan){table, adders[kind], catalog, .stats = &stats}, error);
-        salvage_note_ends(&table->rowids, table->base, &stats);
-        catalog->is_whole[kind] = !read_stats_is_partial(&stats);
-        read_stats_clear(&stats);
-        if (status < 0)
+        g_auto(scratch_stats) scratch = {0};
+        struct db_worker worker = {db, &scratch, .error = error};
+        g_autoptr(table_cursor) cursor = table_cursor_open(&worker, table, DB_ALL_VALUES);
+        for (const union rocpd_row *row; (row = table_cursor_next(cursor));)
+            add_row(catalog, table->kind, row);
+        salvage_note_ends(&table->rowids, table->label, worker.stats);
+        catalog->is_whole[table->kind] = !read_stats_is_partial(worker.stats);
+        if (worker.has_failed)
             return -1;
     }
     identify_writer(catalog);
@@ -157,53 +133,55 @@ void catalog_clear(struct catalog *catalog)
     id_map_clear(&catalog->pids);
     id_map_clear(&catalog->tids);
     id_map_clear(&catalog->agents);
-    id_map_clear(&catalog->tracks);
     id_map_clear(&catalog->counters);
     g_clear_pointer(&catalog->texts, g_string_chunk_free);
 }
 
-/* With the table gone or damaged, rocprofv3's keys still say it: they are the system's own ids. */
-static int64_t resolve(const struct catalog *catalog, enum table_kind kind,
-                       const struct id_map *ids, const struct cell *key, uint64_t *dangling)
+/* rocprofv3's keys are the system's own ids, so they serve if the table is gone or damaged. */
+static int64_t resolve(const struct catalog *catalog, enum rocpd_kind kind,
+                       const struct id_map *ids, const struct db_value *key, uint64_t *dangling)
 {
     const int64_t *id = id_map_find(ids, key->number);
     if (G_LIKELY(id))
         return *id;
-    if (key->number == CELL_NULL)
+    if (key->number == DB_NULL)
         return EVENT_UNKNOWN;
     if (catalog->keys_are_os_ids && !catalog->is_whole[kind])
-        return narrow_id(key->number);
+        return db_small_id(key);
     ++*dangling;
     return EVENT_UNKNOWN;
 }
 
-int32_t catalog_pid(const struct catalog *catalog, const struct cell *key, struct read_stats *stats)
+int32_t catalog_pid(const struct catalog *catalog, const struct db_value *key,
+                    struct read_stats *stats)
 {
     return (int32_t)resolve(catalog, TABLE_info_process, &catalog->pids, key,
                             &stats->remarks[REMARK_unknown_process]);
 }
 
-int64_t catalog_tid(const struct catalog *catalog, const struct cell *key, struct read_stats *stats)
+int64_t catalog_tid(const struct catalog *catalog, const struct db_value *key,
+                    struct read_stats *stats)
 {
     return resolve(catalog, TABLE_info_thread, &catalog->tids, key,
                    &stats->remarks[REMARK_unknown_thread]);
 }
 
-const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
+const struct track_row *catalog_track(const struct catalog *catalog, const union rocpd_row *sample,
                                       struct read_stats *stats)
 {
     static const struct track_row none = {
-        .pid.number = CELL_NULL, .tid.number = CELL_NULL, .name_id.number = CELL_NULL};
-    const struct track_row *track = id_map_find(&catalog->tracks, sample->sample.track_id.number);
+        .pid.number = DB_NULL, .tid.number = DB_NULL, .name_id.number = DB_NULL};
+    const struct track_row *track =
+        id_map_find(&catalog->run->tracks, sample->sample.track_id.number);
     stats->remarks[REMARK_unknown_name] += !track;
     return track ? track : &none;
 }
 
-const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
-                                  struct read_stats *stats)
+const struct catalog_agent *catalog_agent(const struct catalog *catalog, const struct db_value *key,
+                                          struct read_stats *stats)
 {
-    static const struct agent unknown = {EVENT_UNKNOWN, ""};
-    const struct agent *agent = id_map_find(&catalog->agents, key->number);
-    stats->remarks[REMARK_unknown_agent] += !agent && key->number != CELL_NULL;
+    static const struct catalog_agent unknown = {EVENT_UNKNOWN, ""};
+    const struct catalog_agent *agent = id_map_find(&catalog->agents, key->number);
+    stats->remarks[REMARK_unknown_agent] += !agent && key->number != DB_NULL;
     return agent ? agent : &unknown;
 }

@@ -2,48 +2,45 @@
 #ifndef ROCM_LTTNG_ROCPD_CATALOG_H
 #define ROCM_LTTNG_ROCPD_CATALOG_H
 
-#include "replay/base/id_map.h"
-#include "replay/input/rocpd/scan.h"
-#include "replay/model/origin.h"
-#include "replay/model/string_pool.h"
+#include "replay/input/rocpd/rocpd_schema.h"
 
-struct agent {
+struct catalog_agent {
     int32_t number; /* Among the agents of its type. */
     const char *type;
 };
 
-struct counter {
-    struct cell agent_id;
+struct catalog_counter {
+    struct db_value agent_id;
     const char *name;
 };
 
 /* Starts zeroed. Read-only once it is filled, so any thread may use it. */
 struct catalog {
-    const struct run_schema *schema; /* Borrowed. */
-    struct string_pool *pool;        /* Borrowed. */
-    GStringChunk *texts;             /* Owned: the texts below that the pool had no room for. */
+    struct rocpd_run *run;    /* Borrowed. */
+    struct string_pool *pool; /* Borrowed. */
+    GStringChunk *texts;      /* Owned: the texts below that the pool had no room for. */
     const char *guid, *writer, *schema_version;
     bool keys_are_os_ids;
-    bool is_whole[TABLE_KIND_COUNT]; /* The table is there, and undamaged. */
+    bool is_whole[ROCPD_KIND_COUNT]; /* The table is there, and undamaged. */
     struct origin origin;
     struct id_map pids, tids; /* Of int64_t. */
-    struct id_map agents, tracks, counters;
+    struct id_map agents, counters;
     unsigned gpus;
     int32_t last_gpu;
 };
 
 /* Clear the catalog whether or not this fails. */
-int catalog_read(struct catalog *catalog, sqlite3 *db, const struct run_schema *schema,
+int catalog_read(struct catalog *catalog, sqlite3 *db, struct rocpd_run *run,
                  struct string_pool *pool, struct error *error);
 void catalog_clear(struct catalog *catalog);
 
-/* Each gives EVENT_UNKNOWN for a NULL key, and for one that dangles, which the census counts. */
-int32_t catalog_pid(const struct catalog *catalog, const struct cell *key,
+/* Each gives EVENT_UNKNOWN for a NULL key, and for one that dangles, which is counted. */
+int32_t catalog_pid(const struct catalog *catalog, const struct db_value *key,
                     struct read_stats *stats);
-int64_t catalog_tid(const struct catalog *catalog, const struct cell *key,
+int64_t catalog_tid(const struct catalog *catalog, const struct db_value *key,
                     struct read_stats *stats);
-const struct agent *catalog_agent(const struct catalog *catalog, const struct cell *key,
-                                  struct read_stats *stats);
+const struct catalog_agent *catalog_agent(const struct catalog *catalog, const struct db_value *key,
+                                          struct read_stats *stats);
 
 /* The number of the run's GPU, if it is known to have just one; else EVENT_UNKNOWN. */
 static inline int32_t catalog_only_gpu(const struct catalog *catalog)
@@ -52,14 +49,8 @@ static inline int32_t catalog_only_gpu(const struct catalog *catalog)
                                                                      : EVENT_UNKNOWN;
 }
 
-/* Of a sample. Its cells are NULL if there is no such track, which the census counts. */
-const struct track_row *catalog_track(const struct catalog *catalog, const union row *sample,
+/* Returns a sample's track. If there is none, that is counted, and its values are NULL. */
+const struct track_row *catalog_track(const struct catalog *catalog, const union rocpd_row *sample,
                                       struct read_stats *stats);
-
-/* For pids and indexes: EVENT_UNKNOWN unless the number fits. */
-static inline int32_t narrow_id(int64_t number)
-{
-    return number >= 0 && number <= INT32_MAX ? (int32_t)number : EVENT_UNKNOWN;
-}
 
 #endif

@@ -8,109 +8,107 @@ enum {
     TEXTS_MAX = 6
 };
 
-struct writer {
+struct info_writer {
     const struct catalog *catalog;
-    struct event_sink *sink;
-    struct read_stats *stats;
+    struct db_worker *worker;
     struct event event;
     unsigned texts_used;
     char texts[TEXTS_MAX][EVENT_TEXT_MAX + 1];
 };
 
-static struct event *begin(struct writer *writer, enum event_type type, const struct cell *pid)
+static struct event *begin(struct info_writer *writer, enum event_type type,
+                           const struct db_value *pid)
 {
     writer->texts_used = 0;
     writer->event.type = type;
     if (pid)
-        writer->event.pid = catalog_pid(writer->catalog, pid, writer->stats);
+        writer->event.pid = catalog_pid(writer->catalog, pid, writer->worker->stats);
     return &writer->event;
 }
 
-static const char *clean(struct writer *writer, const struct cell *cell, size_t limit)
+static const char *clean(struct info_writer *writer, const struct db_value *value, size_t limit)
 {
-    char *text = writer->texts[writer->texts_used++];
-    read_stats_note_text(writer->stats, text_clean(text, limit, cell->text, cell->size));
-    return text;
+    return db_clean_text(writer->texts[writer->texts_used++], limit, value, writer->worker->stats);
 }
 
-static const char *short_text(struct writer *writer, const struct cell *cell)
+static const char *short_text(struct info_writer *writer, const struct db_value *value)
 {
-    return clean(writer, cell, EVENT_NAME_MAX);
+    return clean(writer, value, EVENT_NAME_MAX);
 }
 
-static int store(struct writer *writer, struct error *error)
+static void store(struct info_writer *writer)
 {
-    return event_sink_take(writer->sink, &writer->event, error);
+    struct db_worker *worker = writer->worker;
+    worker->has_failed =
+        worker->has_failed || event_sink_take(worker->sink, &writer->event, worker->error) < 0;
 }
 
-static int store_node(void *writer, const union row *row, struct error *error)
+static void store_node(struct info_writer *writer, const struct info_node_row *row)
 {
     struct event *event = begin(writer, EVENT_rocm_info_node, NULL);
-    event->hostname = short_text(writer, &row->info_node.hostname);
-    event->machine_id = short_text(writer, &row->info_node.machine_id);
-    event->system_name = short_text(writer, &row->info_node.system_name);
-    event->release = short_text(writer, &row->info_node.release);
-    event->version = short_text(writer, &row->info_node.version);
-    event->hardware_name = short_text(writer, &row->info_node.hardware_name);
-    return store(writer, error);
+    event->hostname = short_text(writer, &row->hostname);
+    event->machine_id = short_text(writer, &row->machine_id);
+    event->system_name = short_text(writer, &row->system_name);
+    event->release = short_text(writer, &row->release);
+    event->version = short_text(writer, &row->version);
+    event->hardware_name = short_text(writer, &row->hardware_name);
+    store(writer);
 }
 
-static int store_process(void *writer, const union row *row, struct error *error)
+static void store_process(struct info_writer *writer, const struct info_process_row *row)
 {
-    struct event *event = begin(writer, EVENT_rocm_info_process, &row->info_process.id);
-    event->ppid = narrow_id(row->info_process.ppid.number);
-    event->command = clean(writer, &row->info_process.command, EVENT_TEXT_MAX);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_process, &row->id);
+    event->ppid = db_small_id(&row->ppid);
+    event->command = clean(writer, &row->command, EVENT_TEXT_MAX);
+    store(writer);
 }
 
-static int store_thread(void *writer, const union row *row, struct error *error)
+static void store_thread(struct info_writer *writer, const struct info_thread_row *row)
 {
-    struct event *event = begin(writer, EVENT_rocm_info_thread, &row->info_thread.pid);
-    event->tid = cell_or(&row->info_thread.tid, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->info_thread.name);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_thread, &row->pid);
+    event->tid = db_number_or(&row->tid, EVENT_UNKNOWN);
+    event->name = short_text(writer, &row->name);
+    store(writer);
 }
 
-static int store_agent(void *writer, const union row *row, struct error *error)
+static void store_agent(struct info_writer *writer, const struct info_agent_row *row)
 {
-    struct event *event = begin(writer, EVENT_rocm_info_agent, &row->info_agent.pid);
-    event->agent = narrow_id(row->info_agent.type_index.number);
-    event->agent_type = short_text(writer, &row->info_agent.type);
-    event->name = short_text(writer, &row->info_agent.name);
-    event->product_name = short_text(writer, &row->info_agent.product_name);
-    event->vendor_name = short_text(writer, &row->info_agent.vendor_name);
-    event->absolute_index = narrow_id(row->info_agent.absolute_index.number);
-    event->logical_index = narrow_id(row->info_agent.logical_index.number);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_agent, &row->pid);
+    event->agent = db_small_id(&row->type_index);
+    event->agent_type = short_text(writer, &row->type);
+    event->name = short_text(writer, &row->name);
+    event->product_name = short_text(writer, &row->product_name);
+    event->vendor_name = short_text(writer, &row->vendor_name);
+    event->absolute_index = db_small_id(&row->absolute_index);
+    event->logical_index = db_small_id(&row->logical_index);
+    store(writer);
 }
 
-static int store_queue(void *writer, const union row *row, struct error *error)
+static void store_queue(struct info_writer *writer, const struct info_queue_row *row)
 {
-    struct event *event = begin(writer, EVENT_rocm_info_queue, &row->info_queue.pid);
-    event->queue_id = cell_or(&row->info_queue.id, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->info_queue.name);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_queue, &row->pid);
+    event->queue_id = db_number_or(&row->id, EVENT_UNKNOWN);
+    event->name = short_text(writer, &row->name);
+    store(writer);
 }
 
-static int store_stream(void *writer, const union row *row, struct error *error)
+static void store_stream(struct info_writer *writer, const struct info_stream_row *row)
 {
-    struct event *event = begin(writer, EVENT_rocm_info_stream, &row->info_stream.pid);
-    event->stream_id = cell_or(&row->info_stream.id, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->info_stream.name);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_stream, &row->pid);
+    event->stream_id = db_number_or(&row->id, EVENT_UNKNOWN);
+    event->name = short_text(writer, &row->name);
+    store(writer);
 }
 
-static int store_code_object(void *context, const union row *row, struct error *error)
+static void store_code_object(struct info_writer *writer, const struct info_code_object_row *row)
 {
-    struct writer *writer = context;
-    struct event *event = begin(writer, EVENT_rocm_info_code_object, &row->info_code_object.pid);
-    event->code_object_id = cell_or(&row->info_code_object.id, EVENT_UNKNOWN);
-    event->agent =
-        catalog_agent(writer->catalog, &row->info_code_object.agent_id, writer->stats)->number;
-    event->uri = clean(writer, &row->info_code_object.uri, EVENT_TEXT_MAX);
-    event->address = (uint64_t)cell_or(&row->info_code_object.load_base, 0);
-    event->size = (uint64_t)cell_or(&row->info_code_object.load_size, 0);
-    return store(writer, error);
+    struct event *event = begin(writer, EVENT_rocm_info_code_object, &row->pid);
+    event->code_object_id = db_number_or(&row->id, EVENT_UNKNOWN);
+    event->agent = catalog_agent(writer->catalog, &row->agent_id, writer->worker->stats)->number;
+    event->uri = clean(writer, &row->uri, EVENT_TEXT_MAX);
+    event->address = (uint64_t)db_number_or(&row->load_base, 0);
+    event->size = (uint64_t)db_number_or(&row->load_size, 0);
+    store(writer);
 }
 
 /* Moves the next piece of `*rest` into `piece`. */
@@ -130,23 +128,21 @@ static uint32_t count_pieces(const char *text)
     return count;
 }
 
-static int store_kernel_symbol(void *context, const union row *row, struct error *error)
+static void store_kernel_symbol(struct info_writer *writer,
+                                const struct info_kernel_symbol_row *row)
 {
-    struct writer *writer = context;
-    const struct cell *shown = &row->info_kernel_symbol.display_name;
-    const struct cell *mangled = &row->info_kernel_symbol.kernel_name;
-    const struct cell *name = shown->size ? shown : mangled;
-    struct event *event =
-        begin(writer, EVENT_rocm_info_kernel_symbol, &row->info_kernel_symbol.pid);
-    event->kernel_id = cell_or(&row->info_kernel_symbol.id, EVENT_UNKNOWN);
-    event->code_object_id = cell_or(&row->info_kernel_symbol.code_object_id, EVENT_UNKNOWN);
-    event->sgpr_count = (uint32_t)cell_or(&row->info_kernel_symbol.sgpr_count, 0);
-    event->arch_vgpr_count = (uint32_t)cell_or(&row->info_kernel_symbol.arch_vgpr_count, 0);
-    event->accum_vgpr_count = (uint32_t)cell_or(&row->info_kernel_symbol.accum_vgpr_count, 0);
-    event->private_segment_size =
-        (uint32_t)cell_or(&row->info_kernel_symbol.private_segment_size, 0);
-    event->group_segment_size = (uint32_t)cell_or(&row->info_kernel_symbol.group_segment_size, 0);
-    /* Nothing is lost by this cut, so the census does not hear of it. */
+    const struct db_value *shown = &row->display_name;
+    const struct db_value *mangled = &row->kernel_name;
+    const struct db_value *name = shown->size ? shown : mangled;
+    struct event *event = begin(writer, EVENT_rocm_info_kernel_symbol, &row->pid);
+    event->kernel_id = db_number_or(&row->id, EVENT_UNKNOWN);
+    event->code_object_id = db_number_or(&row->code_object_id, EVENT_UNKNOWN);
+    event->sgpr_count = (uint32_t)db_number_or(&row->sgpr_count, 0);
+    event->arch_vgpr_count = (uint32_t)db_number_or(&row->arch_vgpr_count, 0);
+    event->accum_vgpr_count = (uint32_t)db_number_or(&row->accum_vgpr_count, 0);
+    event->private_segment_size = (uint32_t)db_number_or(&row->private_segment_size, 0);
+    event->group_segment_size = (uint32_t)db_number_or(&row->group_segment_size, 0);
+    /* This cut is not counted, because the pieces below hold the whole name. */
     text_clean(writer->texts[0], EVENT_NAME_MAX, name->text, name->size);
     event->name = writer->texts[0];
 
@@ -159,69 +155,57 @@ static int store_kernel_symbol(void *context, const union row *row, struct error
     for (event->piece = 1; event->piece <= event->pieces; event->piece++) {
         event->display_name = take_piece(writer->texts[1], &rest_shown);
         event->kernel_name = take_piece(writer->texts[2], &rest_mangled);
-        if (store(writer, error) < 0)
-            return -1;
+        store(writer);
     }
-    return 0;
 }
 
-static int store_counter(void *context, const union row *row, struct error *error)
+static void store_pmc(struct info_writer *writer, const struct info_pmc_row *row)
 {
-    struct writer *writer = context;
-    struct event *event = begin(writer, EVENT_rocm_info_counter, &row->info_pmc.pid);
-    const struct agent *agent =
-        catalog_agent(writer->catalog, &row->info_pmc.agent_id, writer->stats);
-    event->counter_id = cell_or(&row->info_pmc.id, EVENT_UNKNOWN);
+    struct event *event = begin(writer, EVENT_rocm_info_counter, &row->pid);
+    const struct catalog_agent *agent =
+        catalog_agent(writer->catalog, &row->agent_id, writer->worker->stats);
+    event->counter_id = db_number_or(&row->id, EVENT_UNKNOWN);
     event->agent = agent->number;
     event->agent_type = agent->type;
-    event->name = short_text(writer, &row->info_pmc.name);
-    event->symbol = short_text(writer, &row->info_pmc.symbol);
-    event->units = short_text(writer, &row->info_pmc.units);
-    event->description = clean(writer, &row->info_pmc.description, EVENT_TEXT_MAX);
-    return store(writer, error);
+    event->name = short_text(writer, &row->name);
+    event->symbol = short_text(writer, &row->symbol);
+    event->units = short_text(writer, &row->units);
+    event->description = clean(writer, &row->description, EVENT_TEXT_MAX);
+    store(writer);
 }
 
-/* Such a table is read only so that its damage is counted. */
-static int store_nothing(void *writer G_GNUC_UNUSED, const union row *row G_GNUC_UNUSED,
-                         struct error *error G_GNUC_UNUSED)
-{
-    return 0;
-}
+#define STORE_CASE(table)                          \
+    case TABLE_info_##table:                       \
+        store_##table(writer, &row->info_##table); \
+        break;
+#define INFO_TABLES(X) \
+    X(node) X(process) X(thread) X(agent) X(queue) X(stream) X(code_object) X(kernel_symbol) X(pmc)
 
-int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
-                      struct event_sink *sink, struct error *error)
+void info_events_store(struct db_worker *worker, const struct catalog *catalog, uint32_t run)
 {
-    static row_function *const storers[TABLE_KIND_COUNT] = {
-        [TABLE_metadata] = store_nothing,
-        [TABLE_track] = store_nothing,
-        [TABLE_info_node] = store_node,
-        [TABLE_info_process] = store_process,
-        [TABLE_info_thread] = store_thread,
-        [TABLE_info_agent] = store_agent,
-        [TABLE_info_queue] = store_queue,
-        [TABLE_info_stream] = store_stream,
-        [TABLE_info_code_object] = store_code_object,
-        [TABLE_info_kernel_symbol] = store_kernel_symbol,
-        [TABLE_info_pmc] = store_counter,
-    };
-    g_autofree struct writer *writer = g_new0(struct writer, 1);
+    g_autofree struct info_writer *writer = g_new0(struct info_writer, 1);
     writer->catalog = catalog;
-    writer->sink = sink;
-    writer->stats = &sink->stats;
+    writer->worker = worker;
 
     struct event *event = begin(writer, EVENT_rocm_info_run, NULL);
     event->run = run;
     event->guid = catalog->guid;
     event->writer = catalog->writer;
     event->schema_version = catalog->schema_version;
-    if (store(writer, error) < 0)
-        return -1;
+    store(writer);
 
-    for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
-        struct scan scan = {catalog->schema->tables[kind], storers[kind], writer,
-                            .stats = writer->stats};
-        if (storers[kind] && scan_table(db, &scan, error) < 0)
-            return -1;
+    /* The metadata and the tracks give no event, and are read so that their damage is counted. */
+    for (enum rocpd_kind kind = TABLE_metadata; kind <= TABLE_info_pmc; kind++) {
+        const struct db_table *table = catalog->run->tables[kind];
+        if (!table || kind == TABLE_string)
+            continue;
+        g_autoptr(table_cursor) cursor = table_cursor_open(worker, table, DB_ALL_VALUES);
+        for (const union rocpd_row *row; (row = table_cursor_next(cursor));) {
+            switch (kind) {
+                INFO_TABLES(STORE_CASE)
+            default:
+                break;
+            }
+        }
     }
-    return 0;
 }

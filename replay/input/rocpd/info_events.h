@@ -2,10 +2,9 @@
 #ifndef ROCM_LTTNG_ROCPD_INFO_EVENTS_H
 #define ROCM_LTTNG_ROCPD_INFO_EVENTS_H
 
-#include "replay/input/event_sink.h"
 #include "replay/input/rocpd/catalog.h"
 
-int info_events_store(sqlite3 *db, const struct catalog *catalog, uint32_t run,
-                      struct event_sink *sink, struct error *error);
+/* A failure marks the worker. */
+void info_events_store(struct db_worker *worker, const struct catalog *catalog, uint32_t run);
 
 #endif

@@ -1,4 +1,4 @@
-/* The databases of rocmProfileData, which came before rocpd. */
+/* The RPD format: the databases of rocmProfileData, which came before rocpd. */
 #ifndef ROCM_LTTNG_RPD_RPD_H
 #define ROCM_LTTNG_RPD_RPD_H
 
