@@ -6,6 +6,7 @@ import json
 import random
 import sqlite3
 import statistics
+import subprocess
 from collections import Counter, defaultdict
 from contextlib import closing
 
@@ -295,6 +296,19 @@ def test_more_names_and_shapes_than_memory_holds(program):
     assert sum(row["total_ns"] for row in markers) == total + 7 + MS
     assert sum(row["rows"] for row in result["workgroups"]) == count + 1
     assert sum(row["total_ns"] for row in result["workgroups"]) == total + 7
+
+
+@pytest.mark.unsanitized
+def test_listing_every_name_takes_fixed_memory(program):
+    count = 100_000
+    total = write_unique(program.work / "run.db", count)
+    command = ["/usr/bin/time", "-f", "%M", program.path, "summary", "run.db", "--top=0", "--json"]
+    done = subprocess.run(command, cwd=program.work, capture_output=True, check=True)
+    assert int(done.stderr) < 96 * 1024
+    rows = [row for row in json.loads(done.stdout)["profile"] if row["category"] == "marker"]
+    order = [(-row["total_ns"], row["name"]) for row in rows]
+    assert order == sorted(order) and len(rows) == count + 1
+    assert sum(row["total_ns"] for row in rows) == total + 7 + MS
 
 
 def write_calls(path, durations, shapes=None):
