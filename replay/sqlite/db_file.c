@@ -114,7 +114,7 @@ int db_table_bind(struct db_table *table, const struct db_table_spec *specs, uns
         if (column->type == DB_END)
             table->end = i;
     }
-    return salvage_measure(probe->db, table->name, &table->rowids, error);
+    return rowid_range_measure(probe->db, table->name, &table->rowids, error);
 }
 
 int db_file_connect(struct db_file *file, struct error *error)
@@ -160,7 +160,7 @@ int db_file_note_faults(struct db_file *file, const GPtrArray *tables, const str
         read_stats_fault(stats, "its list of tables is damaged, so whole tables may be lost");
     for (unsigned i = 0; i < tables->len; i++) {
         const struct db_table *table = tables->pdata[i];
-        salvage_note_ends(&table->rowids, table->label, stats);
+        rowid_range_note_damage(&table->rowids, table->label, stats);
     }
     return event_sink_check(load->sinks[0], error);
 }

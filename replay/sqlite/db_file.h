@@ -7,7 +7,7 @@
 #include "replay/input/row_times.h"
 #include "replay/sqlite/db_value.h"
 #include "replay/sqlite/read_budget.h"
-#include "replay/sqlite/salvage.h"
+#include "replay/sqlite/rowid_range.h"
 
 /* What one thread reads with. All but `db` is borrowed, and is set again for each task. */
 struct db_worker {

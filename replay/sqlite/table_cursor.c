@@ -15,7 +15,8 @@ struct table_cursor {
     struct db_worker *worker;
     const struct db_table *table;
     struct db_value row[DB_ROW_VALUES_MAX];
-    int64_t rowid;
+    int64_t rowid, next, last; /* The current row, and the rest of the range. */
+    bool is_done;
     uint64_t cost; /* The bytes that the row took to read, for the read budget. */
 
     /* The reads from `first_other` on make up the text of the value `others`. */
@@ -28,11 +29,12 @@ struct table_cursor {
     struct table_cursor *targets[DB_ROW_VALUES_MAX]; /* Owned. */
 
     struct page_decoder decoder;
-    struct btree *tree; /* Owned; NULL if only SQLite can read the table. */
-    struct btree_leaf leaf;
-    unsigned index;  /* Of the next row in the leaf. */
-    bool uses_pages; /* Once the decoder declines a row, SQLite reads the rest of the range. */
-    struct salvage salvage; /* It has the rest of the range, and its query is owned. */
+    bool can_decode;
+    struct btree *tree;     /* Owned. */
+    struct btree_leaf leaf; /* For a table without rowids, one flawed leaf that lists no row. */
+    unsigned index;         /* Where the next row probably is in the leaf. */
+    sqlite3_stmt *query;    /* Owned; NULL until it is needed. */
+    bool is_stepping;       /* The query gave the row before, so a step may give the next. */
 };
 
 static struct db_value null_of(enum db_type type)
@@ -98,9 +100,12 @@ struct table_cursor *table_cursor_open(struct db_worker *worker, const struct db
     cursor->decoder =
         (struct page_decoder){vfs, cursor->reads, cursor->count, cursor->decoder.columns,
                               .defaults_end = table->defaults_end};
-    if (table->rowids.exist && !table->has_generated && vfs->is_utf8 &&
-        cursor->decoder.columns <= PAGE_COLUMNS_MAX)
-        cursor->tree = btree_open(vfs, table->rowids.root);
+    cursor->can_decode =
+        !table->has_generated && vfs->is_utf8 && cursor->decoder.columns <= PAGE_COLUMNS_MAX;
+    cursor->tree = btree_open(vfs, table->rowids.root);
+    cursor->leaf = table->rowids.exist
+                       ? (struct btree_leaf){.first = 1}
+                       : (struct btree_leaf){INT64_MIN, INT64_MAX, .is_flawed = true};
     table_cursor_seek(cursor, table->rowids.first, table->rowids.last);
     return cursor;
 }
@@ -111,66 +116,47 @@ void table_cursor_close(struct table_cursor *cursor)
         return;
     for (unsigned i = 0; i < DB_ROW_VALUES_MAX; i++)
         table_cursor_close(cursor->targets[i]);
-    salvage_clear(&cursor->salvage);
-    sqlite3_finalize(cursor->salvage.query);
+    sqlite3_finalize(cursor->query);
     btree_close(cursor->tree);
     g_free(cursor->decoder.overflow);
     g_string_free(cursor->other_text, TRUE);
     g_free(cursor);
 }
 
-/* Moves to the rowid's leaf page and to its index there. Returns false if SQLite has to read it. */
-static bool find_in_pages(struct table_cursor *cursor, int64_t rowid)
-{
-    struct btree_leaf *leaf = &cursor->leaf;
-    if (cursor->tree && (!leaf->page || rowid < leaf->first || rowid > leaf->last))
-        *leaf = btree_find(cursor->tree, rowid);
-    cursor->index = leaf_search(leaf, rowid);
-    return leaf->page;
-}
-
 void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last)
 {
-    salvage_clear(&cursor->salvage);
-    sqlite3_reset(cursor->salvage.query);
-    cursor->salvage = (struct salvage){cursor->salvage.query,
-                                       &cursor->table->rowids,
-                                       cursor->table->label,
-                                       cursor->worker->stats,
-                                       first,
-                                       .last = last,
-                                       .is_done = first > last};
-    cursor->uses_pages = first <= last && find_in_pages(cursor, first);
+    cursor->next = first;
+    cursor->last = last;
+    cursor->is_done = first > last;
+    cursor->is_stepping = false;
 }
 
-static bool decode_row(struct table_cursor *cursor)
+/* Moves to the current rowid's place in its leaf page. Returns true if the page lists the rowid. */
+static inline bool find_in_pages(struct table_cursor *cursor)
 {
-    bool is_decoded = page_decode(&cursor->decoder, &cursor->leaf, cursor->index++);
-    cursor->cost = cursor->decoder.overflow_size;
-    return is_decoded;
+    struct btree_leaf *leaf = &cursor->leaf;
+    int64_t rowid = cursor->rowid;
+    if (G_LIKELY(cursor->index < leaf->count && leaf->rowids[cursor->index] == rowid))
+        return true;
+    if (rowid < leaf->first || rowid > leaf->last)
+        *leaf = btree_find(cursor->tree, rowid);
+    cursor->index = leaf_search(leaf, rowid);
+    return cursor->index < leaf->count && leaf->rowids[cursor->index] == rowid;
 }
 
-/* Returns false at the end of the range, or at the first row that SQLite has to read. */
-static inline bool next_from_pages(struct table_cursor *cursor)
+static inline bool decode_row(struct table_cursor *cursor)
 {
-    struct salvage *range = &cursor->salvage;
-    const struct btree_leaf *leaf = &cursor->leaf;
-    while (G_UNLIKELY(cursor->index == leaf->count) && leaf->last < range->last) {
-        if (!find_in_pages(cursor, range->next = leaf->last + 1))
-            return false;
-    }
-    range->is_done = cursor->index == leaf->count || leaf->rowids[cursor->index] > range->last;
-    if (range->is_done)
+    if (!cursor->can_decode || !cursor->leaf.page ||
+        !page_decode(&cursor->decoder, &cursor->leaf, cursor->index))
         return false;
-    range->next = cursor->rowid = leaf->rowids[cursor->index];
-    return decode_row(cursor);
+    cursor->cost = cursor->decoder.overflow_size;
+    cursor->is_stepping = false;
+    return true;
 }
 
-static bool prepare_query(struct table_cursor *cursor)
+static void prepare_query(struct table_cursor *cursor)
 {
     const struct db_table *table = cursor->table;
-    if (cursor->salvage.query)
-        return true;
     const char *rowid = table->rowids.exist ? "_rowid_" : "0";
     sqlite3_str *list = sqlite3_str_new(NULL);
     sqlite3_str_appendall(list, rowid);
@@ -179,11 +165,10 @@ static bool prepare_query(struct table_cursor *cursor)
         sqlite3_str_appendf(list, column < 0 ? ",%s" : ",\"%w\"",
                             column < 0 ? rowid : column_name(table, column));
     }
-    cursor->salvage.query = database_prepare(
+    cursor->query = database_prepare(
         cursor->worker->db, cursor->worker->error, "SELECT %z FROM \"%w\" NOT INDEXED%s",
-        sqlite3_str_finish(list), table->name,
-        table->rowids.exist ? " WHERE _rowid_ BETWEEN ?1 AND ?2" : "");
-    return cursor->salvage.query;
+        sqlite3_str_finish(list), table->name, table->rowids.exist ? " WHERE _rowid_ >= ?" : "");
+    cursor->worker->has_failed |= !cursor->query;
 }
 
 /* Converts the query's current row. Its cost includes long values that SQLite had to pass over. */
@@ -192,7 +177,7 @@ static void read_query_row(struct table_cursor *cursor)
     cursor->cost = 0;
     for (unsigned i = 0; i < cursor->count; i++) {
         const struct column_read *read = &cursor->reads[i];
-        sqlite3_value *from = sqlite3_column_value(cursor->salvage.query, (int)i + 1);
+        sqlite3_value *from = sqlite3_column_value(cursor->query, (int)i + 1);
         int type = read->type <= DB_REAL ? sqlite3_value_numeric_type(from) : SQLITE_TEXT;
         size_t size = type == SQLITE_INTEGER ? 0 : (size_t)sqlite3_value_bytes(from);
         struct db_value *value = read->value;
@@ -217,19 +202,79 @@ static void read_query_row(struct table_cursor *cursor)
         cursor->cost = MAX(cursor->cost, (uint64_t)pages * cursor->decoder.vfs->page_size);
 }
 
-static bool next_from_sqlite(struct table_cursor *cursor)
+/* Steps the query, and returns true if that gives the current rowid's row. */
+static bool step_query(struct table_cursor *cursor)
 {
     struct db_worker *worker = cursor->worker;
-    cursor->uses_pages = false;
-    if (cursor->salvage.is_done && !cursor->salvage.is_started)
-        return false;
-    int status = prepare_query(cursor) ? salvage_step(&cursor->salvage, worker->error) : -1;
-    cursor->rowid = cursor->salvage.rowid;
-    if (status > 0)
+    int status = worker->has_failed ? SQLITE_DONE : sqlite3_step(cursor->query);
+    cursor->is_stepping =
+        status == SQLITE_ROW &&
+        (!cursor->table->rowids.exist || sqlite3_column_int64(cursor->query, 0) == cursor->rowid);
+    if (cursor->is_stepping) {
         read_query_row(cursor);
-    else if (status < 0)
+    } else if (status != SQLITE_ROW && status != SQLITE_DONE && !database_is_damage(status)) {
+        database_fail(worker->db, worker->error);
         worker->has_failed = fail(worker->error, "cannot read its %s table", cursor->table->label);
-    return status > 0;
+    }
+    return cursor->is_stepping;
+}
+
+static bool restart_query(struct table_cursor *cursor)
+{
+    if (!cursor->query)
+        prepare_query(cursor);
+    sqlite3_reset(cursor->query);
+    sqlite3_bind_int64(cursor->query, 1, cursor->rowid);
+    return step_query(cursor);
+}
+
+static inline void skip_through(struct table_cursor *cursor, int64_t rowid)
+{
+    cursor->is_done = rowid >= cursor->last;
+    cursor->next = cursor->is_done ? rowid : rowid + 1;
+}
+
+static void note_uncounted(const struct table_cursor *cursor)
+{
+    read_stats_fault(cursor->worker->stats, "its %s table is damaged: some rows cannot be counted",
+                     cursor->table->label);
+}
+
+/* Reports the rows from the current one to `until` as lost. */
+static void lose_through(const struct table_cursor *cursor, int64_t until)
+{
+    const struct db_table *table = cursor->table;
+    uint64_t rows = (uint64_t)MIN(until, cursor->last) - (uint64_t)cursor->rowid + 1;
+    if (rows == 1 || rowid_range_is_dense(&table->rowids, cursor->worker->db))
+        read_stats_reject_many(cursor->worker->stats, table->label, REJECTED_unreadable,
+                               cursor->rowid, rows);
+    else
+        note_uncounted(cursor);
+}
+
+/*
+ * Asks SQLite for the current row. If it cannot give it, this skips to the next rowid that the
+ * pages list. While rowids follow one another SQLite is trusted, even where damaged keys hide the
+ * rows.
+ */
+static bool query_row(struct table_cursor *cursor, bool is_listed)
+{
+    const struct btree_leaf *leaf = &cursor->leaf;
+    const struct rowid_range *rowids = &cursor->table->rowids;
+    bool may_start = rowids->exist ? is_listed : cursor->rowid == rowids->first;
+    if ((cursor->is_stepping && step_query(cursor)) || (may_start && restart_query(cursor))) {
+        /* The scan of the next range will not find the hidden rows that follow this one. */
+        if (rowids->exist && !is_listed && cursor->rowid == cursor->last)
+            note_uncounted(cursor);
+        return true;
+    }
+    int64_t until = is_listed                     ? cursor->rowid
+                    : cursor->index < leaf->count ? leaf->rowids[cursor->index] - 1
+                                                  : leaf->last;
+    if (is_listed || leaf->is_flawed)
+        lose_through(cursor, until);
+    skip_through(cursor, until);
+    return false;
 }
 
 static inline void charge_budget(struct table_cursor *cursor, uint64_t free_size)
@@ -243,28 +288,13 @@ static inline void charge_budget(struct table_cursor *cursor, uint64_t free_size
 const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t rowid,
                                          bool *is_damaged)
 {
-    struct db_worker *worker = cursor->worker;
-    bool is_sound = find_in_pages(cursor, rowid);
     cursor->rowid = rowid;
-    if (worker->has_failed || (is_sound && (cursor->index == cursor->leaf.count ||
-                                            cursor->leaf.rowids[cursor->index] != rowid)))
+    bool is_listed = find_in_pages(cursor);
+    if (!is_listed && !cursor->leaf.is_flawed)
         return NULL;
-    if (!is_sound || !decode_row(cursor)) {
-        worker->has_failed = !prepare_query(cursor);
-        sqlite3_stmt *query = cursor->salvage.query;
-        sqlite3_reset(query);
-        sqlite3_bind_int64(query, 1, rowid);
-        sqlite3_bind_int64(query, 2, rowid);
-        int status = query ? sqlite3_step(query) : SQLITE_DONE;
-        if (status == SQLITE_ROW && sqlite3_column_int64(query, 0) != rowid)
-            status = SQLITE_CORRUPT;
-        if (database_is_damage(status))
-            *is_damaged = true;
-        else if (status != SQLITE_ROW && status != SQLITE_DONE)
-            worker->has_failed = database_fail(worker->db, worker->error);
-        if (status != SQLITE_ROW)
-            return NULL;
-        read_query_row(cursor);
+    if (!(is_listed && decode_row(cursor)) && !restart_query(cursor)) {
+        *is_damaged = true;
+        return NULL;
     }
     charge_budget(cursor, READ_BUDGET_FREE_LOOKUP);
     return cursor->row;
@@ -307,8 +337,13 @@ static void join_others(struct table_cursor *cursor)
 const void *table_cursor_next(struct table_cursor *cursor)
 {
     struct db_worker *worker = cursor->worker;
-    while (!worker->has_failed &&
-           ((cursor->uses_pages && next_from_pages(cursor)) || next_from_sqlite(cursor))) {
+    while (!worker->has_failed && !cursor->is_done) {
+        cursor->rowid = cursor->next;
+        bool is_listed = find_in_pages(cursor);
+        if (!(is_listed && decode_row(cursor)) && !query_row(cursor, is_listed))
+            continue;
+        cursor->index += is_listed;
+        skip_through(cursor, cursor->rowid);
         if (worker->progress)
             worker->has_failed = progress_step(worker->progress, &worker->steps, worker->error);
         charge_budget(cursor, READ_BUDGET_FREE_SCAN);
@@ -316,7 +351,7 @@ const void *table_cursor_next(struct table_cursor *cursor)
             join_others(cursor);
         if (G_LIKELY(!cursor->keys) || follow_keys(cursor))
             return worker->has_failed ? NULL : cursor->row;
-        read_stats_reject(worker->stats, cursor->table->label, REJECTED_unreadable, cursor->rowid);
+        lose_through(cursor, cursor->rowid);
     }
     return NULL;
 }

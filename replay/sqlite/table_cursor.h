@@ -1,6 +1,7 @@
 /*
  * Scans a table in stored order, or finds single rows, and yields the values that its specification
- * lists. The page decoder reads what it can, and SQLite reads the rest with the same result.
+ * lists. The page decoder reads what it can, and SQLite reads the rest with the same result. In a
+ * damaged table it yields every row that can still be reached, and no file can make it loop.
  */
 #ifndef ROCM_LTTNG_SQLITE_TABLE_CURSOR_H
 #define ROCM_LTTNG_SQLITE_TABLE_CURSOR_H
