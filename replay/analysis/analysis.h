@@ -11,6 +11,7 @@
 
 #include "replay/clock/plan.h"
 #include "replay/input/reader.h"
+#include "replay/sched/sched_source.h"
 
 #define CHANNELS_ALL UINT32_MAX
 
@@ -30,7 +31,9 @@ struct node_view {
     struct window window;           /* What --begin and --end come to on this node. */
     struct filter *filter;          /* The user's. */
 
-    struct clock_plan clock; /* Zeroed unless an analysis has `needs_clock`. */
+    /* These are zeroed unless an analysis has `needs_clock`. */
+    struct clock_plan clock;
+    const struct sched_source *source; /* Or NULL. It lasts as long as the driver. */
 
     /* An analysis that runs alone and has no event() may read this itself, in end_node(). */
     struct reader *reader;
@@ -44,7 +47,7 @@ struct analysis {
     /* It gets the events that the user's filter and window drop too, and applies them itself. */
     bool is_unfiltered;
     bool needs_args;  /* Arguments, call stacks and the other texts that --no-args drops. */
-    bool needs_clock; /* The view's `clock`, and the node's scheduling source. */
+    bool needs_clock; /* The view's `clock` is to be settled. */
     bool skips_ends;  /* It gets no end events. A start event has the duration. */
     /* It is also given a node whose timed events the user's filter has all dropped. */
     bool takes_empty_nodes;

@@ -20,6 +20,8 @@ void driver_clear(struct driver *driver)
 {
     read_stats_clear(&driver->stats);
     inputs_close(driver->inputs);
+    g_clear_pointer(&driver->sched_sources, g_ptr_array_unref);
+    g_free(driver->clocks);
     filter_clear(&driver->filter);
 }
 
@@ -29,7 +31,15 @@ int driver_open(struct driver *driver, struct error *error)
     if (!driver->inputs)
         return -1;
     read_stats_add(&driver->stats, &driver->inputs->stats);
-    return 0;
+    driver->clocks = g_new0(struct node_clock, driver->inputs->nodes->len);
+    return clock_options_check(&driver->clock_options, driver->inputs->nodes, error);
+}
+
+int driver_find_sources(struct driver *driver, const char *const *paths, struct error *error)
+{
+    driver->sched_sources = sched_sources_find(paths, driver->paths, driver->inputs->nodes,
+                                               driver->clock_options.allows_mismatch, error);
+    return driver->sched_sources ? 0 : -1;
 }
 
 char *driver_title(const struct driver *driver)
@@ -58,6 +68,46 @@ void driver_count(struct driver *driver, const struct reader *reader)
 int driver_check_filter(const struct driver *driver, struct error *error)
 {
     return diagnostics_check(&driver->stats, &driver->filter, error);
+}
+
+static void choose_source(const struct driver *driver, struct node_clock *clock,
+                          const struct node *node, struct window extent)
+{
+    struct clock_plan given = {0};
+    clock_option_get(&driver->clock_options, CLOCK_OPTION_shift, node, &given.shift.ns);
+    clock->source =
+        sched_sources_choose(driver->sched_sources, node, clock_plan_shifted(&given, extent),
+                             driver->clock_options.allows_mismatch, &clock->unused_sources);
+    if (clock->source)
+        clock->plan.reference = clock->source->clock;
+}
+
+/* A node that has rows on two clocks must know its shift, and so its source, before the load. */
+static int prepare_clock(struct driver *driver, struct node_clock *clock, struct reader *reader,
+                         struct error *error)
+{
+    const struct node *node = reader_node(reader);
+    if (!node->origin.has_two_clocks || !driver->sched_sources)
+        return 0;
+    /* A run that cannot be measured is left for the load to report. */
+    struct window extent = {0};
+    if (driver->sched_sources->len > 1)
+        reader_measure(reader, &extent, &(struct error){0});
+    choose_source(driver, clock, node, extent);
+    return clock_plan_prepare(&clock->plan, &driver->clock_options, reader, &driver->settings,
+                              error);
+}
+
+static int settle_clock(struct driver *driver, struct node_clock *clock,
+                        const struct reader *reader, struct error *error)
+{
+    if (driver->sched_sources && !clock->source)
+        choose_source(driver, clock, reader_node(reader), reader_extent(reader));
+    clock->is_settled = true;
+    /* A shift is the difference to a source's clock, so it means nothing without one. */
+    return clock_plan_finish(&clock->plan,
+                             clock->source ? &driver->clock_options : &(struct clock_options){0},
+                             reader, error);
 }
 
 /* An analysis, and where the driver has got to with it. */
@@ -230,9 +280,12 @@ static int run_passes(struct dispatch *dispatch, struct node_view view,
             (!dispatch->filters_late || each->analysis->takes_empty_nodes || !is_emptied(kept));
         is_wanted |= each->wants_pass;
     }
-    if (is_wanted && dispatch->needs_clock &&
-        clock_plan_settle(&view.clock, &(struct clock_wish){0}, view.reader, error) < 0)
+    struct node_clock *clock = &dispatch->driver->clocks[view.index];
+    if (is_wanted && dispatch->needs_clock && !clock->is_settled &&
+        settle_clock(dispatch->driver, clock, view.reader, error) < 0)
         return -1;
+    view.clock = clock->plan;
+    view.source = clock->source;
     for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
         each->view = view;
         each->view.pass = each->rounds;
@@ -251,6 +304,12 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
                     struct error *error)
 {
     struct driver *driver = dispatch->driver;
+    if (dispatch->has_unfiltered ||
+        (!driver->filter.drops_rows && ~dispatch->channels && !dispatch->needs_args))
+        reader_set_channels(reader, dispatch->filters_late ? CHANNELS_ALL : dispatch->channels);
+    if (dispatch->needs_clock && prepare_clock(driver, &driver->clocks[index], reader, error) < 0)
+        return -1;
+
     unsigned failed_nodes = dispatch->totals->failed_nodes;
     int loaded =
         diagnostics_load(reader, driver->inputs, &driver->settings, dispatch->totals, error);
@@ -299,8 +358,12 @@ static int run_round(struct dispatch *dispatch, struct error *error)
 {
     struct driver *driver = dispatch->driver;
     add_up_needs(dispatch);
+    struct filter filter = driver->filter;
+    filter.drops_args |= !dispatch->needs_args;
+    struct read_settings settings = driver->settings;
+    settings.filter = &filter;
     for (unsigned i = 0; i < driver->inputs->nodes->len; i++) {
-        struct reader *reader = reader_open(driver->inputs->nodes->pdata[i], &driver->settings);
+        struct reader *reader = reader_open(driver->inputs->nodes->pdata[i], &settings);
         int status = run_node(dispatch, reader, i, error);
         reader_close(reader);
         if (status < 0)

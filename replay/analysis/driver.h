@@ -9,6 +9,14 @@
 #include "replay/analysis/analysis.h"
 #include "replay/input/diagnostics.h"
 
+/* A node's clock, and the recording of its scheduler that the clock is lined up with. */
+struct node_clock {
+    bool is_settled; /* Otherwise no analysis has needed it, and the rest is zeroed. */
+    struct clock_plan plan;
+    const struct sched_source *source; /* Or NULL. */
+    unsigned unused_sources;           /* That overlap the run too. */
+};
+
 /* It must not be moved, since the settings point into it. */
 struct driver {
     /* The caller may change these between driver_init() and driver_open(). */
@@ -16,10 +24,13 @@ struct driver {
     struct filter filter;     /* The user's. The driver never changes what it keeps. */
     struct read_settings settings;
     bool has_own_temp_dir; /* The user chose `settings.temp_dir`. */
+    struct clock_options clock_options;
 
-    struct inputs *inputs;    /* Owned. */
-    struct read_stats stats;  /* Of the inputs, and of the nodes that have been read. */
-    struct progress progress; /* What `settings.progress` points at, unless the caller has one. */
+    GPtrArray *sched_sources;  /* Owned; NULL unless driver_find_sources() was called. */
+    struct node_clock *clocks; /* Owned: one for each node. */
+    struct inputs *inputs;     /* Owned. */
+    struct read_stats stats;   /* Of the inputs, and of the nodes that have been read. */
+    struct progress progress;  /* What `settings.progress` points at, unless the caller has one. */
 };
 
 /* Gives a zeroed driver its inputs and the default settings. */
@@ -31,6 +42,12 @@ void driver_clear(struct driver *driver);
 
 /* Finds and describes the inputs. */
 int driver_open(struct driver *driver, struct error *error);
+
+/*
+ * After opening: finds the scheduling sources at the given paths, up to a NULL. If there are none,
+ * it takes those that `record` left beside the inputs.
+ */
+int driver_find_sources(struct driver *driver, const char *const *paths, struct error *error);
 
 /*
  * Loads each node once and feeds it to the analyses. A node that cannot be read, or that the filter

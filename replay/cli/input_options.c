@@ -2,8 +2,8 @@
 
 #include "replay/base/files.h"
 #include "replay/base/print.h"
+#include "replay/base/progress_display.h"
 #include "replay/cli/path_hints.h"
-#include "replay/cli/progress_display.h"
 
 enum {
     HOST = FILTER_KEY_COUNT,
@@ -48,6 +48,47 @@ int input_options_parse(struct driver *driver, const struct arguments *arguments
     return option_parse_count("jobs", given[JOBS], 1, G_MAXINT, &settings->jobs, error);
 }
 
+int system_options_parse(struct driver *driver, const struct arguments *arguments, unsigned first,
+                         struct error *error)
+{
+    driver->clock_options.given[CLOCK_OPTION_shift] = arguments_all(arguments, first + 1);
+    driver->clock_options.allows_mismatch = arguments->options[first + 2];
+    return clock_options_check(&driver->clock_options, NULL, error);
+}
+
+int open_system_traces(struct driver *driver, const struct arguments *arguments, unsigned first,
+                       struct error *error)
+{
+    const char *const *given = arguments_all(arguments, first);
+    for (const char *const *input = driver->paths; !*given && *input; input++) {
+        if (path_is_trace(*input))
+            print_warning("%s is an LTTng trace, which counts only after --system", *input);
+    }
+    if (driver_find_sources(driver, given, error) == 0)
+        return 0;
+    for (const char *const *path = given; *path; path++)
+        hint_about_missing_path(*path, error);
+    if (*given)
+        hint_unless_given(error, "it takes the folder that an LTTng session wrote");
+    return -1;
+}
+
+void warn_of_system_traces(const struct driver *driver)
+{
+    bool has_sources = driver->sched_sources->len > 0;
+    if (!has_sources && *driver->clock_options.given[CLOCK_OPTION_shift])
+        print_warning("--shift does nothing without a kernel trace");
+    for (unsigned i = 0; has_sources && i < driver->inputs->nodes->len; i++) {
+        const struct node *node = driver->inputs->nodes->pdata[i];
+        const struct node_clock *clock = &driver->clocks[i];
+        if (clock->is_settled && !clock->source)
+            print_warning("no kernel trace is from %s", node->name);
+        else if (clock->is_settled && clock->unused_sources)
+            print_warning("%u kernel traces overlap the run of %s, and only %s is used",
+                          clock->unused_sources + 1, node->name, clock->source->clock.path);
+    }
+}
+
 static int open_driver(void *driver, struct error *error)
 {
     return driver_open(driver, error);
@@ -63,7 +104,7 @@ int open_inputs(struct driver *driver, struct error *error)
     settings->progress = watch_begin();
     if (watch_run(open_driver, driver, error) == 0)
         return 0;
-    if (!watch_signal())
+    if (!watch_signal() && !driver->inputs)
         hint_about_inputs(driver->paths, error);
     return -1;
 }
@@ -109,35 +150,4 @@ int run_analyses(struct driver *driver, const struct analysis *analyses, unsigne
 enum exit_status input_exit_status(const struct driver *driver)
 {
     return read_stats_is_partial(&driver->stats) ? EXIT_PARTIAL : EXIT_COMPLETE;
-}
-
-struct visit {
-    struct reading *reading;
-    node_function *function;
-    void *context;
-};
-
-static int visit_nodes(void *context, struct error *error)
-{
-    struct visit *visit = context;
-    struct reading *reading = visit->reading;
-    int status = 0;
-    for (unsigned i = 0; status >= 0 && i < reading->inputs->nodes->len; i++) {
-        struct reader *reader = reader_open(reading->inputs->nodes->pdata[i], &reading->settings);
-        status = reading_load(reading, reader, error);
-        if (status > 0) {
-            progress_begin(reading->settings.progress, "working",
-                           read_stats_total_events(reader_stats(reader)));
-            status = visit->function(reader, visit->context, error);
-            reading_count(reading, reader);
-        }
-        reader_close(reader);
-    }
-    return status < 0 ? -1 : reading_conclude(reading, error);
-}
-
-int reading_visit(struct reading *reading, node_function *function, void *context,
-                  struct error *error)
-{
-    return watch_run(visit_nodes, &(struct visit){reading, function, context}, error);
 }

@@ -17,6 +17,30 @@ extern const struct option_group input_options;
 int input_options_parse(struct driver *driver, const struct arguments *arguments,
                         struct error *error);
 
+/* clang-format off */
+
+/* The options about system traces. They take three places in a command's table, from `first` on. */
+#define SYSTEM_OPTIONS(first) \
+    [first] = {"system", 0, "TRACE", "An LTTng kernel trace of the run. May be repeated.\n" \
+                                     "Default: the one in a folder that record made."}, \
+    {"shift", 0, "NS", "Add this to the inputs' times to get the trace's,\n" \
+                       "in place of the inferred difference."}, \
+    {"allow-mismatch", 0, NULL, "Use the trace even if the hosts differ or the\n" \
+                                "times do not overlap."}
+
+/* clang-format on */
+
+/* Gives those options to a driver that is not yet open. A failure is wrong usage. */
+int system_options_parse(struct driver *driver, const struct arguments *arguments, unsigned first,
+                         struct error *error);
+
+/* After open_inputs(): finds the traces that those options name, or that came with the inputs. */
+int open_system_traces(struct driver *driver, const struct arguments *arguments, unsigned first,
+                       struct error *error);
+
+/* After run_analyses(): warns of nodes that got no trace, and of traces that were not used. */
+void warn_of_system_traces(const struct driver *driver);
+
 /* Calls driver_open(). From now on a signal cancels `settings.progress`. */
 int open_inputs(struct driver *driver, struct error *error);
 
@@ -30,23 +54,5 @@ int run_analyses(struct driver *driver, const struct analysis *analyses, unsigne
 
 /* EXIT_COMPLETE, or EXIT_PARTIAL if a row was rejected or a file is damaged. */
 enum exit_status input_exit_status(const struct driver *driver);
-
-/* The former names, until their last callers use the new ones. */
-#define reading driver
-#define SCOPED_READING SCOPED_DRIVER
-#define reading_options input_options
-#define reading_parse input_options_parse
-#define reading_open open_inputs
-#define reading_open_with_output open_inputs_and_output
-#define reading_status input_exit_status
-#define reading_clear driver_clear
-#define reading_title driver_title
-#define reading_prefer_temp_dir driver_prefer_temp_dir
-#define reading_load driver_load
-#define reading_count driver_count
-#define reading_conclude driver_check_filter
-typedef int node_function(struct reader *reader, void *context, struct error *error);
-int reading_visit(struct reading *reading, node_function *function, void *context,
-                  struct error *error);
 
 #endif

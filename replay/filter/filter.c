@@ -9,6 +9,13 @@ enum {
     SEEN_NAMES_MAX = 8192
 };
 
+/* The first few thousand names that were tested, to suggest one when a name matches nothing. */
+struct seen_names {
+    GMutex lock;
+    GHashTable *names; /* Owned, and guarded by the lock. */
+    int is_full;       /* Atomic. */
+};
+
 #define SPELLING(key, spelling, value, help) spelling,
 const char *const filter_spellings[FILTER_KEY_COUNT] = {FILTER_KEYS(SPELLING)};
 
@@ -70,6 +77,10 @@ static int add_item(struct filter *filter, enum filter_key key, const char *item
     if (key >= FILTER_pid &&
         !g_ascii_string_to_signed(item, 10, EVENT_UNKNOWN, G_MAXINT64, &id, NULL))
         return fail(error, "\"%s\" is not a whole number", item);
+    if (!filter->seen && (key == FILTER_name || key == FILTER_exclude_name)) {
+        filter->seen = g_new0(struct seen_names, 1);
+        filter->seen->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
     if (!filter->terms[key]) {
         filter->terms[key] = g_array_new(FALSE, FALSE, sizeof(struct term));
         g_array_set_clear_func(filter->terms[key], term_clear);
@@ -121,7 +132,9 @@ void filter_clear(struct filter *filter)
         g_clear_pointer(&filter->terms[key], g_array_unref);
     time_expr_clear(&filter->begin);
     time_expr_clear(&filter->end);
-    g_clear_pointer(&filter->seen_names, g_hash_table_destroy);
+    if (filter->seen)
+        g_hash_table_destroy(filter->seen->names);
+    g_free(filter->seen);
     *filter = (struct filter){0};
 }
 
@@ -153,15 +166,13 @@ static bool holds_any(const char *name, const GArray *terms)
     return holds;
 }
 
-static void remember(struct filter *filter, const char *name)
+static void remember(struct seen_names *seen, const char *name)
 {
-    g_mutex_lock(&filter->lock);
-    if (!filter->seen_names)
-        filter->seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!g_hash_table_contains(filter->seen_names, name))
-        g_hash_table_add(filter->seen_names, g_strdup(name));
-    uatomic_set(&filter->has_seen_enough, g_hash_table_size(filter->seen_names) >= SEEN_NAMES_MAX);
-    g_mutex_unlock(&filter->lock);
+    g_mutex_lock(&seen->lock);
+    if (!g_hash_table_contains(seen->names, name))
+        g_hash_table_add(seen->names, g_strdup(name));
+    uatomic_set(&seen->is_full, g_hash_table_size(seen->names) >= SEEN_NAMES_MAX);
+    g_mutex_unlock(&seen->lock);
 }
 
 bool filter_keeps_name(struct filter *filter, const char *name)
@@ -170,13 +181,13 @@ bool filter_keeps_name(struct filter *filter, const char *name)
     const GArray *unwanted = filter->terms[FILTER_exclude_name];
     if (!wanted && !unwanted)
         return true;
-    if (!uatomic_read(&filter->has_seen_enough))
-        remember(filter, name);
+    if (!uatomic_read(&filter->seen->is_full))
+        remember(filter->seen, name);
     bool is_wanted = !wanted || holds_any(name, wanted);
     return !holds_any(name, unwanted) && is_wanted;
 }
 
-/* CPU 0 is not GPU 0. */
+/* CPUs are numbered from 0 too, and --agent means GPUs. */
 static bool keeps_agent(struct filter *filter, int32_t agent, const char *type)
 {
     return strcmp(type, "CPU") != 0 && filter_keeps_id(filter, FILTER_agent, agent);
@@ -197,7 +208,7 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event)
 {
     const struct event_class *class = &event_classes[event->type];
     bool is_start = event_is_start(event->type);
-    /* Every test is made, so that each id is known to match or not whatever the others drop. */
+    /* No test is skipped, so that an id is not reported as unmatched because of another filter. */
     bool is_kept = filter_keeps_channel(filter, class->channel) &&
                    (!is_start || event->duration >= filter->min_duration_ns);
     is_kept &= filter_keeps_id(filter, FILTER_pid, event->pid);
@@ -234,8 +245,9 @@ static bool is_miss(const struct filter *filter, enum filter_key key, const stru
 {
     if (key == FILTER_category)
         return events && !has_events((uint32_t)term->id, events);
-    /* With no name seen, another filter has left nothing to test. */
-    return !term->has_matched && (key >= FILTER_pid || filter->seen_names);
+    /* If no name was seen, another filter has left nothing to test, and this one is not to blame.
+     */
+    return !term->has_matched && (key >= FILTER_pid || g_hash_table_size(filter->seen->names) > 0);
 }
 
 GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHANNEL_COUNT])
@@ -247,7 +259,7 @@ GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHAN
             if (!is_miss(filter, key, term, events))
                 continue;
             g_autofree char *near = key == FILTER_name || key == FILTER_exclude_name
-                                        ? suggest_names(term->text, filter->seen_names)
+                                        ? suggest_names(term->text, filter->seen->names)
                                         : NULL;
             g_ptr_array_add(misses,
                             g_strdup_printf("--%s \"%s\" matches nothing%s%s",
@@ -256,4 +268,12 @@ GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHAN
         }
     }
     return misses;
+}
+
+bool filter_explain_misses(const struct filter *filter, struct error *error)
+{
+    g_autoptr(GPtrArray) misses = filter_misses(filter, NULL);
+    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
+        error_add(error, "%s", (char *)misses->pdata[i - 1]);
+    return misses->len > 0;
 }

@@ -1,4 +1,4 @@
-/* Which events a user wants. The command line and the Babeltrace plugin take the same keys. */
+/* Which events the user wants. The command line and the Babeltrace plugin take the same keys. */
 #ifndef ROCM_LTTNG_FILTER_FILTER_H
 #define ROCM_LTTNG_FILTER_FILTER_H
 
@@ -34,28 +34,28 @@ enum filter_key {
 
 extern const char *const filter_spellings[FILTER_KEY_COUNT];
 
-/* One item of a list. */
+/* One item of a list, such as one name or one pid. */
 struct term {
     char *text;      /* Owned. */
-    int64_t id;      /* For a category, its channels. */
+    int64_t id;      /* The item as a number. For a category, a bit for each channel. */
     int has_matched; /* Atomic. */
 };
 
-/* Starts zeroed, and then keeps everything. Once it is set, any thread may test events with it. */
+/*
+ * A zeroed filter keeps everything. Once it is set, any thread may test events with it. A copy of
+ * the structure borrows from the original, and records in it which terms have matched.
+ */
 struct filter {
-    bool drops_rows;
+    bool drops_rows;                 /* Something other than --no-args was given. */
     uint32_t included, excluded;     /* A bit for each channel. */
     GArray *terms[FILTER_KEY_COUNT]; /* Owned; NULL, or of `struct term`. */
     uint64_t min_duration_ns;
     struct time_expr begin, end; /* The reader turns these into each node's window. */
     bool drops_args;
-
-    GMutex lock;            /* Guards `seen_names`. */
-    GHashTable *seen_names; /* Owned: the first few thousand that were tested. */
-    int has_seen_enough;    /* Atomic. */
+    struct seen_names *seen; /* Owned; NULL unless names are filtered. */
 };
 
-/* Lists add up; any other value replaces the one before. A switch ignores `value`. */
+/* A list adds to earlier lists, and any other value replaces the last. A switch ignores `value`. */
 int filter_set(struct filter *filter, enum filter_key key, const char *value, struct error *error);
 void filter_clear(struct filter *filter);
 
@@ -65,21 +65,25 @@ static inline bool filter_keeps_channel(const struct filter *filter, enum channe
     return channel == CHANNEL_info || (kept >> channel & 1);
 }
 
-/* True if the key, from pid to stream, has no list or has this id in it. */
+/* For the keys from pid to stream: true if the key was not given, or if its list has this id. */
 bool filter_keeps_id(struct filter *filter, enum filter_key key, int64_t id);
 
 bool filter_keeps_name(struct filter *filter, const char *name);
 
-/* Tests a start, an instant or a counter value against all but the names and the window. */
+/* Tests a start, an instant or a counter value against everything but names and times. */
 bool filter_keeps_fields(struct filter *filter, const struct event *event);
 
 /* Empties what --no-args drops. */
 void filter_strip(struct event *event);
 
 /*
- * A sentence for each name or id that has matched nothing so far, and for each category with none
- * of the kept `events`, unless that is NULL. The caller unrefs it.
+ * Returns a sentence for each name or id that has matched nothing so far. If `events` has the
+ * counts of the kept events, it adds one for each category that has none. The caller unrefs the
+ * array.
  */
 GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHANNEL_COUNT]);
+
+/* Adds the sentences about names and ids to the causes of an error. False if there are none. */
+bool filter_explain_misses(const struct filter *filter, struct error *error);
 
 #endif

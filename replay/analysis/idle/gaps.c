@@ -1,225 +1,226 @@
 #include "replay/analysis/idle/gaps.h"
 
-struct copy {
-    uint64_t end_ns;
-    uint32_t name;
+#include "replay/analysis/occupancy.h"
+#include "replay/analysis/open_ranges.h"
+
+/* What the label of a copy in the occupancy points at. */
+struct copy_label {
+    uint32_t thread;
+    char name[];
+};
+
+struct gpu_gaps {
+    struct idle_gpu *result; /* Borrowed. */
+    bool is_chosen;
+    struct occupancy occupancy;
+    struct open_ranges copies; /* Owns each `copy_label` until its copy has ended. */
+    uint64_t gap_begin_ns;     /* Of the gap that is open, or 0. */
+    struct event last_copy;    /* The one that ends last. Its only valid text is its name. */
+    GString *last_copy_name;
+};
+
+struct gap_finder {
+    struct idle_node *node;
+    GPtrArray *all_gpus;
+    struct node_intervals *intervals;
+    struct filter *filter;
+    GPtrArray *gpus; /* Of owned `struct gpu_gaps`, by the index of their device. */
 };
 
 static void gpu_free(void *item)
 {
-    struct gpu *gpu = item;
-    cause_sums_destroy(gpu->sums);
-    g_array_unref(gpu->copies);
+    struct gpu_gaps *gpu = item;
+    occupancy_clear(&gpu->occupancy);
+    open_ranges_clear(&gpu->copies);
+    g_string_free(gpu->last_copy_name, TRUE);
     g_free(gpu);
 }
 
-static void gap_free(void *item)
+struct gap_finder *gap_finder_create(struct idle_node *node, GPtrArray *all_gpus,
+                                     struct node_intervals *intervals, struct filter *filter)
 {
-    struct gap *gap = item;
-    cause_sums_destroy(gap->sums);
-    g_free((char *)gap->result.work);
-    g_free(gap);
+    struct gap_finder finder = {node, all_gpus, intervals, filter,
+                                g_ptr_array_new_with_free_func(gpu_free)};
+    return g_memdup2(&finder, sizeof finder);
 }
 
-void gaps_init(struct gaps *gaps, struct notes *notes)
+void gap_finder_destroy(struct gap_finder *finder)
 {
-    *gaps = (struct gaps){
-        .notes = notes,
-        .gpus = g_ptr_array_new_with_free_func(gpu_free),
-        .longest = g_sequence_new(gap_free),
-        .devices = devices_create(),
+    g_ptr_array_unref(finder->gpus);
+    g_free(finder);
+}
+
+static struct gpu_gaps *gpu_of(struct gap_finder *finder, uint32_t run, int32_t agent)
+{
+    const struct device *device = devices_find(finder->node->devices, run, agent);
+    if (device->index < finder->gpus->len)
+        return finder->gpus->pdata[device->index];
+    struct idle_gpu result = {finder->node, device, .index = finder->all_gpus->len};
+    struct gpu_gaps *gpu = g_new(struct gpu_gaps, 1);
+    *gpu = (struct gpu_gaps){
+        .result = g_memdup2(&result, sizeof result),
+        .is_chosen = filter_keeps_id(finder->filter, FILTER_agent, agent),
+        .copies.free_data = g_free,
+        .last_copy_name = g_string_new(NULL),
     };
-}
-
-void gaps_clear(struct gaps *gaps)
-{
-    g_ptr_array_unref(gaps->gpus);
-    g_sequence_free(gaps->longest);
-    devices_destroy(gaps->devices);
-}
-
-static struct gpu *gpu_of(struct gaps *gaps, const struct event *work, int32_t agent)
-{
-    const struct device *device = devices_find(gaps->devices, work->run, agent);
-    if (device->index < gaps->gpus->len)
-        return gaps->gpus->pdata[device->index];
-
-    struct filter *filter = gaps->notes->settings.filter;
-    struct gpu *gpu = g_new(struct gpu, 1);
-    *gpu = (struct gpu){
-        .result = {agent, device->absolute_index, device->name, .work = {work->time, work->time}},
-        .sums = cause_sums_create(),
-        .number = device->index,
-        .is_chosen = !filter || filter_keeps_id(filter, FILTER_agent, agent),
-        .at_ns = work->time,
-        .copies = g_array_new(FALSE, FALSE, sizeof(struct copy)),
-    };
-    g_ptr_array_add(gaps->gpus, gpu);
+    g_ptr_array_add(finder->all_gpus, gpu->result);
+    g_ptr_array_add(finder->gpus, gpu);
     return gpu;
 }
 
-static uint64_t cut(const struct gaps *gaps, uint64_t time_ns)
+/* The nearest time that is within the window. */
+static uint64_t cut(const struct gap_finder *finder, uint64_t time_ns)
 {
-    const struct window *window = &gaps->notes->settings.window;
-    return MAX(MIN(time_ns, window->last_ns), window->first_ns);
+    return CLAMP(time_ns, finder->intervals->window.first_ns, finder->intervals->window.last_ns);
 }
 
-/* The next part of the GPU's gap, which this opens if there is none. */
-static struct note take_part(struct gaps *gaps, struct gpu *gpu, enum note_type type,
-                             uint64_t end_ns)
+/*
+ * Accounts for the time up to `until_ns`. Only the last part of that can have nothing running, and
+ * `wait_begin_ns` is set to where that part begins, or to `until_ns` if there is none.
+ */
+static int advance(struct gap_finder *finder, struct gpu_gaps *gpu, uint64_t until_ns,
+                   uint64_t *wait_begin_ns, struct error *error)
 {
-    if (!gpu->gap) {
-        gpu->gap = ++gaps->serial;
-        gpu->gap_ns = gpu->at_ns;
-    }
-    struct note note = {type, cut(gaps, gpu->at_ns), cut(gaps, end_ns), .gpu = gpu->number,
-                        .gap = gpu->gap};
-    gpu->at_ns = end_ns;
-    return note;
-}
-
-/* Of copies that overlap, the one that started first gets the time. */
-static int pass_copies(struct gaps *gaps, struct gpu *gpu, uint64_t until_ns, struct error *error)
-{
-    while (gpu->copies->len > 0) {
-        const struct copy *copy = &g_array_index(gpu->copies, struct copy, 0);
-        if (MIN(copy->end_ns, until_ns) > gpu->at_ns) {
-            struct note note = take_part(gaps, gpu, NOTE_copy, MIN(copy->end_ns, until_ns));
-            note.name = copy->name;
-            if (note.end_ns > note.begin_ns && notes_add(gaps->notes, &note, error) < 0)
-                return -1;
+    *wait_begin_ns = until_ns;
+    struct occupancy_span span;
+    while (occupancy_next(&gpu->occupancy, until_ns, &span)) {
+        struct node_interval part = {INTERVAL_copy, cut(finder, span.begin_ns),
+                                     cut(finder, span.end_ns), .gpu = gpu->result->device->index};
+        if (span.kind < WORK_copy) {
+            gpu->result->busy_ns += part.end_ns - part.begin_ns;
+            continue;
         }
-        if (copy->end_ns > gpu->at_ns)
+        if (!gpu->gap_begin_ns)
+            gpu->gap_begin_ns = span.begin_ns;
+        if (span.kind == WORK_nothing) {
+            *wait_begin_ns = span.begin_ns;
             break;
-        g_array_remove_index(gpu->copies, 0);
+        }
+        const struct copy_label *copy = GSIZE_TO_POINTER(span.label);
+        part.thread = copy->thread;
+        part.name = copy->name;
+        if (intervals_add(finder->intervals, &part, error) < 0)
+            return -1;
     }
     return 0;
 }
 
-static int longest_first(const void *left, const void *right, void *unused G_GNUC_UNUSED)
+/* The filter tests the work that ends a gap, as if that had the gap's GPU and the gap's length. */
+static bool keeps_gap(struct filter *filter, const struct gpu_gaps *gpu, const struct event *work,
+                      uint64_t gap_ns)
 {
-    const struct idle_gap *a = left;
-    const struct idle_gap *b = right;
-    if (a->end_ns - a->begin_ns != b->end_ns - b->begin_ns)
-        return a->end_ns - a->begin_ns > b->end_ns - b->begin_ns ? -1 : 1;
-    if (a->begin_ns != b->begin_ns)
-        return a->begin_ns < b->begin_ns ? -1 : 1;
-    return (a->gpu->agent > b->gpu->agent) - (a->gpu->agent < b->gpu->agent);
-}
-
-static void rank(struct gaps *gaps, struct gpu *gpu, const struct note *whole,
-                 const struct event *work)
-{
-    unsigned top = gaps->notes->settings.top;
-    if (top == 0 || whole->end_ns - whole->begin_ns < gaps->least_ns)
-        return;
-    struct gap *gap = g_new0(struct gap, 1);
-    gap->serial = whole->gap;
-    gap->result = (struct idle_gap){
-        .gpu = &gpu->result,
-        .begin_ns = whole->begin_ns,
-        .end_ns = whole->end_ns,
-        .work = g_strdup(work->name),
-        .is_copy = work->type == EVENT_rocm_gpu_memory_copy_start,
-        .pid = work->pid,
-        .tid = work->tid,
-    };
-    g_sequence_insert_sorted(gaps->longest, gap, longest_first, NULL);
-    if ((unsigned)g_sequence_get_length(gaps->longest) <= top)
-        return;
-    GSequenceIter *last = g_sequence_iter_prev(g_sequence_get_end_iter(gaps->longest));
-    gap = g_sequence_get(last);
-    gaps->least_ns = gap->result.end_ns - gap->result.begin_ns;
-    g_sequence_remove(last);
-}
-
-static bool is_chosen(struct filter *filter, const struct gpu *gpu, const struct event *work)
-{
-    if (!filter || !filter->drops_rows)
+    if (!filter->drops_rows)
         return true;
     struct event probe = *work;
-    probe.agent = gpu->result.agent;
-    probe.duration = gpu->at_ns - gpu->gap_ns;
+    probe.agent = gpu->result->device->agent;
+    probe.duration = gap_ns;
     bool has_fields = filter_keeps_fields(filter, &probe);
     return filter_keeps_name(filter, work->name) && has_fields;
 }
 
-/* Notes the lull before `work`, and with `ends_gap` closes the gap. */
-static int end_lull(struct gaps *gaps, struct gpu *gpu, const struct event *work, bool ends_gap,
-                    struct error *error)
+/* Adds the wait that `work` ends, which may be empty. With `ends_gap` it also closes the gap. */
+static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struct event *work,
+                    uint64_t begin_ns, bool ends_gap, struct error *error)
 {
-    if (work->time <= gpu->at_ns && !(ends_gap && gpu->gap))
-        return 0;
-    struct note lull = take_part(gaps, gpu, NOTE_lull, MAX(work->time, gpu->at_ns));
+    struct node_intervals *intervals = finder->intervals;
+    struct idle_gpu *result = gpu->result;
+    uint64_t end_ns = gpu->occupancy.at_ns;
+    struct unjoined_wait wait = {result, cut(finder, begin_ns), cut(finder, end_ns),
+                                 .thread = intervals_thread(intervals, work)->number};
     if (!ends_gap)
-        return lull.end_ns > lull.begin_ns ? notes_add_lull(gaps->notes, work, &lull, error) : 0;
+        return wait.end_ns > wait.begin_ns ? intervals_add_wait(intervals, &wait, work, error) : 0;
 
-    struct note whole = {NOTE_filtered, cut(gaps, gpu->gap_ns), lull.end_ns, .gpu = lull.gpu,
-                         .gap = lull.gap};
-    gpu->gap = 0;
-    if (whole.end_ns == whole.begin_ns)
+    uint64_t gap_ns = end_ns - gpu->gap_begin_ns;
+    wait.gap_begin_ns = cut(finder, gpu->gap_begin_ns);
+    gpu->gap_begin_ns = 0;
+    if (wait.gap_begin_ns == wait.end_ns)
         return 0;
-    gpu->result.gaps++;
-    gpu->result.idle_ns += whole.end_ns - whole.begin_ns;
-    if (!is_chosen(gaps->notes->settings.filter, gpu, work))
-        return notes_add(gaps->notes, &whole, error);
-    rank(gaps, gpu, &whole, work);
-    lull.ends_gap = true;
-    return notes_add_lull(gaps->notes, work, &lull, error);
+    result->gap_count++;
+    result->idle_ns += wait.end_ns - wait.gap_begin_ns;
+    struct node_interval whole = {INTERVAL_filtered, wait.gap_begin_ns, wait.end_ns,
+                                  (uint32_t)wait.thread, .gpu = result->device->index};
+    if (!keeps_gap(finder->filter, gpu, work, gap_ns))
+        return intervals_add(intervals, &whole, error);
+
+    bool is_copy = work->type == EVENT_rocm_gpu_memory_copy_start;
+    idle_totals_add_gap(intervals->totals,
+                        &(struct idle_gap){result, whole.begin_ns, whole.end_ns, work->name,
+                                           is_copy, .pid = work->pid, .tid = work->tid});
+    whole.type = INTERVAL_gap;
+    if (whole.begin_ns < wait.begin_ns && intervals_add(intervals, &whole, error) < 0)
+        return -1;
+    return intervals_add_wait(intervals, &wait, work, error);
 }
 
-static void start_copy(struct gaps *gaps, struct gpu *gpu, const struct event *work)
+static void start_copy(struct gap_finder *finder, struct gpu_gaps *gpu, const struct event *copy)
 {
-    struct copy copy = {event_last_ns(work), notes_name(gaps->notes, work->name)};
-    g_array_append_val(gpu->copies, copy);
-    gpu->last_copy = *work;
-    gpu->last_copy.name = gaps->notes->names->pdata[copy.name];
-    gpu->last_copy.src_agent = EVENT_UNKNOWN;
+    uint64_t end_ns = event_last_ns(copy);
+    if (end_ns >= gpu->occupancy.work.last_ns) {
+        gpu->last_copy = *copy;
+        gpu->last_copy.name = g_string_assign(gpu->last_copy_name, copy->name)->str;
+        gpu->last_copy.src_agent = EVENT_UNKNOWN;
+    }
+    size_t size = strlen(copy->name) + 1;
+    struct copy_label *label = g_malloc(sizeof *label + size);
+    label->thread = intervals_thread(finder->intervals, copy)->number;
+    memcpy(label->name, copy->name, size);
+    occupancy_add(&gpu->occupancy, WORK_copy, copy->time, end_ns, GPOINTER_TO_SIZE(label));
+    open_ranges_push(&gpu->copies, copy->time, end_ns, label);
 }
 
-static int add_to(struct gaps *gaps, int32_t agent, const struct event *work, struct error *error)
+static int add_to_gpu(struct gap_finder *finder, int32_t agent, const struct event *work,
+                      struct error *error)
 {
-    struct gpu *gpu = gpu_of(gaps, work, agent);
+    struct gpu_gaps *gpu = gpu_of(finder, work->run, agent);
     bool is_kernel = work->type == EVENT_rocm_gpu_kernel_dispatch_start;
-    uint64_t end_ns = event_last_ns(work);
     if (!gpu->is_chosen)
         return 0;
-    if (pass_copies(gaps, gpu, work->time, error) < 0 ||
-        end_lull(gaps, gpu, work, is_kernel, error) < 0)
+    uint64_t wait_begin_ns;
+    if (advance(finder, gpu, work->time, &wait_begin_ns, error) < 0 ||
+        (gpu->gap_begin_ns && end_wait(finder, gpu, work, wait_begin_ns, is_kernel, error) < 0))
         return -1;
-    if (is_kernel && end_ns > gpu->at_ns) {
-        gpu->result.busy_ns += cut(gaps, end_ns) - cut(gaps, gpu->at_ns);
-        gpu->at_ns = end_ns;
-    } else if (!is_kernel && end_ns >= gpu->result.work.last_ns) {
-        start_copy(gaps, gpu, work);
-    }
-    gpu->result.work.last_ns = MAX(gpu->result.work.last_ns, end_ns);
+    if (is_kernel)
+        occupancy_add(&gpu->occupancy, WORK_compute, work->time, event_last_ns(work), 0);
+    else
+        start_copy(finder, gpu, work);
     return 0;
 }
 
-int gaps_add_work(struct gaps *gaps, const struct event *work, struct error *error)
+int gap_finder_add(struct gap_finder *finder, const struct event *work, struct error *error)
 {
     if (work->type == EVENT_rocm_gpu_kernel_dispatch_start)
-        return add_to(gaps, work->agent, work, error);
-    if (work->agent != EVENT_UNKNOWN && add_to(gaps, work->agent, work, error) < 0)
+        return add_to_gpu(finder, work->agent, work, error);
+    if (work->agent != EVENT_UNKNOWN && add_to_gpu(finder, work->agent, work, error) < 0)
         return -1;
+    /* A copy between two GPUs counts for both. */
     bool has_peer = work->src_agent != work->agent && work->src_agent != EVENT_UNKNOWN &&
                     g_str_equal(work->src_agent_type, "GPU");
-    return has_peer ? add_to(gaps, work->src_agent, work, error) : 0;
+    return has_peer ? add_to_gpu(finder, work->src_agent, work, error) : 0;
 }
 
-int gaps_finish(struct gaps *gaps, struct error *error)
+static int by_number(const void *left, const void *right)
 {
-    for (unsigned i = 0; i < gaps->gpus->len; i++) {
-        struct gpu *gpu = gaps->gpus->pdata[i];
-        struct idle_gpu *result = &gpu->result;
-        if (pass_copies(gaps, gpu, UINT64_MAX, error) < 0 ||
-            (gpu->gap && end_lull(gaps, gpu, &gpu->last_copy, true, error) < 0))
+    const struct device *a = (*(const struct idle_gpu *const *)left)->device;
+    const struct device *b = (*(const struct idle_gpu *const *)right)->device;
+    if (a->agent != b->agent)
+        return a->agent < b->agent ? -1 : 1;
+    return (a->absolute_index > b->absolute_index) - (a->absolute_index < b->absolute_index);
+}
+
+int gap_finder_finish(struct gap_finder *finder, struct error *error)
+{
+    for (unsigned i = 0; i < finder->gpus->len; i++) {
+        struct gpu_gaps *gpu = finder->gpus->pdata[i];
+        struct window work = gpu->occupancy.work;
+        uint64_t wait_begin_ns;
+        if (advance(finder, gpu, work.last_ns, &wait_begin_ns, error) < 0 ||
+            (gpu->gap_begin_ns &&
+             end_wait(finder, gpu, &gpu->last_copy, wait_begin_ns, true, error) < 0))
             return -1;
-        result->span =
-            (struct window){cut(gaps, result->work.first_ns), cut(gaps, result->work.last_ns)};
-        gpu->is_chosen &= window_meets(&gaps->notes->settings.window, result->work.first_ns,
-                                       result->work.last_ns);
+        gpu->result->span = (struct window){cut(finder, work.first_ns), cut(finder, work.last_ns)};
+        if (gpu->is_chosen && window_meets(&finder->intervals->window, work.first_ns, work.last_ns))
+            g_ptr_array_add(finder->node->gpus, gpu->result);
     }
+    g_ptr_array_sort(finder->node->gpus, by_number);
     return 0;
 }

@@ -2,122 +2,198 @@
 
 #include <inttypes.h>
 
-#include "replay/analysis/idle/claims.h"
-#include "replay/analysis/idle/divide.h"
-#include "replay/analysis/idle/scheduler.h"
+#include "replay/analysis/idle/attribute.h"
+#include "replay/analysis/idle/gaps.h"
 
-struct idle {
-    struct notes notes;
-    struct gaps gaps;
-    GPtrArray *gpus, *longest; /* The result's. */
-    struct idle_result result;
+#define WORK_CHANNELS (1U << CHANNEL_kernel_dispatch | 1U << CHANNEL_memory_copy)
+
+/* The channels whose intervals are calls into a library, and can launch work. */
+#define CALL_CHANNELS                                                                           \
+    (1U << CHANNEL_hip_runtime | 1U << CHANNEL_hip_compiler | 1U << CHANNEL_hsa_core |          \
+     1U << CHANNEL_hsa_amd_ext | 1U << CHANNEL_hsa_image_ext | 1U << CHANNEL_hsa_finalize_ext | \
+     1U << CHANNEL_rccl | 1U << CHANNEL_mpi | 1U << CHANNEL_rocdecode | 1U << CHANNEL_rocjpeg)
+
+struct listener_entry {
+    idle_listener *function;
+    void *context;
 };
 
-struct idle *idle_create(const struct idle_settings *settings)
+/* All is owned, but the settings. */
+struct idle {
+    const struct read_settings *settings;
+    GPtrArray *all_nodes, *all_gpus; /* Including those that the filter does not choose. */
+    GPtrArray *nodes;
+    GPtrArray *state_sets; /* One for each node. */
+    GArray *listeners;
+    struct idle_totals *totals;
+
+    /* Of the node that is being read: */
+    struct idle_node *node;
+    unsigned first_gpu; /* In `all_gpus`. */
+    struct node_intervals *intervals;
+    struct gap_finder *finder;
+};
+
+static void node_free(void *item)
 {
-    struct idle *idle = g_new(struct idle, 1);
-    notes_init(&idle->notes, settings);
-    gaps_init(&idle->gaps, &idle->notes);
-    idle->result.gpus = idle->gpus = g_ptr_array_new();
-    idle->result.gaps = idle->longest = g_ptr_array_new();
-    return idle;
+    struct idle_node *node = item;
+    devices_destroy(node->devices);
+    g_ptr_array_unref(node->gpus);
+    g_free(node);
+}
+
+struct idle *idle_create(const struct read_settings *settings, unsigned top)
+{
+    struct idle idle = {
+        .settings = settings,
+        .all_nodes = g_ptr_array_new_with_free_func(node_free),
+        .all_gpus = g_ptr_array_new_with_free_func(g_free),
+        .nodes = g_ptr_array_new(),
+        .state_sets = g_ptr_array_new_with_free_func((GDestroyNotify)state_set_destroy),
+        .listeners = g_array_new(FALSE, FALSE, sizeof(struct listener_entry)),
+        .totals = idle_totals_create(settings->temp_dir, top),
+    };
+    return g_memdup2(&idle, sizeof idle);
 }
 
 void idle_destroy(struct idle *idle)
 {
     if (!idle)
         return;
-    g_ptr_array_unref(idle->gpus);
-    g_ptr_array_unref(idle->longest);
-    gaps_clear(&idle->gaps);
-    notes_clear(&idle->notes);
+    g_clear_pointer(&idle->finder, gap_finder_destroy);
+    g_clear_pointer(&idle->intervals, intervals_destroy);
+    idle_totals_destroy(idle->totals);
+    g_array_unref(idle->listeners);
+    g_ptr_array_unref(idle->state_sets);
+    g_ptr_array_unref(idle->nodes);
+    g_ptr_array_unref(idle->all_gpus);
+    g_ptr_array_unref(idle->all_nodes);
     g_free(idle);
 }
 
-static int add_if_seen(struct notes *notes, const struct note *note, struct error *error)
+void idle_listen(struct idle *idle, idle_listener *listener, void *context)
 {
-    bool is_seen = note->end_ns > note->begin_ns &&
-                   window_meets(&notes->settings.window, note->begin_ns, note->end_ns);
-    return is_seen ? notes_add(notes, note, error) : 0;
+    g_array_append_vals(idle->listeners, &(struct listener_entry){listener, context}, 1);
 }
 
-static int add_call(struct notes *notes, const struct event *call, struct error *error)
+static int begin_node(void *context, const struct node_view *view,
+                      struct error *error G_GNUC_UNUSED)
 {
-    struct idle_thread *thread = notes_thread(notes, call);
-    struct note note = {NOTE_call, call->time, event_last_ns(call), thread->number,
-                        .name = notes_name(notes, call->name)};
-    if (notes->settings.system)
-        claims_witness(notes, thread, call->time);
-    if (notes_add_launch(notes, call, &note, error) < 0)
-        return -1;
-    note.begin_ns = MAX(note.begin_ns, thread->call_end_ns);
-    thread->call_end_ns = MAX(note.end_ns, thread->call_end_ns);
-    return add_if_seen(notes, &note, error);
+    struct idle *idle = context;
+    struct window span = {MAX(view->span.first_ns, view->window.first_ns),
+                          MIN(view->span.last_ns, view->window.last_ns)};
+    struct idle_node node = {view->node, view->index,       view->clock,     view->source,
+                             span,       g_ptr_array_new(), devices_create()};
+    idle->node = g_memdup2(&node, sizeof node);
+    g_ptr_array_add(idle->all_nodes, idle->node);
+    idle->first_gpu = idle->all_gpus->len;
+    idle->intervals = intervals_create(idle->settings, view, idle->totals);
+    idle->finder = gap_finder_create(idle->node, idle->all_gpus, idle->intervals, view->filter);
+    return 0;
 }
 
-static int add_marker(struct notes *notes, const struct event *marker, struct error *error)
+static int take_event(void *context, const struct event *event, struct error *error)
 {
-    struct note note = {NOTE_marker, marker->time, event_last_ns(marker),
-                        notes_thread(notes, marker)->number, .text = marker->name};
-    return add_if_seen(notes, &note, error);
-}
-
-int idle_add(struct idle *idle, const struct event *event, struct error *error)
-{
-    const struct event_class *class = &event_classes[event->type];
-    if (class->layout == LAYOUT_call_start || class->layout == LAYOUT_instant) {
-        if (class->channel == CHANNEL_marker)
-            return add_marker(&idle->notes, event, error);
-        return IDLE_CALL_CHANNELS >> class->channel & 1 ? add_call(&idle->notes, event, error) : 0;
-    }
+    struct idle *idle = context;
+    enum channel channel = event_classes[event->type].channel;
+    if (CALL_CHANNELS >> channel & 1)
+        return intervals_add_call(idle->intervals, event, error);
+    if (channel == CHANNEL_marker)
+        return intervals_add_marker(idle->intervals, event, error);
     if (event->type == EVENT_rocm_info_agent)
-        devices_describe(idle->gaps.devices, event);
-    return event_starts_on_gpu(event->type) ? gaps_add_work(&idle->gaps, event, error) : 0;
+        devices_describe(idle->node->devices, event);
+    return event_starts_on_gpu(event->type) ? gap_finder_add(idle->finder, event, error) : 0;
 }
 
-static int by_number(const void *left, const void *right)
+static int take_interval(void *context, const struct idle_interval *interval, struct error *error)
 {
-    const struct idle_gpu *a = *(void *const *)left;
-    const struct idle_gpu *b = *(void *const *)right;
-    if (a->agent != b->agent)
-        return a->agent < b->agent ? -1 : 1;
-    return (a->absolute_index > b->absolute_index) - (a->absolute_index < b->absolute_index);
-}
-
-static void list_gap(void *item, void *list)
-{
-    struct gap *gap = item;
-    gap->result.causes = cause_sums_list(gap->sums);
-    g_ptr_array_add(list, &gap->result);
+    struct idle *idle = context;
+    struct idle_gpu *gpu = idle->all_gpus->pdata[interval->gpu->index];
+    gpu->kind_ns[interval->cause.kind] += interval->cause.ns;
+    idle_totals_add_interval(idle->totals, interval);
+    for (unsigned i = 0; i < idle->listeners->len; i++) {
+        struct listener_entry *listener = &g_array_index(idle->listeners, struct listener_entry, i);
+        if (listener->function(listener->context, interval, error) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int check_sums(const struct idle_gpu *gpu, struct error *error)
 {
     uint64_t ns = 0;
-    for (unsigned i = 0; i < gpu->causes->len; i++)
-        ns += g_array_index(gpu->causes, struct idle_cause, i).ns;
+    for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)
+        ns += gpu->kind_ns[kind];
     if (ns == gpu->idle_ns && ns + gpu->busy_ns == gpu->span.last_ns - gpu->span.first_ns)
         return 0;
     return fail(error, "GPU %d was idle for %" PRIu64 " ns, but the causes add up to %" PRIu64,
-                gpu->agent, gpu->idle_ns, ns);
+                gpu->device->agent, gpu->idle_ns, ns);
 }
 
-const struct idle_result *idle_finish(struct idle *idle, struct error *error)
+static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, struct error *error)
 {
-    if (gaps_finish(&idle->gaps, error) < 0 || notes_link(&idle->notes, error) < 0 ||
-        (idle->notes.settings.system && scheduler_follow(&idle->notes, error) < 0) ||
-        divide_gaps(&idle->gaps, error) < 0)
-        return NULL;
-    for (unsigned i = 0; i < idle->gaps.gpus->len; i++) {
-        struct gpu *gpu = idle->gaps.gpus->pdata[i];
-        if (!gpu->is_chosen)
-            continue;
-        gpu->result.causes = cause_sums_list(gpu->sums);
-        if (check_sums(&gpu->result, error) < 0)
-            return NULL;
-        g_ptr_array_add(idle->gpus, &gpu->result);
+    struct idle *idle = context;
+    struct state_set *states = state_set_create();
+    g_ptr_array_add(idle->state_sets, states);
+    if (gap_finder_finish(idle->finder, error) < 0)
+        return -1;
+    const GPtrArray *chosen = idle->node->gpus;
+    if (chosen->len > 0) {
+        if (intervals_seal(idle->intervals, error) < 0 ||
+            attribute_gaps(
+                idle->intervals, (struct idle_gpu *const *)idle->all_gpus->pdata + idle->first_gpu,
+                idle->all_gpus->len - idle->first_gpu, states, take_interval, idle, error) < 0)
+            return -1;
+        g_ptr_array_add(idle->nodes, idle->node);
     }
-    g_ptr_array_sort(idle->gpus, by_number);
-    g_sequence_foreach(idle->gaps.longest, list_gap, idle->longest);
-    return &idle->result;
+    g_clear_pointer(&idle->finder, gap_finder_destroy);
+    g_clear_pointer(&idle->intervals, intervals_destroy);
+    for (unsigned i = 0; i < chosen->len; i++) {
+        if (check_sums(chosen->pdata[i], error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int finish(void *context, struct error *error)
+{
+    struct idle *idle = context;
+    return idle_totals_finish(idle->totals, idle->settings->progress, error);
+}
+
+struct analysis idle_analysis(struct idle *idle)
+{
+    return (struct analysis){
+        .channels = CALL_CHANNELS | WORK_CHANNELS | 1U << CHANNEL_marker,
+        .required_channels = WORK_CHANNELS,
+        /* A row that the user's filter drops can still be the cause of a gap that it keeps. */
+        .is_unfiltered = true,
+        .needs_clock = true,
+        .skips_ends = true,
+        .context = idle,
+        .begin_node = begin_node,
+        .event = take_event,
+        .end_node = end_node,
+        .finish = finish,
+    };
+}
+
+const GPtrArray *idle_nodes(const struct idle *idle)
+{
+    return idle->nodes;
+}
+
+const GArray *idle_gpu_causes(struct idle *idle, const struct idle_gpu *gpu, struct error *error)
+{
+    return idle_totals_gpu_causes(idle->totals, gpu, error);
+}
+
+uint64_t idle_seek_gaps(struct idle *idle, const struct idle_node *node)
+{
+    return idle_totals_seek_gaps(idle->totals, node);
+}
+
+int idle_next_gap(struct idle *idle, const struct idle_gap **gap, struct error *error)
+{
+    return idle_totals_next_gap(idle->totals, gap, error);
 }

@@ -1,53 +1,40 @@
 /*
- * Why the GPUs of one node were idle. Create, add every event in the reader's order, finish, and
- * read the result. docs/idle.md has the method.
+ * The analysis that says why the GPUs were idle. Create it, give idle_analysis() to the driver, and
+ * then read the results. docs/idle.md has the method. Each node goes through three steps:
  *
- * The causes are right only if the reader has dropped no kernel, copy, call or marker: give the
- * user's filter and window here, not to the reader. If a launching call is missing all the same,
- * its time is IDLE_unknown.
+ *   gaps.c       finds the gaps between each GPU's kernels, while the events are read
+ *   intervals.c  joins each part of a gap to the call that launched the next work
+ *   attribute.c  goes through the gaps and the threads' activity in time order, and names the
+ * causes
+ *
+ * totals.c sums the causes for each GPU and for the longest gaps. Memory stays fixed throughout.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_IDLE_IDLE_H
 #define ROCM_LTTNG_ANALYSIS_IDLE_IDLE_H
 
+#include "replay/analysis/analysis.h"
+#include "replay/analysis/devices.h"
 #include "replay/analysis/idle/cause.h"
-#include "replay/base/progress.h"
-#include "replay/filter/filter.h"
-#include "replay/model/window.h"
 
-/* A bit for each channel whose intervals are calls into a library, and can launch work. */
-#define IDLE_CALL_CHANNELS                                                                      \
-    (1U << CHANNEL_hip_runtime | 1U << CHANNEL_hip_compiler | 1U << CHANNEL_hsa_core |          \
-     1U << CHANNEL_hsa_amd_ext | 1U << CHANNEL_hsa_image_ext | 1U << CHANNEL_hsa_finalize_ext | \
-     1U << CHANNEL_rccl | 1U << CHANNEL_mpi | 1U << CHANNEL_rocdecode | 1U << CHANNEL_rocjpeg)
-
-/* A bit for each channel that the analysis looks at. */
-#define IDLE_CHANNELS                                                            \
-    (IDLE_CALL_CHANNELS | 1U << CHANNEL_marker | 1U << CHANNEL_kernel_dispatch | \
-     1U << CHANNEL_memory_copy)
-
-struct kernel_trace;
-
-/* All borrowed. */
-struct idle_settings {
-    const char *temp_dir;
-    struct progress *progress;
-    unsigned top;          /* How many of the longest gaps to keep. */
-    struct window window;  /* Only time within it counts; WINDOW_ALL for the whole run. */
-    struct filter *filter; /* Chooses GPUs, and gaps by the work that ends them; or NULL. */
-    const struct kernel_trace *system; /* Or NULL. */
-    int64_t shift_ns;                  /* Added to the events' times, it gives that trace's. */
+/* A node that has a kernel or a copy. */
+struct idle_node {
+    const struct node *node;
+    unsigned index; /* Among the inputs' nodes. */
+    struct clock_plan clock;
+    const struct sched_source *source; /* Or NULL. */
+    struct window span; /* From its first call, marker or work to its last, within the window. */
+    GPtrArray *gpus;    /* Of `struct idle_gpu`, by number: those that the filter chooses. */
+    struct devices *devices;
 };
 
 struct idle_gpu {
-    int32_t agent;          /* As in "GPU 3": its number in the first process that used it. */
-    int32_t absolute_index; /* Or EVENT_UNKNOWN. */
-    const char *name;       /* Or NULL. */
-    struct window work;     /* From its first kernel or copy to the end of its last. */
-    struct window span;     /* The part of that in the window. It lasts busy_ns + idle_ns. */
-    uint64_t busy_ns, idle_ns;
-    uint64_t gaps;
+    const struct idle_node *node;
+    const struct device *device;
+    unsigned index;            /* No other GPU of any node has the same. They count from 0. */
+    struct window span;        /* From its first work to the end of its last, within the window. */
+    uint64_t busy_ns, idle_ns; /* They add up to the span. */
+    uint64_t gap_count;
     uint64_t kind_ns[IDLE_KIND_COUNT]; /* They add up to idle_ns. */
-    const GArray *causes;              /* Of `struct idle_cause`, the longest first; likewise. */
 };
 
 /* A time in which no kernel ran on a GPU, cut to the window. */
@@ -62,19 +49,57 @@ struct idle_gap {
     const GArray *causes; /* Of `struct idle_cause`, the longest first. They fill the gap. */
 };
 
-struct idle_result {
-    const GPtrArray *gpus; /* Of `struct idle_gpu`, by number: those with work in the window. */
-    const GPtrArray *gaps; /* Of `struct idle_gap`, the longest first. */
+/* A part of a gap that has one cause. The texts of the cause are borrowed. */
+struct idle_interval {
+    const struct idle_gpu *gpu; /* Its span and its sums are not final yet. */
+    struct window gap;
+    uint64_t begin_ns, end_ns;
+    struct idle_cause cause; /* Its `ns` is the length of the interval. */
+    /* The thread that launched the next work, or during a copy the one that asked for the copy. */
+    uint32_t run;
+    int32_t pid;
+    int64_t tid;
 };
+
+typedef int idle_listener(void *context, const struct idle_interval *interval, struct error *error);
 
 struct idle;
 
-struct idle *idle_create(const struct idle_settings *settings);
+/* Borrows the settings. It keeps the `top` longest gaps of each node, or with 0 all of them. */
+struct idle *idle_create(const struct read_settings *settings, unsigned top);
 void idle_destroy(struct idle *idle);
 
-int idle_add(struct idle *idle, const struct event *event, struct error *error);
+/*
+ * Adds a function that gets every idle interval of the chosen GPUs. It is called during this
+ * analysis's end_node(), so after all of the node's events and before the end_node() of any
+ * analysis that comes later. The intervals of one GPU come in time order, and never overlap. Those
+ * of different GPUs are interleaved in no fixed order.
+ */
+void idle_listen(struct idle *idle, idle_listener *listener, void *context);
 
-/* Call it once. The result lasts until idle_destroy(), and needs no reader. NULL on failure. */
-const struct idle_result *idle_finish(struct idle *idle, struct error *error);
+struct analysis idle_analysis(struct idle *idle);
+
+/* Of `struct idle_node`: those that have a chosen GPU. A node is added by its end_node(). */
+const GPtrArray *idle_nodes(const struct idle *idle);
+
+/* The functions below are for after the driver has run. What they give lasts until the next call.
+ */
+
+/* Of `struct idle_cause`, the longest first. They add up to the GPU's idle_ns. NULL on failure. */
+const GArray *idle_gpu_causes(struct idle *idle, const struct idle_gpu *gpu, struct error *error);
+
+/*
+ * These go through a node's longest gaps, the longest first. The first returns how many there are.
+ * The second returns 1 with a gap, 0 at the end, or -1. Do not call idle_gpu_causes() in between.
+ */
+uint64_t idle_seek_gaps(struct idle *idle, const struct idle_node *node);
+int idle_next_gap(struct idle *idle, const struct idle_gap **gap, struct error *error);
+
+/* The date that a replay gives to one of the node's times. */
+static inline int64_t idle_unix_ns(const struct idle_node *node, uint64_t time_ns)
+{
+    const struct clock_plan *plan = &node->clock;
+    return (int64_t)(time_ns + (uint64_t)plan->shift.ns + (uint64_t)plan->anchor.offset_ns);
+}
 
 #endif

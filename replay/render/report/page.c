@@ -92,7 +92,7 @@ static void write_tiles(const struct report_page *page, const struct gpu_use *us
     if (use->gpus) {
         write_tile("GPU busy", html_percent(gpu_use_percent(use)), out);
         write_tile(use->gpus > 1 ? "Idle, summed over GPUs" : "Idle",
-                   label_duration(idleness_total_ns(page->idleness)), out);
+                   label_duration(page->idle->total_ns), out);
     }
     write_tile("Slow calls", label_count(summary->outliers.slow_calls), out);
     fputs("</div>\n", out);
@@ -212,10 +212,10 @@ int report_page_write(const struct report_page *page, FILE *out, struct error *e
     write_heading(page, &use, out);
     write_caveats(page, out);
     write_tiles(page, &use, out);
-    idleness_write_verdict(page->idleness, out);
+    idle_section_write_verdict(page->idle, out);
     write_uncounted(summary, out);
     use_chart_write(summary, out);
-    idleness_write(page->idleness, summary->nodes->len > 1, out);
+    idle_section_write(page->idle, summary->nodes->len > 1, out);
     struct summary_writer writer = {result_open(out, OUTPUT_HTML), summary, .error = error};
     bool has_failed = write_profiles(writer) < 0 || write_anomalies(writer, out) < 0;
     result_close(writer.result);

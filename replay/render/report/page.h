@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_RENDER_REPORT_PAGE_H
 
 #include "replay/analysis/summary/sections.h"
-#include "replay/render/report/idleness.h"
+#include "replay/render/report/idle_section.h"
 
 enum {
     /* The most slow calls of one name and shape that the page lists. */
@@ -16,7 +16,7 @@ struct report_page {
     const char *filters; /* As the user gave them; may be empty. */
     const struct read_stats *stats;
     const struct summary_result *summary;
-    const struct idleness *idleness;
+    const struct idle_overview *idle;
 };
 
 int report_page_write(const struct report_page *page, FILE *out, struct error *error);

@@ -1,0 +1,216 @@
+/*
+ * Time is attributed lazily. A thread's present call, range and Linux state hold until they end or
+ * the next interval replaces them. So just before anything about a thread changes, the time up to
+ * then is charged to the GPUs that wait for it.
+ */
+#include "replay/analysis/idle/attribute.h"
+
+#include "replay/analysis/open_ranges.h"
+
+/* What a thread does at `at_ns`. A call or a state that has ended no longer counts. */
+struct thread_activity {
+    uint64_t at_ns;
+    uint64_t call_end_ns, state_end_ns;
+    GString *call;                    /* Owned. */
+    const struct thread_state *state; /* Until `state_end_ns`. */
+    const struct thread_state *default_state;
+    struct open_ranges ranges; /* Each owns its name. */
+    GPtrArray *waiting;        /* Of `struct gpu_progress`: the GPUs that wait for its launch. */
+};
+
+/* How far a GPU's present part of a gap has been attributed. */
+struct gpu_progress {
+    struct idle_interval interval; /* The latest that was passed on. The next begins at its end. */
+    bool is_filtered;              /* Its present gap is. */
+    struct thread_activity *launcher; /* The thread that it waits for; or NULL. */
+    uint64_t launched_ns;             /* When that wait ends. */
+    uint64_t end_ns;                  /* Of the part. */
+    enum idle_kind kind;              /* The cause of the part, from `launched_ns` on. */
+    GString *name;                    /* Owned: the copy's. */
+};
+
+struct attribution {
+    struct node_intervals *intervals;
+    struct thread_activity *threads;
+    struct gpu_progress *gpus;
+    struct state_set *states;
+    idle_listener *listener;
+    void *context;
+    struct error *error;
+    int status; /* -1 once the listener has failed. */
+};
+
+/* Passes on the GPU's time from where it has got to, up to `until_ns`. */
+static void charge(struct attribution *pass, struct gpu_progress *gpu, struct idle_cause cause,
+                   uint64_t until_ns)
+{
+    struct idle_interval *interval = &gpu->interval;
+    if (until_ns <= interval->end_ns)
+        return;
+    interval->begin_ns = interval->end_ns;
+    interval->end_ns = until_ns;
+    interval->cause = cause;
+    interval->cause.ns = until_ns - interval->begin_ns;
+    if (pass->status == 0)
+        pass->status = pass->listener(pass->context, interval, pass->error);
+}
+
+/* The cause at the thread's present time. Brings `until_ns` forward to when that changes. */
+static struct idle_cause present_cause(struct thread_activity *thread, uint64_t *until_ns)
+{
+    struct idle_cause cause = {IDLE_own_code, .state = thread->default_state};
+    const struct open_range *range = open_ranges_innermost(&thread->ranges, thread->at_ns);
+    if (range) {
+        cause.marker = range->data;
+        *until_ns = MIN(*until_ns, range->end_ns);
+    }
+    if (thread->call_end_ns > thread->at_ns) {
+        cause.kind = IDLE_call;
+        cause.name = thread->call->str;
+        *until_ns = MIN(*until_ns, thread->call_end_ns);
+    }
+    if (thread->state_end_ns > thread->at_ns) {
+        cause.state = thread->state;
+        *until_ns = MIN(*until_ns, thread->state_end_ns);
+    }
+    return cause;
+}
+
+static void advance_thread(struct attribution *pass, struct thread_activity *thread,
+                           uint64_t time_ns)
+{
+    while (thread->waiting->len > 0 && thread->at_ns < time_ns) {
+        uint64_t until_ns = time_ns;
+        struct idle_cause cause = present_cause(thread, &until_ns);
+        for (unsigned i = thread->waiting->len; i-- > 0;) {
+            struct gpu_progress *gpu = thread->waiting->pdata[i];
+            charge(pass, gpu, cause, MIN(gpu->launched_ns, until_ns));
+            if (gpu->launched_ns <= until_ns) {
+                gpu->launcher = NULL;
+                g_ptr_array_remove_index_fast(thread->waiting, i);
+            }
+        }
+        thread->at_ns = until_ns;
+    }
+    thread->at_ns = time_ns;
+}
+
+static void advance_gpu(struct attribution *pass, struct gpu_progress *gpu, uint64_t time_ns)
+{
+    if (gpu->launcher)
+        advance_thread(pass, gpu->launcher, time_ns);
+    struct idle_cause cause = {gpu->kind, .name = gpu->kind == IDLE_copy ? gpu->name->str : NULL};
+    charge(pass, gpu, cause, MIN(time_ns, gpu->end_ns));
+}
+
+static void take_gap_part(struct attribution *pass, const struct node_interval *part)
+{
+    static const enum idle_kind kinds[] = {
+        [INTERVAL_filtered] = IDLE_filtered,
+        [INTERVAL_copy] = IDLE_copy,
+        [INTERVAL_wait] = IDLE_queued,
+        [INTERVAL_unknown] = IDLE_unknown,
+    };
+    struct gpu_progress *gpu = &pass->gpus[part->gpu];
+    bool begins_gap = part->begin_ns >= gpu->interval.gap.last_ns;
+    if (!begins_gap && gpu->is_filtered)
+        return;
+    advance_gpu(pass, gpu, part->begin_ns);
+    if (begins_gap) {
+        gpu->interval.gap = (struct window){part->begin_ns, part->end_ns};
+        gpu->is_filtered = part->type == INTERVAL_filtered;
+    }
+    if (part->type == INTERVAL_gap)
+        return;
+
+    const struct idle_thread *thread = pass->intervals->threads->pdata[part->thread];
+    gpu->interval.run = thread->key.run;
+    gpu->interval.pid = thread->key.pid;
+    gpu->interval.tid = thread->key.number;
+    gpu->interval.end_ns = part->begin_ns;
+    gpu->end_ns = part->end_ns;
+    gpu->kind = kinds[part->type];
+    g_string_assign(gpu->name, part->name);
+    if (part->launched_ns > part->begin_ns) {
+        gpu->launcher = &pass->threads[part->thread];
+        gpu->launched_ns = part->launched_ns;
+        advance_thread(pass, gpu->launcher, part->begin_ns);
+        g_ptr_array_add(gpu->launcher->waiting, gpu);
+    }
+}
+
+static void take_interval(struct attribution *pass, const struct node_interval *interval)
+{
+    struct thread_activity *thread = &pass->threads[interval->thread];
+    if (interval->type == INTERVAL_call) {
+        advance_thread(pass, thread, interval->begin_ns);
+        thread->call_end_ns = interval->end_ns;
+        g_string_assign(thread->call, interval->name);
+    } else if (interval->type == INTERVAL_marker) {
+        advance_thread(pass, thread, interval->begin_ns);
+        open_ranges_push(&thread->ranges, interval->begin_ns, interval->end_ns,
+                         g_strdup(interval->name));
+    } else {
+        take_gap_part(pass, interval);
+    }
+}
+
+static void take_state(struct attribution *pass, const struct sched_interval *interval)
+{
+    struct thread_activity *thread = &pass->threads[interval->thread];
+    advance_thread(pass, thread, interval->begin_ns);
+    thread->state = state_set_add(pass->states, interval->state);
+    thread->state_end_ns = interval->end_ns;
+}
+
+/* Merges the node's intervals with the threads' Linux states. */
+static int take_all(struct attribution *pass, struct error *error)
+{
+    struct sched_reader *scheduler = pass->intervals->scheduler;
+    struct node_interval interval;
+    struct sched_interval state;
+    int has_state = scheduler ? sched_reader_next(scheduler, &state, error) : 0;
+    int has_interval = has_state < 0 ? -1 : intervals_next(pass->intervals, &interval, error);
+    while (has_state >= 0 && has_interval >= 0 && (has_state || has_interval) && !pass->status) {
+        if (has_state && (!has_interval || state.begin_ns <= interval.begin_ns)) {
+            take_state(pass, &state);
+            has_state = sched_reader_next(scheduler, &state, error);
+        } else {
+            take_interval(pass, &interval);
+            has_interval = intervals_next(pass->intervals, &interval, error);
+        }
+    }
+    return MIN(MIN(has_state, has_interval), pass->status) < 0 ? -1 : 0;
+}
+
+int attribute_gaps(struct node_intervals *intervals, struct idle_gpu *const *gpus,
+                   unsigned gpu_count, struct state_set *states, idle_listener *listener,
+                   void *context, struct error *error)
+{
+    unsigned thread_count = intervals->threads->len;
+    g_autofree struct thread_activity *threads = g_new0(struct thread_activity, thread_count);
+    g_autofree struct gpu_progress *progress = g_new0(struct gpu_progress, gpu_count);
+    for (unsigned i = 0; i < thread_count; i++) {
+        threads[i].call = g_string_new(NULL);
+        threads[i].ranges.free_data = g_free;
+        threads[i].waiting = g_ptr_array_new();
+        if (intervals->scheduler)
+            threads[i].default_state =
+                state_set_add(states, sched_reader_default(intervals->scheduler, i));
+    }
+    for (unsigned i = 0; i < gpu_count; i++)
+        progress[i] = (struct gpu_progress){.interval.gpu = gpus[i], .name = g_string_new(NULL)};
+
+    struct attribution pass = {intervals, threads, progress, states, listener, context, error, 0};
+    pass.status = take_all(&pass, error);
+    for (unsigned i = 0; i < gpu_count; i++) {
+        advance_gpu(&pass, &progress[i], UINT64_MAX);
+        g_string_free(progress[i].name, TRUE);
+    }
+    for (unsigned i = 0; i < thread_count; i++) {
+        g_string_free(threads[i].call, TRUE);
+        open_ranges_clear(&threads[i].ranges);
+        g_ptr_array_unref(threads[i].waiting);
+    }
+    return pass.status;
+}

@@ -1,0 +1,280 @@
+/* The text of `idle`: for each GPU a tree of its causes, and then the longest gaps. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "replay/analysis/idle/idle_result.h"
+#include "replay/analysis/summary/timing.h"
+#include "replay/base/print.h"
+#include "replay/base/text.h"
+#include "replay/base/units.h"
+#include "replay/model/kernel_names.h"
+#include "replay/render/cell.h"
+
+enum {
+    /* The levels of the tree: a cause's kind, its call or copy, its state, and its marker. */
+    LEVELS = 4,
+    /* Beyond this many rows below one heading, or below this share, the rest become one row. */
+    BRANCHES_MAX = 6,
+    GAP_ROWS_MAX = 4,
+    SMALL_SHARE_DIVISOR = 100,
+    /* Below the first level, a row is divided further only from this share on. */
+    LARGE_SHARE_DIVISOR = 20,
+    NAME_WIDTH = 60,
+};
+
+/* A node of the tree: the causes that start with the same words. */
+struct branch {
+    char *words;
+    uint64_t ns;
+    GPtrArray *branches;
+    GHashTable *by_words;
+};
+
+static void branch_free(void *item)
+{
+    struct branch *branch = item;
+    g_hash_table_destroy(branch->by_words);
+    g_ptr_array_unref(branch->branches);
+    g_free(branch->words);
+    g_free(branch);
+}
+
+static struct branch *branch_create(const char *words)
+{
+    struct branch *branch = g_new(struct branch, 1);
+    *branch = (struct branch){g_strdup(words), 0, g_ptr_array_new_with_free_func(branch_free),
+                              g_hash_table_new(g_str_hash, g_str_equal)};
+    return branch;
+}
+
+static char *shortened(const char *name)
+{
+    g_autofree char *safe = text_for_terminal(name);
+    return cell_shorten(safe, NAME_WIDTH);
+}
+
+static void add_to_tree(struct branch *branch, const struct idle_cause *cause)
+{
+    g_autofree char *name = cause->name ? shortened(cause->name) : NULL;
+    g_autofree char *state = thread_state_words(cause->state);
+    g_autofree char *marker = cause->marker ? shortened(cause->marker) : NULL;
+    g_autofree char *within = marker ? g_strdup_printf("within \"%s\"", marker) : NULL;
+    const char *levels[LEVELS] = {idle_kind_words[cause->kind], name, *state ? state : NULL,
+                                  within};
+    if (cause->kind == IDLE_own_code && !marker)
+        levels[LEVELS - 1] = "";
+    for (unsigned i = 0; i < LEVELS; i++) {
+        if (!levels[i])
+            continue;
+        struct branch *next = g_hash_table_lookup(branch->by_words, levels[i]);
+        if (!next) {
+            next = branch_create(levels[i]);
+            g_ptr_array_add(branch->branches, next);
+            g_hash_table_insert(branch->by_words, next->words, next);
+        }
+        branch = next;
+        branch->ns += cause->ns;
+    }
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct branch *a = *(void *const *)left;
+    const struct branch *b = *(void *const *)right;
+    return (a->ns < b->ns) - (a->ns > b->ns);
+}
+
+static void print_row(struct result *result, uint64_t ns, uint64_t whole_ns, int depth,
+                      const char *words)
+{
+    result_line(result, "%11s %6.1f%%  %*s%s", label_duration(ns).text, percent_of(ns, whole_ns),
+                2 * depth, "", words);
+}
+
+static void print_rest(struct result *result, uint64_t ns, uint64_t whole_ns, int depth,
+                       unsigned count)
+{
+    g_autofree char *words = g_strdup_printf("%s others", label_count(count).text);
+    if (count > 0)
+        print_row(result, ns, whole_ns, depth, words);
+}
+
+/* The last one always gets a row, since a row for "1 other" would save nothing. */
+static bool earns_row(uint64_t ns, uint64_t whole_ns, unsigned index, unsigned count, unsigned most)
+{
+    return index == 0 || index + 1 == count ||
+           (index < most && ns >= whole_ns / SMALL_SHARE_DIVISOR);
+}
+
+static void print_branches(struct result *result, struct branch *root, uint64_t whole_ns, int depth)
+{
+    g_ptr_array_sort(root->branches, longest_first);
+    unsigned count = root->branches->len;
+    uint64_t rest_ns = root->ns;
+    unsigned shown = 0;
+    for (; shown < count; shown++) {
+        struct branch *branch = root->branches->pdata[shown];
+        if (depth > 0 && !earns_row(branch->ns, whole_ns, shown, count, BRANCHES_MAX))
+            break;
+        rest_ns -= branch->ns;
+        g_autoptr(GString) words = g_string_new(*branch->words ? branch->words : "in no range");
+        while (branch->branches->len == 1) {
+            struct branch *only = branch->branches->pdata[0];
+            if (depth == 0 && *only->words)
+                break;
+            g_string_append_printf(words, "%s%s", *only->words ? ", " : "", only->words);
+            branch = only;
+        }
+        print_row(result, branch->ns, whole_ns, depth, words->str);
+        if (branch->ns >= whole_ns / (depth == 0 ? SMALL_SHARE_DIVISOR : LARGE_SHARE_DIVISOR))
+            print_branches(result, branch, whole_ns, depth + 1);
+    }
+    print_rest(result, rest_ns, whole_ns, depth, depth > 0 ? count - shown : 0);
+}
+
+static const char *gpu_title(struct result *result, const struct idle_gpu *gpu)
+{
+    return gpu->device->agent == EVENT_UNKNOWN ? "an unknown GPU"
+                                               : result_take(result, device_title(gpu->device));
+}
+
+static void print_edges(struct result *result, const struct idle_gpu *gpu)
+{
+    uint64_t least_ns = (gpu->busy_ns + gpu->idle_ns) / SMALL_SHARE_DIVISOR;
+    uint64_t before_ns = gpu->span.first_ns - gpu->node->span.first_ns;
+    uint64_t after_ns = gpu->node->span.last_ns - gpu->span.last_ns;
+    if (before_ns > least_ns && after_ns > least_ns)
+        result_line(result, "Not counted: %s before its first work, and %s after its last.",
+                    label_duration(before_ns).text, label_duration(after_ns).text);
+    else if (before_ns > least_ns)
+        result_line(result, "Not counted: %s before its first work.",
+                    label_duration(before_ns).text);
+    else if (after_ns > least_ns)
+        result_line(result, "Not counted: %s after its last work.", label_duration(after_ns).text);
+}
+
+static void print_gpu(struct result *result, const struct idle_gpu *gpu, const GArray *causes)
+{
+    uint64_t span_ns = gpu->busy_ns + gpu->idle_ns;
+    g_autofree char *name =
+        gpu->device->name ? g_strdup_printf(" (%s)", gpu->device->name) : g_strdup("");
+    if (gpu->idle_ns == 0) {
+        result_line(result, "%s%s was never idle in %s.", gpu_title(result, gpu), name,
+                    label_duration(span_ns).text);
+    } else {
+        result_line(result, "%s%s was idle for %s of %s (%.1f%%), in %s.", gpu_title(result, gpu),
+                    name, label_duration(gpu->idle_ns).text, label_duration(span_ns).text,
+                    percent_of(gpu->idle_ns, span_ns), label_many(gpu->gap_count, "gap").text);
+    }
+    print_edges(result, gpu);
+    if (gpu->idle_ns == 0)
+        return;
+    struct branch *root = branch_create("");
+    for (unsigned i = 0; i < causes->len; i++)
+        add_to_tree(root, &g_array_index(causes, struct idle_cause, i));
+    result_blank_line(result);
+    result_line(result, "%11s %7s  %s", "Time", "Share", "Cause");
+    print_branches(result, root, gpu->idle_ns, 0);
+    branch_free(root);
+}
+
+/* In the local zone, as Trace Compass and babeltrace2 show and take it. */
+static struct label time_of_day(const struct idle_node *node, uint64_t time_ns)
+{
+    int64_t unix_ns = idle_unix_ns(node, time_ns);
+    int64_t fraction_ns = (unix_ns % SECOND_NS + SECOND_NS) % SECOND_NS;
+    struct tm day = {0};
+    localtime_r(&(time_t){unix_ns / SECOND_NS - (unix_ns % SECOND_NS < 0)}, &day);
+    struct label label;
+    g_snprintf(label.text, sizeof label.text, "%02d:%02d:%02d.%09" PRId64, day.tm_hour, day.tm_min,
+               day.tm_sec, fraction_ns);
+    return label;
+}
+
+static void print_gap(struct result *result, const struct idle_gap *gap, unsigned number)
+{
+    const struct idle_node *node = gap->gpu->node;
+    uint64_t whole_ns = gap->end_ns - gap->begin_ns;
+    g_autofree char *brief = kernel_name_brief(gap->work);
+    g_autofree char *work = shortened(brief);
+    g_autofree char *call = gap->call ? shortened(gap->call) : NULL;
+    result_line(result, "%u. %s on %s, until %s%s", number, label_duration(whole_ns).text,
+                gpu_title(result, gap->gpu), gap->is_copy ? "the end of " : "", work);
+    if (call)
+        result_line(result, "   Launched by %s in thread %" PRId64 " of process %d", call, gap->tid,
+                    gap->pid);
+    result_line(result, "   --begin %" PRIu64 " --end %" PRIu64 "  (%s to %s)", gap->begin_ns,
+                gap->end_ns, time_of_day(node, gap->begin_ns).text,
+                time_of_day(node, gap->end_ns).text);
+    unsigned count = gap->causes->len;
+    uint64_t rest_ns = whole_ns;
+    unsigned shown = 0;
+    for (; shown < count; shown++) {
+        struct idle_cause cause = g_array_index(gap->causes, struct idle_cause, shown);
+        if (!earns_row(cause.ns, whole_ns, shown, count, GAP_ROWS_MAX))
+            break;
+        g_autofree char *name = cause.name ? shortened(cause.name) : NULL;
+        g_autofree char *marker = cause.marker ? shortened(cause.marker) : NULL;
+        cause.name = name;
+        cause.marker = marker;
+        g_autofree char *words = idle_cause_words(&cause);
+        print_row(result, cause.ns, whole_ns, 0, words);
+        rest_ns -= cause.ns;
+    }
+    print_rest(result, rest_ns, whole_ns, 0, count - shown);
+}
+
+static void print_source(struct result *result, const struct idle_node *node)
+{
+    const struct shift *shift = &node->clock.shift;
+    result_line(result, "Kernel trace: %s", node->source->clock.path);
+    if (shift->basis != SHIFT_recorded && shift->basis != SHIFT_same_clock)
+        result_line(result, "Shift: %" PRId64 " ns, %s", shift->ns,
+                    shift_wordings[shift->basis].words);
+}
+
+static int print_node(struct result *result, struct idle *idle, const struct idle_node *node,
+                      bool names_node, struct error *error)
+{
+    if (names_node)
+        result_line(result, "Node %s", node->node->name);
+    if (node->source)
+        print_source(result, node);
+    for (unsigned i = 0; i < node->gpus->len; i++) {
+        const GArray *causes = idle_gpu_causes(idle, node->gpus->pdata[i], error);
+        if (!causes)
+            return -1;
+        if (i > 0 || names_node || node->source)
+            result_blank_line(result);
+        print_gpu(result, node->gpus->pdata[i], causes);
+    }
+    const struct idle_gap *gap;
+    int status;
+    uint64_t count = idle_seek_gaps(idle, node);
+    if (count > 0)
+        result_heading(result, count > 1 ? "The longest gaps:" : "The longest gap:");
+    for (unsigned number = 1; (status = idle_next_gap(idle, &gap, error)) > 0; number++) {
+        result_blank_line(result);
+        print_gap(result, gap, number);
+    }
+    return status;
+}
+
+int idle_write_text(struct result *result, struct idle *idle, const struct driver *driver,
+                    struct error *error)
+{
+    const GPtrArray *nodes = idle_nodes(idle);
+    bool has_source = false;
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const struct idle_node *node = nodes->pdata[i];
+        has_source |= node->source != NULL;
+        if (i > 0)
+            result_blank_line(result);
+        if (print_node(result, idle, node, driver->inputs->nodes->len > 1, error) < 0)
+            return -1;
+    }
+    if (!has_source && !print_is_quiet())
+        result_heading(
+            result, "To see what Linux did with the threads, give a kernel trace with --system.");
+    return 0;
+}
