@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "replay/base/print.h"
+#include "replay/base/suggest.h"
 #include "replay/cli/input_options.h"
 #include "replay/cli/option_hints.h"
-#include "replay/render/table.h"
 
 enum {
     HELP_COLUMN = 27,
@@ -205,6 +205,29 @@ static int parse_operands(const struct command *command, char **words, struct ar
     return *words ? fail(error, "one argument too many: %s", *words) : 0;
 }
 
+/* Takes the values of --format and of --json. Either may be NULL. */
+static int parse_format(const char *format, const char *json, enum output_format *result,
+                        struct error *error)
+{
+    static const char *const names[] = {
+        [OUTPUT_TEXT] = "text", [OUTPUT_JSON] = "json", [OUTPUT_CSV] = "csv"};
+    *result = json ? OUTPUT_JSON : OUTPUT_TEXT;
+    if (!format)
+        return 0;
+    for (enum output_format each = 0; each < G_N_ELEMENTS(names); each++) {
+        if (!g_str_equal(format, names[each]))
+            continue;
+        if (json && each != OUTPUT_JSON)
+            return fail(error, "--json does not go with --format %s", format);
+        *result = each;
+        return 0;
+    }
+    const char *near = suggest_word(format, names, G_N_ELEMENTS(names));
+    if (near)
+        error_hint(error, "did you mean %s?", near);
+    return fail(error, "--format takes text, json or csv, not \"%s\"", format);
+}
+
 /* Opens the result in the format that was asked for, and settles --top. */
 static int open_result(const struct option_table *table, struct arguments *arguments,
                        struct error *error)
@@ -212,8 +235,7 @@ static int open_result(const struct option_table *table, struct arguments *argum
     const struct command *command = table->command;
     const char *const *given = arguments->options;
     enum output_format format;
-    if (output_format_parse(given[table->common[FORMAT]], given[table->common[JSON]], &format,
-                            error) < 0)
+    if (parse_format(given[table->common[FORMAT]], given[table->common[JSON]], &format, error) < 0)
         return -1;
     arguments->result = result_open(stdout, format);
     if (command->output == PRINTS_WORK_REPORT && print_is_quiet())

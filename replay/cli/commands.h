@@ -5,7 +5,6 @@
 #include "replay/cli/input_options.h"
 #include "replay/cli/path_hints.h"
 #include "replay/render/read_report.h"
-#include "replay/render/table.h"
 
 extern const struct command replay_command;
 extern const struct command record_command;
@@ -19,23 +18,9 @@ extern const struct command verify_command;
 extern const struct command channels_command;
 extern const struct command prime_command;
 
-/* For a command that writes files, whose content --format does not choose. */
-#define REPORT_FORMAT_OPTION                                                              \
-    {                                                                                     \
-        "format", 0, "FORMAT", "Report on the work as text, json or csv.\nDefault: text." \
-    }
-
 /* Starts a command's epilogue. */
 #define EXIT_STATUS_HELP(failed)                                       \
     "Exit status:\n  0  complete\n  1  " failed "\n  2  wrong usage\n" \
     "  3  partial: some rows were rejected, or some files are damaged\n"
-
-/* Ends a command that has failed: with `is_json` it prints the error's document. */
-static inline enum exit_status report_failure(bool is_json, const struct error *error)
-{
-    if (is_json)
-        document_print_error(error);
-    return EXIT_FAILED;
-}
 
 #endif

@@ -3,7 +3,6 @@
 #define ROCM_LTTNG_CLI_OUTPUT_OPTION_H
 
 #include "replay/cli/command.h"
-#include "replay/render/table.h"
 
 #define OUTPUT_FILE_OPTION                                                    \
     {                                                                         \

@@ -17,8 +17,4 @@ void hint_about_inputs(const char *const *paths, struct error *error);
 
 /* Returns the last of several inputs if it does not exist, as when -o is forgotten, or NULL. */
 const char *path_of_stray_output(const char *const *inputs);
-#define advice_is_trace path_is_trace
-#define advice_on_missing hint_about_missing_path
-#define advice_stray_output path_of_stray_output
-
 #endif

@@ -1,12 +1,9 @@
 #include "replay/render/cell.h"
 
 #include <glib.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-#include "replay/base/text.h"
 
 enum {
     PIPE_WIDTH = 160
@@ -63,22 +60,4 @@ bool cell_is_plain(const char *text)
     while (*text >= ' ' && *text <= '~')
         text++;
     return !*text;
-}
-
-void cell_print_csv(const char *text)
-{
-    g_autofree char *safe = cell_is_plain(text) ? NULL : text_for_terminal(text);
-    text = safe ? safe : text;
-    char first = text[strspn(text, " ")];
-    bool is_formula = first && strchr("=+-@", first);
-    /* Some spreadsheets split at a semicolon, and would find a formula behind it. */
-    if (*text && !is_formula && !strpbrk(text, "\",;")) {
-        fputs(text, stdout);
-        return;
-    }
-    fputs(is_formula ? "\"'" : "\"", stdout);
-    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1)
-        printf("%.*s\"\"", (int)(quote - text), text);
-    fputs(text, stdout);
-    putchar('"');
 }

@@ -1,4 +1,4 @@
-/* One field of a table: its width, its shortening, and its form in CSV. */
+/* How wide a text is on a terminal, and how to shorten it to fit a cell of a table. */
 #ifndef ROCM_LTTNG_RENDER_CELL_H
 #define ROCM_LTTNG_RENDER_CELL_H
 
@@ -15,13 +15,5 @@ bool cell_is_plain(const char *text);
 size_t cell_width(const char *text);
 /* Puts "..." for the middle of a text that is too wide. Free the result with g_free(). */
 char *cell_shorten(const char *text, size_t width);
-
-/*
- * Prints any bytes as a CSV field. What a terminal would act on becomes \xNN, and what a
- * spreadsheet would take for a formula gets an apostrophe before it.
- */
-void cell_print_csv(const char *text);
-
-#define CSV_LINE_END "\r\n"
 
 #endif

@@ -12,17 +12,10 @@ static void warn_of_inputs(const struct driver *driver)
     diagnostics_list_warnings(driver->inputs, &driver->stats, &driver->filter, print_warning);
 }
 
-void read_report_warn(const struct driver *driver)
-{
-    warn_of_inputs(driver);
-    diagnostics_list_rejections(&driver->stats, "rows rejected: ", print_warning);
-}
-
-void read_report_print(const struct driver *driver)
+static void print_whole_report(const struct driver *driver)
 {
     const struct read_stats *stats = &driver->stats;
     const struct inputs *inputs = driver->inputs;
-    warn_of_inputs(driver);
     if (inputs->runs->len > 1 || inputs->other_files)
         print_line("Runs: %s. Files: %s. Nodes: %s. Other files passed over: %s.",
                    label_count(inputs->runs->len).text, label_count(inputs->files).text,
@@ -43,66 +36,6 @@ void read_report_print(const struct driver *driver)
         has_heading = true;
         print_line("  %s x %s", label_count(stats->remarks[i]).text, remark_wordings[i].words);
     }
-}
-
-static void document_inputs(json_object *document, const struct driver *driver)
-{
-    const struct inputs *inputs = driver->inputs;
-    document_text(document, "input", driver->paths[0]);
-    json_object *list = document_array(document, "inputs");
-    for (unsigned i = 0; i < inputs->runs->len; i++) {
-        const struct run *run = inputs->runs->pdata[i];
-        json_object *entry = document_element(list);
-        document_count(entry, "run", run->number);
-        document_text(entry, "input", run->path);
-        document_text(entry, "hostname", run->origin.hostname);
-    }
-    document_count(document, "other_files", inputs->other_files);
-    list = document_array(document, "duplicates");
-    for (unsigned i = 0; i < inputs->duplicates->len; i++) {
-        const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
-        json_object *entry = document_element(list);
-        document_text(entry, "input", duplicate->path);
-        document_text(entry, "original", duplicate->original);
-    }
-}
-
-static void document_losses(json_object *document, const struct read_stats *stats)
-{
-    json_object *list = document_array(document, "faults");
-    for (unsigned i = 0; i < length_of(stats->faults); i++) {
-        json_object *entry = document_element(list);
-        document_text(entry, "input", g_array_index(stats->faults, struct fault, i).input);
-        document_text(entry, "message", g_array_index(stats->faults, struct fault, i).message);
-    }
-    document_count(document, "filtered_rows", stats->filtered);
-    document_count(document, "rejected_rows", read_stats_total_rejected(stats));
-    list = document_array(document, "rejected");
-    for (unsigned i = 0; i < length_of(stats->rejections); i++) {
-        const struct rejection *rejection = &g_array_index(stats->rejections, struct rejection, i);
-        json_object *entry = document_element(list);
-        document_text(entry, "input", rejection->input);
-        document_text(entry, "table", rejection->table);
-        document_text(entry, "reason", rejection_wordings[rejection->reason].key);
-        document_count(entry, "rows", rejection->rows);
-        document_number(entry, "example_id", rejection->lowest_id);
-    }
-    json_object *remarks = document_object(document, "remarks");
-    for (unsigned i = 0; i < REMARK_COUNT; i++) {
-        if (stats->remarks[i])
-            document_count(remarks, remark_wordings[i].key, stats->remarks[i]);
-    }
-}
-
-json_object *read_report_document(const struct driver *driver)
-{
-    warn_of_inputs(driver);
-    json_object *document = json_object_new_object();
-    document_text(document, "status",
-                  read_stats_is_partial(&driver->stats) ? "partial" : "complete");
-    document_inputs(document, driver);
-    document_losses(document, &driver->stats);
-    return document;
 }
 
 static void write_inputs(struct result *result, const struct driver *driver)
@@ -174,8 +107,11 @@ void read_report_begin(struct result *result, const struct driver *driver, const
 
 void read_report_end(struct result *result, const struct driver *driver, bool is_full)
 {
+    if (result_format(result) == OUTPUT_JSON)
+        return;
+    warn_of_inputs(driver);
     if (is_full && result_is_text(result) && !result_is_muted(result))
-        read_report_print(driver);
-    else if (result_format(result) != OUTPUT_JSON)
-        read_report_warn(driver);
+        print_whole_report(driver);
+    else
+        diagnostics_list_rejections(&driver->stats, "rows rejected: ", print_warning);
 }

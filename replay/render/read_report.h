@@ -1,8 +1,8 @@
-/* Tells what became of the inputs: what was filtered, rejected, damaged or given twice. */
+/* Reports what became of the inputs: what was filtered, rejected, damaged or given twice. */
 #ifndef ROCM_LTTNG_RENDER_READ_REPORT_H
 #define ROCM_LTTNG_RENDER_READ_REPORT_H
 
-#include "replay/cli/input_options.h"
+#include "replay/analysis/driver.h"
 #include "replay/render/result.h"
 
 /*
@@ -16,14 +16,5 @@ void read_report_begin(struct result *result, const struct driver *driver, const
  * and CSV get only the warnings and the rejected rows, on standard error.
  */
 void read_report_end(struct result *result, const struct driver *driver, bool is_full);
-
-/* For a report on work done: all of it, on standard output, and the warnings. */
-void read_report_print(const struct driver *driver);
-
-/* For a command whose output is a result: only the warnings and losses, on standard error. */
-void read_report_warn(const struct driver *driver);
-
-/* A new document with `status`, the inputs and the account. Warnings go to standard error too. */
-json_object *read_report_document(const struct driver *driver);
 
 #endif

@@ -24,32 +24,6 @@ void html_text(FILE *out, const char *text, size_t limit)
     fputs(escaped, out);
 }
 
-void html_table_begin(FILE *out, const char *id, const char *headings)
-{
-    g_auto(GStrv) columns = g_strsplit(headings, "|", 0);
-    fprintf(out, "<table id=\"%s\"><thead><tr>", id);
-    for (char **column = columns; *column; column++) {
-        const char *class = **column == '<' ? "" : **column == '~' ? "n minor" : "n";
-        fprintf(out, "<th class=\"%s\">%s</th>", class, *column + strspn(*column, "<~"));
-    }
-    fputs("</tr></thead><tbody>\n", out);
-}
-
-void html_table_end(FILE *out)
-{
-    fputs("</tbody></table>\n", out);
-}
-
-void html_number(FILE *out, const char *text)
-{
-    fprintf(out, "<td class=\"n\">%s</td>", text);
-}
-
-void html_minor_number(FILE *out, const char *text)
-{
-    fprintf(out, "<td class=\"n minor\">%s</td>", text);
-}
-
 struct label html_percent(double percent)
 {
     struct label label = {"–"};
@@ -60,12 +34,4 @@ struct label html_percent(double percent)
     else if (isfinite(percent))
         snprintf(label.text, sizeof label.text, "%.1f%%", percent);
     return label;
-}
-
-void html_share(FILE *out, double percent, const char *class)
-{
-    fprintf(out,
-            "<td class=\"n share\"><span class=\"meter\"><i class=\"%s\" "
-            "style=\"width:%.1f%%\"></i></span><b>%s</b></td>",
-            class, isfinite(percent) ? percent : 0, html_percent(percent).text);
 }

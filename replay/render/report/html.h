@@ -21,16 +21,6 @@ char *html_escape(const char *text, size_t limit);
 /* The same, written to a stream. */
 void html_text(FILE *out, const char *text, size_t limit);
 
-/* `headings` has a | between columns. A column of text starts with <, one that a narrow window
- * drops with ~. */
-void html_table_begin(FILE *out, const char *id, const char *headings);
-void html_table_end(FILE *out);
-
-/* Cells. `text` is our own. */
-void html_number(FILE *out, const char *text);
-void html_minor_number(FILE *out, const char *text);
-void html_share(FILE *out, double percent, const char *class);
-
 /* "12.3%"; never "0.0%" for something, nor "100.0%" for less than all. */
 struct label html_percent(double percent);
 

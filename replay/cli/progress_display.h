@@ -1,1 +1,0 @@
-#include "replay/base/progress_display.h"
