@@ -95,7 +95,7 @@ static char *staged(const struct output *output, const char *kind, unsigned numb
     return g_strdup_printf("%s/%s-%u", output->staging, kind, number);
 }
 
-char *output_workshop(const struct output *output, unsigned number)
+char *output_staging_folder(const struct output *output, unsigned number)
 {
     char *folder = staged(output, "writing", number);
     mkdir(folder, 0700);

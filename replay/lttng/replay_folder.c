@@ -51,7 +51,7 @@ static int check_session(void *context, struct error *error)
 static int open_session(struct folder_replay *to, struct error *error)
 {
     const struct node *node = reader_node(to->reader);
-    g_autofree char *folder = output_workshop(&to->output, to->number);
+    g_autofree char *folder = output_staging_folder(&to->output, to->number);
     to->session =
         session_open(folder, *node->origin.hostname ? node->origin.hostname : node->name, error);
     return to->session ? 0 : -1;
