@@ -9,7 +9,7 @@
 #define MARKER_PREFIX "marker:"
 
 enum {
-    WHOLE = 1000000000,
+    BILLION = 1000000000,
     FRACTION_DIGITS_MAX = 18,
 };
 
@@ -21,7 +21,10 @@ static const char *after_number(const char *text)
     return digits || decimals ? text + digits + (decimals ? decimals + 1 : 0) : NULL;
 }
 
-/* In integers, since a double cannot hold a boot clock's nanoseconds. False if it is too large. */
+/*
+ * Multiplies a decimal number by a unit, or returns false if the result is too large. It uses
+ * integers, since a double cannot hold a timestamp to the nanosecond.
+ */
 static bool scale(const char *text, uint64_t unit, uint64_t *amount)
 {
     unsigned __int128 whole = 0;
@@ -81,46 +84,46 @@ int duration_parse_signed(const char *text, int64_t *ns, struct error *error)
     return 0;
 }
 
-int time_expr_parse(struct time_expr *moment, const char *text, struct error *error)
+int time_expr_parse(struct time_expr *expr, const char *text, struct error *error)
 {
-    time_expr_clear(moment);
+    time_expr_clear(expr);
     const char *number = text + (*text == '-' || *text == '+');
     const char *rest = after_number(number);
     if (rest && strcmp(rest, "%") == 0) {
-        moment->kind = TIME_EXPR_SHARE;
-        if (*text == '-' || !scale(number, WHOLE / 100, &moment->amount) || moment->amount > WHOLE)
+        expr->kind = TIME_EXPR_SHARE;
+        if (*text == '-' || !scale(number, BILLION / 100, &expr->amount) || expr->amount > BILLION)
             return fail(error, "\"%s\" is not between 0%% and 100%%", text);
         return 0;
     }
     if (rest && (!*rest || unit_of(number))) {
-        moment->kind = *text == '-'              ? TIME_EXPR_BEFORE_END
-                       : *rest || number != text ? TIME_EXPR_AFTER_START
-                                                 : TIME_EXPR_ABSOLUTE;
-        return duration_parse(number, &moment->amount, error);
+        expr->kind = *text == '-'              ? TIME_EXPR_BEFORE_END
+                     : *rest || number != text ? TIME_EXPR_AFTER_START
+                                               : TIME_EXPR_ABSOLUTE;
+        return duration_parse(number, &expr->amount, error);
     }
-    moment->kind = TIME_EXPR_MARKER;
-    moment->marker =
+    expr->kind = TIME_EXPR_MARKER;
+    expr->marker =
         g_strdup(text + (g_str_has_prefix(text, MARKER_PREFIX) ? strlen(MARKER_PREFIX) : 0));
-    return *moment->marker ? 0 : fail(error, "\"%s\" names no marker", text);
+    return *expr->marker ? 0 : fail(error, "\"%s\" names no marker", text);
 }
 
-void time_expr_clear(struct time_expr *moment)
+void time_expr_clear(struct time_expr *expr)
 {
-    g_free(moment->marker);
-    *moment = (struct time_expr){0};
+    g_free(expr->marker);
+    *expr = (struct time_expr){0};
 }
 
-uint64_t time_expr_in(const struct time_expr *moment, uint64_t first_ns, uint64_t last_ns)
+uint64_t time_expr_in(const struct time_expr *expr, uint64_t first_ns, uint64_t last_ns)
 {
-    switch (moment->kind) {
+    switch (expr->kind) {
     case TIME_EXPR_AFTER_START:
-        return first_ns + moment->amount;
+        return first_ns + expr->amount;
     case TIME_EXPR_BEFORE_END:
-        return last_ns - MIN(last_ns, moment->amount);
+        return last_ns - MIN(last_ns, expr->amount);
     case TIME_EXPR_SHARE:
         return first_ns +
-               (uint64_t)((unsigned __int128)(last_ns - first_ns) * moment->amount / WHOLE);
+               (uint64_t)((unsigned __int128)(last_ns - first_ns) * expr->amount / BILLION);
     default:
-        return moment->amount;
+        return expr->amount;
     }
 }

@@ -28,10 +28,10 @@ int duration_parse(const char *text, uint64_t *ns, struct error *error);
 /* The same, after an optional sign. */
 int duration_parse_signed(const char *text, int64_t *ns, struct error *error);
 
-int time_expr_parse(struct time_expr *moment, const char *text, struct error *error);
-void time_expr_clear(struct time_expr *moment);
+int time_expr_parse(struct time_expr *expr, const char *text, struct error *error);
+void time_expr_clear(struct time_expr *expr);
 
 /* For any kind but none and a marker: its time in a run from `first_ns` to `last_ns`. */
-uint64_t time_expr_in(const struct time_expr *moment, uint64_t first_ns, uint64_t last_ns);
+uint64_t time_expr_in(const struct time_expr *expr, uint64_t first_ns, uint64_t last_ns);
 
 #endif

@@ -8,10 +8,13 @@
 #include "replay/input/finder.h"
 #include "replay/input/format.h"
 
-/* The user's latest path, if it is a folder that we have declined. A query has no other context. */
+/*
+ * The latest path that the user gave, if it is a folder that we declined. Babeltrace goes on to
+ * offer everything inside it, and a query has nowhere else to keep state.
+ */
 static _Thread_local char declined[PATH_MAX];
 
-/* Only a glance, even at a file that the user has named: it may be huge, and for another plugin. */
+/* This reads only the start of the file, which may be huge and meant for another plugin. */
 static bool is_our_file(const char *path)
 {
     struct probe probe = {0};
@@ -27,7 +30,7 @@ static bool holds_trace(const char *folder)
     return traces;
 }
 
-/* The profile of a recording, whose traces are beside it. */
+/* True for the `profile` folder of a recording, whose replayed traces are beside it. */
 static bool was_replayed(const char *folder)
 {
     g_autofree char *facts = g_build_filename(folder, CLOCK_FACTS_FILE, NULL);

@@ -1,10 +1,10 @@
-/* The message iterator: the tracks of all nodes, merged by their dates. Babeltrace calls these. */
+/* The message iterator: it merges the messages of all nodes by date. Babeltrace calls these. */
 #ifndef ROCM_LTTNG_PLUGIN_ITERATOR_H
 #define ROCM_LTTNG_PLUGIN_ITERATOR_H
 
 #include <babeltrace2/babeltrace.h>
 
-/* The component's data is its `struct source`. */
+/* The component's data is its `struct source_component`. */
 bt_message_iterator_class_initialize_method_status
 iterator_initialize(bt_self_message_iterator *self,
                     bt_self_message_iterator_configuration *configuration,
@@ -12,7 +12,7 @@ iterator_initialize(bt_self_message_iterator *self,
 
 void iterator_finalize(bt_self_message_iterator *self);
 
-/* The first call loads the inputs. It says "again" only if interrupted, and can then go on. */
+/* The first call loads the inputs. It returns "again" only if interrupted, and can resume. */
 bt_message_iterator_class_next_method_status iterator_next(bt_self_message_iterator *self,
                                                            bt_message_array_const messages,
                                                            uint64_t capacity, uint64_t *count);

@@ -11,9 +11,9 @@ initialize(bt_self_component_source *self,
 {
     bt_self_component *component = bt_self_component_source_as_self_component(self);
     struct error error = {0};
-    struct source *source = source_open(parameters, &error);
+    struct source_component *source = source_open(parameters, &error);
     if (!source) {
-        tell_error((struct teller){.component = component}, &error);
+        report_error((struct error_reporter){.component = component}, &error);
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     }
     if (bt_self_component_source_add_output_port(self, SOURCE_PORT, NULL, NULL)) {
@@ -31,9 +31,9 @@ static void finalize(bt_self_component_source *self)
 
 /* A graph that reads CTF 2 needs version 1 of the message protocol from all its components. */
 static bt_component_class_get_supported_mip_versions_method_status
-tell_protocols(bt_self_component_class_source *class G_GNUC_UNUSED,
-               const bt_value *parameters G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
-               bt_logging_level level G_GNUC_UNUSED, bt_integer_range_set_unsigned *versions)
+get_mip_versions(bt_self_component_class_source *class G_GNUC_UNUSED,
+                 const bt_value *parameters G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+                 bt_logging_level level G_GNUC_UNUSED, bt_integer_range_set_unsigned *versions)
 {
 #ifdef HAVE_MIP_1
     MUST(!bt_integer_range_set_unsigned_add_range(versions, 0, 1));
@@ -70,8 +70,8 @@ BT_PLUGIN_SOURCE_COMPONENT_CLASS_DESCRIPTION(RocmSource,
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_HELP(RocmSource, help);
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_INITIALIZE_METHOD(RocmSource, initialize);
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_FINALIZE_METHOD(RocmSource, finalize);
-BT_PLUGIN_SOURCE_COMPONENT_CLASS_QUERY_METHOD(RocmSource, query_answer);
-BT_PLUGIN_SOURCE_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(RocmSource, tell_protocols);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_QUERY_METHOD(RocmSource, answer_query);
+BT_PLUGIN_SOURCE_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(RocmSource, get_mip_versions);
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD(RocmSource,
                                                                           iterator_initialize);
 BT_PLUGIN_SOURCE_COMPONENT_CLASS_MESSAGE_ITERATOR_CLASS_FINALIZE_METHOD(RocmSource,

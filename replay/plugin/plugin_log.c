@@ -4,7 +4,7 @@
 
 #include "replay/base/text.h"
 #include "replay/input/diagnostics.h"
-#include "replay/plugin/request.h"
+#include "replay/plugin/parameters.h"
 
 /* The reader's messages name the command line's options: "--shift" becomes "`shift`". */
 static char *reword(const char *text)
@@ -16,26 +16,27 @@ static char *reword(const char *text)
     return g_regex_replace(option, safe, -1, 0, "`\\1`", 0, NULL);
 }
 
-static void append_cause(struct teller teller, const char *lead, const char *text)
+static void append_cause(struct error_reporter reporter, const char *lead, const char *text)
 {
     g_autofree char *words = reword(text);
-    if (teller.iterator)
-        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(teller.iterator, "%s%s", lead,
+    if (reporter.iterator)
+        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(reporter.iterator, "%s%s", lead,
                                                                    words);
-    else if (teller.component)
-        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(teller.component, "%s%s", lead, words);
+    else if (reporter.component)
+        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(reporter.component, "%s%s", lead,
+                                                            words);
     else
-        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT_CLASS(teller.class, "%s%s", lead,
+        BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT_CLASS(reporter.class, "%s%s", lead,
                                                                   words);
 }
 
-void tell_error(struct teller teller, const struct error *error)
+void report_error(struct error_reporter reporter, const struct error *error)
 {
     /* Babeltrace prints the first cause last. */
     if (*error->hint)
-        append_cause(teller, "hint: ", error->hint);
+        append_cause(reporter, "hint: ", error->hint);
     for (unsigned i = 0; i < error->depth; i++)
-        append_cause(teller, "", error->causes[i]);
+        append_cause(reporter, "", error->causes[i]);
 }
 
 PRINTF_LIKE(1) static void warn(const char *format, ...)
@@ -48,10 +49,11 @@ PRINTF_LIKE(1) static void warn(const char *format, ...)
     fprintf(stderr, "source.rocm.RocmSource: warning: %s\n", words);
 }
 
-void tell_losses(bt_self_component *component, const struct inputs *inputs,
-                 const struct read_stats *stats, const struct filter *filter)
+void warn_of_losses(bt_self_component *component, const struct inputs *inputs,
+                    const struct read_stats *stats, const struct filter *filter)
 {
-    /* NONE is what Python gives a component unless told otherwise, so it is no wish for silence. */
+    /* NONE is what Python gives a component unless told otherwise, so it does not ask for silence.
+     */
     bt_logging_level level =
         bt_component_get_logging_level(bt_self_component_as_component(component));
     if (level == BT_LOGGING_LEVEL_ERROR || level == BT_LOGGING_LEVEL_FATAL)
@@ -60,7 +62,7 @@ void tell_losses(bt_self_component *component, const struct inputs *inputs,
     diagnostics_list_rejections(stats, "rows rejected: ", warn);
 }
 
-void tell_no_memory(void)
+void abort_out_of_memory(void)
 {
     g_error("out of memory");
 }

@@ -1,4 +1,4 @@
-/* How the plugin tells its user of errors and of losses. */
+/* How the plugin reports errors, and warns of input that it could not use. */
 #ifndef ROCM_LTTNG_PLUGIN_PLUGIN_LOG_H
 #define ROCM_LTTNG_PLUGIN_PLUGIN_LOG_H
 
@@ -6,22 +6,22 @@
 
 #include "replay/input/inputs.h"
 
-/* Who has failed. Set one member. */
-struct teller {
+/* The Babeltrace object that an error comes from. Set one member. */
+struct error_reporter {
     bt_self_component_class *class;
     bt_self_component *component;
     bt_self_message_iterator *iterator;
 };
 
-/* Turns the chain into Babeltrace's error causes. */
-void tell_error(struct teller teller, const struct error *error);
+/* Appends the error's causes and its hint to Babeltrace's error for this thread. */
+void report_error(struct error_reporter reporter, const struct error *error);
 
 /* Warns of faults, duplicates, rejected rows and filters that match nothing. */
-void tell_losses(bt_self_component *component, const struct inputs *inputs,
-                 const struct read_stats *stats, const struct filter *filter);
+void warn_of_losses(bt_self_component *component, const struct inputs *inputs,
+                    const struct read_stats *stats, const struct filter *filter);
 
-/* For Babeltrace's functions that fail only for lack of memory. GLib ends the process then too. */
-#define MUST(holds) (G_LIKELY(holds) ? (void)0 : tell_no_memory())
-G_NORETURN void tell_no_memory(void);
+/* For Babeltrace's functions that fail only for lack of memory. It aborts, as GLib does. */
+#define MUST(holds) (G_LIKELY(holds) ? (void)0 : abort_out_of_memory())
+G_NORETURN void abort_out_of_memory(void);
 
 #endif

@@ -1,48 +1,40 @@
 #include "replay/plugin/source.h"
 
-struct clock_wish source_wish(const struct source *source, const struct node *node)
-{
-    struct clock_wish wish = {.allows_mismatch = source->request.allows_mismatch};
-    struct per_node shifts = request_shifts(&source->request);
-    wish.has_shift = per_node_get(&shifts, node, &wish.shift_ns);
-    return wish;
-}
+#include "replay/plugin/parameters.h"
 
-static int choose_references(struct source *source, struct error *error)
+static int choose_references(struct source_component *source, struct error *error)
 {
-    const GPtrArray *nodes = source->inputs->nodes;
-    const char *const *traces = (const char *const *)source->request.align_with->pdata;
-    struct per_node shifts = request_shifts(&source->request);
+    const GPtrArray *nodes = source->driver.inputs->nodes;
     source->clocks = g_new0(struct clock_plan, nodes->len);
-    if (per_node_check(&shifts, nodes, error) < 0)
-        return -1;
-    if (clock_plans_refer(source->clocks, nodes, traces, source->request.allows_mismatch, error) <
-        0)
+    if (clock_plans_refer(source->clocks, nodes, (const char *const *)source->align_with->pdata,
+                          source->driver.clock_options.allows_mismatch, error) < 0)
         return fail(error, "cannot use `align-with`");
     return 0;
 }
 
-struct source *source_open(const bt_value *parameters, struct error *error)
+struct source_component *source_open(const bt_value *parameters, struct error *error)
 {
-    struct source *source = g_new0(struct source, 1);
-    struct request *request = &source->request;
-    if (request_parse(request, parameters, error) == 0) {
-        struct read_settings settings = request->settings;
-        struct progress progress = {0};
-        settings.progress = &progress;
-        source->inputs = inputs_open((const char *const *)request->paths->pdata, &settings, error);
-    }
-    if (!source->inputs || choose_references(source, error) < 0)
+    struct source_component *source = g_new0(struct source_component, 1);
+    source->texts = g_string_chunk_new(256);
+    source->paths = g_ptr_array_new();
+    source->align_with = g_ptr_array_new();
+    source->shifts = g_ptr_array_new();
+    driver_init(&source->driver, NULL);
+    if (parameters_parse(source, parameters, error) < 0 ||
+        driver_open(&source->driver, error) < 0 || choose_references(source, error) < 0)
         g_clear_pointer(&source, source_close);
     return source;
 }
 
-void source_close(struct source *source)
+void source_close(struct source_component *source)
 {
     if (!source)
         return;
     g_free(source->clocks);
-    inputs_close(source->inputs);
-    request_clear(&source->request);
+    driver_clear(&source->driver);
+    g_ptr_array_unref(source->paths);
+    g_ptr_array_unref(source->align_with);
+    g_ptr_array_unref(source->shifts);
+    g_string_chunk_free(source->texts);
     g_free(source);
 }

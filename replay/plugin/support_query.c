@@ -1,11 +1,11 @@
 #include "replay/plugin/support_query.h"
 
 #include "replay/plugin/discovery.h"
-#include "replay/plugin/loading.h"
+#include "replay/plugin/node_loader.h"
 #include "replay/plugin/plugin_log.h"
 
 enum {
-    /* More than two measurements of this machine's clocks differ by. */
+    /* Two measurements of this machine's clocks differ by less than this. */
     MEASURING_ERROR_NS = 1000000
 };
 
@@ -17,7 +17,8 @@ static const char *text_entry(const bt_value *map, const char *key)
 }
 
 /* All our inputs are one group, so that one component finds their nodes and their duplicates. */
-static int tell_support(const bt_value *parameters, const bt_value **result, struct error *error)
+static int answer_support_info(const bt_value *parameters, const bt_value **result,
+                               struct error *error)
 {
     const char *input = text_entry(parameters, "input");
     const char *type = text_entry(parameters, "type");
@@ -40,7 +41,7 @@ static bt_value *describe_traces(const GArray *nodes)
     int64_t begin_ns = INT64_MAX;
     int64_t end_ns = INT64_MIN;
     for (unsigned i = 0; i < nodes->len; i++) {
-        const struct loaded *node = &g_array_index(nodes, struct loaded, i);
+        const struct loaded_node *node = &g_array_index(nodes, struct loaded_node, i);
         struct window span = reader_span(node->reader);
         bool is_measured = node->clock.anchor.basis == ANCHOR_this_boot ||
                            node->clock.shift.basis == SHIFT_this_boot ||
@@ -52,7 +53,7 @@ static bt_value *describe_traces(const GArray *nodes)
     bt_value *traces = bt_value_array_create();
     MUST(traces);
     for (unsigned i = 0; i < nodes->len; i++) {
-        const struct node *node = reader_node(g_array_index(nodes, struct loaded, i).reader);
+        const struct node *node = reader_node(g_array_index(nodes, struct loaded_node, i).reader);
         bt_value *trace, *streams, *stream, *range;
         MUST(!bt_value_array_append_empty_map_element(traces, &trace) &&
              !bt_value_map_insert_string_entry(trace, "name", node->name) &&
@@ -66,25 +67,25 @@ static bt_value *describe_traces(const GArray *nodes)
     return traces;
 }
 
-/* 1, or 0 if interrupted, or -1. */
-static int tell_traces(const bt_query_executor *executor, const bt_value *parameters,
-                       const bt_value **result, struct error *error)
+/* Returns 1, or 0 if interrupted, or -1. */
+static int answer_trace_infos(const bt_query_executor *executor, const bt_value *parameters,
+                              const bt_value **result, struct error *error)
 {
-    struct source *source = source_open(parameters, error);
+    struct source_component *source = source_open(parameters, error);
     if (!source)
         return -1;
-    struct loading *loading = loading_create(source);
+    struct node_loader *loader = node_loader_create(source);
     int status = 0;
     while (status == 0 && !bt_query_executor_is_interrupted(executor))
-        status = loading_continue(loading, error);
+        status = node_loader_poll(loader, error);
     if (status > 0)
-        *result = describe_traces(loading->nodes);
-    loading_destroy(loading);
+        *result = describe_traces(loader->nodes);
+    node_loader_destroy(loader);
     source_close(source);
     return status;
 }
 
-bt_component_class_query_method_status query_answer(bt_self_component_class_source *class,
+bt_component_class_query_method_status answer_query(bt_self_component_class_source *class,
                                                     bt_private_query_executor *executor,
                                                     const char *object, const bt_value *parameters,
                                                     void *data G_GNUC_UNUSED,
@@ -93,17 +94,18 @@ bt_component_class_query_method_status query_answer(bt_self_component_class_sour
     struct error error = {0};
     int status;
     if (g_str_equal(object, "babeltrace.support-info"))
-        status = tell_support(parameters, result, &error);
+        status = answer_support_info(parameters, result, &error);
     else if (g_str_equal(object, "babeltrace.trace-infos"))
-        status = tell_traces(bt_private_query_executor_as_query_executor_const(executor),
-                             parameters, result, &error);
+        status = answer_trace_infos(bt_private_query_executor_as_query_executor_const(executor),
+                                    parameters, result, &error);
     else
         return BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_UNKNOWN_OBJECT;
     if (status >= 0)
         return status ? BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_OK
                       : BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_AGAIN;
-    tell_error(
-        (struct teller){.class = bt_self_component_class_source_as_self_component_class(class)},
+    report_error(
+        (struct error_reporter){.class =
+                                    bt_self_component_class_source_as_self_component_class(class)},
         &error);
     return BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_ERROR;
 }

@@ -4,7 +4,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-bt_component_class_query_method_status query_answer(bt_self_component_class_source *class,
+bt_component_class_query_method_status answer_query(bt_self_component_class_source *class,
                                                     bt_private_query_executor *executor,
                                                     const char *object, const bt_value *parameters,
                                                     void *data, const bt_value **result);

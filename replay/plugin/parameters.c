@@ -1,13 +1,12 @@
-#include "replay/plugin/request.h"
+#include "replay/plugin/parameters.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "replay/base/files.h"
 #include "replay/base/suggest.h"
-#include "replay/base/worker_thread.h"
 
-/* In the order that they take effect. The filter's keys come first. */
+/* The parameters, in the order that they take effect. The filter's keys come first. */
 enum {
     DB_PATH = FILTER_KEY_COUNT,
     DB_PATHS,
@@ -40,7 +39,7 @@ const char *const parameter_names[PARAMETER_COUNT + 1] = {[DB_PATH] = "db-path",
                                                           [TEMP_DIR] = "temp-dir",
                                                           FILTER_KEYS(FILTER_NAME)};
 
-/* What the command line's option would take. */
+/* What kind of value each parameter takes, as in --help. A switch has none. */
 #define FILTER_VALUE(key, spelling, value, help) [FILTER_##key] = value,
 
 static const char *const value_names[PARAMETER_COUNT] = {
@@ -48,16 +47,7 @@ static const char *const value_names[PARAMETER_COUNT] = {
     [INPUTS] = "LIST",  [ALIGN_WITH] = "LIST", [SHIFT] = "LIST",         [HOST] = "NAME",
     [JOBS] = "COUNT",   [TEMP_DIR] = "DIR",    FILTER_KEYS(FILTER_VALUE)};
 
-void request_clear(struct request *request)
-{
-    filter_clear(&request->filter);
-    g_clear_pointer(&request->paths, g_ptr_array_unref);
-    g_clear_pointer(&request->align_with, g_ptr_array_unref);
-    g_clear_pointer(&request->shifts, g_ptr_array_unref);
-    g_clear_pointer(&request->texts, g_string_chunk_free);
-}
-
-/* NULL unless it is a string or an integer. Free the result with g_free(). */
+/* Returns NULL unless the value is a string or an integer. Free the result with g_free(). */
 static char *text_of(const bt_value *value)
 {
     if (bt_value_is_signed_integer(value))
@@ -73,7 +63,7 @@ static bool is_one_of(const char *text, const char *const *words)
     return g_strv_contains(words, lower);
 }
 
-static int set_switch(struct request *request, unsigned key, const bt_value *value,
+static int set_switch(struct source_component *source, unsigned key, const bt_value *value,
                       struct error *error)
 {
     g_autofree char *text = text_of(value);
@@ -84,12 +74,13 @@ static int set_switch(struct request *request, unsigned key, const bt_value *val
         !is_one_of(text, (const char *const[]){"false", "no", "0", NULL}))
         return fail(error, "it needs true or false");
     if (key < FILTER_KEY_COUNT)
-        return is_on ? filter_set(&request->filter, key, NULL, error) : 0;
-    *(key == STRICT ? &request->settings.is_strict : &request->allows_mismatch) = is_on;
+        return is_on ? filter_set(&source->driver.filter, key, NULL, error) : 0;
+    *(key == STRICT ? &source->driver.settings.is_strict
+                    : &source->driver.clock_options.allows_mismatch) = is_on;
     return 0;
 }
 
-static int split_paths(struct request *request, char *list, struct error *error)
+static int split_paths(struct source_component *source, char *list, struct error *error)
 {
     if (strchr(list, '{')) {
         error_hint(error, "give their folder, or an array such as [\"a.db\", \"b.db\"]");
@@ -97,7 +88,7 @@ static int split_paths(struct request *request, char *list, struct error *error)
     }
     for (char *path; (path = strsep(&list, ","));) {
         if (*g_strstrip(path))
-            g_ptr_array_add(request->paths, path);
+            g_ptr_array_add(source->paths, path);
     }
     return 0;
 }
@@ -111,8 +102,8 @@ static int add_name(struct filter *filter, enum filter_key key, const char *name
     return filter_set(filter, key, escaped->str, error);
 }
 
-static int set_text(struct request *request, unsigned key, const bt_value *value, bool is_item,
-                    struct error *error)
+static int set_text(struct source_component *source, unsigned key, const bt_value *value,
+                    bool is_item, struct error *error)
 {
     g_autofree char *given = text_of(value);
     if (bt_value_is_real(value))
@@ -121,52 +112,54 @@ static int set_text(struct request *request, unsigned key, const bt_value *value
         return fail(error, "it needs a string or a whole number");
     if (!*given)
         return fail(error, "it is empty");
-    char *text = g_string_chunk_insert(request->texts, given);
+    char *text = g_string_chunk_insert(source->texts, given);
     guint64 jobs;
     switch (key) {
     case DB_PATHS:
     case OLD_DB_PATHS:
         if (!is_item && !g_file_test(text, G_FILE_TEST_EXISTS))
-            return split_paths(request, text, error);
+            return split_paths(source, text, error);
         G_GNUC_FALLTHROUGH;
     case DB_PATH:
     case OLD_DB_PATH:
     case INPUTS:
-        g_ptr_array_add(request->paths, text);
+        g_ptr_array_add(source->paths, text);
         return 0;
     case ALIGN_WITH:
     case SHIFT:
-        g_ptr_array_add(key == SHIFT ? request->shifts : request->align_with, text);
+        g_ptr_array_add(key == SHIFT ? source->shifts : source->align_with, text);
         return 0;
     case HOST:
-        request->settings.host = text;
+        source->driver.settings.host = text;
         return 0;
     case TEMP_DIR:
-        request->settings.temp_dir = text;
+        source->driver.settings.temp_dir = text;
+        source->driver.has_own_temp_dir = true;
         return 0;
     case JOBS:
         if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &jobs, NULL))
             return fail(error, "it needs a whole number above 0, not \"%s\"", text);
-        request->settings.jobs = (unsigned)jobs;
+        source->driver.settings.jobs = (unsigned)jobs;
         return 0;
     default:
         return is_item && (key == FILTER_name || key == FILTER_exclude_name)
-                   ? add_name(&request->filter, key, text, error)
-                   : filter_set(&request->filter, key, text, error);
+                   ? add_name(&source->driver.filter, key, text, error)
+                   : filter_set(&source->driver.filter, key, text, error);
     }
 }
 
-static int set(struct request *request, unsigned key, const bt_value *value, struct error *error)
+static int set(struct source_component *source, unsigned key, const bt_value *value,
+               struct error *error)
 {
     if (!value_names[key])
-        return set_switch(request, key, value, error);
+        return set_switch(source, key, value, error);
     if (!bt_value_is_array(value) || !g_str_equal(value_names[key], "LIST"))
-        return set_text(request, key, value, false, error);
+        return set_text(source, key, value, false, error);
     if (bt_value_array_is_empty(value))
         return fail(error, "the array is empty");
     for (uint64_t i = 0; i < bt_value_array_get_length(value); i++) {
         const bt_value *item = bt_value_array_borrow_element_by_index_const(value, i);
-        if (set_text(request, key, item, true, error) < 0)
+        if (set_text(source, key, item, true, error) < 0)
             return -1;
     }
     return 0;
@@ -186,14 +179,9 @@ check_name(const char *name, const bt_value *value G_GNUC_UNUSED, void *error)
     return BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
 }
 
-int request_parse(struct request *request, const bt_value *parameters, struct error *error)
+int parameters_parse(struct source_component *source, const bt_value *parameters,
+                     struct error *error)
 {
-    request->texts = g_string_chunk_new(256);
-    request->paths = g_ptr_array_new();
-    request->align_with = g_ptr_array_new();
-    request->shifts = g_ptr_array_new();
-    request->settings =
-        (struct read_settings){.filter = &request->filter, .jobs = usable_cpu_count()};
     if (!bt_value_is_map(parameters))
         return fail(error, "the parameters are not a map");
     if (bt_value_map_foreach_entry_const(parameters, check_name, error))
@@ -201,20 +189,22 @@ int request_parse(struct request *request, const bt_value *parameters, struct er
     for (unsigned key = 0; key < PARAMETER_COUNT; key++) {
         const bt_value *value =
             bt_value_map_borrow_entry_value_const(parameters, parameter_names[key]);
-        if (value && !bt_value_is_null(value) && set(request, key, value, error) < 0)
+        if (value && !bt_value_is_null(value) && set(source, key, value, error) < 0)
             return fail(error, "cannot use `%s`", parameter_names[key]);
     }
-    if (request->paths->len == 0)
+    if (source->paths->len == 0)
         return fail(error, "there is no input: give `db-path` or `db-paths`");
-    if (request->align_with->len == 0 && (request->shifts->len > 0 || request->allows_mismatch))
+    if (source->align_with->len == 0 &&
+        (source->shifts->len > 0 || source->driver.clock_options.allows_mismatch))
         return fail(error, "`%s` needs `align-with`",
-                    parameter_names[request->shifts->len > 0 ? SHIFT : ALLOW_MISMATCH]);
-    g_ptr_array_add(request->paths, NULL);
-    g_ptr_array_add(request->align_with, NULL);
-    g_ptr_array_add(request->shifts, NULL);
-    const char *chosen = request->settings.temp_dir;
-    request->settings.temp_dir = chosen ? chosen : files_temp_dir();
-    return chosen && !files_is_writable(chosen)
-               ? fail_errno(error, "cannot write in `temp-dir` %s", chosen)
-               : 0;
+                    parameter_names[source->shifts->len > 0 ? SHIFT : ALLOW_MISMATCH]);
+    g_ptr_array_add(source->paths, NULL);
+    g_ptr_array_add(source->align_with, NULL);
+    g_ptr_array_add(source->shifts, NULL);
+    struct driver *driver = &source->driver;
+    driver->paths = (const char *const *)source->paths->pdata;
+    driver->clock_options.given[CLOCK_OPTION_shift] = (const char *const *)source->shifts->pdata;
+    if (driver->has_own_temp_dir && !files_is_writable(driver->settings.temp_dir))
+        return fail_errno(error, "cannot write in `temp-dir` %s", driver->settings.temp_dir);
+    return 0;
 }

@@ -1,4 +1,4 @@
-#include "replay/plugin/classes.h"
+#include "replay/plugin/trace_classes.h"
 
 #include "replay/base/units.h"
 #include "replay/plugin/plugin_log.h"
@@ -23,7 +23,7 @@ static void identify_clock(bt_clock_class *clock, bt_self_component *component G
     bt_clock_class_set_uuid(clock, uuid);
 }
 
-/* A new clock counts nanoseconds from 1970. */
+/* By default a Babeltrace clock counts nanoseconds from the Unix epoch, which is what we need. */
 static bt_clock_class *make_clock(bt_self_component *component, const struct anchor *anchor)
 {
     bt_clock_class *clock = bt_clock_class_create(component);
@@ -72,7 +72,7 @@ static bt_event_class *add_event(bt_stream_class *stream, enum event_type type)
     return event;
 }
 
-/* Only one: where several share a clock, sink.ctf.fs 2.1.2 writes an unreadable trace. */
+/* All streams have one class: with several on one clock, sink.ctf.fs 2.1.2 writes a bad trace. */
 static bt_stream_class *add_stream(bt_trace_class *trace, bt_clock_class *clock)
 {
     bt_stream_class *stream = bt_stream_class_create(trace);
@@ -90,14 +90,15 @@ static void describe_trace(bt_trace *trace, const struct node *node)
          !bt_trace_set_environment_entry_string(trace, "trace_name", REPLAY_TRACE_NAME));
 }
 
-void classes_make(struct classes *classes, bt_self_component *component, const struct loaded *node)
+void trace_classes_init(struct trace_classes *classes, bt_self_component *component,
+                        const struct loaded_node *node)
 {
     const struct read_stats *stats = reader_stats(node->reader);
     bt_trace_class *trace = bt_trace_class_create(component);
     bt_clock_class *clock = make_clock(component, &node->clock.anchor);
     MUST(trace);
     *classes =
-        (struct classes){.trace = bt_trace_create(trace), .stream = add_stream(trace, clock)};
+        (struct trace_classes){.trace = bt_trace_create(trace), .stream = add_stream(trace, clock)};
     describe_trace(classes->trace, reader_node(node->reader));
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
         if (stats->events[event_classes[type].channel])
@@ -107,12 +108,12 @@ void classes_make(struct classes *classes, bt_self_component *component, const s
     bt_trace_class_put_ref(trace);
 }
 
-void classes_clear(struct classes *classes)
+void trace_classes_clear(struct trace_classes *classes)
 {
     g_clear_pointer(&classes->trace, bt_trace_put_ref);
 }
 
-void classes_fill(bt_message *message, const struct event *event)
+void message_set_fields(bt_message *message, const struct event *event)
 {
     bt_field *payload = bt_event_borrow_payload_field(bt_message_event_borrow_event(message));
     const struct field *fields = event_classes[event->type].fields;
