@@ -8,7 +8,6 @@
 #include "replay/analysis/driver.h"
 #include "replay/base/output_file.h"
 #include "replay/cli/command.h"
-#include "replay/render/document.h"
 
 /* For a command's `shared`. */
 extern const struct option_group input_options;
