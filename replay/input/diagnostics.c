@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "replay/base/label.h"
-
 enum {
     LINES_MAX = 20
 };
@@ -39,15 +37,13 @@ int diagnostics_check(const struct read_stats *whole, const struct filter *filte
 {
     if (!is_emptied(whole))
         return 0;
-    g_autoptr(GPtrArray) misses = filter_misses(filter, NULL);
-    for (unsigned i = MIN(misses->len, ERROR_DEPTH_MAX - 2); i > 0; i--)
-        error_add(error, "%s", (char *)misses->pdata[i - 1]);
+    filter_explain_misses(filter, error);
     error_hint(error, "rocm-lttng info, with no filter, shows the categories, ids and times");
     return fail(error, "the filters match none of the %s rows", label_count(whole->filtered).text);
 }
 
 /* True while there is room for the line at `index`. */
-static bool shows(unsigned index, const GArray *list, line_function *say)
+static bool shows(unsigned index, const GArray *list, print_function *say)
 {
     unsigned count = list ? list->len : 0;
     if (index == LINES_MAX && count > index)
@@ -56,7 +52,7 @@ static bool shows(unsigned index, const GArray *list, line_function *say)
 }
 
 void diagnostics_list_warnings(const struct inputs *inputs, const struct read_stats *whole,
-                               const struct filter *filter, line_function *say)
+                               const struct filter *filter, print_function *say)
 {
     for (unsigned i = 0; shows(i, whole->faults, say); i++) {
         const struct fault *fault = &g_array_index(whole->faults, struct fault, i);
@@ -75,7 +71,7 @@ void diagnostics_list_warnings(const struct inputs *inputs, const struct read_st
 }
 
 void diagnostics_list_rejections(const struct read_stats *whole, const char *lead,
-                                 line_function *say)
+                                 print_function *say)
 {
     for (unsigned i = 0; shows(i, whole->rejections, say); i++) {
         const struct rejection *rejection = &g_array_index(whole->rejections, struct rejection, i);

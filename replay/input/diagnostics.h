@@ -2,6 +2,7 @@
 #ifndef ROCM_LTTNG_INPUT_DIAGNOSTICS_H
 #define ROCM_LTTNG_INPUT_DIAGNOSTICS_H
 
+#include "replay/base/print.h"
 #include "replay/input/inputs.h"
 #include "replay/input/reader.h"
 
@@ -18,14 +19,12 @@ int diagnostics_load(struct reader *reader, const struct inputs *inputs,
 int diagnostics_check(const struct read_stats *whole, const struct filter *filter,
                       struct error *error);
 
-typedef void line_function(const char *format, ...) PRINTF_LIKE(1);
-
 /* A line for each damaged file, repeated run, and filter that matches nothing; up to a limit. */
 void diagnostics_list_warnings(const struct inputs *inputs, const struct read_stats *whole,
-                               const struct filter *filter, line_function *say);
+                               const struct filter *filter, print_function *say);
 
 /* Likewise for rejected rows, with `lead` at the start of each line. */
 void diagnostics_list_rejections(const struct read_stats *whole, const char *lead,
-                                 line_function *say);
+                                 print_function *say);
 
 #endif

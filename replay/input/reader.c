@@ -135,8 +135,9 @@ int reader_load(struct reader *reader, struct error *error)
 
     reader->pool = string_pool_create();
     reader->sorter = sorter_create(settings->temp_dir);
-    struct filter by_channel = {
-        .drops_rows = true, .included = reader->channels, .drops_args = true};
+    struct filter by_channel = {.drops_rows = true,
+                                .included = reader->channels,
+                                .drops_args = settings->filter->drops_args};
     struct load_plan plan = {
         settings,
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,

@@ -17,8 +17,8 @@ void reader_close(struct reader *reader);
 const struct node *reader_node(const struct reader *reader);
 
 /*
- * Before loading: reads all the events of these channels (a bit for each) without their arguments,
- * in place of those that the user's filter keeps. Nothing then counts as filtered, and
+ * Before loading: reads all the events of these channels (a bit for each), in place of those that
+ * the user's filter keeps; only its `drops_args` applies. Nothing then counts as filtered, and
  * reader_window() still resolves the filter's --begin and --end.
  */
 void reader_set_channels(struct reader *reader, uint32_t channels);

@@ -13,7 +13,7 @@
 #include "replay/input/synthetic_info.h"
 #include "replay/input/text_log/log_record.h"
 #include "replay/model/entity_key.h"
-#include "replay/sort/sorter_pass.h"
+#include "replay/sort/sort_queue.h"
 
 #define TABLE "log"
 
@@ -35,8 +35,7 @@ struct log_loader {
     struct synthetic_info *info;
     struct event_sink *sink;
     struct error *error;
-    struct sorter *kernels;
-    struct sort_writer *writer;
+    struct sort_queue *kernels;
     GHashTable *handles;
     uint64_t records; /* The sound records so far, which number the events. */
 
@@ -255,32 +254,25 @@ static int defer_kernel(struct log_loader *log, const struct log_record *entry)
 {
     bool is_done = entry->kind == LOG_KERNEL;
     agent_of(log, entry); /* The GPU gets its number now, in the order of the log. */
-    if (!log->writer) {
-        log->writer = sort_writer_create();
-        sort_writer_begin(log->writer, log->kernels, 0);
-    }
-    char *end = mempcpy(sort_writer_room(log->writer), entry, RECORD_NUMBERS_SIZE);
+    char *end = mempcpy(sort_queue_room(log->kernels), entry, RECORD_NUMBERS_SIZE);
     if (is_done)
         end += strlen(clean(log, end, EVENT_NAME_MAX, entry->name)) + 1;
     /* The tracer counts packets without a lock, so two may share a number, but not a signal. */
     struct sort_key key = {(uint64_t)entry->pid, (uint64_t)entry->number,
                            entry->signal << 1 | is_done};
-    return sort_writer_commit(log->writer, &key, (uint8_t *)end, log->error);
+    return sort_queue_commit(log->kernels, &key, end, log->error);
 }
 
 static int store_kernels(struct log_loader *log)
 {
-    struct progress *progress = log->load->progress;
-    if (sort_writer_flush(log->writer, log->error) < 0 ||
-        sorter_seal(log->kernels, log->load->workers, progress, log->error) < 0)
+    if (sort_queue_seal(log->kernels, "joining", log->error) < 0)
         return -1;
-    g_auto(sorter_pass) pass = pass_begin(log->kernels, "joining", progress);
     struct log_record enqueue = {0};
     struct log_record done = {.type = span_of("dispatch")};
     struct sort_key awaited = {0};
     const struct record *record;
     int status;
-    while ((status = pass_next(&pass, &record, log->error)) > 0) {
+    while ((status = sort_queue_next(log->kernels, &record, log->error)) > 0) {
         bool is_done = record->key.minor & 1;
         memcpy(is_done ? &done : &enqueue, record->bytes, RECORD_NUMBERS_SIZE);
         if (!is_done) {
@@ -333,7 +325,7 @@ static int take_lines(struct log_loader *log, struct log_lines *lines)
         if (take_line(log, &line) < 0)
             return -1;
     }
-    if (status < 0 || (log->writer && store_kernels(log) < 0))
+    if (status < 0 || store_kernels(log) < 0)
         return -1;
     return event_sink_end(log->sink, log->error);
 }
@@ -350,12 +342,11 @@ int log_load(FILE *file, uint64_t size_bytes, const char *writer, const struct l
                              infos[0],
                              load->sinks[0],
                              error,
-                             sorter_create(load->temp_dir),
+                             sort_queue_create(load->temp_dir, load->progress),
                              .handles = handles,
                              .raw = raw};
     int status = take_lines(&log, &lines);
-    sort_writer_destroy(log.writer);
-    sorter_destroy(log.kernels);
+    sort_queue_destroy(log.kernels);
     if (status == 0)
         status = synthetic_info_store(infos, load, 1, writer, "", error);
     synthetic_info_destroy(infos[0]);
