@@ -2,7 +2,6 @@
  * Prints a result as one JSON object with a member on each line. The rows of an SQL statement take
  * one line each instead, and a list of their keys comes before them.
  */
-#include <math.h>
 #include <string.h>
 
 #include "replay/base/text.h"

@@ -1,7 +1,6 @@
 #include "replay/render/result.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "replay/render/renderer.h"
 #include "replay/render/report/html.h"
@@ -19,36 +18,6 @@ static const struct renderer *const renderers[] = {
         if (renderers[(result)->format]->function)                                    \
             renderers[(result)->format]->function(result __VA_OPT__(, ) __VA_ARGS__); \
     } while (0)
-
-struct cell cell_of_text(const char *text)
-{
-    return (struct cell){text ? CELL_TEXT : CELL_EMPTY, {.text = text}};
-}
-
-struct cell cell_of_signed(int64_t number)
-{
-    return (struct cell){CELL_SIGNED, {.number = number}};
-}
-
-struct cell cell_of_unsigned(uint64_t count)
-{
-    return (struct cell){CELL_UNSIGNED, {.count = count}};
-}
-
-struct cell cell_of_real(double real)
-{
-    return (struct cell){isfinite(real) ? CELL_REAL : CELL_EMPTY, {.real = real}};
-}
-
-struct cell cell_of_flag(bool flag)
-{
-    return (struct cell){CELL_FLAG, {.number = flag}};
-}
-
-struct cell cell_of_cell(struct cell cell)
-{
-    return cell;
-}
 
 static bool is_negative(struct cell cell)
 {

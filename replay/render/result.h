@@ -22,6 +22,7 @@
 #ifndef ROCM_LTTNG_RENDER_RESULT_H
 #define ROCM_LTTNG_RENDER_RESULT_H
 
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -87,14 +88,16 @@ struct cell {
     };
 };
 
-struct cell cell_of_text(const char *text);
-struct cell cell_of_signed(int64_t number);
-struct cell cell_of_unsigned(uint64_t count);
-struct cell cell_of_real(double real);
-struct cell cell_of_flag(bool flag);
-struct cell cell_of_cell(struct cell cell);
-
 /* clang-format off */
+
+#define CELL_MAKER(name, type, ...) \
+    static inline struct cell cell_of_##name(type value) { return __VA_ARGS__; }
+CELL_MAKER(text, const char *, (struct cell){value ? CELL_TEXT : CELL_EMPTY, {.text = value}})
+CELL_MAKER(signed, int64_t, (struct cell){CELL_SIGNED, {.number = value}})
+CELL_MAKER(unsigned, uint64_t, (struct cell){CELL_UNSIGNED, {.count = value}})
+CELL_MAKER(real, double, (struct cell){isfinite(value) ? CELL_REAL : CELL_EMPTY, {.real = value}})
+CELL_MAKER(flag, bool, (struct cell){CELL_FLAG, {.number = value}})
+CELL_MAKER(cell, struct cell, value)
 
 /* Makes a cell from a string, an integer, a double, a bool or a cell. */
 #define CELL(value)                                                                       \

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "replay/analysis/query/column_values.h"
-#include "replay/analysis/query/query_rows.h"
 #include "replay/analysis/query/statement.h"
 #include "replay/analysis/query/temp_vfs.h"
 

@@ -1,4 +1,5 @@
-#include "replay/analysis/query/query_rows.h"
+/* Writes the rows of a compiled statement to a result, as they come. */
+#include "replay/analysis/query/statement.h"
 
 #include <glib.h>
 #include <string.h>
