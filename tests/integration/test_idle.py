@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import random
+import subprocess
 from collections import Counter
 
 import pytest
@@ -250,6 +252,22 @@ def test_many_names_lose_no_time_and_the_longest_gap_keeps_its_own(program, work
     assert report["gaps"][0]["causes"][0]["marker"] == f"step {steps - 1}"
 
 
+@pytest.mark.unsanitized
+def test_listing_every_gap_takes_fixed_memory(program, work):
+    count = 40_000
+    with Run(work / "run.db") as run:
+        for step in range(1, count + 2):
+            run.call("hipLaunchKernel", 1000 * step - 20, 1000 * step - 10)
+            run.kernel("kernel", 1000 * step, 1000 * step + 1 + step % 500)
+    command = ["/usr/bin/time", "-f", "%M", program.path, "idle", "run.db", "--top=0", "--json"]
+    done = subprocess.run(command, cwd=work, capture_output=True, check=True)
+    assert int(done.stderr) < 96 * 1024
+    gaps = json.loads(done.stdout)["gaps"]
+    order = [(-gap["idle_ns"], gap["begin_ns"]) for gap in gaps]
+    assert order == sorted(order) and len(gaps) == count
+    assert all(sum(causes(gap).values()) == gap["idle_ns"] for gap in gaps)
+
+
 def test_names_stay_text(program, work):
     hostile = '=1+1,"\x1b[2J\n'
     with Run(work / "run.db") as run:
@@ -268,6 +286,9 @@ def test_refusals(program, work, story):
     with Run(work / "calls.db") as run:
         run.call("hipInit", 100, 200)
     assert "there is no kernel or copy in calls.db" in program.refuses("idle", "calls.db")
+    with Run(work / "host.db") as run:
+        run.call("main", 100, 200, "host")
+    assert "there is no kernel or copy in host.db" in program.refuses("idle", "host.db")
     assert program.report("idle", "calls.db", status=1)["status"] == "failed"
     for flags in (("--top", "x"), ("--format", "xml"), ("--shift", "soon")):
         assert flags[0] in program.refuses("idle", story, *flags, status=2)
