@@ -1,9 +1,10 @@
 #include "replay/analysis/group_by.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "replay/base/hash.h"
-#include "replay/sort/sorter_pass.h"
+#include "replay/sort/sorter.h"
 
 enum {
     ARENA_BYTES = 4 << 20,
@@ -29,7 +30,9 @@ struct group_by {
     size_t count, used;
     _Alignas(struct table_group) uint8_t arena[ARENA_BYTES];
 
-    sorter_pass pass;
+    struct merge *merge; /* Owned. */
+    struct progress *progress;
+    unsigned long steps;
     const struct record *ahead; /* The first record of the next group, or NULL at the end. */
     struct group current;       /* Points into the arena, which is free during reading. */
 };
@@ -49,7 +52,7 @@ void group_by_destroy(struct group_by *groups)
 {
     if (!groups)
         return;
-    pass_end(&groups->pass);
+    merge_close(groups->merge);
     sort_writer_destroy(groups->writer);
     sorter_destroy(groups->sorter);
     g_free(groups);
@@ -105,7 +108,9 @@ void *group_by_get(struct group_by *groups, const struct sort_key *key, const ch
 
 static int read_ahead(struct group_by *groups, struct error *error)
 {
-    int status = pass_next(&groups->pass, &groups->ahead, error);
+    if (progress_step(groups->progress, &groups->steps, error) < 0)
+        return -1;
+    int status = merge_next(groups->merge, &groups->ahead, error);
     if (status <= 0)
         groups->ahead = NULL;
     return status;
@@ -122,7 +127,9 @@ int group_by_finish(struct group_by *groups, struct progress *progress, struct e
         sorter_seal(groups->sorter, 1, progress, error) < 0)
         return -1;
     g_clear_pointer(&groups->writer, sort_writer_destroy);
-    groups->pass = pass_begin(groups->sorter, "totalling", progress);
+    progress_begin(progress, "totalling", sorter_records(groups->sorter));
+    groups->progress = progress;
+    groups->merge = sorter_merge(groups->sorter, NULL, NULL);
     return read_ahead(groups, error) < 0 ? -1 : 0;
 }
 

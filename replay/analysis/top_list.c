@@ -1,7 +1,7 @@
 /*
  * Rows collect in a buffer, which is sorted and cut to the limit from time to time. If the limit
  * leaves too much, the buffer is stored as a sorted batch, and the batches are merged at the end.
- * The sorter only stores them, because its keys cannot order rows by name.
+ * A sort queue only stores them, because its keys cannot order rows by name.
  */
 #include "replay/analysis/top_list.h"
 
@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "replay/base/heap.h"
-#include "replay/sort/sorter.h"
+#include "replay/sort/sort_queue.h"
 
 enum {
     BUFFER_BYTES = 8 << 20,
@@ -35,8 +35,7 @@ struct top_list {
     size_t buffer_bytes, rows_after_cut;
 
     /* A record's key is the number of its batch, or after finishing that of its list. */
-    struct sorter *sorter;      /* Owned. */
-    struct sort_writer *writer; /* Owned. */
+    struct sort_queue *stored; /* Owned. Its keys never decrease, so it needs no progress. */
     uint64_t batches;
     struct error write_error;
     struct batch_cursor reading;
@@ -48,9 +47,7 @@ struct top_list *top_list_create(const struct top_list_settings *settings)
     top->settings = *settings;
     top->lists = g_array_new(FALSE, TRUE, sizeof(struct list_state));
     top->buffer = g_ptr_array_new_with_free_func(g_free);
-    top->sorter = sorter_create(settings->temp_dir);
-    top->writer = sort_writer_create();
-    sort_writer_begin(top->writer, top->sorter, 0);
+    top->stored = sort_queue_create(settings->temp_dir, NULL);
     return top;
 }
 
@@ -65,8 +62,7 @@ void top_list_destroy(struct top_list *top)
     if (!top)
         return;
     cursor_close(&top->reading);
-    sort_writer_destroy(top->writer);
-    sorter_destroy(top->sorter);
+    sort_queue_destroy(top->stored);
     g_ptr_array_unref(top->buffer);
     g_array_unref(top->lists);
     g_free(top);
@@ -139,8 +135,8 @@ static void store_row(struct top_list *top, uint64_t number, const struct group 
 {
     if (top->write_error.depth)
         return;
-    uint8_t *end = mempcpy(sort_writer_room(top->writer), row, row_size(top, row->name));
-    sort_writer_commit(top->writer, &(struct sort_key){.major = number}, end, &top->write_error);
+    uint8_t *end = mempcpy(sort_queue_room(top->stored), row, row_size(top, row->name));
+    sort_queue_commit(top->stored, &(struct sort_key){.major = number}, end, &top->write_error);
 }
 
 static void store_batch(struct top_list *top)
@@ -180,11 +176,11 @@ void top_list_add(struct top_list *top, const struct sort_key *key, const char *
         store_batch(top);
 }
 
-static struct batch_cursor cursor_open(struct sorter *sorter, uint64_t number)
+static struct batch_cursor cursor_open(struct sort_queue *stored, uint64_t number)
 {
     struct sort_key from = {.major = number};
     struct sort_key until = {.major = number + 1};
-    return (struct batch_cursor){sorter_merge(sorter, &from, &until), NULL};
+    return (struct batch_cursor){sort_queue_merge(stored, &from, &until), NULL};
 }
 
 /* Returns as merge_next() does. At the end, the cursor's row is NULL. */
@@ -203,9 +199,7 @@ static int seal(struct top_list *top, struct error *error)
         *error = top->write_error;
         return -1;
     }
-    if (sort_writer_flush(top->writer, error) < 0)
-        return -1;
-    return sorter_seal(top->sorter, 1, NULL, error);
+    return sort_queue_seal(top->stored, NULL, error);
 }
 
 static bool is_before(const struct batch_cursor *a, const struct batch_cursor *b)
@@ -215,7 +209,7 @@ static bool is_before(const struct batch_cursor *a, const struct batch_cursor *b
 
 HEAP_DEFINE(batch_heap, struct batch_cursor, is_before)
 
-static int merge_batches(struct top_list *top, struct sorter *batches, struct error *error)
+static int merge_batches(struct top_list *top, struct sort_queue *batches, struct error *error)
 {
     struct batch_heap heap = {0};
     int status = 0;
@@ -248,12 +242,10 @@ int top_list_finish(struct top_list *top, struct error *error)
     store_batch(top);
     if (seal(top, error) < 0)
         return -1;
-    struct sorter *batches = top->sorter;
-    top->sorter = sorter_create(top->settings.temp_dir);
-    sort_writer_begin(top->writer, top->sorter, 0);
+    struct sort_queue *batches = top->stored;
+    top->stored = sort_queue_create(top->settings.temp_dir, NULL);
     int status = merge_batches(top, batches, error);
-    sorter_destroy(batches);
-    g_clear_pointer(&top->writer, sort_writer_destroy);
+    sort_queue_destroy(batches);
     return status;
 }
 
@@ -265,7 +257,7 @@ uint64_t top_list_count(const struct top_list *top, uint64_t list)
 void top_list_seek(struct top_list *top, uint64_t list)
 {
     cursor_close(&top->reading);
-    top->reading = cursor_open(top->sorter, list);
+    top->reading = cursor_open(top->stored, list);
 }
 
 int top_list_next(struct top_list *top, const struct group **row, struct error *error)

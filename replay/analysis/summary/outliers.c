@@ -2,46 +2,18 @@
 
 #include <inttypes.h>
 
-void outliers_init(struct outliers *outliers, struct row_rankings *rankings, const char *temp_dir,
-                   unsigned per_group)
-{
-    outliers->slow = row_rankings_new(rankings);
-    outliers->first = row_rankings_new(rankings);
-    outliers->per_group = per_group;
-    outliers->sorter = sorter_create(temp_dir);
-    outliers->writer = sort_writer_create();
-    sort_writer_begin(outliers->writer, outliers->sorter, 0);
-}
-
-void outliers_clear(struct outliers *outliers)
-{
-    g_clear_pointer(&outliers->merge, merge_close);
-    g_clear_pointer(&outliers->writer, sort_writer_destroy);
-    g_clear_pointer(&outliers->sorter, sorter_destroy);
-}
-
 int outliers_add(struct outliers *outliers, const struct sort_key *group,
                  const struct single_call *call, struct error *error)
 {
     struct sort_key key = {group->major, group->middle, call->duration_ns};
-    uint8_t *at = varint_put(sort_writer_room(outliers->writer), call->start_ns);
-    return sort_writer_commit(outliers->writer, &key, varint_put_signed(at, call->tid), error);
-}
-
-int outliers_seal(struct outliers *outliers, unsigned workers, struct progress *progress,
-                  struct error *error)
-{
-    if (sort_writer_flush(outliers->writer, error) < 0 ||
-        sorter_seal(outliers->sorter, workers, progress, error) < 0)
-        return -1;
-    outliers->merge = sorter_merge(outliers->sorter, NULL, NULL);
-    return 0;
+    uint8_t *at = varint_put(sort_queue_room(outliers->calls), call->start_ns);
+    return sort_queue_commit(outliers->calls, &key, varint_put_signed(at, call->tid), error);
 }
 
 static int read_call(struct outliers *outliers, struct single_call *call, struct error *error)
 {
     const struct record *record;
-    if (merge_next(outliers->merge, &record, error) <= 0)
+    if (sort_queue_next(outliers->calls, &record, error) <= 0)
         return fail(error, "cannot read back the durations of the calls");
     const uint8_t *at = record->bytes;
     call->start_ns = varint_get(&at);

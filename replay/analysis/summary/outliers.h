@@ -3,7 +3,7 @@
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_OUTLIERS_H
 
 #include "replay/analysis/summary/rows.h"
-#include "replay/sort/sorter.h"
+#include "replay/sort/sort_queue.h"
 
 enum {
     /* Less time than this is never an anomaly. */
@@ -18,24 +18,14 @@ struct outliers {
     struct row_ranking *slow, *first; /* Borrowed. */
     uint64_t slow_calls;              /* This includes those that are not ranked. */
     unsigned per_group;               /* The most calls of one group to rank, or 0 for all. */
-
-    /* Every call, sorted by its group and then its duration. All three are owned. */
-    struct sorter *sorter;
-    struct sort_writer *writer;
-    struct merge *merge;
+    struct sort_queue *calls;         /* Owned: every call, by its group and then its duration. */
 };
-
-void outliers_init(struct outliers *outliers, struct row_rankings *rankings, const char *temp_dir,
-                   unsigned per_group);
-void outliers_clear(struct outliers *outliers);
 
 /* Only the major and the middle part of a group's key may be used. */
 int outliers_add(struct outliers *outliers, const struct sort_key *group,
                  const struct single_call *call, struct error *error);
-int outliers_seal(struct outliers *outliers, unsigned workers, struct progress *progress,
-                  struct error *error);
 
-/* After sealing, call this for each group whose calls were added, in the order of their keys. */
+/* Once `calls` is sealed, call this for each group that is in it, in the order of their keys. */
 int outliers_search(struct outliers *outliers, const char *name, const struct summary_row *group,
                     struct error *error);
 

@@ -104,10 +104,9 @@ static int take_group(struct rollup *rollup, const struct group *group, struct e
 static int read_groups(struct rollup *rollup, struct error *error)
 {
     struct summary *summary = rollup->summary;
-    const struct read_settings *reading = summary->settings.input;
     struct outliers *outliers = &summary->result.outliers;
-    if (outliers_seal(outliers, read_workers(reading), reading->progress, error) < 0 ||
-        group_by_finish(summary->groups, reading->progress, error) < 0)
+    if (sort_queue_seal(outliers->calls, NULL, error) < 0 ||
+        group_by_finish(summary->groups, summary->settings.input->progress, error) < 0)
         return -1;
     const struct group *group;
     int status;
@@ -116,7 +115,7 @@ static int read_groups(struct rollup *rollup, struct error *error)
             return -1;
     }
     finish_name(rollup);
-    outliers_clear(outliers);
+    g_clear_pointer(&outliers->calls, sort_queue_destroy);
     g_clear_pointer(&summary->groups, group_by_destroy);
     return status;
 }

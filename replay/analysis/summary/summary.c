@@ -78,8 +78,10 @@ struct summary *summary_create(const struct summary_settings *settings)
         summary->channels[channel] = category_named(summary, channel, channel_names[channel]);
     summary->groups = group_by_create(temp_dir, sizeof(struct call_group), combine_groups);
     row_rankings_init(&summary->rankings, temp_dir, settings->top);
-    outliers_init(&summary->result.outliers, &summary->rankings, temp_dir,
-                  settings->slow_per_group);
+    summary->result.outliers = (struct outliers){
+        row_rankings_new(&summary->rankings), row_rankings_new(&summary->rankings),
+        .per_group = settings->slow_per_group,
+        .calls = sort_queue_create(temp_dir, settings->input->progress)};
     return summary;
 }
 
@@ -94,7 +96,7 @@ void summary_destroy(struct summary *summary)
     g_ptr_array_unref(result->engines);
     g_ptr_array_unref(result->memory);
     g_clear_pointer(&result->lags, g_array_unref);
-    outliers_clear(&result->outliers);
+    sort_queue_destroy(result->outliers.calls);
     g_hash_table_destroy(summary->processes);
     g_hash_table_destroy(summary->threads);
     g_hash_table_destroy(summary->engines);
