@@ -43,13 +43,12 @@ static void on_switch(struct task_table *table, struct sched_cpu *cpu,
     cpu->depth = 0;
 }
 
-static void set_waker(struct sched_task *task, const struct sched_cpu *cpu,
-                      const struct kernel_scope *scope)
+static void set_waker(struct sched_task *task, const struct sched_cpu *cpu, bool has_timers)
 {
     const struct sched_task *waker = cpu->task;
     /* A timer that the trace does not show would be mistaken for the task that it interrupts. */
-    bool may_be_timer = !scope->has_timers && (waker->is_in_user_mode ||
-                                               (task->syscall && strstr(task->syscall, "sleep")));
+    bool may_be_timer = !has_timers && (waker->is_in_user_mode ||
+                                        (task->syscall && strstr(task->syscall, "sleep")));
     const char *interrupt = cpu->depth || waker->tid ? cpu_interrupt(cpu) : "an interrupt";
     bool is_by_task = !interrupt && *waker->name && !may_be_timer;
     g_strlcpy(task->waker,
@@ -63,12 +62,12 @@ static void set_waker(struct sched_task *task, const struct sched_cpu *cpu,
 
 /* A wake-up can begin before the task has left its CPU, and end after it has. */
 static void on_wake(struct task_table *table, const struct sched_cpu *cpu,
-                    const struct kernel_event *event, const struct kernel_scope *scope)
+                    const struct kernel_event *event)
 {
     struct sched_task *task = task_table_find(table, event->task.tid);
     uint32_t target = (uint32_t)event->target_cpu;
     if (event->type == KERNEL_waking && task->candidate)
-        set_waker(task, cpu, scope);
+        set_waker(task, cpu, event->has_timers);
     if (task->state == SCHED_running) {
         task->is_woken &= event->type == KERNEL_waking;
     } else if (table->now_ns >= table->gap_until_ns && target < KERNEL_CPUS_MAX) {
@@ -159,8 +158,7 @@ static void check_current_task(struct task_table *table, const struct sched_cpu 
         cpu_identify(table, event->cpu, task);
 }
 
-static void on_cpu_event(struct task_table *table, const struct kernel_event *event,
-                         const struct kernel_scope *scope)
+static void on_cpu_event(struct task_table *table, const struct kernel_event *event)
 {
     struct sched_cpu *cpu = task_table_cpu(table, event->cpu);
     if (table->now_ns < cpu->covered_from_ns)
@@ -172,7 +170,7 @@ static void on_cpu_event(struct task_table *table, const struct kernel_event *ev
     } else if (event->type == KERNEL_switch) {
         on_switch(table, cpu, event);
     } else if (event->type == KERNEL_waking || event->type == KERNEL_wakeup) {
-        on_wake(table, cpu, event, scope);
+        on_wake(table, cpu, event);
     } else if (event->type == KERNEL_migration) {
         on_migration(table, cpu, event);
     } else {
@@ -181,17 +179,16 @@ static void on_cpu_event(struct task_table *table, const struct kernel_event *ev
     cpu->waking_tid = event->type == KERNEL_waking ? event->task.tid : 0;
 }
 
-void kernel_model_apply(struct task_table *table, const struct kernel_event *event,
-                        const struct kernel_scope *scope)
+void kernel_model_apply(struct task_table *table, const struct kernel_event *event)
 {
     /* Packets begin before tracing does and end after it, so only events show what is covered. */
     bool is_first = !table->now_ns;
-    if (event->type != KERNEL_blind || (event->is_loss && !is_first))
-        table->now_ns = event->time;
+    if (event->type != KERNEL_gap || (event->is_loss && !is_first))
+        table->now_ns = event->time_ns;
     for (unsigned i = 0; is_first && table->now_ns && i < table->cpus->len; i++)
         cpu_reset(table, i, table->now_ns);
 
-    if (event->type == KERNEL_blind)
+    if (event->type == KERNEL_gap)
         on_gap(table, event);
     else if (event->type == KERNEL_free)
         task_table_remove(table, event->task.tid);
@@ -199,5 +196,5 @@ void kernel_model_apply(struct task_table *table, const struct kernel_event *eve
              event->type == KERNEL_namespace)
         on_identity(table, event);
     else
-        on_cpu_event(table, event, scope);
+        on_cpu_event(table, event);
 }

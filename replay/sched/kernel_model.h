@@ -2,11 +2,10 @@
 #ifndef ROCM_LTTNG_SCHED_KERNEL_MODEL_H
 #define ROCM_LTTNG_SCHED_KERNEL_MODEL_H
 
-#include "replay/sched/kernel_trace.h"
+#include "replay/sched/kernel_event.h"
 #include "replay/sched/task_table.h"
 
 /* Applies an event, whose times are on the profiler's clock. Events come in time order. */
-void kernel_model_apply(struct task_table *table, const struct kernel_event *event,
-                        const struct kernel_scope *scope);
+void kernel_model_apply(struct task_table *table, const struct kernel_event *event);
 
 #endif

@@ -1,72 +1,68 @@
 #include "replay/sched/kernel_trace.h"
 
+#include "replay/base/heap.h"
 #include "replay/ctf/ctf_graph.h"
-
-enum {
-    RECENT_CLASSES = 1024
-};
+#include "replay/sched/event_decoder.h"
 
 /* One CPU's part of a channel. */
-struct stream {
+struct cpu_stream {
     bt_message_iterator *iterator;
-    bt_message_array_const messages; /* We hold those from `at` on. */
+    bt_message_array_const messages; /* We own those from `at` on. */
     uint64_t at, count;
     uint32_t cpu;
     bool has_begun;
 
-    /* What comes next: the message at `at` if there is a class, else a blind time. */
-    const struct kernel_class *class;
-    uint64_t time, until_ns;
+    /* The stream's next item is the event at `at` if there is a decoder, and otherwise a gap. */
+    struct event_decoder *decoder;
+    uint64_t time, until;
     bool is_loss;
 };
 
-struct reading {
-    kernel_function *function;
-    void *context;
-    struct kernel_scope scope;
-    GHashTable *classes; /* bt_event_class to owned `struct kernel_class`. */
-    struct {
-        const bt_event_class *source;
-        const struct kernel_class *class;
-    } recent[RECENT_CLASSES];
-};
-
-static const struct kernel_class *class_of(struct reading *reading, const bt_event_class *source)
+static bool is_earlier(struct cpu_stream *const *a, struct cpu_stream *const *b)
 {
-    size_t slot = (uintptr_t)source / 64 % RECENT_CLASSES;
-    if (G_LIKELY(reading->recent[slot].source == source))
-        return reading->recent[slot].class;
-    struct kernel_class *class = g_hash_table_lookup(reading->classes, source);
-    if (!class) {
-        class = kernel_class_create(source);
-        g_hash_table_insert(reading->classes, (void *)source, class);
-        reading->scope.has_switches |= kernel_class_type(class) == KERNEL_switch;
-        reading->scope.has_timers |= kernel_class_is_timer(class);
-    }
-    reading->recent[slot].source = source;
-    return reading->recent[slot].class = class;
+    return (*a)->time < (*b)->time;
 }
 
-static int begin_stream(struct reading *reading, const bt_stream *stream, struct error *error)
+HEAP_DEFINE(stream_heap, struct cpu_stream *, is_earlier)
+
+struct trace_merge {
+    int64_t shift_ns;
+    kernel_event_function *function;
+    void *context;
+    GHashTable *decoders; /* By event class. It owns them. */
+    bool has_switches;
+    struct kernel_event event;
+};
+
+static int begin_stream(struct trace_merge *merge, const bt_stream *stream, struct error *error)
 {
     const bt_stream_class *class = bt_stream_borrow_class_const(stream);
     if (!bt_stream_class_packets_have_beginning_default_clock_snapshot(class) ||
         !bt_stream_class_packets_have_end_default_clock_snapshot(class))
         return fail(error, "its packets have no times");
-    for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++)
-        class_of(reading, bt_stream_class_borrow_event_class_by_index_const(class, i));
+    for (uint64_t i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
+        const bt_event_class *events = bt_stream_class_borrow_event_class_by_index_const(class, i);
+        if (g_hash_table_contains(merge->decoders, events))
+            continue;
+        struct event_decoder *decoder = event_decoder_create(events);
+        g_hash_table_insert(merge->decoders, (void *)events, decoder);
+        merge->has_switches |= decoder->type == KERNEL_switch;
+        merge->event.has_timers |= decoder->is_timer;
+    }
     return 0;
 }
 
-static int blind(struct stream *stream, uint64_t until_ns, bool is_loss)
+/* The gap begins at the stream's time, which is the end of the packet before. */
+static int set_gap(struct cpu_stream *stream, uint64_t until, bool is_loss)
 {
-    stream->class = NULL;
-    stream->until_ns = until_ns;
+    stream->decoder = NULL;
+    stream->until = until;
     stream->is_loss = is_loss;
-    return 1;
+    return stream->has_begun;
 }
 
-static int begin_first_packet(struct stream *stream, const bt_message *message, struct error *error)
+static int begin_first_packet(struct cpu_stream *stream, const bt_message *message,
+                              struct error *error)
 {
     const bt_field *context = bt_packet_borrow_context_field_const(
         bt_message_packet_beginning_borrow_packet_const(message));
@@ -77,33 +73,27 @@ static int begin_first_packet(struct stream *stream, const bt_message *message, 
         return fail(error, "its packets do not say which CPU they are from");
     stream->cpu = (uint32_t)bt_field_integer_unsigned_get_value(cpu);
     stream->has_begun = true;
-    uint64_t begin_ns = bt_clock_snapshot_get_value(
+    uint64_t begin = bt_clock_snapshot_get_value(
         bt_message_packet_beginning_borrow_default_clock_snapshot_const(message));
     /* A loss can be reported before the first packet. */
-    return blind(stream, MAX(begin_ns, stream->until_ns), stream->is_loss);
+    return set_gap(stream, MAX(begin, stream->until), stream->is_loss);
 }
 
-/* It began when the packet before ended, which is the stream's time. */
-static int note_loss(struct stream *stream, const bt_clock_snapshot *end)
-{
-    blind(stream, bt_clock_snapshot_get_value(end), true);
-    return stream->has_begun;
-}
-
-/* 1 if the message is the stream's next event, 0 if it is of no use, -1 on failure. */
-static int examine(struct reading *reading, struct stream *stream, const bt_message *message,
+/* Returns 1 if the message is the stream's next item, 0 if it is of no use, or -1. */
+static int examine(struct trace_merge *merge, struct cpu_stream *stream, const bt_message *message,
                    struct error *error)
 {
+    const bt_clock_snapshot *end;
     switch (bt_message_get_type(message)) {
     case BT_MESSAGE_TYPE_EVENT:
-        stream->class = class_of(
-            reading, bt_event_borrow_class_const(bt_message_event_borrow_event_const(message)));
+        stream->decoder = g_hash_table_lookup(
+            merge->decoders,
+            bt_event_borrow_class_const(bt_message_event_borrow_event_const(message)));
         stream->time = bt_clock_snapshot_get_value(
             bt_message_event_borrow_default_clock_snapshot_const(message));
-        return kernel_class_type(stream->class) != KERNEL_other;
+        return stream->decoder && stream->decoder->type != KERNEL_other;
     case BT_MESSAGE_TYPE_STREAM_BEGINNING:
-        return begin_stream(reading, bt_message_stream_beginning_borrow_stream_const(message),
-                            error);
+        return begin_stream(merge, bt_message_stream_beginning_borrow_stream_const(message), error);
     case BT_MESSAGE_TYPE_PACKET_BEGINNING:
         return stream->has_begun ? 0 : begin_first_packet(stream, message, error);
     case BT_MESSAGE_TYPE_PACKET_END:
@@ -111,20 +101,20 @@ static int examine(struct reading *reading, struct stream *stream, const bt_mess
             bt_message_packet_end_borrow_default_clock_snapshot_const(message));
         return 0;
     case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-        return note_loss(
-            stream, bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message));
+        end = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message);
+        return set_gap(stream, bt_clock_snapshot_get_value(end), true);
     case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-        return note_loss(
-            stream, bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message));
+        end = bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message);
+        return set_gap(stream, bt_clock_snapshot_get_value(end), true);
     case BT_MESSAGE_TYPE_STREAM_END:
-        return stream->has_begun && blind(stream, UINT64_MAX, false);
+        return set_gap(stream, UINT64_MAX, false);
     default:
         return 0;
     }
 }
 
-/* Finds what comes next. 1, or 0 at the end, or -1. */
-static int look_ahead(struct reading *reading, struct stream *stream, struct error *error)
+/* Finds the stream's next item. Returns 1, 0 at its end, or -1. */
+static int look_ahead(struct trace_merge *merge, struct cpu_stream *stream, struct error *error)
 {
     for (;; bt_message_put_ref(stream->messages[stream->at++])) {
         if (stream->at == stream->count) {
@@ -136,90 +126,77 @@ static int look_ahead(struct reading *reading, struct stream *stream, struct err
                 return status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END ? 0 : graph_fail(error);
             stream->count = count;
         }
-        int status = examine(reading, stream, stream->messages[stream->at], error);
+        int status = examine(merge, stream, stream->messages[stream->at], error);
         if (status != 0)
             return status;
     }
 }
 
-static void sift_down(struct stream **heap, unsigned count, unsigned at)
+static uint64_t shifted(const struct trace_merge *merge, uint64_t raw)
 {
-    struct stream *moving = heap[at];
-    for (unsigned child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && heap[child + 1]->time < heap[child]->time;
-        if (heap[child]->time >= moving->time)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
+    int64_t ns;
+    if (raw > INT64_MAX || __builtin_sub_overflow((int64_t)raw, merge->shift_ns, &ns))
+        return UINT64_MAX;
+    return (uint64_t)MAX(ns, 1);
 }
 
-static int deliver(struct reading *reading, struct stream *stream, struct kernel_event *event,
-                   struct error *error)
+static int deliver(struct trace_merge *merge, struct cpu_stream *stream, struct error *error)
 {
+    if (G_UNLIKELY(!merge->has_switches)) {
+        error_hint(error, "rocm-lttng record --kernel enables all that is needed");
+        return fail(error, "it was recorded without the event sched_switch");
+    }
+    struct kernel_event *event = &merge->event;
     const bt_message *message = stream->messages[stream->at++];
-    event->time = MAX(event->time, stream->time);
+    event->time_ns = MAX(event->time_ns, shifted(merge, stream->time));
     event->cpu = stream->cpu;
-    if (stream->class) {
-        kernel_class_decode(stream->class, bt_message_event_borrow_event_const(message), event);
+    if (stream->decoder) {
+        event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(message), event);
     } else {
-        event->type = KERNEL_blind;
-        event->until_ns = stream->until_ns;
+        event->type = KERNEL_gap;
+        event->until_ns = shifted(merge, stream->until);
         event->is_loss = stream->is_loss;
     }
-    int status = reading->function(event, &reading->scope, reading->context, error);
+    int status = merge->function(event, merge->context, error);
     bt_message_put_ref(message);
     return status;
 }
 
-static int merge_streams(struct reading *reading, struct stream *streams, unsigned total,
-                         struct error *error)
+static int merge_streams(GPtrArray *iterators, void *merge, struct error *error)
 {
-    g_autofree struct stream **heap = g_new(struct stream *, total);
-    unsigned count = 0;
-    /* Each begins with its blind time, at 0, so they are a heap as they come. */
-    for (unsigned i = 0; i < total; i++) {
-        int status = look_ahead(reading, &streams[i], error);
-        if (status < 0)
-            return -1;
-        if (status > 0)
-            heap[count++] = &streams[i];
+    g_autofree struct cpu_stream *streams = g_new0(struct cpu_stream, iterators->len);
+    struct stream_heap heap = {0};
+    int status = 0;
+    for (unsigned i = 0; status >= 0 && i < iterators->len; i++) {
+        struct cpu_stream *stream = &streams[i];
+        stream->iterator = iterators->pdata[i];
+        if ((status = look_ahead(merge, stream, error)) > 0)
+            stream_heap_push(&heap, &stream);
     }
-    struct kernel_event event = {0};
-    while (count > 0) {
-        int status = deliver(reading, heap[0], &event, error);
-        if (status <= 0 || (status = look_ahead(reading, heap[0], error)) < 0)
-            return status;
-        if (status == 0)
-            heap[0] = heap[--count];
-        sift_down(heap, count, 0);
+    while (status >= 0 && heap.count > 0 && (status = deliver(merge, heap.items[0], error)) > 0) {
+        if ((status = look_ahead(merge, heap.items[0], error)) > 0)
+            stream_heap_sift_down(&heap);
+        else
+            stream_heap_pop(&heap);
     }
-    return 0;
-}
-
-static int read_streams(GPtrArray *iterators, void *reading, struct error *error)
-{
-    g_autofree struct stream *streams = g_new0(struct stream, iterators->len);
-    for (unsigned i = 0; i < iterators->len; i++)
-        streams[i].iterator = iterators->pdata[i];
-    int status = merge_streams(reading, streams, iterators->len, error);
-    for (struct stream *stream = streams; stream < streams + iterators->len; stream++) {
+    g_free(heap.items);
+    for (struct cpu_stream *stream = streams; stream < streams + iterators->len; stream++) {
         while (stream->at < stream->count)
             bt_message_put_ref(stream->messages[stream->at++]);
     }
-    return status;
+    return MIN(status, 0);
 }
 
-int kernel_trace_read(const struct kernel_trace *trace, kernel_function *function, void *context,
-                      struct error *error)
+int kernel_trace_read(const struct sched_source *source, int64_t shift_ns,
+                      kernel_event_function *function, void *context, struct error *error)
 {
-    g_autoptr(GHashTable) classes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct reading reading = {function, context, .classes = classes};
-    const char *const *folders = (const char *const *)trace->folders->pdata;
+    g_autoptr(GHashTable) decoders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct trace_merge merge = {shift_ns, function, context, .decoders = decoders};
+    const char *const *folders = (const char *const *)source->folders->pdata;
     g_autoptr(graph_handle) opened =
-        trace->graph ? NULL : graph_open(folders, trace->folders->len, true, error);
-    struct graph *graph = trace->graph ? trace->graph : opened;
-    if (graph && graph_read(graph, read_streams, &reading, error) == 0)
+        source->graph ? NULL : graph_open(folders, source->folders->len, true, error);
+    struct graph *graph = source->graph ? source->graph : opened;
+    if (graph && graph_read(graph, merge_streams, &merge, error) == 0)
         return 0;
-    return error->is_fatal ? -1 : fail(error, "cannot use the trace %s", trace->clock.path);
+    return error->is_fatal ? -1 : fail(error, "cannot use the trace %s", source->clock.path);
 }

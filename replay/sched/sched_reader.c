@@ -2,7 +2,8 @@
 
 #include "replay/base/varint.h"
 #include "replay/sched/kernel_model.h"
-#include "replay/sort/sorter.h"
+#include "replay/sched/kernel_trace.h"
+#include "replay/sort/sort_queue.h"
 
 enum {
     /* While the trace is read, progress is counted in units of its time. */
@@ -19,14 +20,12 @@ struct sched_reader {
 
     /* These serve the load. An interval is written when it ends, so intervals need sorting. */
     struct task_table table;
-    struct sorter *sorter;
-    struct sort_writer *writer;
+    struct sort_queue *intervals;
     struct error *error;
     bool has_failed;
     unsigned long steps;
     uint64_t reported_ns;
 
-    struct merge *merge;
     struct sched_interval interval;
     const GArray *threads; /* Those that `interval` belongs to; or NULL. */
     unsigned delivered;    /* How many of them have been given it. */
@@ -37,7 +36,7 @@ struct sched_reader *sched_reader_create(const struct sched_source *source, int6
 {
     struct sched_reader *reader = g_new(struct sched_reader, 1);
     *reader = (struct sched_reader){source, shift_ns, progress, .states = state_set_create(),
-                                    .sorter = sorter_create(temp_dir)};
+                                    .intervals = sort_queue_create(temp_dir, progress)};
     tid_match_init(&reader->match);
     return reader;
 }
@@ -46,8 +45,7 @@ void sched_reader_destroy(struct sched_reader *reader)
 {
     if (!reader)
         return;
-    g_clear_pointer(&reader->merge, merge_close);
-    g_clear_pointer(&reader->sorter, sorter_destroy);
+    sort_queue_destroy(reader->intervals);
     tid_match_clear(&reader->match);
     state_set_destroy(reader->states);
     g_free(reader);
@@ -79,18 +77,10 @@ static void write_interval(void *context, uint32_t track, uint64_t begin_ns, uin
     if (reader->has_failed)
         return;
     const void *kept = state_set_add(reader->states, state);
-    uint8_t *at = mempcpy(sort_writer_room(reader->writer), &kept, sizeof kept);
+    uint8_t *at = mempcpy(sort_queue_room(reader->intervals), &kept, sizeof kept);
     at = varint_put(varint_put(at, end_ns - begin_ns), track);
-    reader->has_failed = sort_writer_commit(reader->writer, &(struct sort_key){.major = begin_ns},
-                                            at, reader->error) < 0;
-}
-
-static uint64_t to_profiler_clock(const struct sched_reader *reader, uint64_t raw_ns)
-{
-    int64_t ns;
-    if (raw_ns > INT64_MAX || __builtin_sub_overflow((int64_t)raw_ns, reader->shift_ns, &ns))
-        return UINT64_MAX;
-    return (uint64_t)MAX(ns, 1);
+    reader->has_failed = sort_queue_commit(reader->intervals, &(struct sort_key){.major = begin_ns},
+                                           at, reader->error) < 0;
 }
 
 /* An unidentified task may be one of the profiler's threads, which only a later switch shows. */
@@ -104,48 +94,33 @@ static bool has_read_enough(const struct sched_reader *reader)
     return is_enough;
 }
 
-static int on_event(const struct kernel_event *raw, const struct kernel_scope *scope, void *context,
-                    struct error *error)
+static int on_event(const struct kernel_event *event, void *context, struct error *error)
 {
     struct sched_reader *reader = context;
-    if (G_UNLIKELY(!scope->has_switches)) {
-        error_hint(error, "rocm-lttng record --kernel enables all that is needed");
-        return fail(error, "it was recorded without the event sched_switch");
-    }
-    struct kernel_event event = *raw;
-    event.time = to_profiler_clock(reader, raw->time);
-    event.until_ns = to_profiler_clock(reader, raw->until_ns);
-    kernel_model_apply(&reader->table, &event, scope);
+    kernel_model_apply(&reader->table, event);
     if (reader->has_failed)
         return -1;
-    if (++reader->steps % PROGRESS_STRIDE || raw->time < reader->reported_ns)
+    uint64_t raw_ns = event->time_ns + (uint64_t)reader->shift_ns;
+    if (++reader->steps % PROGRESS_STRIDE || raw_ns < reader->reported_ns)
         return 1;
-    uint64_t units = (raw->time - reader->reported_ns) / PROGRESS_UNIT_NS;
+    uint64_t units = (raw_ns - reader->reported_ns) / PROGRESS_UNIT_NS;
     reader->reported_ns += units * PROGRESS_UNIT_NS;
     return progress_advance(reader->progress, units, error) < 0 ? -1 : !has_read_enough(reader);
 }
 
 int sched_reader_load(struct sched_reader *reader, struct error *error)
 {
-    const struct sched_source *source = reader->source;
-    struct kernel_trace trace = {source->folders, .clock = source->clock, source->graph};
+    const struct reference *clock = &reader->source->clock;
     reader->error = error;
-    reader->reported_ns = (uint64_t)source->clock.first_ns;
-    reader->writer = sort_writer_create();
-    sort_writer_begin(reader->writer, reader->sorter, 0);
+    reader->reported_ns = (uint64_t)clock->first_ns;
     task_table_init(&reader->table, &reader->match, write_interval, reader);
     progress_begin(reader->progress, "following",
-                   ((uint64_t)source->clock.last_ns - reader->reported_ns) / PROGRESS_UNIT_NS);
-    if (kernel_trace_read(&trace, on_event, reader, error) < 0)
+                   ((uint64_t)clock->last_ns - reader->reported_ns) / PROGRESS_UNIT_NS);
+    if (kernel_trace_read(reader->source, reader->shift_ns, on_event, reader, error) < 0)
         reader->has_failed = true;
     task_table_finish(&reader->table);
     tid_match_finish(&reader->match);
-    int status = reader->has_failed ? -1 : sort_writer_flush(reader->writer, error);
-    g_clear_pointer(&reader->writer, sort_writer_destroy);
-    if (status < 0 || sorter_seal(reader->sorter, 1, reader->progress, error) < 0)
-        return -1;
-    reader->merge = sorter_merge(reader->sorter, NULL, NULL);
-    return 0;
+    return reader->has_failed ? -1 : sort_queue_seal(reader->intervals, NULL, error);
 }
 
 const struct thread_state *sched_reader_default(struct sched_reader *reader, uint32_t thread)
@@ -160,13 +135,9 @@ int sched_reader_next(struct sched_reader *reader, struct sched_interval *interv
 {
     while (!reader->threads || reader->delivered == reader->threads->len) {
         const struct record *record;
-        int status = reader->merge ? merge_next(reader->merge, &record, error) : 0;
-        if (status <= 0) {
-            /* The states may be kept for long, and one reader for each of many nodes. */
-            g_clear_pointer(&reader->merge, merge_close);
-            g_clear_pointer(&reader->sorter, sorter_destroy);
+        int status = sort_queue_next(reader->intervals, &record, error);
+        if (status <= 0)
             return status;
-        }
         const void *state;
         const uint8_t *at = record->bytes + sizeof state;
         memcpy(&state, record->bytes, sizeof state);

@@ -34,7 +34,7 @@ static char *states_of_thread(const struct kernel_event *events, size_t count, u
     profiled_thread_add_call(thread, call_ns);
     task_table_init(&table, &match, keep, list);
     for (size_t i = 0; i < count; i++)
-        kernel_model_apply(&table, &events[i], &(struct kernel_scope){true, true});
+        kernel_model_apply(&table, &events[i]);
     task_table_finish(&table);
     tid_match_finish(&match);
 
@@ -55,7 +55,7 @@ static void test_states(void)
     static const struct kernel_event events[] = {
         SWITCH(10, 0, false, 7, "trainer"), {KERNEL_syscall_entry, 15, .name = "read"},
         SWITCH(20, 7, true, 8, "loader"),   {KERNEL_waking, 50, .task = {7}},
-        SWITCH(60, 8, true, 7, "trainer"),  {KERNEL_blind, 70, .is_loss = true, .until_ns = 90},
+        SWITCH(60, 8, true, 7, "trainer"),  {KERNEL_gap, 70, .is_loss = true, .until_ns = 90},
         SWITCH(100, 7, true, 0, "swapper"),
     };
     g_autofree char *lines = states_of_thread(events, G_N_ELEMENTS(events), 12);

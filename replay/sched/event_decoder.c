@@ -1,10 +1,10 @@
-#include "replay/sched/kernel_event.h"
+#include "replay/sched/event_decoder.h"
 
 #include <glib.h>
 #include <string.h>
 
-/* What a field means. */
-enum role {
+/* What a field of an event means to us. */
+enum field_role {
     TID,
     PID,
     VTID,
@@ -25,14 +25,14 @@ enum {
 };
 
 /* A pattern for class names, and the fields that have each role. */
-struct rule {
+struct class_rule {
     const char *pattern;
     enum kernel_event_type type;
     const char *fields[ROLE_COUNT];
 };
 
 /* clang-format off */
-static const struct rule rules[] = {
+static const struct class_rule rules[] = {
     {"sched_switch", KERNEL_switch,
      {"prev_tid", [NAME] = "prev_comm", "next_tid", "next_comm", "prev_state"}},
     {"sched_waking", KERNEL_waking, {"tid", [NUMBER] = "target_cpu"}},
@@ -69,19 +69,21 @@ enum slot_type {
     SLOT_array,
 };
 
-struct slot {
+/* Where a field is in its structure, and how to read it. */
+struct field_slot {
     enum slot_type type;
     uint32_t index;
 };
 
-struct kernel_class {
-    enum kernel_event_type type;
-    const char *name; /* Interned; of a system call or an interrupt. */
+struct class_decoder {
+    struct event_decoder base;
+    const char *name; /* Of a system call or an interrupt, if the class decides it. */
+    char irq_name[64];
     bool has_payload, has_context;
-    struct slot payload[ROLE_COUNT], context[ROLE_COUNT];
+    struct field_slot payload[ROLE_COUNT], context[ROLE_COUNT];
 };
 
-static enum slot_type slot_type_of(const bt_field_class *field, enum role role)
+static enum slot_type slot_type_of(const bt_field_class *field, enum field_role role)
 {
     bt_field_class_type type = bt_field_class_get_type(field);
     if (role == NAME || role == OTHER_NAME)
@@ -97,19 +99,19 @@ static enum slot_type slot_type_of(const bt_field_class *field, enum role role)
                                                                             : SLOT_none;
 }
 
-/* True if the structure has any of the fields. */
+/* Returns true if the structure has any of the fields. */
 static bool find_slots(const bt_field_class *structure, const char *const *fields,
-                       struct slot *slots)
+                       struct field_slot *slots)
 {
     bool has_any = false;
     for (uint32_t i = 0; structure && i < bt_field_class_structure_get_member_count(structure);
          i++) {
         const bt_field_class_structure_member *member =
             bt_field_class_structure_borrow_member_by_index_const(structure, i);
-        for (enum role role = 0; role < ROLE_COUNT; role++) {
+        for (enum field_role role = 0; role < ROLE_COUNT; role++) {
             if (g_strcmp0(fields[role], bt_field_class_structure_member_get_name(member)) != 0)
                 continue;
-            slots[role] = (struct slot){
+            slots[role] = (struct field_slot){
                 slot_type_of(bt_field_class_structure_member_borrow_field_class_const(member),
                              role),
                 i};
@@ -137,43 +139,34 @@ static const char *fixed_name(enum kernel_event_type type, const char *class_nam
     return g_intern_string(name);
 }
 
-struct kernel_class *kernel_class_create(const bt_event_class *source)
+struct event_decoder *event_decoder_create(const bt_event_class *source)
 {
-    struct kernel_class *class = g_new0(struct kernel_class, 1);
+    struct class_decoder *class = g_new0(struct class_decoder, 1);
     const char *name = bt_event_class_get_name(source);
-    const struct rule *rule = rules;
-    const struct rule *end = rules + G_N_ELEMENTS(rules);
+    const struct class_rule *rule = rules;
+    const struct class_rule *end = rules + G_N_ELEMENTS(rules);
     while (name && rule < end && !g_pattern_match_simple(rule->pattern, name))
         rule++;
     if (!name || rule == end)
-        return class;
+        return &class->base;
     class->has_payload = find_slots(bt_event_class_borrow_payload_field_class_const(source),
                                     rule->fields, class->payload);
     class->has_context = find_slots(bt_stream_class_borrow_event_common_context_field_class_const(
                                         bt_event_class_borrow_stream_class_const(source)),
                                     context_fields, class->context);
     bool lacks_task = rule->fields[TID] && !class->payload[TID].type;
-    class->type = lacks_task ? KERNEL_other : rule->type;
-    class->name = fixed_name(class->type, name);
-    return class;
+    class->name = fixed_name(rule->type, name);
+    class->base =
+        (struct event_decoder){lacks_task ? KERNEL_other : rule->type, class->name == timer};
+    return &class->base;
 }
 
-enum kernel_event_type kernel_class_type(const struct kernel_class *class)
-{
-    return class->type;
-}
-
-bool kernel_class_is_timer(const struct kernel_class *class)
-{
-    return class->name == timer;
-}
-
-static const bt_field *field_at(const bt_field *structure, struct slot slot)
+static const bt_field *field_at(const bt_field *structure, struct field_slot slot)
 {
     return bt_field_structure_borrow_member_field_by_index_const(structure, slot.index);
 }
 
-static inline int32_t number_at(const bt_field *structure, struct slot slot, int32_t fallback)
+static inline int32_t number_at(const bt_field *structure, struct field_slot slot, int32_t fallback)
 {
     if (slot.type == SLOT_signed)
         return (int32_t)bt_field_integer_signed_get_value(field_at(structure, slot));
@@ -182,16 +175,16 @@ static inline int32_t number_at(const bt_field *structure, struct slot slot, int
     return fallback;
 }
 
-static const char *text_at(const bt_field *structure, struct slot slot)
+static const char *text_at(const bt_field *structure, struct field_slot slot)
 {
     if (slot.type != SLOT_text)
         return NULL;
-    /* Babeltrace 2.0.4 leaves an earlier text in an empty one. */
+    /* Babeltrace 2.0.4 leaves the previous text in a string that is empty. */
     const bt_field *field = field_at(structure, slot);
     return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : NULL;
 }
 
-static struct kernel_task task_at(const bt_field *structure, const struct slot *slots)
+static struct kernel_task task_at(const bt_field *structure, const struct field_slot *slots)
 {
     return (struct kernel_task){
         number_at(structure, slots[TID], 0),  number_at(structure, slots[PID], 0),
@@ -210,24 +203,25 @@ static void decode_vtids(const bt_field *vtids, struct kernel_event *event)
             bt_field_array_borrow_element_field_by_index_const(vtids, count - 1));
 }
 
-static const char *interrupt_name(struct kernel_event *event, bool is_hard, int32_t number)
+static const char *interrupt_name(struct class_decoder *class, const char *handler, int32_t number)
 {
     static const char *const softirqs[] = {
         "softirq HI",       "softirq TIMER",   "softirq NET_TX", "softirq NET_RX",  "softirq BLOCK",
         "softirq IRQ_POLL", "softirq TASKLET", "softirq SCHED",  "softirq HRTIMER", "softirq RCU",
     };
-    if (!is_hard)
+    if (!class->payload[NAME].type)
         return (uint32_t)number < G_N_ELEMENTS(softirqs) ? softirqs[number] : "a softirq";
-    g_strlcpy(stpcpy(event->name_room, "IRQ "), event->task.name ? event->task.name : "handler",
-              sizeof event->name_room - strlen("IRQ "));
-    return event->name_room;
+    g_strlcpy(stpcpy(class->irq_name, "IRQ "), handler ? handler : "handler",
+              sizeof class->irq_name - strlen("IRQ "));
+    return class->irq_name;
 }
 
-void kernel_class_decode(const struct kernel_class *class, const bt_event *source,
-                         struct kernel_event *event)
+void event_decoder_decode(struct event_decoder *decoder, const bt_event *source,
+                          struct kernel_event *event)
 {
-    const struct slot *slots = class->payload;
-    event->type = class->type;
+    struct class_decoder *class = (struct class_decoder *)decoder;
+    const struct field_slot *slots = class->payload;
+    event->type = decoder->type;
     event->name = class->name;
     event->context = (struct kernel_task){0};
     if (class->has_context)
@@ -240,10 +234,10 @@ void kernel_class_decode(const struct kernel_class *class, const bt_event *sourc
     event->task = task_at(payload, slots);
     event->other = (struct kernel_task){number_at(payload, slots[OTHER_TID], 0),
                                         .name = text_at(payload, slots[OTHER_NAME])};
-    event->is_asleep = class->type == KERNEL_task ? state == STATUS_WAIT : state & ASLEEP_STATES;
+    event->is_asleep = decoder->type == KERNEL_task ? state == STATUS_WAIT : state & ASLEEP_STATES;
     event->level = event->target_cpu = number_at(payload, slots[NUMBER], -1);
     if (slots[VTID].type == SLOT_array)
         decode_vtids(field_at(payload, slots[VTID]), event);
-    if (class->type == KERNEL_interrupt_entry)
-        event->name = interrupt_name(event, slots[NAME].type, event->level);
+    if (decoder->type == KERNEL_interrupt_entry)
+        event->name = interrupt_name(class, event->task.name, event->level);
 }
