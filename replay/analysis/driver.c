@@ -304,8 +304,7 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
                     struct error *error)
 {
     struct driver *driver = dispatch->driver;
-    if (dispatch->has_unfiltered ||
-        (!driver->filter.drops_rows && ~dispatch->channels && !dispatch->needs_args))
+    if (dispatch->has_unfiltered || (!driver->filter.drops_rows && ~dispatch->channels))
         reader_set_channels(reader, dispatch->filters_late ? CHANNELS_ALL : dispatch->channels);
     if (dispatch->needs_clock && prepare_clock(driver, &driver->clocks[index], reader, error) < 0)
         return -1;
