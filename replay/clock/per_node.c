@@ -34,50 +34,29 @@ static int check_host(const char *given, const GPtrArray *nodes, struct error *e
     return fail(error, "no input is from a host \"%s\"", host);
 }
 
-int per_node_check(const struct per_node *values, const GPtrArray *nodes, struct error *error)
+static int parse_shift(const char *text, int64_t *shift_ns, struct error *error)
 {
-    for (const char *const *given = values->given; *given; given++) {
-        int64_t value;
-        if (values->parse(value_of(*given), &value, error) < 0 ||
-            (nodes && value_of(*given) != *given && check_host(*given, nodes, error) < 0))
-            return fail(error, "cannot use --%s", values->option);
-    }
-    return 0;
-}
-
-bool per_node_get(const struct per_node *values, const struct node *node, int64_t *value)
-{
-    const char *common = NULL;
-    const char *own = NULL;
-    for (const char *const *given = values->given; *given; given++) {
-        if (value_of(*given) == *given)
-            common = *given;
-        else if (is_for(*given, node))
-            own = value_of(*given);
-    }
-    return (own || common) && values->parse(own ? own : common, value, &(struct error){0}) == 0;
-}
-
-int parse_shift(const char *text, int64_t *shift_ns, struct error *error)
-{
-    if (duration_parse_signed(text, shift_ns, error) == 0)
+    if (duration_parse_signed(text, shift_ns, &(struct error){0}) == 0)
         return 0;
-    *error = (struct error){0};
     return fail(error, "it needs a whole number of nanoseconds, or a duration, not \"%s\"", text);
 }
 
-static const struct per_node option_types[CLOCK_OPTION_COUNT] = {
-    {"start-time", wall_time_parse, NULL},
-    {"shift", parse_shift, NULL},
-    {"offset", duration_parse_signed, NULL}};
+static const struct {
+    const char *name;
+    int (*parse)(const char *text, int64_t *value_ns, struct error *error);
+} types[CLOCK_OPTION_COUNT] = {
+    {"start-time", wall_time_parse}, {"shift", parse_shift}, {"offset", duration_parse_signed}};
 
 int clock_options_check(const struct clock_options *options, const GPtrArray *nodes,
                         struct error *error)
 {
     for (enum clock_option i = 0; i < CLOCK_OPTION_COUNT; i++) {
-        struct per_node values = {option_types[i].option, option_types[i].parse, options->given[i]};
-        if (values.given && per_node_check(&values, nodes, error) < 0)
-            return -1;
+        for (const char *const *given = options->given[i]; given && *given; given++) {
+            int64_t value_ns;
+            if (types[i].parse(value_of(*given), &value_ns, error) < 0 ||
+                (nodes && value_of(*given) != *given && check_host(*given, nodes, error) < 0))
+                return fail(error, "cannot use --%s", types[i].name);
+        }
     }
     return 0;
 }
@@ -85,6 +64,14 @@ int clock_options_check(const struct clock_options *options, const GPtrArray *no
 bool clock_option_get(const struct clock_options *options, enum clock_option option,
                       const struct node *node, int64_t *value_ns)
 {
-    struct per_node values = {NULL, option_types[option].parse, options->given[option]};
-    return values.given && per_node_get(&values, node, value_ns);
+    const char *common = NULL;
+    const char *own = NULL;
+    for (const char *const *given = options->given[option]; given && *given; given++) {
+        if (value_of(*given) == *given)
+            common = *given;
+        else if (is_for(*given, node))
+            own = value_of(*given);
+    }
+    return (own || common) &&
+           types[option].parse(own ? own : common, value_ns, &(struct error){0}) == 0;
 }

@@ -30,22 +30,4 @@ int clock_options_check(const struct clock_options *options, const GPtrArray *no
 bool clock_option_get(const struct clock_options *options, enum clock_option option,
                       const struct node *node, int64_t *value_ns);
 
-/* The former interface, until its last callers have moved. */
-typedef int value_parser(const char *text, int64_t *value, struct error *error);
-
-struct per_node {
-    const char *option;
-    value_parser *parse;
-    const char *const *given; /* Up to a NULL. */
-};
-
-/* Fails if a value is malformed, or with `nodes` if it is for a host that is not among them. */
-int per_node_check(const struct per_node *values, const GPtrArray *nodes, struct error *error);
-
-/* After the check: false if the node has no value. Its own comes before one for all. */
-bool per_node_get(const struct per_node *values, const struct node *node, int64_t *value);
-
-/* A value_parser for --shift. */
-int parse_shift(const char *text, int64_t *shift_ns, struct error *error);
-
 #endif

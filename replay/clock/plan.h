@@ -53,15 +53,4 @@ static inline struct window clock_plan_shifted(const struct clock_plan *plan, st
     return (struct window){window.first_ns + shift_ns, window.last_ns + shift_ns};
 }
 
-/* The former interface, until its last callers have moved. */
-struct clock_wish {
-    bool allows_mismatch, has_shift, has_start_time;
-    int64_t shift_ns, start_unix_ns;
-    int64_t offset_ns;
-};
-int clock_plan_settle(struct clock_plan *plan, const struct clock_wish *wish, struct reader *reader,
-                      struct error *error);
-int clock_plan_apply_shift(const struct clock_plan *plan, struct reader *reader,
-                           struct error *error);
-
 #endif
