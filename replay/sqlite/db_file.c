@@ -1,6 +1,16 @@
 #include "replay/sqlite/db_file.h"
 
+#include <inttypes.h>
+
 #include "replay/input/load_tasks.h"
+#include "replay/sqlite/btree.h"
+
+enum {
+    /* The fewest bytes that a row takes in a page, with its cell pointer. */
+    ROW_SIZE_MIN = 6,
+    BUDGET_LEAST_MIB = 256,
+    BUDGET_TIMES_THE_FILE = 16,
+};
 
 static void table_free(void *object)
 {
@@ -15,9 +25,22 @@ static void table_free(void *object)
 
 void db_file_init(struct db_file *file, const struct probe *probe)
 {
+    const struct vfs_file *vfs = vfs_file_of(probe->db);
+    uint64_t kib = (uint64_t)vfs->pages * vfs->page_size >> 10;
     *file = (struct db_file){probe->path, g_ptr_array_new_with_free_func(table_free),
-                             read_budget_of(vfs_file_of(probe->db)),
+                             (long)kib * BUDGET_TIMES_THE_FILE + (BUDGET_LEAST_MIB << 10),
+                             (uint64_t)MAX(vfs->pages, vfs->stated_pages) * vfs->page_size /
+                                 ROW_SIZE_MIN,
                              .lacks_tables = probe->lacks_tables};
+}
+
+void db_spend_budget(struct db_worker *worker, struct db_file *file, uint64_t bytes)
+{
+    if (uatomic_sub_return(&file->budget_kib, (long)(bytes >> 10)) < 0 && !worker->has_failed)
+        worker->has_failed =
+            fail(worker->error,
+                 "its rows repeat long values, beyond %d MiB and %d times the file's size",
+                 BUDGET_LEAST_MIB, BUDGET_TIMES_THE_FILE);
 }
 
 void db_file_clear(struct db_file *file)
@@ -98,6 +121,58 @@ int db_table_value(const struct db_table *table, const char *name)
     return -1;
 }
 
+static int count_rows(sqlite3 *db, const char *table, struct rowid_range *rowids,
+                      struct error *error)
+{
+    g_autoptr(sqlite3_stmt) all =
+        database_prepare(db, error, "SELECT 1 FROM \"%w\" NOT INDEXED", table);
+    if (!all)
+        return -1;
+    const struct vfs_file *vfs = vfs_file_of(db);
+    int status;
+    while ((status = sqlite3_step(all)) == SQLITE_ROW) {
+        /* Only pages that lead to one another can give so many. */
+        if ((uint64_t)++rowids->last > (uint64_t)vfs->pages * vfs->page_size / ROW_SIZE_MIN) {
+            rowids->last = 0;
+            rowids->lack_start = rowids->lack_end = true;
+            return 0;
+        }
+    }
+    rowids->lack_end = status != SQLITE_DONE;
+    return status == SQLITE_DONE || database_is_damage(status) ? 0 : database_fail(db, error);
+}
+
+static void find_ends(struct btree *tree, struct rowid_range *rowids)
+{
+    struct btree_leaf leaf = btree_find(tree, INT64_MIN);
+    rowids->lack_start = leaf.is_flawed;
+    if (leaf.count == 0 && leaf.last == INT64_MAX) {
+        rowids->lack_end = leaf.is_flawed;
+        return;
+    }
+    rowids->first = leaf.count ? leaf.rowids[0] : leaf.last + 1;
+    leaf = btree_find(tree, INT64_MAX);
+    rowids->lack_end = leaf.is_flawed;
+    rowids->last = leaf.count ? leaf.rowids[leaf.count - 1] : MAX(leaf.first, INT64_MIN + 1) - 1;
+}
+
+void db_table_note_damage(const struct db_table *table, struct read_stats *stats)
+{
+    const struct rowid_range *rowids = &table->rowids;
+    if ((rowids->lack_start || rowids->lack_end) && rowids->last < rowids->first) {
+        read_stats_fault(stats, "its %s table is lost, with an unknown number of rows",
+                         table->label);
+        return;
+    }
+    if (rowids->lack_start)
+        read_stats_fault(stats,
+                         "its %s table is damaged: rows before %" PRId64 " cannot be counted",
+                         table->label, rowids->first);
+    if (rowids->lack_end)
+        read_stats_fault(stats, "its %s table is damaged: rows after %" PRId64 " cannot be counted",
+                         table->label, rowids->last);
+}
+
 int db_table_bind(struct db_table *table, const struct db_table_spec *specs, unsigned kind,
                   const struct probe *probe, struct error *error)
 {
@@ -114,7 +189,13 @@ int db_table_bind(struct db_table *table, const struct db_table_spec *specs, uns
         if (column->type == DB_END)
             table->end = i;
     }
-    return rowid_range_measure(probe->db, table->name, &table->rowids, error);
+    table->rowids.first = 1;
+    if (!table->rowids.exist)
+        return count_rows(probe->db, table->name, &table->rowids, error);
+    struct btree *tree = btree_open(vfs_file_of(probe->db), table->rowids.root);
+    find_ends(tree, &table->rowids);
+    btree_close(tree);
+    return 0;
 }
 
 int db_file_connect(struct db_file *file, struct error *error)
@@ -158,9 +239,7 @@ int db_file_note_faults(struct db_file *file, const GPtrArray *tables, const str
     database_note_faults(file->workers[0].db, stats);
     if (file->lacks_tables)
         read_stats_fault(stats, "its list of tables is damaged, so whole tables may be lost");
-    for (unsigned i = 0; i < tables->len; i++) {
-        const struct db_table *table = tables->pdata[i];
-        rowid_range_note_damage(&table->rowids, table->label, stats);
-    }
+    for (unsigned i = 0; i < tables->len; i++)
+        db_table_note_damage(tables->pdata[i], stats);
     return event_sink_check(load->sinks[0], error);
 }

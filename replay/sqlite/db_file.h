@@ -6,8 +6,7 @@
 #include "replay/input/format.h"
 #include "replay/input/row_times.h"
 #include "replay/sqlite/db_value.h"
-#include "replay/sqlite/read_budget.h"
-#include "replay/sqlite/rowid_range.h"
+#include "replay/sqlite/vfs.h"
 
 /* What one thread reads with. All but `db` is borrowed, and is set again for each task. */
 struct db_worker {
@@ -28,7 +27,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scratch_stats, read_stats_clear)
 struct db_file {
     const char *path;  /* Borrowed. */
     GPtrArray *tables; /* Owned: of `struct db_table`. */
-    struct read_budget budget;
+    long budget_kib;   /* Atomic. See db_spend_budget(). */
+    uint64_t rows_max; /* How many rows the pages that the header states could hold. */
     bool lacks_tables; /* The list of tables is damaged. */
     struct db_worker workers[WORKERS_MAX];
 };
@@ -53,6 +53,13 @@ struct db_source {
     const struct id_map *map;      /* Borrowed: of rows in memory. */
     unsigned index;
     bool keeps_dangling; /* A key that `map` lacks reads as INT64_MAX, and not as NULL. */
+};
+
+struct rowid_range {
+    int64_t first, last; /* Empty if last < first. Without rowids, 1 and the number of rows. */
+    bool exist;          /* The table has rowids, and `_rowid_` gives them. */
+    bool lack_start, lack_end; /* Damage hides how many rows there were before, or after. */
+    uint32_t root;             /* The table's root page. */
 };
 
 struct db_table {
@@ -95,6 +102,22 @@ static inline bool db_table_has(const struct db_table *table, const char *column
 
 /* Returns the index of the value of that name in the table's rows, or -1. */
 int db_table_value(const struct db_table *table, const char *name);
+
+/* Adds a fault if damage has taken the table's first or last rows, which cannot be counted. */
+void db_table_note_damage(const struct db_table *table, struct read_stats *stats);
+
+enum {
+    /* A row of up to this size costs nothing, when it is scanned and when it is looked up. */
+    READ_BUDGET_FREE_SCAN = 4 << 10,
+    READ_BUDGET_FREE_LOOKUP = 64 << 10,
+};
+
+/*
+ * The read budget limits the work that long values can cause when many rows share them, through a
+ * key, a column's default or the same overflow pages. Without it, a small file could take days to
+ * read. This marks the worker as failed once the file's budget is spent.
+ */
+void db_spend_budget(struct db_worker *worker, struct db_file *file, uint64_t bytes);
 
 /* Connects the first worker, whose connection also serves for planning. */
 int db_file_connect(struct db_file *file, struct error *error);

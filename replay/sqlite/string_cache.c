@@ -81,8 +81,7 @@ static bool read_keyed_copy(struct string_cache *cache, int64_t id, struct db_va
     text->size = (size_t)sqlite3_column_bytes(cache->keyed_copy, 0);
     text->text = text->size ? sqlite3_column_blob(cache->keyed_copy, 0) : "";
     if (text->size > READ_BUDGET_FREE_LOOKUP)
-        cache->worker->has_failed =
-            read_budget_spend(&cache->table->file->budget, text->size, cache->worker->error);
+        db_spend_budget(cache->worker, cache->table->file, text->size);
     return true;
 }
 

@@ -245,7 +245,9 @@ static void lose_through(const struct table_cursor *cursor, int64_t until)
 {
     const struct db_table *table = cursor->table;
     uint64_t rows = (uint64_t)MIN(until, cursor->last) - (uint64_t)cursor->rowid + 1;
-    if (rows == 1 || rowid_range_is_dense(&table->rowids, cursor->worker->db))
+    /* A gap gives the number of rows only if the file had room for a row for every rowid. */
+    if (rows == 1 ||
+        (uint64_t)table->rowids.last - (uint64_t)table->rowids.first <= table->file->rows_max)
         read_stats_reject_many(cursor->worker->stats, table->label, REJECTED_unreadable,
                                cursor->rowid, rows);
     else
@@ -277,14 +279,6 @@ static bool query_row(struct table_cursor *cursor, bool is_listed)
     return false;
 }
 
-static inline void charge_budget(struct table_cursor *cursor, uint64_t free_size)
-{
-    struct db_worker *worker = cursor->worker;
-    if (G_UNLIKELY(cursor->cost > free_size) && !worker->has_failed)
-        worker->has_failed =
-            read_budget_spend(&cursor->table->file->budget, cursor->cost, worker->error);
-}
-
 const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t rowid,
                                          bool *is_damaged)
 {
@@ -296,7 +290,8 @@ const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t ro
         *is_damaged = true;
         return NULL;
     }
-    charge_budget(cursor, READ_BUDGET_FREE_LOOKUP);
+    if (G_UNLIKELY(cursor->cost > READ_BUDGET_FREE_LOOKUP))
+        db_spend_budget(cursor->worker, cursor->table->file, cursor->cost);
     return cursor->row;
 }
 
@@ -346,7 +341,8 @@ const void *table_cursor_next(struct table_cursor *cursor)
         skip_through(cursor, cursor->rowid);
         if (worker->progress)
             worker->has_failed = progress_step(worker->progress, &worker->steps, worker->error);
-        charge_budget(cursor, READ_BUDGET_FREE_SCAN);
+        if (G_UNLIKELY(cursor->cost > READ_BUDGET_FREE_SCAN))
+            db_spend_budget(cursor->worker, cursor->table->file, cursor->cost);
         if (cursor->first_other < cursor->count)
             join_others(cursor);
         if (G_LIKELY(!cursor->keys) || follow_keys(cursor))

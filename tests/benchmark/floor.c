@@ -99,8 +99,8 @@ static int fire_with(struct rig *rig, struct result *result, struct error *error
 {
     const struct origin *origin = &reader_node(rig->reader)->origin;
     result->elapsed_us = -g_get_monotonic_time();
-    g_autofree char *workshop = output_workshop(&rig->output, 0);
-    rig->session = session_open(workshop, origin->hostname, error);
+    g_autofree char *staging = output_staging_folder(&rig->output, 0);
+    rig->session = session_open(staging, origin->hostname, error);
     if (!rig->session || session_prepare(rig->session, error) < 0)
         return -1;
     result->elapsed_us += g_get_monotonic_time();

@@ -119,7 +119,7 @@ int catalog_read(struct catalog *catalog, sqlite3 *db, struct rocpd_run *run,
         g_autoptr(table_cursor) cursor = table_cursor_open(&worker, table, DB_ALL_VALUES);
         for (const union rocpd_row *row; (row = table_cursor_next(cursor));)
             add_row(catalog, table->kind, row);
-        rowid_range_note_damage(&table->rowids, table->label, worker.stats);
+        db_table_note_damage(table, worker.stats);
         catalog->is_whole[table->kind] = !read_stats_is_partial(worker.stats);
         if (worker.has_failed)
             return -1;

@@ -43,74 +43,6 @@ static void store(struct info_writer *writer)
         worker->has_failed || event_sink_take(worker->sink, &writer->event, worker->error) < 0;
 }
 
-static void store_node(struct info_writer *writer, const struct info_node_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_node, NULL);
-    event->hostname = short_text(writer, &row->hostname);
-    event->machine_id = short_text(writer, &row->machine_id);
-    event->system_name = short_text(writer, &row->system_name);
-    event->release = short_text(writer, &row->release);
-    event->version = short_text(writer, &row->version);
-    event->hardware_name = short_text(writer, &row->hardware_name);
-    store(writer);
-}
-
-static void store_process(struct info_writer *writer, const struct info_process_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_process, &row->id);
-    event->ppid = db_small_id(&row->ppid);
-    event->command = clean(writer, &row->command, EVENT_TEXT_MAX);
-    store(writer);
-}
-
-static void store_thread(struct info_writer *writer, const struct info_thread_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_thread, &row->pid);
-    event->tid = db_number_or(&row->tid, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->name);
-    store(writer);
-}
-
-static void store_agent(struct info_writer *writer, const struct info_agent_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_agent, &row->pid);
-    event->agent = db_small_id(&row->type_index);
-    event->agent_type = short_text(writer, &row->type);
-    event->name = short_text(writer, &row->name);
-    event->product_name = short_text(writer, &row->product_name);
-    event->vendor_name = short_text(writer, &row->vendor_name);
-    event->absolute_index = db_small_id(&row->absolute_index);
-    event->logical_index = db_small_id(&row->logical_index);
-    store(writer);
-}
-
-static void store_queue(struct info_writer *writer, const struct info_queue_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_queue, &row->pid);
-    event->queue_id = db_number_or(&row->id, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->name);
-    store(writer);
-}
-
-static void store_stream(struct info_writer *writer, const struct info_stream_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_stream, &row->pid);
-    event->stream_id = db_number_or(&row->id, EVENT_UNKNOWN);
-    event->name = short_text(writer, &row->name);
-    store(writer);
-}
-
-static void store_code_object(struct info_writer *writer, const struct info_code_object_row *row)
-{
-    struct event *event = begin(writer, EVENT_rocm_info_code_object, &row->pid);
-    event->code_object_id = db_number_or(&row->id, EVENT_UNKNOWN);
-    event->agent = catalog_agent(writer->catalog, &row->agent_id, writer->worker->stats)->number;
-    event->uri = clean(writer, &row->uri, EVENT_TEXT_MAX);
-    event->address = (uint64_t)db_number_or(&row->load_base, 0);
-    event->size = (uint64_t)db_number_or(&row->load_size, 0);
-    store(writer);
-}
-
 /* Moves the next piece of `*rest` into `piece`. */
 static const char *take_piece(char *piece, const char **rest)
 {
@@ -174,12 +106,64 @@ static void store_pmc(struct info_writer *writer, const struct info_pmc_row *row
     store(writer);
 }
 
-#define STORE_CASE(table)                          \
-    case TABLE_info_##table:                       \
-        store_##table(writer, &row->info_##table); \
+static void store_row(struct info_writer *writer, enum rocpd_kind kind, const union rocpd_row *row)
+{
+    struct event *event = &writer->event;
+    switch (kind) {
+    case TABLE_info_node:
+        begin(writer, EVENT_rocm_info_node, NULL);
+        event->hostname = short_text(writer, &row->info_node.hostname);
+        event->machine_id = short_text(writer, &row->info_node.machine_id);
+        event->system_name = short_text(writer, &row->info_node.system_name);
+        event->release = short_text(writer, &row->info_node.release);
+        event->version = short_text(writer, &row->info_node.version);
+        event->hardware_name = short_text(writer, &row->info_node.hardware_name);
         break;
-#define INFO_TABLES(X) \
-    X(node) X(process) X(thread) X(agent) X(queue) X(stream) X(code_object) X(kernel_symbol) X(pmc)
+    case TABLE_info_process:
+        begin(writer, EVENT_rocm_info_process, &row->info_process.id);
+        event->ppid = db_small_id(&row->info_process.ppid);
+        event->command = clean(writer, &row->info_process.command, EVENT_TEXT_MAX);
+        break;
+    case TABLE_info_thread:
+        begin(writer, EVENT_rocm_info_thread, &row->info_thread.pid);
+        event->tid = db_number_or(&row->info_thread.tid, EVENT_UNKNOWN);
+        event->name = short_text(writer, &row->info_thread.name);
+        break;
+    case TABLE_info_agent:
+        begin(writer, EVENT_rocm_info_agent, &row->info_agent.pid);
+        event->agent = db_small_id(&row->info_agent.type_index);
+        event->agent_type = short_text(writer, &row->info_agent.type);
+        event->name = short_text(writer, &row->info_agent.name);
+        event->product_name = short_text(writer, &row->info_agent.product_name);
+        event->vendor_name = short_text(writer, &row->info_agent.vendor_name);
+        event->absolute_index = db_small_id(&row->info_agent.absolute_index);
+        event->logical_index = db_small_id(&row->info_agent.logical_index);
+        break;
+    case TABLE_info_queue:
+        begin(writer, EVENT_rocm_info_queue, &row->info_queue.pid);
+        event->queue_id = db_number_or(&row->info_queue.id, EVENT_UNKNOWN);
+        event->name = short_text(writer, &row->info_queue.name);
+        break;
+    case TABLE_info_stream:
+        begin(writer, EVENT_rocm_info_stream, &row->info_stream.pid);
+        event->stream_id = db_number_or(&row->info_stream.id, EVENT_UNKNOWN);
+        event->name = short_text(writer, &row->info_stream.name);
+        break;
+    case TABLE_info_code_object:
+        begin(writer, EVENT_rocm_info_code_object, &row->info_code_object.pid);
+        event->code_object_id = db_number_or(&row->info_code_object.id, EVENT_UNKNOWN);
+        event->agent =
+            catalog_agent(writer->catalog, &row->info_code_object.agent_id, writer->worker->stats)
+                ->number;
+        event->uri = clean(writer, &row->info_code_object.uri, EVENT_TEXT_MAX);
+        event->address = (uint64_t)db_number_or(&row->info_code_object.load_base, 0);
+        event->size = (uint64_t)db_number_or(&row->info_code_object.load_size, 0);
+        break;
+    default:
+        return;
+    }
+    store(writer);
+}
 
 void info_events_store(struct db_worker *worker, const struct catalog *catalog, uint32_t run)
 {
@@ -201,11 +185,12 @@ void info_events_store(struct db_worker *worker, const struct catalog *catalog, 
             continue;
         g_autoptr(table_cursor) cursor = table_cursor_open(worker, table, DB_ALL_VALUES);
         for (const union rocpd_row *row; (row = table_cursor_next(cursor));) {
-            switch (kind) {
-                INFO_TABLES(STORE_CASE)
-            default:
-                break;
-            }
+            if (kind == TABLE_info_kernel_symbol)
+                store_kernel_symbol(writer, &row->info_kernel_symbol);
+            else if (kind == TABLE_info_pmc)
+                store_pmc(writer, &row->info_pmc);
+            else
+                store_row(writer, kind, row);
         }
     }
 }
