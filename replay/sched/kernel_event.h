@@ -6,8 +6,15 @@
 #include <stdint.h>
 
 enum {
-    KERNEL_CPUS_MAX = 1 << 14
+    KERNEL_CPUS_MAX = 1 << 14,
+    INTERRUPT_DEPTH_MAX = 4,
+    INTERRUPT_NAME_SIZE = 64,
+    /* Bits of sched_switch's prev_state. Those above them only say that the task was preempted. */
+    SWITCH_ASLEEP = 0xff,
+    SWITCH_EXITED = 0x30,
 };
+
+#define INTERRUPT_TIMER "a timer"
 
 enum kernel_event_type {
     KERNEL_other,
@@ -48,5 +55,14 @@ struct kernel_event {
     const char *name; /* Of a system call or an interrupt. */
     uint64_t until_ns;
 };
+
+static inline const char *softirq_name(int64_t vector)
+{
+    static const char *const names[] = {
+        "softirq HI",       "softirq TIMER",   "softirq NET_TX", "softirq NET_RX",  "softirq BLOCK",
+        "softirq IRQ_POLL", "softirq TASKLET", "softirq SCHED",  "softirq HRTIMER", "softirq RCU",
+    };
+    return (uint64_t)vector < sizeof names / sizeof *names ? names[vector] : "a softirq";
+}
 
 #endif

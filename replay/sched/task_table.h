@@ -5,14 +5,13 @@
 #ifndef ROCM_LTTNG_SCHED_TASK_TABLE_H
 #define ROCM_LTTNG_SCHED_TASK_TABLE_H
 
+#include "replay/sched/kernel_event.h"
 #include "replay/sched/tid_match.h"
 
 enum {
     /* Stands for whichever task a CPU runs before its first switch, or after lost events. */
     TID_UNIDENTIFIED = -1,
-    INTERRUPT_DEPTH_MAX = 4,
     TASK_NAME_SIZE = 16,
-    INTERRUPT_NAME_SIZE = 64,
 };
 
 struct sched_task {

@@ -1,0 +1,312 @@
+#include "replay/sched/collect/job.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "replay/clock/machine.h"
+#include "replay/sched/collect/procfs.h"
+
+enum {
+    /* Searching for threads takes at most one part in this many of a CPU. */
+    SCAN_SHARE = 300
+};
+
+/* A thread's facts change most often when it is young, so each wait is as long as its age. */
+#define REFRESH_MIN_NS (INT64_C(2) * COLLECTOR_TICK_NS)
+#define REFRESH_MAX_NS (5 * SECOND_NS)
+
+static void thread_free(void *item)
+{
+    struct job_thread *thread = item;
+    if (thread->polled.schedstat >= 0)
+        close(thread->polled.schedstat);
+    if (thread->syscall_file >= 0)
+        close(thread->syscall_file);
+    g_free(thread);
+}
+
+static void process_free(void *process)
+{
+    address_space_clear(&((struct job_process *)process)->space);
+    g_free(process);
+}
+
+/* Returns the ids of this process's children, which all belong to its main thread. */
+static GArray *list_children(const struct job *job)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    procfs_children(job->self_id, ids);
+    return ids;
+}
+
+void job_init(struct job *job, const char *temp_dir)
+{
+    struct task_status status = {0};
+    procfs_status(0, 0, &status);
+    *job = (struct job){
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+        .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
+        .by_proc_id = g_hash_table_new(NULL, NULL),
+        .own_children = g_array_new(FALSE, FALSE, sizeof status),
+        .self_id = status.id,
+        .level = status.level,
+        .loadavg = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+    };
+    event_spool_init(&job->spool, temp_dir);
+    cpu_limits_init(&job->limits);
+    g_autoptr(GArray) children = list_children(job);
+    for (unsigned i = 0; i < children->len; i++) {
+        if (procfs_status(g_array_index(children, int32_t, i), job->level, &status))
+            g_array_append_val(job->own_children, status);
+    }
+}
+
+void job_clear(struct job *job)
+{
+    g_hash_table_destroy(job->threads);
+    g_hash_table_destroy(job->processes);
+    g_hash_table_destroy(job->by_proc_id);
+    g_array_unref(job->own_children);
+    if (job->loadavg >= 0)
+        close(job->loadavg);
+    cpu_limits_clear(&job->limits);
+    event_spool_clear(&job->spool);
+}
+
+uint64_t job_now_ns(void)
+{
+    return (uint64_t)machine_now_ns(CLOCK_MONOTONIC);
+}
+
+static void set_proc_id(struct job *job, struct job_thread *thread, int32_t id)
+{
+    thread->proc_id = id;
+    g_hash_table_insert(job->by_proc_id, GINT_TO_POINTER(id), thread);
+    if (thread->tid == thread->process->pid)
+        thread->process->proc_id = id;
+}
+
+struct job_thread *job_thread(struct job *job, int32_t pid, int32_t tid, uint64_t time_ns)
+{
+    struct job_thread *thread = job_find_thread(job, tid);
+    if (thread)
+        return thread;
+    struct job_process *process = g_hash_table_lookup(job->processes, GINT_TO_POINTER(pid));
+    if (!process) {
+        process = g_new(struct job_process, 1);
+        *process = (struct job_process){pid, .vpid = pid};
+        g_hash_table_insert(job->processes, GINT_TO_POINTER(pid), process);
+    }
+    process->threads++;
+    thread = g_new(struct job_thread, 1);
+    *thread = (struct job_thread){
+        process,
+        tid,
+        tid,
+        .trace_tid = job->awaits_kernel_tids ? 0 : tid,
+        .born_ns = time_ns,
+        .has_run = true,
+        .state = SCHED_unknown,
+        .syscall_file = -1,
+        .polled.schedstat = -1,
+    };
+    g_hash_table_insert(job->threads, GINT_TO_POINTER(tid), thread);
+    if (job->level == 0 && job->self_id)
+        set_proc_id(job, thread, tid);
+    return thread;
+}
+
+int job_syscall_file(struct job_thread *thread)
+{
+    if (thread->syscall_file < 0)
+        thread->syscall_file = procfs_open(thread->proc_id, "syscall");
+    return thread->syscall_file;
+}
+
+void job_write(struct job *job, const struct job_thread *thread, struct linux_event event)
+{
+    event.tid = thread->trace_tid;
+    if (event.tid)
+        event_spool_add(&job->spool, &event, NULL);
+}
+
+void job_announce(struct job *job, const struct job_thread *thread, uint64_t time_ns)
+{
+    job_write(job, thread,
+              (struct linux_event){LINUX_thread, time_ns, .pid = thread->process->pid,
+                                   .vtid = thread->vtid, .vpid = thread->process->vpid,
+                                   .name = thread->name});
+}
+
+void job_set_state(struct job *job, struct job_thread *thread, enum sched_state state, int32_t cpu,
+                   uint64_t time_ns)
+{
+    thread->state = state;
+    thread->since_ns = time_ns;
+    thread->has_run = true;
+    job_write(job, thread,
+              (struct linux_event){LINUX_state, time_ns, .cpu = cpu,
+                                   .period_ns = thread->polled.period_ns,
+                                   .state = state ? sched_state_keys[state] : "exited"});
+}
+
+void job_explain_wait(struct job *job, const struct job_thread *thread, struct window wait)
+{
+    if (!cpu_quota_explains(thread->process->quota, &wait))
+        return;
+    job_write(job, thread, (struct linux_event){LINUX_throttle, wait.first_ns, .is_throttled = 1});
+    job_write(job, thread, (struct linux_event){LINUX_throttle, .time = wait.last_ns});
+}
+
+void job_end_thread(struct job *job, struct job_thread *thread, uint64_t time_ns)
+{
+    struct job_process *process = thread->process;
+    job_set_state(job, thread, SCHED_none, -1, MAX(time_ns, thread->since_ns));
+    g_hash_table_remove(job->by_proc_id, GINT_TO_POINTER(thread->proc_id));
+    g_hash_table_remove(job->threads, GINT_TO_POINTER(thread->tid));
+    if (--process->threads == 0)
+        g_hash_table_remove(job->processes, GINT_TO_POINTER(process->pid));
+}
+
+static bool is_dead(const struct task_status *status)
+{
+    return status->state == 'Z' || status->state == 'X';
+}
+
+/* Adds the process's threads to the job, and appends their children to `queue`. */
+static void scan_process(struct job *job, int32_t id, GArray *queue, uint64_t now_ns)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", id);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        int32_t task = (int32_t)strtol(name, NULL, 10);
+        struct task_status status;
+        if (!g_hash_table_contains(job->by_proc_id, GINT_TO_POINTER(task)) &&
+            procfs_status(task, job->level, &status) && !is_dead(&status))
+            set_proc_id(job, job_thread(job, status.pid, status.tid, now_ns), task);
+        procfs_children(task, queue);
+    }
+}
+
+static bool is_own_child(const struct job *job, int32_t proc_id, int32_t pid)
+{
+    for (unsigned i = 0; i < job->own_children->len; i++) {
+        const struct task_status *child = &g_array_index(job->own_children, struct task_status, i);
+        if (child->id == proc_id || child->pid == pid)
+            return true;
+    }
+    return false;
+}
+
+/* The last field of /proc/loadavg is the id of the newest task. A container may fake that file. */
+static bool may_have_new_tasks(struct job *job, uint64_t now_ns)
+{
+    char text[128];
+    const char *last = procfs_reread(job->loadavg, text, sizeof text) ? strrchr(text, ' ') : NULL;
+    long newest = last ? strtol(last, NULL, 10) : 0;
+    bool has_changed = newest != job->newest_task || !newest;
+    job->newest_task = newest;
+    return has_changed || now_ns >= job->scanned_ns + SECOND_NS;
+}
+
+void job_scan(struct job *job, uint64_t now_ns)
+{
+    if (now_ns < job->scan_paid_ns || !may_have_new_tasks(job, now_ns))
+        return;
+    int64_t before_ns = machine_now_ns(CLOCK_THREAD_CPUTIME_ID);
+    g_autoptr(GArray) queue = list_children(job);
+    for (unsigned i = 0; i < queue->len; i++) {
+        if (!is_own_child(job, g_array_index(queue, int32_t, i), 0))
+            scan_process(job, g_array_index(queue, int32_t, i), queue, now_ns);
+    }
+    uint64_t cost_ns = (uint64_t)(machine_now_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+    /* The share that went unused in the last second pays for a burst of searches. */
+    job->scan_paid_ns =
+        MAX(job->scan_paid_ns + SECOND_NS, now_ns) - SECOND_NS + SCAN_SHARE * cost_ns;
+    job->scanned_ns = now_ns;
+}
+
+static int64_t read_boottime_offset_ns(int32_t id)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/timens_offsets", id);
+    g_autofree char *text = machine_read(path);
+    char *at = strstr(text, "boottime");
+    if (!at)
+        return INT64_MIN;
+    int64_t seconds = strtoll(at + strlen("boottime"), &at, 10);
+    return seconds * SECOND_NS + strtoll(at, NULL, 10);
+}
+
+static void refresh_process(struct job *job, struct job_process *process)
+{
+    const struct cpu_quota *quota = cpu_limits_quota(&job->limits, process->proc_id);
+    process->quota = quota ? quota : process->quota;
+    int64_t theirs_ns = read_boottime_offset_ns(process->proc_id);
+    int64_t ours_ns = read_boottime_offset_ns(job->self_id);
+    if (theirs_ns != INT64_MIN && theirs_ns != ours_ns)
+        job->boottime_offset_ns = theirs_ns - ours_ns;
+}
+
+/* Returns false if the thread no longer exists. */
+static bool refresh_thread(struct job *job, struct job_thread *thread, uint64_t now_ns)
+{
+    struct task_status status;
+    bool is_first = !thread->refresh_ns;
+    int64_t age_ns = (int64_t)(now_ns - thread->born_ns);
+    thread->refresh_ns = now_ns + (uint64_t)CLAMP(age_ns, REFRESH_MIN_NS, REFRESH_MAX_NS);
+    if (!procfs_status(thread->proc_id, job->level, &status) || is_dead(&status))
+        return is_first || thread->state != SCHED_unknown;
+    if (status.vtid != thread->vtid || !g_str_equal(status.name, thread->name)) {
+        thread->vtid = status.vtid;
+        thread->process->vpid = status.vpid;
+        g_strlcpy(thread->name, status.name, sizeof thread->name);
+        job_announce(job, thread, is_first ? thread->born_ns : now_ns);
+    }
+    if (thread->tid == thread->process->pid)
+        refresh_process(job, thread->process);
+    return true;
+}
+
+static void refresh_binding(struct job *job, struct job_thread *thread, uint64_t now_ns)
+{
+    const struct cpu_binding *binding = cpu_limits_binding(&job->limits, thread->tid);
+    thread->has_run = false;
+    if (!binding || binding == thread->binding)
+        return;
+    thread->binding = binding;
+    job_write(job, thread,
+              (struct linux_event){LINUX_affinity, now_ns, .cpus = binding->cpus,
+                                   .cpu_count = binding->cpu_count,
+                                   .numa_nodes = binding->numa_nodes});
+}
+
+void job_refresh(struct job *job, uint64_t now_ns)
+{
+    /* A source notices an exit itself, unless it has lost the record of it. */
+    g_autoptr(GSList) gone = NULL;
+    GHashTableIter all;
+    void *item;
+    g_hash_table_iter_init(&all, job->threads);
+    while (g_hash_table_iter_next(&all, NULL, &item)) {
+        struct job_thread *thread = item;
+        if (thread->proc_id && now_ns >= thread->refresh_ns && !refresh_thread(job, thread, now_ns))
+            gone = g_slist_prepend(gone, thread);
+        else if (thread->has_run && thread->trace_tid)
+            refresh_binding(job, thread, now_ns);
+    }
+    for (const GSList *link = gone; link; link = link->next)
+        job_end_thread(job, link->data, now_ns);
+}
+
+void job_reap_orphans(const struct job *job, pid_t program)
+{
+    for (;;) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid ||
+            child.si_pid == program || is_own_child(job, 0, child.si_pid))
+            return;
+        waitpid(child.si_pid, NULL, WNOHANG);
+    }
+}
