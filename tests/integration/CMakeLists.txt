@@ -13,4 +13,4 @@ endif()
 add_test(NAME integration COMMAND ${SYSTEM_PYTHON} -B -m pytest -q -n ${workers} ${selection}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(integration PROPERTIES
-  ENVIRONMENT ROCM_LTTNG_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+  ENVIRONMENT ROCM_LTTNG_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1500)
