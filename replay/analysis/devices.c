@@ -11,7 +11,19 @@ struct device_alias {
     struct device *device;  /* Borrowed; NULL until it has work. */
 };
 
+/* The GPUs that one process has used. */
+struct process_devices {
+    struct entity_key key;
+    const struct device *first; /* Or NULL. */
+    bool has_several, has_copy_without_gpu;
+};
+
 struct devices {
+    GHashTable *processes;          /* Owned: of `struct process_devices`. */
+    struct process_devices *latest; /* Borrowed; or NULL. */
+    int32_t latest_agent;           /* With `latest_device`, the answer for the latest work. */
+    const struct device *latest_device;
+    bool has_misplaced_work;
     GHashTable *aliases; /* Owned. */
     GPtrArray *all;      /* Owned. */
     GStringChunk *names; /* Owned. */
@@ -20,13 +32,18 @@ struct devices {
 struct devices *devices_create(void)
 {
     struct devices *devices = g_new(struct devices, 1);
-    *devices = (struct devices){entity_table_new(g_free), g_ptr_array_new_with_free_func(g_free),
-                                g_string_chunk_new(256)};
+    *devices = (struct devices){
+        .processes = entity_table_new(g_free),
+        .aliases = entity_table_new(g_free),
+        .all = g_ptr_array_new_with_free_func(g_free),
+        .names = g_string_chunk_new(256),
+    };
     return devices;
 }
 
 void devices_destroy(struct devices *devices)
 {
+    g_hash_table_destroy(devices->processes);
     g_hash_table_destroy(devices->aliases);
     g_ptr_array_unref(devices->all);
     g_string_chunk_free(devices->names);
@@ -79,6 +96,42 @@ const struct device *devices_find(struct devices *devices, uint32_t run, int32_t
             devices, (struct device){devices->all->len, agent, absolute, alias->name, false});
     }
     return alias->device;
+}
+
+static const struct device *find_in_process(struct devices *devices,
+                                            struct process_devices *process, int32_t agent)
+{
+    if (agent == EVENT_UNKNOWN) {
+        process->has_copy_without_gpu = true;
+        if (process->first && !process->has_several)
+            return process->first;
+        return devices_find(devices, process->key.run, agent);
+    }
+    const struct device *device = devices_find(devices, process->key.run, agent);
+    if (device != process->first && !process->has_several) {
+        devices->has_misplaced_work |= process->has_copy_without_gpu;
+        process->has_several = process->first;
+        process->first = device;
+    }
+    return device;
+}
+
+const struct device *devices_find_for_work(struct devices *devices, const struct event *start)
+{
+    struct entity_key key = {.run = start->run, .pid = start->pid};
+    bool is_same_process = devices->latest && devices->latest->key.run == key.run &&
+                           devices->latest->key.pid == key.pid;
+    if (!is_same_process)
+        devices->latest = entity_table_get(devices->processes, &key, sizeof *devices->latest);
+    if (!is_same_process || devices->latest_agent != start->agent)
+        devices->latest_device = find_in_process(devices, devices->latest, start->agent);
+    devices->latest_agent = start->agent;
+    return devices->latest_device;
+}
+
+bool devices_have_misplaced_work(const struct devices *devices)
+{
+    return devices->has_misplaced_work;
 }
 
 char *device_title(const struct device *device)

@@ -26,6 +26,16 @@ void devices_describe(struct devices *devices, const struct event *agent);
 /* The GPU that has this number in a run. It lasts as long as `devices`. */
 const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent);
 
+/*
+ * The GPU of a kernel or a copy. A copy that names none belongs to the only GPU that its process
+ * uses, if there is just one. That is judged from the work that this function has been given so
+ * far, so it is certain only in a second pass over the events.
+ */
+const struct device *devices_find_for_work(struct devices *devices, const struct event *start);
+
+/* True if later work has changed one of those answers, so that a second pass would differ. */
+bool devices_have_misplaced_work(const struct devices *devices);
+
 /* Such as "GPU 3", or among namesakes "GPU 0 (agent 5)". Free the result with g_free(). */
 char *device_title(const struct device *device);
 
