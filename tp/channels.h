@@ -23,7 +23,8 @@
     C(X, rocdecode, DEBUG_PROGRAM) \
     C(X, rocjpeg, DEBUG_PROGRAM) \
     C(X, kfd, DEBUG_SYSTEM) \
-    C(X, region, DEBUG_MODULE)
+    C(X, region, DEBUG_MODULE) \
+    C(X, python, DEBUG_FUNCTION)
 
 #define API_CHANNEL_NAME(X, channel, level) X(channel)
 

@@ -56,6 +56,8 @@ struct event {
     const char *category;
     const char *args;
     const char *extdata;
+    const char *short_name;
+    const char *collective;
 
     /* Members that never share a layout overlap, which keeps a batch of events small. */
     union {
@@ -98,6 +100,7 @@ struct event {
         };
         struct {
             const char *guid, *writer, *schema_version;
+            int32_t rank;
         };
         struct {
             const char *hostname, *machine_id, *system_name, *release, *version, *hardware_name;

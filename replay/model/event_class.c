@@ -29,6 +29,12 @@ union field_value field_read(const struct field *field, const struct event *even
     }
 }
 
+bool field_is_optional(const struct field *field)
+{
+    static const char *const added[] = {"short_name", "collective", "rank", NULL};
+    return g_strv_contains(added, field->name);
+}
+
 void event_keep_texts(struct event *event, GStringChunk *texts)
 {
     for (const struct field *field = event_classes[event->type].fields; field->name; field++) {

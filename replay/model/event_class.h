@@ -51,6 +51,9 @@ extern const struct event_class event_classes[EVENT_TYPE_COUNT];
 
 union field_value field_read(const struct field *field, const struct event *event);
 
+/* True for a field that traces of the first release lack. */
+bool field_is_optional(const struct field *field);
+
 /* Points the event's texts at copies that last as long as `texts`. */
 void event_keep_texts(struct event *event, GStringChunk *texts);
 
