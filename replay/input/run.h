@@ -15,9 +15,9 @@ struct read_settings {
     struct progress *progress;
     const char *temp_dir; /* For what does not fit in memory. */
     unsigned jobs;
-    bool is_strict;   /* The first fault ends the work. */
+    bool is_strict;         /* The first fault ends the work. */
     bool skips_short_names; /* For an analysis, which does not use the field `short_name`. */
-    const char *host; /* For runs that name none; or NULL, and each is a node of its own. */
+    const char *host;       /* For runs that name none; or NULL, and each is a node of its own. */
 };
 
 struct run {
