@@ -13,7 +13,7 @@ struct event_decoder {
 };
 
 /* Free the result with g_free(). */
-struct event_decoder *event_decoder_create(const bt_event_class *source);
+struct event_decoder *event_decoder_create(const bt_trace *trace, const bt_event_class *source);
 
 /* Sets the members that the event's fields decide. */
 void event_decoder_decode(struct event_decoder *decoder, const bt_event *source,

@@ -2,8 +2,7 @@
 #ifndef ROCM_LTTNG_SCHED_KERNEL_EVENT_H
 #define ROCM_LTTNG_SCHED_KERNEL_EVENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tp/rocm_linux_event.h"
 
 enum {
     KERNEL_CPUS_MAX = 1 << 14,
@@ -30,7 +29,8 @@ enum kernel_event_type {
     KERNEL_syscall_exit,
     KERNEL_interrupt_entry,
     KERNEL_interrupt_exit,
-    KERNEL_gap, /* The CPU's events are incomplete until `until_ns`. */
+    KERNEL_collected, /* One of our collector's events, which `collected` holds. */
+    KERNEL_gap,       /* The CPU's events are incomplete until `until_ns`. */
 };
 
 /* An id that the event does not give is 0, as is the tid of an idle CPU. A name may be NULL. */
@@ -54,6 +54,8 @@ struct kernel_event {
     bool has_timers;  /* The trace shows timer interrupts. */
     const char *name; /* Of a system call or an interrupt. */
     uint64_t until_ns;
+    const struct linux_event *collected;
+    unsigned part; /* Counts the traces that are read together, from 1. */
 };
 
 static inline const char *softirq_name(int64_t vector)

@@ -2,29 +2,14 @@
 
 #include <string.h>
 
-enum {
-    /* An event's context gives the ids of a task's innermost namespace, however deep that is. */
-    LEVEL_INNERMOST = INT32_MAX
-};
-
-static void set_name(struct sched_task *task, const char *name)
-{
-    if (name && strncmp(task->name, name, sizeof task->name - 1) != 0)
-        g_strlcpy(task->name, name, sizeof task->name);
-}
-
 static void on_switch(struct task_table *table, struct sched_cpu *cpu,
                       const struct kernel_event *event)
 {
     struct sched_task *previous = cpu->task;
     struct sched_task *next = task_table_find(table, event->other.tid);
-    set_name(previous, event->task.name);
-    set_name(next, event->other.name);
-    for (unsigned i = 0; i < table->waiting->len; i++) {
-        struct sched_task *waiting = table->waiting->pdata[i];
-        if (waiting->cpu == event->cpu)
-            task_flush(table, waiting);
-    }
+    task_set_name(previous, event->task.name);
+    task_set_name(next, event->other.name);
+    cpu_flush_waiting(table, event->cpu);
     task_enter(table, previous, event->is_asleep ? SCHED_blocked : SCHED_runnable);
     /* From now on it may be running on a CPU whose events are incomplete. */
     if (table->now_ns < table->gap_until_ns)
@@ -43,7 +28,8 @@ static void on_switch(struct task_table *table, struct sched_cpu *cpu,
     cpu->depth = 0;
 }
 
-static void set_waker(struct sched_task *task, const struct sched_cpu *cpu, bool has_timers)
+static void set_waker(struct task_table *table, struct sched_task *task,
+                      const struct sched_cpu *cpu, bool has_timers)
 {
     const struct sched_task *waker = cpu->task;
     /* A timer that the trace does not show would be mistaken for the task that it interrupts. */
@@ -58,6 +44,8 @@ static void set_waker(struct sched_task *task, const struct sched_cpu *cpu, bool
               sizeof task->waker);
     task->waker_pid = is_by_task ? waker->pid : 0;
     task->is_woken = true;
+    if (is_by_task)
+        task_set_waker(table, task, waker);
 }
 
 /* A wake-up can begin before the task has left its CPU, and end after it has. */
@@ -67,7 +55,7 @@ static void on_wake(struct task_table *table, const struct sched_cpu *cpu,
     struct sched_task *task = task_table_find(table, event->task.tid);
     uint32_t target = (uint32_t)event->target_cpu;
     if (event->type == KERNEL_waking && task->candidate)
-        set_waker(task, cpu, event->has_timers);
+        set_waker(table, task, cpu, event->has_timers);
     if (task->state == SCHED_running) {
         task->is_woken &= event->type == KERNEL_waking;
     } else if (table->now_ns >= table->gap_until_ns && target < KERNEL_CPUS_MAX) {
@@ -92,15 +80,19 @@ static void on_migration(struct task_table *table, const struct sched_cpu *cpu,
 static void on_identity(struct task_table *table, const struct kernel_event *event)
 {
     struct kernel_task ids = event->task;
+    bool has_parent_in_job = false;
     if (event->type == KERNEL_fork) {
         const struct sched_task *parent = task_table_find(table, event->other.tid);
         bool is_process = ids.pid == ids.tid;
         ids.vpid = is_process ? ids.vtid : parent->level >= 0 ? parent->vpid : 0;
+        has_parent_in_job = parent->job;
         task_table_remove(table, ids.tid);
     }
     struct sched_task *task = task_table_find(table, ids.tid);
+    if (has_parent_in_job && task->tid)
+        task_join_job(task, 0);
     task->pid = ids.pid ? ids.pid : task->pid;
-    set_name(task, ids.name);
+    task_set_name(task, ids.name);
     task_set_ids(table, task, ids.vtid, ids.vpid, event->level);
     if (event->type == KERNEL_task && event->is_asleep && task->state == SCHED_unknown &&
         table->now_ns >= table->gap_until_ns)
@@ -129,7 +121,8 @@ static void on_gap(struct task_table *table, const struct kernel_event *event)
     while (g_hash_table_iter_next(&all, NULL, &item)) {
         struct sched_task *task = item;
         if ((task->state == SCHED_running && task != cpu->task) ||
-            (task->state == SCHED_unknown && task->reason == reason))
+            (task->state == SCHED_unknown && task->reason == reason) ||
+            (task->job && task->job->is_self_reported))
             continue;
         task_flush(table, task);
         task_invalidate(table, task, reason);
@@ -151,7 +144,7 @@ static void check_current_task(struct task_table *table, const struct sched_cpu 
         return;
     bool is_other = has_tid && cpu->task->tid != tid;
     struct sched_task *task = is_other ? task_table_find(table, tid) : cpu->task;
-    task->pid = context->pid ? context->pid : task->pid;
+    task->pid = context->pid > 0 ? context->pid : task->pid;
     if (context->vtid && task->level != LEVEL_INNERMOST)
         task_set_ids(table, task, context->vtid, context->vpid, LEVEL_INNERMOST);
     if (is_other)

@@ -1,6 +1,7 @@
 #include "replay/sched/kernel_trace.h"
 
 #include "replay/base/heap.h"
+#include "replay/clock/machine.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/sched/event_decoder.h"
 
@@ -10,6 +11,7 @@ struct cpu_stream {
     bt_message_array_const messages; /* We own those from `at` on. */
     uint64_t at, count;
     uint32_t cpu;
+    unsigned part;
     bool has_begun;
 
     /* The stream's next item is the event at `at` if there is a decoder, and otherwise a gap. */
@@ -25,11 +27,16 @@ static bool is_earlier(struct cpu_stream *const *a, struct cpu_stream *const *b)
 
 HEAP_DEFINE(stream_heap, struct cpu_stream *, is_earlier)
 
+/* `record` lists in this file the times for which a kernel trace turned out to be incomplete. */
+#define MISSING_RANGES_FILE ".missing-ranges"
+
 struct trace_merge {
     int64_t shift_ns;
     kernel_event_function *function;
     void *context;
     GHashTable *decoders; /* By event class. It owns them. */
+    GArray *missing;      /* Of `struct window`, in raw times. The last begins first. */
+    uint32_t cpu_count;
     bool has_switches;
     struct kernel_event event;
 };
@@ -44,9 +51,10 @@ static int begin_stream(struct trace_merge *merge, const bt_stream *stream, stru
         const bt_event_class *events = bt_stream_class_borrow_event_class_by_index_const(class, i);
         if (g_hash_table_contains(merge->decoders, events))
             continue;
-        struct event_decoder *decoder = event_decoder_create(events);
+        struct event_decoder *decoder =
+            event_decoder_create(bt_stream_borrow_trace_const(stream), events);
         g_hash_table_insert(merge->decoders, (void *)events, decoder);
-        merge->has_switches |= decoder->type == KERNEL_switch;
+        merge->has_switches |= decoder->type == KERNEL_switch || decoder->type == KERNEL_collected;
         merge->event.has_timers |= decoder->is_timer;
     }
     return 0;
@@ -140,16 +148,38 @@ static uint64_t shifted(const struct trace_merge *merge, uint64_t raw)
     return (uint64_t)MAX(ns, 1);
 }
 
+/* Gives every CPU a gap for each missing range that begins by the time `raw`. */
+static int deliver_missing(struct trace_merge *merge, uint64_t raw, struct error *error)
+{
+    int status = 1;
+    for (GArray *missing = merge->missing; missing->len > 0; missing->len--) {
+        struct window range = g_array_index(missing, struct window, missing->len - 1);
+        struct kernel_event gap = {KERNEL_gap,
+                                   MAX(merge->event.time_ns, shifted(merge, range.first_ns)),
+                                   .is_loss = true, .until_ns = shifted(merge, range.last_ns)};
+        if (range.first_ns >= raw)
+            break;
+        for (; status > 0 && gap.cpu < merge->cpu_count; gap.cpu++)
+            status = merge->function(&gap, merge->context, error);
+    }
+    return status;
+}
+
 static int deliver(struct trace_merge *merge, struct cpu_stream *stream, struct error *error)
 {
     if (G_UNLIKELY(!merge->has_switches)) {
         error_hint(error, "rocm-lttng record --kernel enables all that is needed");
         return fail(error, "it was recorded without the event sched_switch");
     }
+    int status = deliver_missing(merge, stream->time, error);
+    if (status <= 0)
+        return status;
     struct kernel_event *event = &merge->event;
     const bt_message *message = stream->messages[stream->at++];
     event->time_ns = MAX(event->time_ns, shifted(merge, stream->time));
     event->cpu = stream->cpu;
+    event->part = stream->part;
+    merge->cpu_count = MAX(merge->cpu_count, stream->cpu + 1);
     if (stream->decoder) {
         event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(message), event);
     } else {
@@ -157,7 +187,7 @@ static int deliver(struct trace_merge *merge, struct cpu_stream *stream, struct 
         event->until_ns = shifted(merge, stream->until);
         event->is_loss = stream->is_loss;
     }
-    int status = merge->function(event, merge->context, error);
+    status = merge->function(event, merge->context, error);
     bt_message_put_ref(message);
     return status;
 }
@@ -170,6 +200,8 @@ static int merge_streams(GPtrArray *iterators, void *merge, struct error *error)
     for (unsigned i = 0; status >= 0 && i < iterators->len; i++) {
         struct cpu_stream *stream = &streams[i];
         stream->iterator = iterators->pdata[i];
+        /* Each of our own traces is one stream. */
+        stream->part = i + 1;
         if ((status = look_ahead(merge, stream, error)) > 0)
             stream_heap_push(&heap, &stream);
     }
@@ -187,16 +219,89 @@ static int merge_streams(GPtrArray *iterators, void *merge, struct error *error)
     return MIN(status, 0);
 }
 
+static int latest_first(const void *left, const void *right)
+{
+    const struct window *a = left;
+    const struct window *b = right;
+    return (a->first_ns < b->first_ns) - (a->first_ns > b->first_ns);
+}
+
+/* Each line has the range's two ends, and then a reason. */
+static GArray *read_missing_ranges(const GPtrArray *folders)
+{
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(struct window));
+    for (unsigned i = 0; i < folders->len; i++) {
+        g_autofree char *path = g_build_filename(folders->pdata[i], MISSING_RANGES_FILE, NULL);
+        g_autofree char *text = machine_read(path);
+        for (char *at = text; at; at = strchr(at, '\n'), at += at != NULL) {
+            struct window range = {.first_ns = g_ascii_strtoull(at, &at, 10)};
+            range.last_ns = g_ascii_strtoull(at, &at, 10);
+            if (range.last_ns > range.first_ns)
+                g_array_append_val(missing, range);
+        }
+    }
+    g_array_sort(missing, latest_first);
+    return missing;
+}
+
 int kernel_trace_read(const struct sched_source *source, int64_t shift_ns,
                       kernel_event_function *function, void *context, struct error *error)
 {
     g_autoptr(GHashTable) decoders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct trace_merge merge = {shift_ns, function, context, .decoders = decoders};
+    g_autoptr(GArray) missing = read_missing_ranges(source->folders);
+    struct trace_merge merge = {shift_ns, function, context, decoders, .missing = missing};
     const char *const *folders = (const char *const *)source->folders->pdata;
     g_autoptr(graph_handle) opened =
-        source->graph ? NULL : graph_open(folders, source->folders->len, true, error);
+        source->graph ? NULL
+                      : graph_open(folders, source->folders->len,
+                                   !source_kind_is_collected(source->kind), error);
     struct graph *graph = source->graph ? source->graph : opened;
     if (graph && graph_read(graph, merge_streams, &merge, error) == 0)
         return 0;
     return error->is_fatal ? -1 : fail(error, "cannot use the trace %s", source->clock.path);
+}
+
+struct trace_identity {
+    enum source_kind kind;
+    struct reference *clock;
+};
+
+static int take_begin(const struct kernel_event *event, void *identity,
+                      struct error *error G_GNUC_UNUSED)
+{
+    if (event->type == KERNEL_collected && event->collected->type == LINUX_begin)
+        ((struct trace_identity *)identity)->kind = source_kind_parse(event->collected->source);
+    return event->type == KERNEL_gap;
+}
+
+static int read_environment(GPtrArray *iterators, void *context, struct error *error)
+{
+    struct trace_identity *identity = context;
+    bt_message_array_const messages;
+    uint64_t count;
+    if (bt_message_iterator_next(iterators->pdata[0], &messages, &count))
+        return graph_fail(error);
+    const bt_trace *trace =
+        bt_stream_borrow_trace_const(bt_message_stream_beginning_borrow_stream_const(messages[0]));
+    bool is_perf = g_str_equal(graph_environment(trace, "tracer_name"), "perf");
+    identity->kind = is_perf ? SOURCE_perf : SOURCE_lttng;
+    if (is_perf && !*identity->clock->hostname)
+        g_strlcpy(identity->clock->hostname, graph_environment(trace, "host"),
+                  sizeof identity->clock->hostname);
+    for (uint64_t i = 0; i < count; i++)
+        bt_message_put_ref(messages[i]);
+    return 0;
+}
+
+int kernel_trace_identify(struct graph *graph, enum source_kind *kind, struct reference *clock,
+                          struct error *error)
+{
+    struct trace_identity identity = {SOURCE_none, clock};
+    g_autoptr(GHashTable) decoders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(struct window));
+    struct trace_merge merge = {0, take_begin, &identity, decoders, missing, .has_switches = true};
+    int status = clock->is_kernel ? graph_read(graph, read_environment, &identity, error)
+                                  : graph_read(graph, merge_streams, &merge, error);
+    *kind = identity.kind;
+    return status;
 }

@@ -1,4 +1,4 @@
-/* Reads the scheduling events of a kernel trace in time order. */
+/* Reads the events of a scheduling source's CTF traces in time order. */
 #ifndef ROCM_LTTNG_SCHED_KERNEL_TRACE_H
 #define ROCM_LTTNG_SCHED_KERNEL_TRACE_H
 
@@ -15,5 +15,9 @@ typedef int kernel_event_function(const struct kernel_event *event, void *contex
  */
 int kernel_trace_read(const struct sched_source *source, int64_t shift_ns,
                       kernel_event_function *function, void *context, struct error *error);
+
+/* Finds what wrote an open trace, which may be SOURCE_none. Sets the host's name if perf did. */
+int kernel_trace_identify(struct graph *graph, enum source_kind *kind, struct reference *clock,
+                          struct error *error);
 
 #endif

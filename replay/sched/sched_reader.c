@@ -1,6 +1,7 @@
 #include "replay/sched/sched_reader.h"
 
 #include "replay/base/varint.h"
+#include "replay/sched/job_model.h"
 #include "replay/sched/kernel_model.h"
 #include "replay/sched/kernel_trace.h"
 #include "replay/sort/sort_queue.h"
@@ -20,6 +21,7 @@ struct sched_reader {
 
     /* These serve the load. An interval is written when it ends, so intervals need sorting. */
     struct task_table table;
+    struct job_model *job; /* For the collector's traces; otherwise NULL. */
     struct sort_queue *intervals;
     struct error *error;
     bool has_failed;
@@ -76,7 +78,7 @@ static void write_interval(void *context, uint32_t track, uint64_t begin_ns, uin
     struct sched_reader *reader = context;
     if (reader->has_failed)
         return;
-    const void *kept = state_set_add(reader->states, state);
+    const void *kept = state_set_add_bounded(reader->states, state, end_ns - begin_ns);
     uint8_t *at = mempcpy(sort_queue_room(reader->intervals), &kept, sizeof kept);
     at = varint_put(varint_put(at, end_ns - begin_ns), track);
     reader->has_failed = sort_queue_commit(reader->intervals, &(struct sort_key){.major = begin_ns},
@@ -97,7 +99,10 @@ static bool has_read_enough(const struct sched_reader *reader)
 static int on_event(const struct kernel_event *event, void *context, struct error *error)
 {
     struct sched_reader *reader = context;
-    kernel_model_apply(&reader->table, event);
+    if (reader->job)
+        job_model_apply(reader->job, event);
+    else
+        kernel_model_apply(&reader->table, event);
     if (reader->has_failed)
         return -1;
     uint64_t raw_ns = event->time_ns + (uint64_t)reader->shift_ns;
@@ -114,11 +119,14 @@ int sched_reader_load(struct sched_reader *reader, struct error *error)
     reader->error = error;
     reader->reported_ns = (uint64_t)clock->first_ns;
     task_table_init(&reader->table, &reader->match, write_interval, reader);
+    if (source_kind_is_collected(reader->source->kind))
+        reader->job = job_model_create(&reader->table);
     progress_begin(reader->progress, "following",
                    ((uint64_t)clock->last_ns - reader->reported_ns) / PROGRESS_UNIT_NS);
     if (kernel_trace_read(reader->source, reader->shift_ns, on_event, reader, error) < 0)
         reader->has_failed = true;
     task_table_finish(&reader->table);
+    g_clear_pointer(&reader->job, job_model_destroy);
     tid_match_finish(&reader->match);
     return reader->has_failed ? -1 : sort_queue_seal(reader->intervals, NULL, error);
 }
@@ -128,6 +136,14 @@ const struct thread_state *sched_reader_default(struct sched_reader *reader, uin
     enum sched_reason reason = tid_match_thread(&reader->match, thread)->reason;
     struct thread_state state = {SCHED_unknown, .reason = reason ? reason : UNKNOWN_not_covered};
     return state_set_add(reader->states, &state);
+}
+
+void sched_reader_binding(struct sched_reader *reader, uint32_t thread, const char **cpus,
+                          const char **numa_nodes)
+{
+    const struct cpu_set *set = &tid_match_thread(&reader->match, thread)->cpu_set;
+    *cpus = set->cpus;
+    *numa_nodes = set->numa_nodes;
 }
 
 int sched_reader_next(struct sched_reader *reader, struct sched_interval *interval,

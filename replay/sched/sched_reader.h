@@ -39,6 +39,10 @@ int sched_reader_load(struct sched_reader *reader, struct error *error);
 /* After loading: the unknown state, with its reason, that the thread has outside its intervals. */
 const struct thread_state *sched_reader_default(struct sched_reader *reader, uint32_t thread);
 
+/* After loading: the CPUs that the thread was last bound to, and their NUMA nodes; or NULL. */
+void sched_reader_binding(struct sched_reader *reader, uint32_t thread, const char **cpus,
+                          const char **numa_nodes);
+
 /* After loading: returns 1 with the interval that begins next, or 0 at the end, or -1. */
 int sched_reader_next(struct sched_reader *reader, struct sched_interval *interval,
                       struct error *error);

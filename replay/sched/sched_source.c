@@ -1,15 +1,19 @@
 #include "replay/sched/sched_source.h"
 
+#include <stdio.h>
 #include <string.h>
 
+#include "replay/base/print.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/reference.h"
+#include "replay/sched/kernel_trace.h"
 
 static void source_free(void *item)
 {
     struct sched_source *source = item;
     g_ptr_array_unref(source->folders);
     graph_close(source->graph);
+    g_free(source->path);
     g_free(source->recording);
     g_free(source);
 }
@@ -24,16 +28,37 @@ static struct sched_source *find_by_uuid(const GPtrArray *sources, const char *u
     return NULL;
 }
 
-static void add_chunk(struct sched_source *source, const char *folder,
-                      const struct reference *clock)
+/* The ranks of one node each write a trace, and those are read together. */
+static struct sched_source *find_sibling(const GPtrArray *sources, const struct reference *clock,
+                                         const char *recording)
+{
+    for (unsigned i = 0; i < sources->len; i++) {
+        struct sched_source *source = sources->pdata[i];
+        if (source_kind_is_collected(source->kind) &&
+            g_strcmp0(source->recording, recording) == 0 &&
+            g_str_equal(source->clock.hostname, clock->hostname) &&
+            g_str_equal(source->clock.uuid, clock->uuid))
+            return source;
+    }
+    return NULL;
+}
+
+static void add_folder(struct sched_source *source, const char *folder,
+                       const struct reference *clock)
 {
     if (g_ptr_array_find_with_equal_func(source->folders, folder, g_str_equal, NULL))
         return;
     g_clear_pointer(&source->graph, graph_close);
     g_ptr_array_add(source->folders, g_strdup(folder));
-    source->clock.path = source->folders->pdata[0];
     source->clock.first_ns = MIN(source->clock.first_ns, clock->first_ns);
     source->clock.last_ns = MAX(source->clock.last_ns, clock->last_ns);
+    for (char *slash;
+         source_kind_is_collected(source->kind) && (slash = strrchr(source->path, '/'));
+         *slash = '\0') {
+        if (!strstr(source->path, "/ust/") && !g_str_has_suffix(source->path, "/ust") &&
+            g_str_has_prefix(folder, source->path) && strchr("/", folder[strlen(source->path)]))
+            break;
+    }
 }
 
 /* Returns 1 if the trace in the folder is a scheduling source, 0 if it is not, or -1. */
@@ -41,27 +66,34 @@ static int add_trace(GPtrArray *sources, const char *given, const char *folder,
                      const char *recording, struct error *error)
 {
     struct trace_facts facts;
-    g_autoptr(graph_handle) graph = NULL;
     /* A further chunk of a known session need not be opened. */
-    if (!reference_glance(&facts, folder) || !find_by_uuid(sources, facts.uuid)) {
-        graph = reference_read(&facts, given, folder, error);
-        if (!graph)
-            return -1;
-        if (!facts.is_usable)
-            return reference_refuse(folder, error);
-        if (!facts.clock.is_kernel)
-            return 0;
-    }
-    struct sched_source *source = find_by_uuid(sources, facts.uuid);
+    struct sched_source *source =
+        reference_glance(&facts, folder) ? find_by_uuid(sources, facts.uuid) : NULL;
     if (source) {
-        add_chunk(source, folder, &facts.clock);
+        add_folder(source, folder, &facts.clock);
+        return 1;
+    }
+    g_autoptr(graph_handle) graph = reference_read(&facts, given, folder, error);
+    enum source_kind kind;
+    if (graph && !facts.is_usable)
+        return reference_refuse(folder, error);
+    if (!graph || kernel_trace_identify(graph, &kind, &facts.clock, error) < 0)
+        return -1;
+    if (kind == SOURCE_none)
+        return 0;
+    source = source_kind_is_collected(kind) ? find_sibling(sources, &facts.clock, recording)
+                                            : find_by_uuid(sources, facts.uuid);
+    if (source) {
+        source->kind = MAX(source->kind, kind);
+        add_folder(source, folder, &facts.clock);
         return 1;
     }
     source = g_new(struct sched_source, 1);
-    *source = (struct sched_source){facts.clock, g_ptr_array_new_with_free_func(g_free),
-                                    .recording = g_strdup(recording)};
+    *source = (struct sched_source){facts.clock, kind, g_ptr_array_new_with_free_func(g_free),
+                                    g_strdup(folder), .recording = g_strdup(recording)};
+    source->clock.path = source->path;
     g_strlcpy(source->uuid, facts.uuid, sizeof source->uuid);
-    add_chunk(source, folder, &facts.clock);
+    add_folder(source, folder, &facts.clock);
     /* Parsed metadata takes megabytes, and a job may have a trace for each of many nodes. */
     source->graph = sources->len == 0 ? g_steal_pointer(&graph) : NULL;
     g_ptr_array_add(sources, source);
@@ -76,9 +108,18 @@ static int add_traces(GPtrArray *sources, const char *given, const char *recordi
     int found = 0;
     for (unsigned i = 0; folders && i < folders->len; i++) {
         const char *folder = folders->pdata[i];
+        g_autofree char *stream = g_build_filename(folder, LINUX_CHANNEL "_0", NULL);
+        bool is_collected = g_file_test(stream, G_FILE_TEST_EXISTS);
         /* LTTng's folder names give away a userspace trace, which may be too empty to open. */
-        bool is_userspace = strstr(folder, "/ust/uid/") || strstr(folder, "/ust/pid/");
-        int status = is_userspace ? 0 : add_trace(sources, given, folder, recording, error);
+        if (!is_collected && (strstr(folder, "/ust/uid/") || strstr(folder, "/ust/pid/")))
+            continue;
+        int status = add_trace(sources, given, folder, recording, error);
+        /* One rank's damaged trace must not make the others useless. */
+        if (status < 0 && is_collected && recording) {
+            print_warning("the Linux trace %s is left out: %s", folder, error->causes[0]);
+            *error = (struct error){0};
+            continue;
+        }
         if (status < 0)
             return -1;
         found += status;
@@ -90,24 +131,40 @@ enum host_match {
     HOST_OTHER,
     HOST_POSSIBLE,
     HOST_SAME,
+    HOST_SAME_KERNEL, /* A kernel trace is there only if the user asked for it, so it comes first.
+                       */
 };
 
-static enum host_match match_host(const struct sched_source *source, const struct node *node,
-                                  bool allows_mismatch)
+static bool has_host_of(const struct sched_source *source, const struct node *node)
 {
-    /* What was recorded together belongs together, even if the program renamed its host. */
-    for (unsigned i = 0; source->recording && i < node->runs->len; i++) {
+    return g_str_equal(source->clock.hostname, node->origin.hostname) ||
+           g_str_equal(source->clock.hostname, node->name);
+}
+
+static bool was_recorded_with(const struct sched_source *source, const struct node *node)
+{
+    for (unsigned i = 0; i < node->runs->len; i++) {
         const struct run *run = node->runs->pdata[i];
         g_autofree char *path = g_canonicalize_filename(run->path, NULL);
         if (g_str_has_prefix(path, source->recording) && path[strlen(source->recording)] == '/')
-            return HOST_SAME;
+            return true;
     }
-    const char *host = source->clock.hostname;
-    if (source->recording)
+    return false;
+}
+
+static enum host_match match_host(const struct sched_source *source, const struct node *node,
+                                  bool allows_mismatch, bool overlaps)
+{
+    if (source->recording && !was_recorded_with(source, node))
         return HOST_OTHER;
-    if (g_str_equal(host, node->origin.hostname) || g_str_equal(host, node->name))
-        return HOST_SAME;
-    return allows_mismatch || !*node->origin.hostname || !*host ? HOST_POSSIBLE : HOST_OTHER;
+    if (has_host_of(source, node))
+        return source_kind_is_collected(source->kind) ? HOST_SAME : HOST_SAME_KERNEL;
+    /* The program may have renamed its host, or a launcher may have started it on another. */
+    if (source->recording)
+        return overlaps && (!source->has_own_node || !*node->origin.hostname) ? HOST_POSSIBLE
+                                                                              : HOST_OTHER;
+    return allows_mismatch || !*node->origin.hostname || !*source->clock.hostname ? HOST_POSSIBLE
+                                                                                  : HOST_OTHER;
 }
 
 static int check_hosts(const GPtrArray *sources, const GPtrArray *nodes, bool allows_mismatch,
@@ -126,28 +183,53 @@ static int check_hosts(const GPtrArray *sources, const GPtrArray *nodes, bool al
                 source->clock.path, source->clock.hostname);
 }
 
+static bool is_perf_data(const char *path)
+{
+    char magic[8] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool has_magic = file && fread(magic, sizeof magic, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return has_magic && memcmp(magic, "PERFILE2", sizeof magic) == 0;
+}
+
+static int add_given(GPtrArray *sources, const char *given, struct error *error)
+{
+    if (is_perf_data(reference_path(given))) {
+        g_autofree char *word = print_shell_word(reference_path(given));
+        error_hint(error,
+                   "convert it, and give --system perf-ctf: perf data convert -i %s "
+                   "--to-ctf perf-ctf",
+                   word);
+        return fail(error, "%s is in perf's own format, and not CTF", given);
+    }
+    int found = add_traces(sources, given, NULL, error);
+    if (found != 0)
+        return MIN(found, 0);
+    error_hint(error, "rocm-lttng record makes one");
+    return fail(error, "there is no kernel trace in %s", given);
+}
+
 GPtrArray *sched_sources_find(const char *const *given, const char *const *inputs,
                               const GPtrArray *nodes, bool allows_mismatch, struct error *error)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(source_free);
     for (; !*given && *inputs; inputs++) {
         g_autofree char *recording = g_canonicalize_filename(*inputs, NULL);
-        g_autofree char *kernel = g_build_filename(*inputs, "system", "kernel", NULL);
-        g_autofree char *metadata = g_build_filename(kernel, "metadata", NULL);
-        if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR) &&
-            add_traces(sources, kernel, recording, error) < 0)
+        g_autofree char *system = g_build_filename(*inputs, "system", NULL);
+        g_autoptr(GPtrArray) any = graph_find_traces(system, &(struct error){0});
+        if (any && add_traces(sources, system, recording, error) < 0)
             return NULL;
     }
     for (const char *const *path = given; *path; path++) {
-        int found = add_traces(sources, *path, NULL, error);
-        if (found == 0) {
-            error_hint(error, "rocm-lttng record --kernel makes one");
-            error_add(error, "there is no kernel trace in %s", *path);
-        }
-        if (found <= 0) {
+        if (add_given(sources, *path, error) < 0) {
             error_add(error, "cannot use --system");
             return NULL;
         }
+    }
+    for (unsigned i = 0; i < sources->len * nodes->len; i++) {
+        struct sched_source *source = sources->pdata[i / nodes->len];
+        source->has_own_node |= has_host_of(source, nodes->pdata[i % nodes->len]);
     }
     if (*given && check_hosts(sources, nodes, allows_mismatch, error) < 0)
         return NULL;
@@ -164,9 +246,9 @@ const struct sched_source *sched_sources_choose(const GPtrArray *sources, const 
     unsigned overlapping = 0;
     for (unsigned i = 0; i < sources->len; i++) {
         const struct sched_source *source = sources->pdata[i];
-        enum host_match match = match_host(source, node, allows_mismatch);
         double overlap = MIN((double)source->clock.last_ns, (double)extent.last_ns) -
                          MAX((double)source->clock.first_ns, (double)extent.first_ns);
+        enum host_match match = match_host(source, node, allows_mismatch, overlap > 0);
         if (match < best_match)
             continue;
         overlapping = (match == best_match ? overlapping : 0) + (overlap > 0);

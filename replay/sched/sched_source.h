@@ -4,14 +4,19 @@
 
 #include "replay/input/nodes.h"
 #include "replay/model/reference_clock.h"
+#include "replay/sched/source_kind.h"
 
 /* One recording of one machine's scheduler. */
 struct sched_source {
     struct reference clock; /* Its `path` is the one to show to the user. */
-    GPtrArray *folders;     /* Owned. A rotated session has one for each chunk. */
-    char uuid[37];          /* The trace's, which all chunks share; or empty. */
-    char *recording;        /* Owned. The folder of `record` that it was found in; or NULL. */
-    struct graph *graph;    /* Owned. The folders, if they are still open; or NULL. */
+    enum source_kind kind;  /* If the ranks of a node had different ones, the poorest. */
+    /* Owned. A rotated session has one for each chunk, and the collector one for each rank. */
+    GPtrArray *folders;
+    char *path;          /* Owned: the folder that holds them all. */
+    char uuid[37];       /* The trace's, which all chunks share; or empty. */
+    char *recording;     /* Owned. The folder of `record` that it was found in; or NULL. */
+    bool has_own_node;   /* Some node has the name of its host. */
+    struct graph *graph; /* Owned. The folders, if they are still open; or NULL. */
 };
 
 /*

@@ -40,6 +40,7 @@ void tid_match_init(struct tid_match *match)
         g_array_new(FALSE, TRUE, sizeof(struct profiled_thread)),
         g_ptr_array_new_with_free_func(candidate_free),
         g_ptr_array_new_with_free_func(array_free),
+        g_hash_table_new(NULL, NULL),
         g_hash_table_new_full(NULL, NULL, NULL, array_free),
     };
     g_array_set_clear_func(match->threads, thread_clear);
@@ -52,6 +53,7 @@ void tid_match_clear(struct tid_match *match)
     g_array_unref(match->threads);
     g_ptr_array_unref(match->candidates);
     g_ptr_array_unref(match->tracks);
+    g_hash_table_destroy(match->pids);
     g_hash_table_destroy(match->by_tid);
 }
 
@@ -94,6 +96,7 @@ struct window tid_match_begin(struct tid_match *match)
         window_widen(&needed, thread->needed.first_ns, thread->needed.last_ns);
         if (!thread->needed.first_ns || thread->tid <= 0 || thread->tid > INT32_MAX)
             continue;
+        g_hash_table_add(match->pids, GINT_TO_POINTER(thread->pid));
         GArray *known = g_hash_table_lookup(match->by_tid, GINT_TO_POINTER(thread->tid));
         GArray *numbers = append_number(known, i);
         if (!known)
@@ -199,6 +202,8 @@ void tid_match_finish(struct tid_match *match)
             thread->reason = UNKNOWN_thread_ambiguous;
         else if (tracks || !thread->call_times)
             thread->reason = UNKNOWN_not_covered;
+        if (tracks)
+            thread->cpu_set = twos[i].best->candidate->cpu_set;
         for (unsigned each = 0; tracks && each < tracks->len; each++) {
             void **numbers = &match->tracks->pdata[g_array_index(tracks, uint32_t, each)];
             *numbers = append_number(*numbers, i);

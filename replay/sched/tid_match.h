@@ -14,12 +14,20 @@
 #include "replay/model/window.h"
 #include "replay/sched/thread_state.h"
 
+/* The CPUs that a thread may run on. Both texts are lists such as "0-3,8", and last for good. */
+struct cpu_set {
+    const char *cpus, *numa_nodes;
+    int32_t cpu_count;
+    int32_t demand; /* How many of the job's threads with this set are running or runnable. */
+};
+
 struct profiled_thread {
     int32_t pid;
     int64_t tid;
     struct window needed;     /* When its states are wanted; or zeroed. */
     GArray *call_times;       /* Owned, or NULL. An even sample of when its calls began. */
     uint64_t calls, stride;   /* The sample has one call in every `stride`. */
+    struct cpu_set cpu_set;   /* The last that it had; or zeroed. */
     enum sched_reason reason; /* Why its state is unknown wherever it has no interval. */
 };
 
@@ -28,6 +36,7 @@ struct tid_candidate {
     int32_t vtid, vpid;   /* In its innermost known namespace. `vpid` may be 0. */
     bool knows_namespace; /* The trace has said which namespace the task is in. */
     struct window needed;
+    struct cpu_set cpu_set;
     GArray *scores; /* One for each thread that it may be. */
     GArray *tracks; /* Of uint32_t. */
 };
@@ -36,6 +45,7 @@ struct tid_match {
     GArray *threads; /* Of `struct profiled_thread`, by the caller's number. */
     GPtrArray *candidates;
     GPtrArray *tracks;  /* For each track, NULL or a GArray of its threads' numbers. */
+    GHashTable *pids;   /* The set of those of needed threads. */
     GHashTable *by_tid; /* From a tid to a GArray of the numbers of needed threads. */
 };
 

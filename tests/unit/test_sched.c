@@ -62,7 +62,7 @@ static void test_states(void)
     g_assert_cmpstr(lines, ==,
                     "10-20 running\n20-50 blocked in read, woken by loader\n"
                     "50-60 preempted by loader\n60-70 running\n"
-                    "70-90 unknown: the kernel trace lost events\n90-100 running\nnot_covered");
+                    "70-90 unknown: the system trace lost events\n90-100 running\nnot_covered");
     g_autofree char *mismatch = states_of_thread(events, G_N_ELEMENTS(events), 30);
     g_assert_cmpstr(mismatch, ==, "thread_mismatch");
 }
