@@ -88,8 +88,9 @@ static bool field_matches(const struct event *wanted, const struct ctf_event *fo
     const struct field *field = &event_classes[wanted->type].fields[index];
     union field_value expected = field_read(field, wanted);
     union field_value value;
+    /* Traces of earlier releases lack the fields that were added since. */
     if (!ctf_field(found, index, &value))
-        return false;
+        return found->members[index] < 0 && field_is_optional(field);
     if (field->type == FIELD_text)
         return strcmp(value.text, expected.text) == 0;
     return value.number == expected.number ||

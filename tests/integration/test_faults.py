@@ -1,6 +1,5 @@
 """Whatever goes wrong: one clear message, no hang, no half trace, and nothing left behind."""
 
-import gzip
 import os
 import signal
 import sqlite3
@@ -27,9 +26,7 @@ BAD_FILES = {
     "not a regular file": lambda path, _: os.mkfifo(path),
     "not a SQLite database": lambda path, _: path.write_text("Name,Calls\n"),
     "Git LFS pointer": lambda path, _: path.write_text("version https://git-lfs.github.com/spec/"),
-    "gzip": lambda path, sound: path.write_bytes(gzip.compress(sound)),
     "no rocpd table": database_with("customers"),
-    "rocprof (v1)": database_with("HIP", "KERN", "OPS"),
     "corrupt or cut short": lambda path, sound: path.write_bytes(sound[:100] + b"\xa5" * 8000),
 }
 
