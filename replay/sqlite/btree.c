@@ -9,6 +9,7 @@ enum {
     TYPE_INTERIOR = 5,
     TYPE_LEAF = 13,
     FILE_HEADER = 100,
+    READ_AHEAD = 64 << 10,
     SLACK = 32, /* Three varints may run past the end of a damaged page. */
 };
 
@@ -17,23 +18,23 @@ struct btree_page {
     bool is_leaf, is_flawed;
     unsigned count;
     uint64_t bytes;
-    int64_t *keys;      /* Owned. A leaf's are sorted. */
-    uint32_t *children; /* Owned: one more than the keys. For a leaf, where its cells are. */
+    int64_t *keys;            /* Owned. A leaf's are sorted. */
+    struct btree_cell *cells; /* Owned: one more than the keys. */
+    unsigned child;           /* The one that was followed last. */
 };
 
 struct btree {
     struct vfs_file *vfs; /* Borrowed. */
     uint32_t root;
-    uint32_t loaded;                   /* The page in `bytes`. */
+    uint32_t first_read, pages_read;   /* The pages in `bytes`. */
     struct btree_page path[DEPTH_MAX]; /* The page that was read last at each depth. */
     uint8_t bytes[];
 };
 
 struct btree *btree_open(struct vfs_file *vfs, uint32_t root)
 {
-    struct btree *tree = g_malloc0(sizeof *tree + vfs->page_size + SLACK);
-    tree->vfs = vfs;
-    tree->root = root;
+    struct btree *tree = g_malloc(sizeof *tree + READ_AHEAD + SLACK);
+    *tree = (struct btree){vfs, .root = root};
     return tree;
 }
 
@@ -41,7 +42,7 @@ void btree_close(struct btree *tree)
 {
     for (unsigned i = 0; tree && i < DEPTH_MAX; i++) {
         g_free(tree->path[i].keys);
-        g_free(tree->path[i].children);
+        g_free(tree->path[i].cells);
     }
     g_free(tree);
 }
@@ -58,50 +59,74 @@ static int compare_keys(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* A page that is not a table's page is treated as a flawed leaf with no rows. */
-static void load(struct btree *tree, struct btree_page *page, uint32_t number)
+/* Returns NULL unless the page is among those that were read last. */
+static const uint8_t *bytes_of(const struct btree *tree, uint32_t number)
+{
+    uint32_t index = number - tree->first_read;
+    return index < tree->pages_read ? tree->bytes + (size_t)index * tree->vfs->page_size : NULL;
+}
+
+/*
+ * Reads a page, and with it up to `pages` - 1 that follow it in the file. A page that is not a
+ * table's page is treated as a flawed leaf with no rows.
+ */
+static void load(struct btree *tree, struct btree_page *page, uint32_t number, unsigned pages)
 {
     size_t size = tree->vfs->page_size;
-    *page = (struct btree_page){number, true, true, 0, 0, page->keys, page->children};
-    tree->loaded = number;
-    const uint8_t *head = tree->bytes + (number == 1 ? FILE_HEADER : 0);
-    if (!vfs_read_page(tree->vfs, number, tree->bytes) ||
-        (head[0] != TYPE_LEAF && head[0] != TYPE_INTERIOR))
+    *page = (struct btree_page){number, true, true, .keys = page->keys, .cells = page->cells};
+    if (!bytes_of(tree, number)) {
+        tree->first_read = number;
+        tree->pages_read = vfs_read_pages(tree->vfs, number, pages, tree->bytes);
+        memset(tree->bytes + tree->pages_read * size, 0, SLACK);
+    }
+    const uint8_t *bytes = bytes_of(tree, number);
+    const uint8_t *head = bytes ? bytes + (number == 1 ? FILE_HEADER : 0) : NULL;
+    if (!head || (head[0] != TYPE_LEAF && head[0] != TYPE_INTERIOR))
         return;
     const uint8_t *pointers = head + (head[0] == TYPE_LEAF ? 8 : 12);
     size_t count = read_be16(head + 3);
-    size_t cells_at = (size_t)(pointers - tree->bytes) + 2 * count;
+    size_t cells_at = (size_t)(pointers - bytes) + 2 * count;
     if (cells_at > size || (count == 0 && number != tree->root))
         return;
 
-    page->is_leaf = head[0] == TYPE_LEAF;
-    page->is_flawed = false;
-    page->keys = g_renew(int64_t, page->keys, count + 1);
-    page->children = g_renew(uint32_t, page->children, count + 1);
+    /* The loop works on local copies, which the compiler can keep in registers. */
+    struct btree_page found = {number, head[0] == TYPE_LEAF,
+                               .keys = g_renew(int64_t, page->keys, count + 1),
+                               .cells = g_renew(struct btree_cell, page->cells, count + 1)};
     for (size_t i = 0; i < count; i++) {
         size_t offset = read_be16(pointers + 2 * i);
-        if (offset < cells_at || offset >= size) {
-            page->is_flawed = true;
+        if (G_UNLIKELY(offset < cells_at || offset >= size)) {
+            found.is_flawed = true;
             continue;
         }
-        const uint8_t *at = tree->bytes + offset;
-        if (page->is_leaf) {
-            page->children[page->count] = (uint32_t)offset;
-            page->bytes += (uint32_t)read_varint(&at);
-        } else {
-            page->children[page->count] = read_be32(at);
-            at += 4;
-        }
+        const uint8_t *at = bytes + offset + (found.is_leaf ? 0 : 4);
+        uint64_t record_size = found.is_leaf ? read_varint(&at) : 0;
         int64_t key = (int64_t)read_varint(&at);
-        page->is_flawed |= page->count > 0 && key <= page->keys[page->count - 1];
-        page->keys[page->count++] = key;
+        found.is_flawed |= found.count > 0 && key <= found.keys[found.count - 1];
+        found.bytes += (uint32_t)record_size;
+        found.cells[found.count] =
+            (struct btree_cell){found.is_leaf ? (uint32_t)(at - bytes) : read_be32(bytes + offset),
+                                (uint32_t)MIN(record_size, UINT32_MAX)};
+        found.keys[found.count++] = key;
     }
-    page->children[page->count] = read_be32(head + 8);
-    if (page->is_leaf && page->is_flawed)
-        qsort(page->keys, page->count, sizeof *page->keys, compare_keys);
+    found.cells[found.count].place = read_be32(head + 8);
+    if (found.is_leaf && found.is_flawed)
+        qsort(found.keys, found.count, sizeof *found.keys, compare_keys);
+    *page = found;
 }
 
-static uint32_t descend(const struct btree_page *page, int64_t rowid, struct btree_leaf *leaf)
+/* Returns how many of a page's children, from the current one on, are neighbours in the file. */
+static unsigned count_neighbours(const struct btree *tree, const struct btree_page *page)
+{
+    const struct btree_cell *cells = page->cells + page->child;
+    unsigned count = 1;
+    while (page->child + count <= page->count && (count + 1) * tree->vfs->page_size <= READ_AHEAD &&
+           cells[count].place == cells[0].place + count)
+        count++;
+    return count;
+}
+
+static unsigned descend(const struct btree_page *page, int64_t rowid, struct btree_leaf *leaf)
 {
     unsigned low = 0;
     for (unsigned high = page->count; low < high;) {
@@ -114,28 +139,35 @@ static uint32_t descend(const struct btree_page *page, int64_t rowid, struct btr
             high = middle;
         }
     }
-    return page->children[low];
+    return low;
 }
 
 struct btree_leaf btree_find(struct btree *tree, int64_t rowid)
 {
     struct btree_leaf leaf = {.first = INT64_MIN, .last = INT64_MAX};
     uint32_t number = tree->root;
+    unsigned pages = 1;
     for (struct btree_page *page = tree->path; number && page < tree->path + DEPTH_MAX; page++) {
         if (page->number != number)
-            load(tree, page, number);
+            load(tree, page, number, pages);
         leaf.is_flawed |= page->is_flawed ||
                           (page->count > 0 &&
                            (page->keys[0] < leaf.first || page->keys[page->count - 1] > leaf.last));
         if (!page->is_leaf) {
-            number = descend(page, rowid, &leaf);
+            unsigned before = page->child;
+            page->child = descend(page, rowid, &leaf);
+            number = page->cells[page->child].place;
+            /* Only a scan reads ahead. */
+            pages = page->child == before + 1 && !bytes_of(tree, number)
+                        ? count_neighbours(tree, page)
+                        : 1;
             continue;
         }
         leaf.bytes = page->bytes;
         leaf.rowids = page->keys;
         leaf.count = page->count;
-        leaf.page = !leaf.is_flawed && tree->loaded == number ? tree->bytes : NULL;
-        leaf.offsets = page->children;
+        leaf.page = leaf.is_flawed ? NULL : bytes_of(tree, number);
+        leaf.cells = page->cells;
         for (; leaf.count > 0 && leaf.rowids[0] < leaf.first; leaf.count--)
             leaf.rowids++;
         while (leaf.count > 0 && leaf.rowids[leaf.count - 1] > leaf.last)

@@ -8,15 +8,20 @@
 
 #include "replay/sqlite/vfs.h"
 
+struct btree_cell {
+    uint32_t place; /* In a leaf, the offset of the row's record. Otherwise, a child's page. */
+    uint32_t size;  /* Of the record. */
+};
+
 /* One leaf page. Its pointers are borrowed until the next btree_find(). */
 struct btree_leaf {
     int64_t first, last;   /* The rowids that belong in this page. */
     const int64_t *rowids; /* Those that it has, in ascending order. */
     unsigned count;
-    bool is_flawed;          /* It or a page above it is damaged, so rows may be missing. */
-    uint64_t bytes;          /* The total size of its rows. */
-    const uint8_t *page;     /* NULL if it is flawed. A few bytes past its end may be read. */
-    const uint32_t *offsets; /* Where each row is in the page. */
+    bool is_flawed;      /* It or a page above it is damaged, so rows may be missing. */
+    uint64_t bytes;      /* The total size of its rows. */
+    const uint8_t *page; /* NULL if it is flawed. A few bytes past its end may be read. */
+    const struct btree_cell *cells; /* For each rowid. */
 };
 
 struct btree;

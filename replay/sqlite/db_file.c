@@ -27,11 +27,13 @@ void db_file_init(struct db_file *file, const struct probe *probe)
 {
     const struct vfs_file *vfs = vfs_file_of(probe->db);
     uint64_t kib = (uint64_t)vfs->pages * vfs->page_size >> 10;
-    *file = (struct db_file){probe->path, g_ptr_array_new_with_free_func(table_free),
+    *file = (struct db_file){probe->path,
+                             g_ptr_array_new_with_free_func(table_free),
                              (long)kib * BUDGET_TIMES_THE_FILE + (BUDGET_LEAST_MIB << 10),
                              (uint64_t)MAX(vfs->pages, vfs->stated_pages) * vfs->page_size /
                                  ROW_SIZE_MIN,
-                             .lacks_tables = probe->lacks_tables};
+                             .lacks_tables = probe->lacks_tables,
+                             .forces_sqlite = g_getenv("ROCM_LTTNG_FORCE_SQLITE")};
 }
 
 void db_spend_budget(struct db_worker *worker, struct db_file *file, uint64_t bytes)
@@ -102,10 +104,20 @@ struct db_table *db_table_open(struct db_file *file, const struct probe *probe, 
     return NULL;
 }
 
+/* A specification spells a hyphen as an underscore, since its names are C identifiers. */
+static bool is_same_name(const char *a, const char *b)
+{
+    for (; *a && *b; a++, b++) {
+        if (g_ascii_tolower(*a == '-' ? '_' : *a) != g_ascii_tolower(*b == '-' ? '_' : *b))
+            return false;
+    }
+    return *a == *b;
+}
+
 int db_table_find(const struct db_table *table, const char *column)
 {
     for (int i = 0; table && i < (int)table->columns->len; i++) {
-        if (sqlite3_stricmp(g_array_index(table->columns, struct db_column, i).name, column) == 0)
+        if (is_same_name(g_array_index(table->columns, struct db_column, i).name, column))
             return i == table->rowid_column ? DB_ROWID_COLUMN : i;
     }
     return DB_NO_COLUMN;
@@ -115,7 +127,7 @@ int db_table_value(const struct db_table *table, const char *name)
 {
     for (int i = 0; i < (int)table->spec->count; i++) {
         const struct db_column_spec *column = &table->spec->columns[i];
-        if (column->type != DB_OTHERS && sqlite3_stricmp(column->name, name) == 0)
+        if (column->type != DB_OTHERS && is_same_name(column->name, name))
             return i;
     }
     return -1;

@@ -16,20 +16,33 @@ struct db_worker {
     struct progress *progress; /* May be NULL. */
     struct event_sink *sink;
     unsigned index;
-    unsigned long steps; /* For progress_step(). */
+    unsigned long steps; /* For db_worker_step(). */
     bool has_failed;     /* `error` has the cause, and the task must end. */
+    char padding[64];    /* Keeps the next worker out of this one's cache line. */
 };
 
 /* Declare with g_auto() the statistics of a read whose damage is reported by a later one. */
 typedef struct read_stats scratch_stats;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scratch_stats, read_stats_clear)
 
+/* Counts a row as progress. Returns true if the worker has failed, as when the work is cancelled.
+ */
+static inline bool db_worker_step(struct db_worker *worker)
+{
+    if (G_UNLIKELY(++worker->steps % PROGRESS_STRIDE == 0) && worker->progress &&
+        !worker->has_failed)
+        worker->has_failed = progress_advance(worker->progress, PROGRESS_STRIDE, worker->error);
+    return worker->has_failed;
+}
+
 struct db_file {
-    const char *path;  /* Borrowed. */
-    GPtrArray *tables; /* Owned: of `struct db_table`. */
-    long budget_kib;   /* Atomic. See db_spend_budget(). */
-    uint64_t rows_max; /* How many rows the pages that the header states could hold. */
-    bool lacks_tables; /* The list of tables is damaged. */
+    const char *path;   /* Borrowed. */
+    GPtrArray *tables;  /* Owned: of `struct db_table`. */
+    long budget_kib;    /* Atomic. See db_spend_budget(). */
+    uint64_t rows_max;  /* How many rows the pages that the header states could hold. */
+    bool lacks_tables;  /* The list of tables is damaged. */
+    bool forces_sqlite; /* ROCM_LTTNG_FORCE_SQLITE is set: SQLite reads every row, and all are
+                           sorted. */
     struct db_worker workers[WORKERS_MAX];
 };
 

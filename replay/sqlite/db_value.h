@@ -11,6 +11,7 @@
 #ifndef ROCM_LTTNG_SQLITE_DB_VALUE_H
 #define ROCM_LTTNG_SQLITE_DB_VALUE_H
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,6 +40,8 @@ struct db_value {
     };
     const char *text; /* Borrowed raw bytes, which no NUL need follow. */
 };
+
+#define DB_TEXT_OF(string) ((struct db_value){.size = strlen(string), .text = (string)})
 
 enum {
     DB_ROW_VALUES_MAX = 24
@@ -102,6 +105,22 @@ static inline struct db_value db_integer_text(int64_t number, char room[static 2
     if (number < 0)
         *--first = '-';
     return (struct db_value){.size = (size_t)(room + 20 - first), .text = first};
+}
+
+/* Adds "name=value" to a list with commas, unless the integer is NULL or the text is empty. */
+static inline void db_append_pair(GString *list, const char *name, const struct db_value *value,
+                                  enum db_type type)
+{
+    if (type < DB_TEXT ? value->number == DB_NULL : value->size == 0)
+        return;
+    char digits[20];
+    struct db_value text = type < DB_TEXT ? db_integer_text(value->number, digits) : *value;
+    size_t used = list->len;
+    size_t size = strlen(name);
+    char *at = g_string_set_size(list, used + (used ? 2 : 0) + size + 1 + text.size)->str + used;
+    at = mempcpy(mempcpy(at, ", ", used ? 2 : 0), name, size);
+    *at = '=';
+    memcpy(at + 1, text.text, text.size);
 }
 
 #endif

@@ -17,20 +17,24 @@ struct column_read {
     char digits[20]; /* For an integer that is read as text. */
 };
 
-/* Set the members down to `defaults_end`, and zero the rest. */
+enum {
+    PAGE_COLUMNS_MAX = 128
+};
+
 struct page_decoder {
-    struct vfs_file *vfs;      /* Borrowed. */
-    struct column_read *reads; /* Borrowed. */
-    unsigned count;
-    unsigned columns;       /* All the wanted columns are below this one, and PAGE_COLUMNS_MAX. */
-    unsigned defaults_end;  /* As in `struct db_table`. */
+    struct vfs_file *vfs;  /* Borrowed. */
+    unsigned columns;      /* All the wanted columns are below this one. */
+    unsigned defaults_end; /* As in `struct db_table`. */
+    /* Owned: copies of the reads. Integers come first, then texts, then the rest. */
+    struct column_read *reads, *texts, *rest, *end;
     uint8_t *overflow;      /* Owned: the current row, if it goes on in overflow pages. */
     uint64_t overflow_size; /* The bytes of the current row that are there, or 0. */
 };
 
-enum {
-    PAGE_COLUMNS_MAX = 128
-};
+/* Returns false if the columns are beyond PAGE_COLUMNS_MAX. Clear the decoder either way. */
+bool page_decoder_init(struct page_decoder *decoder, struct vfs_file *vfs,
+                       const struct column_read *reads, unsigned count, unsigned defaults_end);
+void page_decoder_clear(struct page_decoder *decoder);
 
 /* Returns false if it declines the row. Texts last until the next call, or the next leaf. */
 bool page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf, unsigned index);

@@ -12,7 +12,7 @@ enum {
 };
 
 G_STATIC_ASSERT(ROW_CODEC_TEXTS_MAX *ROW_CODEC_TEXT_MAX +
-                    (DB_ROW_VALUES_MAX + 1) * VARINT_NUMBER_MAX <=
+                    (DB_ROW_VALUES_MAX + 2) * VARINT_NUMBER_MAX <=
                 RECORD_SIZE_MAX);
 
 /* Returns the end of the record. A real is stored as the integer that has the same bits. */

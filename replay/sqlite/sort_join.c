@@ -1,12 +1,17 @@
 #include "replay/sqlite/sort_join.h"
 
 #include "replay/sqlite/row_codec.h"
+#include "replay/sqlite/row_merge.h"
 #include "replay/sqlite/table_cursor.h"
 
 enum {
-    /* Small ranges keep all workers busy, but each reads past the start of every run that it meets.
-     */
-    RANGES_PER_WORKER = 16,
+    /* If more ordered blocks than this overlap, they are sorted too, so that memory stays fixed. */
+    OPEN_BLOCKS_MAX = 64,
+    /* A task of the second pass has a range of keys with about this many rows. */
+    RANGE_ROWS = 1 << 17,
+    RANGES_MAX = 1024,
+    /* Each range reads past the start of every sorted run that it meets, so many runs mean few
+     * ranges. */
     NARROW_MERGE = 24,
 };
 
@@ -16,10 +21,11 @@ struct sort_join *sort_join_create(struct db_file *file, const struct load *load
     struct sort_join *join = g_new(struct sort_join, 1);
     *join = (struct sort_join){file,
                                load,
-                               g_array_new(FALSE, FALSE, sizeof(struct table_range)),
+                               g_array_new(FALSE, FALSE, sizeof(struct join_partition)),
                                .key_of = key_of,
-                               g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                               sorter_create(load->temp_dir)};
+                               .ordered = g_array_new(FALSE, FALSE, sizeof(struct sorted_run)),
+                               .sorter = sorter_create(load->temp_dir)};
+    g_mutex_init(&join->lock);
     return join;
 }
 
@@ -33,17 +39,23 @@ void sort_join_destroy(struct sort_join *join)
 {
     free_writers(join);
     sorter_destroy(join->sorter);
-    g_array_unref(join->wanted);
+    g_mutex_clear(&join->lock);
+    g_array_unref(join->ordered);
     g_array_unref(join->partitions);
     g_free(join);
 }
 
-void sort_join_add(struct sort_join *join, const struct db_table *table, uint32_t wanted)
+void sort_join_add(struct sort_join *join, const struct db_table *table, uint32_t wanted,
+                   uint32_t key_values)
 {
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct table_range));
     if (table)
-        join->rows += partition_table(table, join->file->workers[0].db, join->partitions);
-    while (join->wanted->len < join->partitions->len)
-        g_array_append_val(join->wanted, wanted);
+        join->rows += partition_table(table, join->file->workers[0].db, ranges);
+    for (unsigned i = 0; i < ranges->len; i++) {
+        struct join_partition partition = {g_array_index(ranges, struct table_range, i), wanted,
+                                           .key_values = key_values};
+        g_array_append_val(join->partitions, partition);
+    }
 }
 
 static struct sort_writer *begin_writing(struct sort_join *join, const struct db_worker *worker,
@@ -55,42 +67,131 @@ static struct sort_writer *begin_writing(struct sort_join *join, const struct db
     return join->writers[worker->index];
 }
 
-static int store_row(struct sort_join *join, struct db_worker *worker, struct sort_writer *writer,
-                     const struct db_table *table, const struct db_value *row)
+/* A record starts with the number of its block, by which it ties with the rows of ordered blocks.
+ */
+static inline int store_row(struct sort_writer *writer, uint64_t block,
+                            const struct joined_row *row, struct error *error)
 {
-    /* Under --strict, a row with unsound times ends the work now, and not when all is read. */
-    if (G_UNLIKELY(worker->sink->is_strict) && table->start >= 0 &&
-        !read_stats_is_partial(worker->stats))
-        db_row_times(table, row, &(struct window){0}, worker->stats);
-    if (event_sink_check(worker->sink, worker->error) < 0)
-        return -1;
-    struct sort_key key = join->key_of(table, row);
-    return sort_writer_commit(writer, &key, row_encode(sort_writer_room(writer), table, row),
-                              worker->error);
+    uint8_t *at = varint_put(sort_writer_room(writer), block);
+    return sort_writer_commit(writer, &row->key, row_encode(at, row->table, row->values), error);
+}
+
+static int sort_block(struct sort_join *join, struct db_worker *worker,
+                      const struct table_range *block, uint64_t number)
+{
+    const struct join_filter *filter = join->filter;
+    const struct db_table *table = block->table;
+    g_autoptr(table_cursor) cursor = table_cursor_open(
+        worker, table, sort_join_partition(join, number / PARTITION_BLOCKS)->wanted);
+    table_cursor_seek(cursor, block->first, block->last);
+    for (const struct db_value *values; (values = table_cursor_next(cursor));) {
+        if (filter && !filter->needs_row(filter->context, table, values, worker->stats))
+            continue;
+        /* Under --strict, a row with unsound times ends the work now, and not when all is read. */
+        if (G_UNLIKELY(worker->sink->is_strict) && table->start >= 0 &&
+            !read_stats_is_partial(worker->stats))
+            db_row_times(table, values, &(struct window){0}, worker->stats);
+        struct joined_row row = {.table = table, .values = values};
+        join->key_of(table, values, &row.key);
+        if (event_sink_check(worker->sink, worker->error) < 0 ||
+            store_row(join->writers[worker->index], number, &row, worker->error) < 0)
+            return -1;
+    }
+    return worker->has_failed ? -1 : 0;
+}
+
+/* If the keys are made from the rowid alone, the block's bounds give its first and last. */
+static bool is_ordered_by_rowid(const struct sort_join *join, const struct table_range *block,
+                                uint32_t key_values, struct sorted_run *run)
+{
+    struct db_value first[DB_ROW_VALUES_MAX] = {0};
+    struct db_value last[DB_ROW_VALUES_MAX] = {0};
+    for (; key_values; key_values &= key_values - 1) {
+        int i = __builtin_ctz(key_values);
+        if (block->table->sources[i].column != DB_ROWID_COLUMN)
+            return false;
+        first[i].number = block->first;
+        last[i].number = block->last;
+    }
+    join->key_of(block->table, first, &run->first);
+    join->key_of(block->table, last, &run->last);
+    run->records =
+        MIN((uint64_t)block->last - (uint64_t)block->first, PARTITION_ROWS / PARTITION_BLOCKS) + 1;
+    return block->first >= 0;
+}
+
+/* Returns true, and describes the block in `run`, if it is undamaged and its keys never fall. */
+static bool is_ordered(const struct sort_join *join, struct db_worker *worker,
+                       const struct table_range *block, uint32_t key_values, struct sorted_run *run)
+{
+    /* --strict has to meet the faults in stored order. */
+    if (worker->sink->is_strict || join->file->forces_sqlite || !block->table->rowids.exist)
+        return false;
+    if (is_ordered_by_rowid(join, block, key_values, run))
+        return true;
+    g_auto(scratch_stats) scratch = {0};
+    struct db_worker checker = {worker->db, &scratch, .error = worker->error};
+    g_autoptr(table_cursor) cursor = table_cursor_open(&checker, block->table, key_values);
+    table_cursor_seek(cursor, block->first, block->last);
+    const void *row = table_cursor_next(cursor);
+    if (row)
+        join->key_of(block->table, row, &run->first);
+    /* The two keys take turns, since copying one that has just been written stalls the processor.
+     */
+    struct sort_key keys[2] = {0};
+    for (run->records = 0; row; row = table_cursor_next(cursor)) {
+        struct sort_key *key = &keys[++run->records % 2];
+        join->key_of(block->table, row, key);
+        if (sort_key_compare(key, &keys[(run->records + 1) % 2]) < 0)
+            return false;
+    }
+    run->last = keys[run->records % 2];
+    worker->has_failed =
+        checker.has_failed || progress_advance(worker->progress, run->records, worker->error) < 0;
+    return run->records > 0 && !read_stats_is_partial(&scratch);
 }
 
 static int read_partition(void *context, struct db_worker *worker, unsigned task)
 {
     struct sort_join *join = context;
     const struct join_filter *filter = join->filter;
-    struct table_range blocks[PARTITION_BLOCKS];
-    unsigned count =
-        partition_blocks(&g_array_index(join->partitions, struct table_range, task), blocks);
-    const struct db_table *table = blocks[0].table;
+    struct join_partition *partition = sort_join_partition(join, task);
     struct sort_writer *writer = begin_writing(join, worker, task);
-    g_autoptr(table_cursor) cursor =
-        table_cursor_open(worker, table, g_array_index(join->wanted, uint32_t, task));
-    for (unsigned i = 0; i < count; i++) {
+    struct table_range blocks[PARTITION_BLOCKS];
+    for (unsigned i = 0, count = partition_blocks(&partition->range, blocks);
+         i < count && !worker->has_failed; i++) {
+        struct sorted_run run = {.rank = (uint64_t)task * PARTITION_BLOCKS + i};
         if (filter && !filter->needs_block(filter->context, task, i, &blocks[i], worker->stats))
             continue;
-        table_cursor_seek(cursor, blocks[i].first, blocks[i].last);
-        for (const struct db_value *row; (row = table_cursor_next(cursor));) {
-            if ((!filter || filter->needs_row(filter->context, table, row, worker->stats)) &&
-                store_row(join, worker, writer, table, row) < 0)
-                return -1;
+        partition->needed_blocks |= 1U << i;
+        if (is_ordered(join, worker, &blocks[i], partition->key_values, &run)) {
+            partition->ordered_blocks |= 1U << i;
+            g_mutex_lock(&join->lock);
+            g_array_append_val(join->ordered, run);
+            g_mutex_unlock(&join->lock);
+        } else if (sort_block(join, worker, &blocks[i], run.rank) < 0) {
+            return -1;
         }
     }
     return worker->has_failed ? -1 : sort_writer_flush(writer, worker->error);
+}
+
+/* Sorts all the blocks that are needed. What those that were sorted before hold has been counted.
+ */
+static int sort_partition(void *context, struct db_worker *worker, unsigned task)
+{
+    struct sort_join *join = context;
+    const struct join_partition *partition = sort_join_partition(join, task);
+    struct sort_writer *writer = begin_writing(join, worker, task);
+    g_auto(scratch_stats) counted = {0};
+    struct table_range blocks[PARTITION_BLOCKS];
+    for (unsigned i = 0, count = partition_blocks(&partition->range, blocks); i < count; i++) {
+        worker->stats = partition->ordered_blocks >> i & 1 ? &worker->sink->stats : &counted;
+        if (partition->needed_blocks >> i & 1 &&
+            sort_block(join, worker, &blocks[i], (uint64_t)task * PARTITION_BLOCKS + i) < 0)
+            return -1;
+    }
+    return sort_writer_flush(writer, worker->error);
 }
 
 int sort_join_read(struct sort_join *join, const struct join_filter *filter, struct error *error)
@@ -99,6 +200,14 @@ int sort_join_read(struct sort_join *join, const struct join_filter *filter, str
     progress_begin(join->load->progress, "reading", join->rows);
     int status =
         db_file_run(join->file, join->load, join->partitions->len, read_partition, join, error);
+    if (status == 0 &&
+        merge_width((const void *)join->ordered->data, join->ordered->len) > OPEN_BLOCKS_MAX) {
+        /* All is sorted again, and not only those blocks, because parts fix the order of ties. */
+        sorter_drop(join->sorter, 0);
+        g_array_set_size(join->ordered, 0);
+        status =
+            db_file_run(join->file, join->load, join->partitions->len, sort_partition, join, error);
+    }
     free_writers(join);
     return status;
 }
@@ -106,32 +215,30 @@ int sort_join_read(struct sort_join *join, const struct join_filter *filter, str
 int sort_join_forward(struct sort_join *next, struct db_worker *worker, const struct sort_key *key,
                       const struct joined_row *row)
 {
-    struct sort_writer *writer = next->writers[worker->index];
-    return sort_writer_commit(
-        writer, key, row_encode(sort_writer_room(writer), row->table, row->values), worker->error);
+    struct joined_row moved = {*key, row->table, row->values};
+    return store_row(next->writers[worker->index],
+                     (uint64_t)next->partitions->len * PARTITION_BLOCKS, &moved, worker->error);
 }
 
-static int take_groups(const struct sort_join *join, struct db_worker *worker, struct merge *rows)
+static int take_groups(const struct sort_join *join, struct db_worker *worker,
+                       struct row_merge *rows)
 {
     void *state = join->states[worker->index];
-    struct joined_row row = {0};
-    const struct record *record;
-    int status;
-    while ((status = merge_next(rows, &record, worker->error)) > 0) {
-        if (record->key.major != row.key.major || record->key.middle != row.key.middle) {
+    struct sort_key group = {0};
+    for (const struct joined_row *row; (row = row_merge_next(rows));) {
+        if (row->key.major != group.major || row->key.middle != group.middle) {
+            group.major = row->key.major;
+            group.middle = row->key.middle;
             join->handler->end_group(state);
             if (event_sink_check(worker->sink, worker->error) < 0)
                 return -1;
         }
-        row.key = record->key;
-        row.table = row_decode(record->bytes, join->file, row.values);
-        if (join->handler->take_row(state, &row) < 0 || worker->has_failed ||
-            event_sink_check(worker->sink, worker->error) < 0 ||
-            progress_step(worker->progress, &worker->steps, worker->error) < 0)
+        if (join->handler->take_row(state, row) < 0 ||
+            event_sink_check(worker->sink, worker->error) < 0)
             return -1;
     }
     join->handler->end_group(state);
-    return status;
+    return worker->has_failed ? -1 : 0;
 }
 
 static int join_range(void *context, struct db_worker *worker, unsigned range)
@@ -147,18 +254,51 @@ static int join_range(void *context, struct db_worker *worker, unsigned range)
     else
         event_sink_begin(worker->sink, range);
 
-    struct sort_key from = sorter_quantile(join->sorter, range, join->ranges);
-    struct sort_key until = sorter_quantile(join->sorter, range + 1, join->ranges);
-    from.minor = until.minor = 0;
-    struct merge *rows = sorter_merge(join->sorter, range > 0 ? &from : NULL,
-                                      range + 1 < join->ranges ? &until : NULL);
-    merge_consume(rows);
+    const struct sort_key *bounds = (const void *)join->bounds->data;
+    struct row_merge *rows = row_merge_open(join, worker, range > 0 ? &bounds[range - 1] : NULL,
+                                            range < join->bounds->len ? &bounds[range] : NULL);
     int status = take_groups(join, worker, rows);
-    merge_close(rows);
+    row_merge_close(rows);
     if (status < 0)
         return -1;
     return writer ? sort_writer_flush(writer, worker->error)
                   : event_sink_end(worker->sink, worker->error);
+}
+
+static int compare_first_keys(const void *left, const void *right)
+{
+    return sort_key_compare(&((const struct sorted_run *)left)->first,
+                            &((const struct sorted_run *)right)->first);
+}
+
+/* Divides the keys into ranges of about as many rows. Returns the number of rows. */
+static uint64_t plan_ranges(struct sort_join *join)
+{
+    g_autoptr(GArray) samples = g_array_copy(join->ordered);
+    uint64_t sorted = sorter_records(join->sorter);
+    for (unsigned i = 0, count = (unsigned)MIN((sorted + RANGE_ROWS / 4 - 1) / (RANGE_ROWS / 4),
+                                               RANGES_MAX);
+         i < count; i++) {
+        struct sorted_run sample = {.records = sorted / count,
+                                    .first = sorter_quantile(join->sorter, i, count)};
+        g_array_append_val(samples, sample);
+    }
+    g_array_sort(samples, compare_first_keys);
+    uint64_t rows = 0;
+    for (unsigned i = 0; i < samples->len; i++)
+        rows += g_array_index(samples, struct sorted_run, i).records;
+    uint64_t each =
+        MAX(RANGE_ROWS,
+            rows / (sorter_width(join->sorter) <= NARROW_MERGE ? RANGES_MAX : join->load->workers));
+    uint64_t passed = 0;
+    for (unsigned i = 0; i < samples->len; i++) {
+        const struct sorted_run *sample = &g_array_index(samples, struct sorted_run, i);
+        if (passed >= (join->bounds->len + 1) * each)
+            g_array_append_val(join->bounds,
+                               ((struct sort_key){sample->first.major, sample->first.middle, 0}));
+        passed += sample->records;
+    }
+    return rows;
 }
 
 int sort_join_run(struct sort_join *join, const struct join_handler *handler, void *context,
@@ -168,15 +308,13 @@ int sort_join_run(struct sort_join *join, const struct join_handler *handler, vo
     free_writers(join);
     if (sorter_seal(join->sorter, load->workers, load->progress, error) < 0)
         return -1;
-    uint64_t rows = sorter_records(join->sorter);
-    unsigned each = sorter_width(join->sorter) <= NARROW_MERGE ? RANGES_PER_WORKER : 1;
-    join->ranges =
-        (unsigned)MIN(each * load->workers, (rows + PARTITION_ROWS - 1) / PARTITION_ROWS);
+    g_autoptr(GArray) bounds = join->bounds = g_array_new(FALSE, FALSE, sizeof(struct sort_key));
+    g_array_sort(join->ordered, compare_first_keys);
     join->handler = handler;
     join->context = context;
     join->next = next;
-    progress_begin(load->progress, next ? "linking" : "joining", rows);
-    int status = db_file_run(join->file, load, join->ranges, join_range, join, error);
+    progress_begin(load->progress, next ? "linking" : "joining", plan_ranges(join));
+    int status = db_file_run(join->file, load, bounds->len + 1, join_range, join, error);
     for (unsigned i = 0; i < WORKERS_MAX; i++)
         g_clear_pointer(&join->states[i], handler->destroy);
     return status;
@@ -185,7 +323,7 @@ int sort_join_run(struct sort_join *join, const struct join_handler *handler, vo
 static int measure_partition(void *context, struct db_worker *worker, unsigned task)
 {
     const struct sort_join *join = context;
-    const struct table_range *part = &g_array_index(join->partitions, struct table_range, task);
+    const struct table_range *part = &sort_join_partition(join, task)->range;
     const struct db_table *table = part->table;
     if (table->start < 0)
         return 0;

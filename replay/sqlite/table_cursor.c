@@ -6,7 +6,6 @@
 #include "replay/sqlite/page_decoder.h"
 
 enum {
-    READS_MAX = 126,
     /* SQLite needs no more pages than this to find a short row, with nothing in its cache. */
     PAGES_PER_ROW = 16,
 };
@@ -17,12 +16,13 @@ struct table_cursor {
     struct db_value row[DB_ROW_VALUES_MAX];
     int64_t rowid, next, last; /* The current row, and the rest of the range. */
     bool is_done;
+    size_t text_limit;
     uint64_t cost; /* The bytes that the row took to read, for the read budget. */
 
     /* The reads from `first_other` on make up the text of the value `others`. */
-    struct column_read reads[READS_MAX];
+    struct column_read *reads; /* Owned, as is `other_values`. */
     unsigned count, first_other;
-    struct db_value *others, other_values[READS_MAX];
+    struct db_value *others, *other_values;
     GString *other_text;
 
     uint32_t keys; /* The values whose column holds a key, and not the value itself. */
@@ -35,6 +35,7 @@ struct table_cursor {
     unsigned index;         /* Where the next row probably is in the leaf. */
     sqlite3_stmt *query;    /* Owned; NULL until it is needed. */
     bool is_stepping;       /* The query gave the row before, so a step may give the next. */
+    int64_t decoded;        /* The rowid of the row before, if the decoder gave it; or DB_NULL. */
 };
 
 static struct db_value null_of(enum db_type type)
@@ -56,7 +57,6 @@ static void add_read(struct table_cursor *cursor, struct db_value *value, int co
     bool is_real =
         column >= 0 && g_array_index(cursor->table->columns, struct db_column, column).is_real;
     cursor->reads[cursor->count++] = (struct column_read){value, column, type, .is_real = is_real};
-    cursor->decoder.columns = MAX(cursor->decoder.columns, (unsigned)MAX(column + 1, 0));
 }
 
 static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
@@ -78,8 +78,7 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
         }
     }
     cursor->first_other = cursor->count;
-    for (int i = 0; cursor->others && i < (int)table->columns->len && cursor->count < READS_MAX;
-         i++) {
+    for (int i = 0; cursor->others && i < (int)table->columns->len; i++) {
         const char *name = column_name(table, i);
         if (db_table_value(table, name) < 0 &&
             !(table->ignored && g_strv_contains(table->ignored, name)))
@@ -96,12 +95,13 @@ struct table_cursor *table_cursor_open(struct db_worker *worker, const struct db
     cursor->worker = worker;
     cursor->table = table;
     cursor->other_text = g_string_new(NULL);
+    cursor->reads = g_new(struct column_read, DB_ROW_VALUES_MAX + table->columns->len);
+    cursor->other_values = g_new(struct db_value, DB_ROW_VALUES_MAX + table->columns->len);
     plan_reads(cursor, wanted);
-    cursor->decoder =
-        (struct page_decoder){vfs, cursor->reads, cursor->count, cursor->decoder.columns,
-                              .defaults_end = table->defaults_end};
-    cursor->can_decode =
-        !table->has_generated && vfs->is_utf8 && cursor->decoder.columns <= PAGE_COLUMNS_MAX;
+    cursor->text_limit = SIZE_MAX;
+    cursor->can_decode = page_decoder_init(&cursor->decoder, vfs, cursor->reads, cursor->count,
+                                           table->defaults_end) &&
+                         vfs->is_utf8 && !table->has_generated && !table->file->forces_sqlite;
     cursor->tree = btree_open(vfs, table->rowids.root);
     cursor->leaf = table->rowids.exist
                        ? (struct btree_leaf){.first = 1}
@@ -118,9 +118,16 @@ void table_cursor_close(struct table_cursor *cursor)
         table_cursor_close(cursor->targets[i]);
     sqlite3_finalize(cursor->query);
     btree_close(cursor->tree);
-    g_free(cursor->decoder.overflow);
+    page_decoder_clear(&cursor->decoder);
     g_string_free(cursor->other_text, TRUE);
+    g_free(cursor->other_values);
+    g_free(cursor->reads);
     g_free(cursor);
+}
+
+void table_cursor_limit_texts(struct table_cursor *cursor, size_t limit)
+{
+    cursor->text_limit = limit;
 }
 
 void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last)
@@ -128,6 +135,7 @@ void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last)
     cursor->next = first;
     cursor->last = last;
     cursor->is_done = first > last;
+    cursor->decoded = DB_NULL;
     cursor->is_stepping = false;
 }
 
@@ -150,6 +158,7 @@ static inline bool decode_row(struct table_cursor *cursor)
         !page_decode(&cursor->decoder, &cursor->leaf, cursor->index))
         return false;
     cursor->cost = cursor->decoder.overflow_size;
+    cursor->decoded = cursor->rowid;
     cursor->is_stepping = false;
     return true;
 }
@@ -259,10 +268,18 @@ static void lose_through(const struct table_cursor *cursor, int64_t until)
  * pages list. While rowids follow one another SQLite is trusted, even where damaged keys hide the
  * rows.
  */
-static bool query_row(struct table_cursor *cursor, bool is_listed)
+G_GNUC_NO_INLINE static bool query_row(struct table_cursor *cursor, bool is_listed)
 {
     const struct btree_leaf *leaf = &cursor->leaf;
     const struct rowid_range *rowids = &cursor->table->rowids;
+    /* A search in a damaged page can go astray, so SQLite steps into it from the row before. */
+    if (leaf->is_flawed && cursor->decoded != DB_NULL) {
+        int64_t rowid = cursor->rowid;
+        cursor->rowid = cursor->decoded;
+        restart_query(cursor);
+        cursor->rowid = rowid;
+    }
+    cursor->decoded = DB_NULL;
     bool may_start = rowids->exist ? is_listed : cursor->rowid == rowids->first;
     if ((cursor->is_stepping && step_query(cursor)) || (may_start && restart_query(cursor))) {
         /* The scan of the next range will not find the hidden rows that follow this one. */
@@ -318,36 +335,43 @@ static bool follow_keys(struct table_cursor *cursor)
 static void join_others(struct table_cursor *cursor)
 {
     GString *text = g_string_truncate(cursor->other_text, 0);
-    for (unsigned i = cursor->first_other; i < cursor->count; i++) {
-        const struct db_value *value = &cursor->other_values[i];
-        if (value->size == 0)
-            continue;
-        g_string_append(text, text->len ? ", " : "");
-        g_string_append(text, column_name(cursor->table, cursor->reads[i].column));
-        g_string_append_len(g_string_append_c(text, '='), value->text, (gssize)value->size);
-    }
+    for (unsigned i = cursor->first_other; i < cursor->count; i++)
+        db_append_pair(text, column_name(cursor->table, cursor->reads[i].column),
+                       &cursor->other_values[i], DB_TEXT);
     *cursor->others = (struct db_value){.size = text->len, .text = text->str};
+}
+
+/* Does what only few rows need. Returns false if a value that a key leads to cannot be read. */
+G_GNUC_NO_INLINE static bool complete_row(struct table_cursor *cursor)
+{
+    const struct db_table_spec *spec = cursor->table->spec;
+    if (cursor->cost > READ_BUDGET_FREE_SCAN)
+        db_spend_budget(cursor->worker, cursor->table->file, cursor->cost);
+    if (cursor->first_other < cursor->count)
+        join_others(cursor);
+    if (!follow_keys(cursor)) {
+        lose_through(cursor, cursor->rowid);
+        return false;
+    }
+    for (unsigned i = 0; i < spec->count; i++) {
+        if (spec->columns[i].type >= DB_TEXT)
+            cursor->row[i].size = MIN(cursor->row[i].size, cursor->text_limit);
+    }
+    return true;
 }
 
 const void *table_cursor_next(struct table_cursor *cursor)
 {
-    struct db_worker *worker = cursor->worker;
-    while (!worker->has_failed && !cursor->is_done) {
+    while (!cursor->is_done && !db_worker_step(cursor->worker)) {
         cursor->rowid = cursor->next;
         bool is_listed = find_in_pages(cursor);
         if (!(is_listed && decode_row(cursor)) && !query_row(cursor, is_listed))
             continue;
         cursor->index += is_listed;
         skip_through(cursor, cursor->rowid);
-        if (worker->progress)
-            worker->has_failed = progress_step(worker->progress, &worker->steps, worker->error);
-        if (G_UNLIKELY(cursor->cost > READ_BUDGET_FREE_SCAN))
-            db_spend_budget(cursor->worker, cursor->table->file, cursor->cost);
-        if (cursor->first_other < cursor->count)
-            join_others(cursor);
-        if (G_LIKELY(!cursor->keys) || follow_keys(cursor))
-            return worker->has_failed ? NULL : cursor->row;
-        lose_through(cursor, cursor->rowid);
+        if (G_LIKELY(!cursor->cost && !cursor->keys && cursor->first_other == cursor->count) ||
+            complete_row(cursor))
+            return cursor->worker->has_failed ? NULL : cursor->row;
     }
     return NULL;
 }

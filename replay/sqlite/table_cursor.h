@@ -19,6 +19,9 @@ void table_cursor_close(struct table_cursor *cursor);
 typedef struct table_cursor table_cursor;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_cursor, table_cursor_close)
 
+/* Cuts the texts of the rows that it scans from now on to this many bytes. */
+void table_cursor_limit_texts(struct table_cursor *cursor, size_t limit);
+
 /* Scans these rowids instead, both included. A table without rowids can only be scanned whole. */
 void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last);
 

@@ -19,7 +19,7 @@ enum {
 
 static sqlite3_vfs *system_vfs;
 
-/* Reads from within one page, and takes that page from the -wal or -journal if it is there. */
+/* If there is a -wal or -journal, the bytes must be in one page, which may be taken from it. */
 static int read_bytes(struct vfs_file *vfs, uint8_t *bytes, size_t size, off_t at)
 {
     const struct wal *wal = vfs->wal;
@@ -227,6 +227,16 @@ bool vfs_read_page(struct vfs_file *vfs, uint32_t page, uint8_t *bytes)
 {
     return page >= 1 && page <= vfs->pages &&
            read_bytes(vfs, bytes, vfs->page_size, (off_t)(page - 1) * vfs->page_size) == SQLITE_OK;
+}
+
+unsigned vfs_read_pages(struct vfs_file *vfs, uint32_t first, unsigned count, uint8_t *bytes)
+{
+    bool is_plain =
+        count > 1 && !vfs->wal && first >= 1 && (uint64_t)first + count - 1 <= vfs->pages;
+    if (is_plain && read_bytes(vfs, bytes, (size_t)count * vfs->page_size,
+                               (off_t)(first - 1) * vfs->page_size) == SQLITE_OK)
+        return count;
+    return vfs_read_page(vfs, first, bytes);
 }
 
 bool vfs_has_writer(const struct vfs_file *vfs)

@@ -29,6 +29,9 @@ struct vfs_file *vfs_file_of(sqlite3 *db);
 /* Pages count from 1. False if there is no such page, or it cannot be read. */
 bool vfs_read_page(struct vfs_file *vfs, uint32_t page, uint8_t *bytes);
 
+/* Reads up to `count` neighbouring pages at once, and returns how many. */
+unsigned vfs_read_pages(struct vfs_file *vfs, uint32_t first, unsigned count, uint8_t *bytes);
+
 /* True if another process is in the middle of a write, as its lock shows. */
 bool vfs_has_writer(const struct vfs_file *vfs);
 

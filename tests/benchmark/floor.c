@@ -11,7 +11,6 @@
 #include "replay/base/worker_thread.h"
 #include "replay/input/inputs.h"
 #include "replay/input/reader.h"
-#include "replay/input/rocpd/rocpd_schema.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
 
@@ -30,17 +29,53 @@ static void take_values(sqlite3_stmt *query, int count)
     }
 }
 
-static int step_table(sqlite3 *db, const struct db_table *table, bool takes_values, uint64_t *rows,
-                      struct error *error)
+/*
+ * The yardstick must not move when the reader learns a column, so its columns are listed here:
+ * those of the large tables of rocpd and of RPD. A table's own are those that it has.
+ */
+static const struct {
+    const char *table, *columns;
+} yardstick[] = {
+    {"event", "id category_id stack_id parent_stack_id call_stack line_info extdata"},
+    {"arg", "event_id id position name value"},
+    {"region", "event_id id pid tid start end name_id"},
+    {"kernel_dispatch",
+     "event_id id pid tid start end agent_id kernel_id dispatch_id queue_id stream_id "
+     "private_segment_size group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z "
+     "grid_size_x grid_size_y grid_size_z region_name_id"},
+    {"memory_copy", "event_id id pid tid start end name_id dst_agent_id dst_address src_agent_id "
+                    "src_address size queue_id stream_id region_name_id"},
+    {"memory_allocate", "event_id id pid tid start end agent_id type level address size queue_id "
+                        "stream_id extdata"},
+    {"sample", "event_id id track_id timestamp"},
+    {"pmc_event", "event_id id pmc_id value"},
+    {"api", "id start end pid tid apiName_id args_id"},
+    {"op", "id start end gpuId queueId description_id opType_id"},
+    {"api_ops", "op_id id api_id"},
+    {"kernelapi", "api_ptr_id gridX gridY gridZ workgroupX workgroupY workgroupZ groupSegmentSize "
+                  "privateSegmentSize kernelName_id stream"},
+    {"copyapi", "api_ptr_id size width height kind srcDevice dstDevice sync pinned src dst stream"},
+};
+
+/* The name may go on with a run's suffix. */
+static bool is_table(const char *name, const char *table)
 {
-    const struct db_table_spec *spec = table->spec;
+    g_autofree char *pattern = g_strdup_printf("^rocpd_%s(_[0-9a-f_]+)?$", table);
+    return g_regex_match_simple(pattern, name, 0, 0);
+}
+
+static int step_table(sqlite3 *db, const char *table, const char *list, bool takes_values,
+                      uint64_t *rows, struct error *error)
+{
+    g_auto(GStrv) names = g_strsplit(list, " ", -1);
     g_autoptr(GString) columns = g_string_new(NULL);
-    for (unsigned i = 0; i < spec->count; i++) {
-        if (db_table_has(table, spec->columns[i].name))
-            g_string_append_printf(columns, ",\"%s\"", spec->columns[i].name);
+    for (char **name = names; *name; name++) {
+        if (sqlite3_table_column_metadata(db, "main", table, *name, NULL, NULL, NULL, NULL, NULL) ==
+            SQLITE_OK)
+            g_string_append_printf(columns, ",\"%s\"", *name);
     }
     g_autoptr(sqlite3_stmt) query =
-        database_prepare(db, error, "SELECT %s FROM \"%w\"", columns->str + 1, table->name);
+        database_prepare(db, error, "SELECT %s FROM \"%w\"", columns->str + 1, table);
     if (!query)
         return -1;
     int status;
@@ -53,20 +88,15 @@ static int step_table(sqlite3 *db, const struct db_table *table, bool takes_valu
 static int step(const char *path, bool takes_values, struct result *result, struct error *error)
 {
     result->elapsed_us = -g_get_monotonic_time();
-    struct db_file file = {0};
     struct probe probe = {0};
-    g_autoptr(GPtrArray) runs = NULL;
-    if (probe_file(&probe, path, true, error) == 0 && format_of(&probe, error)) {
-        db_file_init(&file, &probe);
-        runs = rocpd_read_schema(&file, &probe, error);
+    int status = probe_file(&probe, path, true, error) == 0 && format_of(&probe, error) ? 0 : -1;
+    for (unsigned i = 0; status == 0 && probe.tables && i < probe.tables->len; i++) {
+        for (size_t k = 0; status == 0 && k < G_N_ELEMENTS(yardstick); k++) {
+            if (is_table(probe.tables->pdata[i], yardstick[k].table))
+                status = step_table(probe.db, probe.tables->pdata[i], yardstick[k].columns,
+                                    takes_values, &result->count, error);
+        }
     }
-    int status = runs ? 0 : -1;
-    for (unsigned i = 0; status == 0 && i < file.tables->len; i++) {
-        const struct db_table *table = file.tables->pdata[i];
-        if (table->spec && rocpd_is_joined(table->kind))
-            status = step_table(probe.db, table, takes_values, &result->count, error);
-    }
-    db_file_clear(&file);
     probe_clear(&probe);
     result->elapsed_us += g_get_monotonic_time();
     return status;

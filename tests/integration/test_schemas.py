@@ -76,7 +76,7 @@ def test_tables_and_columns_of_newer_schemas(program):
     with Run(program.work / "run.db") as run:
         run.call("f", T, T + 50, "host")
         run.db.executescript(
-            f"""CREATE TABLE {run.table("graph_launch")} (id INTEGER PRIMARY KEY, pid, tid, start,
+            f"""CREATE TABLE {run.table("graph_update")} (id INTEGER PRIMARY KEY, pid, tid, start,
                 "end", event_id, graph_exec_id, "odd ""name");
             CREATE TABLE {run.table("gpu_pc_sample")} (id INTEGER PRIMARY KEY, timestamp, pc);
             CREATE TABLE viewer_bookmarks (start, "end");
@@ -86,8 +86,8 @@ def test_tables_and_columns_of_newer_schemas(program):
             ALTER TABLE {run.table("pmc_event")} ADD xcc"""
         )
         row = {"pid": PID, "tid": PID, "start": T + 1, "end": T + 9, "graph_exec_id": 7}
-        run.add("graph_launch", event_id=run.event("HIP_GRAPH"), **row)
-        run.db.execute(f'UPDATE {run.table("graph_launch")} SET "odd ""name" = 1')
+        run.add("graph_update", event_id=run.event("HIP_GRAPH"), **row)
+        run.db.execute(f'UPDATE {run.table("graph_update")} SET "odd ""name" = 1')
         run.add("gpu_pc_sample", timestamp=T + 2, pc=64)
         event = run.kernel("k", T + 3, T + 30, graph_node_id=4)
         for sample in (1, 2):
@@ -100,7 +100,7 @@ def test_tables_and_columns_of_newer_schemas(program):
         for e in trace.timed()
         if "=" in e.fields.get("args", "")
     ] == [
-        ("rocm_api:region_start", 1, "graph_launch", 'graph_exec_id=7, odd "name=1'),
+        ("rocm_api:region_start", 1, "graph_update", 'graph_exec_id=7, odd "name=1'),
         ("rocm_api:region_instant", 2, "gpu_pc_sample", "pc=64"),
         ("rocm_gpu:kernel_dispatch_start", 3, "k", "graph_node_id=4"),
         ("rocm_metric:counter", 10, "waves", "xcc=5"),

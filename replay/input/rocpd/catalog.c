@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/input/rank.h"
 
 static const char *keep(struct catalog *catalog, const struct db_value *value)
 {
@@ -36,6 +37,12 @@ static void add_process(struct catalog *catalog, const struct info_process_row *
         db_small_id(&row->pid);
     if (times_are_sound(row->fini.number, row->fini.number))
         catalog->origin.exit_ns = MAX(catalog->origin.exit_ns, (uint64_t)row->fini.number);
+    int64_t start = row->start.number > 0 ? row->start.number : row->init.number;
+    if (times_are_sound(start, start) &&
+        (!catalog->origin.start_ns || (uint64_t)start < catalog->origin.start_ns))
+        catalog->origin.start_ns = (uint64_t)start;
+    g_autofree char *environment = g_strndup(row->environment.text, row->environment.size);
+    rank_from_environment(&catalog->origin, environment);
 }
 
 static void add_agent(struct catalog *catalog, const struct info_agent_row *row)
@@ -46,6 +53,20 @@ static void add_agent(struct catalog *catalog, const struct info_agent_row *row)
         catalog->gpus++;
         catalog->last_gpu = agent->number;
     }
+}
+
+/* From schema 3.0.5, a counter has a row for each part of the GPU that it is read in. */
+static void add_counter(struct catalog *catalog, const struct info_pmc_row *row)
+{
+    const struct db_value *values = (const void *)row;
+    g_autoptr(GString) location = g_string_new(NULL);
+    for (unsigned i = DB_INDEX(info_pmc_row, xcc); i <= DB_INDEX(info_pmc_row, instance); i++)
+        db_append_pair(location, rocpd_specs[TABLE_info_pmc].columns[i].name, &values[i],
+                       DB_INTEGER);
+    struct catalog_counter *counter =
+        id_map_add(&catalog->counters, row->id.number, sizeof *counter);
+    *counter = (struct catalog_counter){row->agent_id, keep(catalog, &row->name),
+                                        g_string_chunk_insert_const(catalog->texts, location->str)};
 }
 
 static void add_row(struct catalog *catalog, enum rocpd_kind kind, const union rocpd_row *row)
@@ -67,9 +88,7 @@ static void add_row(struct catalog *catalog, enum rocpd_kind kind, const union r
     } else if (kind == TABLE_track) {
         *(struct track_row *)id_map_add(&catalog->run->tracks, id, sizeof row->track) = row->track;
     } else {
-        struct catalog_counter *counter = id_map_add(&catalog->counters, id, sizeof *counter);
-        *counter =
-            (struct catalog_counter){row->info_pmc.agent_id, keep(catalog, &row->info_pmc.name)};
+        add_counter(catalog, &row->info_pmc);
     }
 }
 

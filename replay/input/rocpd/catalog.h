@@ -12,6 +12,7 @@ struct catalog_agent {
 struct catalog_counter {
     struct db_value agent_id;
     const char *name;
+    const char *location; /* Such as "xcc=0, instance=3", for a counter that is streamed. */
 };
 
 /* Starts zeroed. Read-only once it is filled, so any thread may use it. */

@@ -31,13 +31,87 @@ static inline void keep_text(struct event_details *details, char *out, const str
         db_clean_text(out, EVENT_TEXT_MAX, value, details->stats);
 }
 
-/* Takes a marker's message from its JSON. Returns true if the JSON holds nothing more. */
-static bool read_message(struct event_details *details, const struct db_value *json)
+static inline void append(struct event_details *details, const char *text, size_t size)
+{
+    size = MIN(size, sizeof details->raw_arguments - details->raw_size);
+    memcpy(details->raw_arguments + details->raw_size, text, size);
+    details->raw_size += size;
+}
+
+static inline void add_argument(struct event_details *details, const struct db_value *name,
+                                const struct db_value *value)
+{
+    if (details->raw_size)
+        append(details, ", ", 2);
+    append(details, name->text, name->size);
+    append(details, "=", 1);
+    append(details, value->text, value->size);
+}
+
+static json_object *parse(struct event_details *details, const struct db_value *json)
 {
     if (!details->parser)
         details->parser = json_tokener_new();
     json_tokener_reset(details->parser);
-    json_object *object = json_tokener_parse_ex(details->parser, json->text, (int)json->size);
+    return json_tokener_parse_ex(details->parser, json->text, (int)json->size);
+}
+
+int64_t details_replay_pass(struct event_details *details, const struct db_value *json)
+{
+    if (!db_text_is(json, details->pass_json)) {
+        json_object *object = parse(details, json);
+        json_object *pass = json_object_object_get(object, "replay_pass");
+        details->pass =
+            json_object_is_type(pass, json_type_int) ? json_object_get_int64(pass) : DB_NULL;
+        json_object_put(object);
+        *(char *)mempcpy(details->pass_json, json->text,
+                         json->size < sizeof details->pass_json ? json->size : 0) = '\0';
+    }
+    return json->size ? details->pass : DB_NULL;
+}
+
+/* A driver record's fields are under "kfd". Newer writers put them in "record" and "data" there. */
+static json_object *driver_fields(json_object *object)
+{
+    static const char *const path[] = {"kfd", "record", "data"};
+    for (size_t i = 0; i < G_N_ELEMENTS(path); i++) {
+        json_object *inner = json_object_object_get(object, path[i]);
+        object = json_object_is_type(inner, json_type_object) ? inner : object;
+    }
+    return json_object_is_type(object, json_type_object) ? object : NULL;
+}
+
+/* Makes arguments of a driver record's JSON. The first is the number of the GPU that it concerns.
+ */
+static void read_driver_record(struct event_details *details, const struct db_value *json)
+{
+    static const char *const agent_keys[] = {"agent", "agent_id", "dst_agent_id", "src_agent_id"};
+    json_object *object = parse(details, json);
+    json_object *fields = driver_fields(object);
+    for (size_t i = 0; i < G_N_ELEMENTS(agent_keys) && !details->raw_size; i++) {
+        json_object *key = json_object_object_get(fields, agent_keys[i]);
+        const struct catalog_agent *agent =
+            key ? id_map_find(&details->catalog->agents, json_object_get_int64(key)) : NULL;
+        char digits[20];
+        struct db_value number = db_integer_text(agent ? agent->number : 0, digits);
+        if (agent && strcmp(agent->type, "GPU") == 0)
+            add_argument(details, &DB_TEXT_OF("agent"), &number);
+    }
+    if (fields && !details->drops_args) {
+        json_object_object_foreach(fields, name, value)
+        {
+            if (value && strcmp(name, "agent") != 0)
+                add_argument(details, &DB_TEXT_OF(name),
+                             &DB_TEXT_OF(json_object_get_string(value)));
+        }
+    }
+    json_object_put(object);
+}
+
+/* Takes a marker's message from its JSON. Returns true if the JSON holds nothing more. */
+static bool read_message(struct event_details *details, const struct db_value *json)
+{
+    json_object *object = parse(details, json);
     details->stats->remarks[REMARK_broken_json] += !object;
 
     bool is_all = false;
@@ -67,6 +141,8 @@ void details_add_event(struct event_details *details, const struct event_row *ro
     details->parent_id = (uint64_t)db_number_or(&row->parent_stack_id, 0);
     keep_text(details, details->call_stack, &row->call_stack);
     keep_text(details, details->line_info, &row->line_info);
+    if (details->channel == CHANNEL_kfd && row->extdata.size)
+        read_driver_record(details, &row->extdata);
     if (row->extdata.size &&
         !(details->channel == CHANNEL_marker && read_message(details, &row->extdata)) &&
         !details->drops_args)
@@ -112,13 +188,6 @@ void details_end_frames(struct event_details *details)
         end_list(details, &details->line_frames, details->line_info);
 }
 
-static inline void append(struct event_details *details, const char *text, size_t size)
-{
-    size = MIN(size, sizeof details->raw_arguments - details->raw_size);
-    memcpy(details->raw_arguments + details->raw_size, text, size);
-    details->raw_size += size;
-}
-
 void details_annotate(struct event_details *details, enum rocpd_kind kind,
                       const union rocpd_row *row)
 {
@@ -128,11 +197,7 @@ void details_annotate(struct event_details *details, enum rocpd_kind kind,
                   !is_stack && row->line_info.source_file.size, details->stats);
         return;
     }
-    if (details->raw_size)
-        append(details, ", ", 2);
-    append(details, row->arg.name.text, row->arg.name.size);
-    append(details, "=", 1);
-    append(details, row->arg.value.text, row->arg.value.size);
+    add_argument(details, &row->arg.name, &row->arg.value);
 }
 
 const char *details_arguments(struct event_details *details, const struct db_value *more)

@@ -2,11 +2,12 @@
 #ifndef ROCM_LTTNG_ROCPD_EVENT_DETAILS_H
 #define ROCM_LTTNG_ROCPD_EVENT_DETAILS_H
 
-#include "replay/input/rocpd/rocpd_schema.h"
+#include "replay/input/rocpd/catalog.h"
 
 /* Starts zeroed, and is reset before each event. Its texts are clean. */
 struct event_details {
-    struct read_stats *stats; /* Borrowed. */
+    struct read_stats *stats;      /* Borrowed. */
+    const struct catalog *catalog; /* Borrowed. */
     bool drops_args;
 
     bool has_event_row;
@@ -22,6 +23,10 @@ struct event_details {
     size_t raw_size; /* One past the limit is enough to show that the text is too long. */
     char raw_arguments[EVENT_TEXT_MAX + 1], arguments[EVENT_TEXT_MAX + 1];
     struct json_tokener *parser; /* Owned. */
+
+    /* The values of one pass follow one another, so the last JSON of a counter is remembered. */
+    char pass_json[64];
+    int64_t pass;
 };
 
 void details_clear(struct event_details *details);
@@ -39,5 +44,8 @@ void details_end_frames(struct event_details *details);
 
 /* Returns the arguments as "name=value, ...", and then `more` if it is not NULL. */
 const char *details_arguments(struct event_details *details, const struct db_value *more);
+
+/* Returns the pass that a counter value's JSON names, or DB_NULL. */
+int64_t details_replay_pass(struct event_details *details, const struct db_value *json);
 
 #endif

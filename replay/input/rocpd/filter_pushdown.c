@@ -136,9 +136,14 @@ static bool keeps_thread(struct marking *marking, const union rocpd_row *row)
         pid = &track->pid;
         tid = &track->tid;
     }
-    bool has_pid =
-        filter_keeps_id(filter, FILTER_pid, catalog_pid(catalog, pid, &marking->scratch));
-    return filter_keeps_id(filter, FILTER_tid, catalog_tid(catalog, tid, &marking->scratch)) &&
+    int32_t process = catalog_pid(catalog, pid, &marking->scratch);
+    int64_t thread = catalog_tid(catalog, tid, &marking->scratch);
+    /* The events of these rows have no thread, nor has a driver's region, which looks like this. */
+    bool may_lack_thread = marking->table->kind == TABLE_gpu_interval ||
+                           (marking->table->kind == TABLE_region && thread == process);
+    bool has_pid = filter_keeps_id(filter, FILTER_pid, process);
+    return (filter_keeps_id(filter, FILTER_tid, thread) ||
+            (may_lack_thread && filter_keeps_id(filter, FILTER_tid, EVENT_UNKNOWN))) &&
            has_pid;
 }
 
@@ -236,8 +241,7 @@ static mark_function *choose_marker(const struct pushdown *pushdown, const struc
 static int mark_partition(void *context, struct db_worker *worker, unsigned task)
 {
     struct pushdown *pushdown = context;
-    const struct table_range *partition =
-        &g_array_index(pushdown->join->partitions, struct table_range, task);
+    const struct table_range *partition = &sort_join_partition(pushdown->join, task)->range;
     uint32_t wanted = DB_BIT(span_row, event_id);
     mark_function *marker = choose_marker(pushdown, partition->table, &wanted);
     if (!marker || uatomic_read(&pushdown->has_met_damage))

@@ -183,7 +183,8 @@ void info_events_store(struct db_worker *worker, const struct catalog *catalog, 
         const struct db_table *table = catalog->run->tables[kind];
         if (!table || kind == TABLE_string)
             continue;
-        g_autoptr(table_cursor) cursor = table_cursor_open(worker, table, DB_ALL_VALUES);
+        uint32_t unread = kind == TABLE_info_process ? DB_BIT(info_process_row, environment) : 0;
+        g_autoptr(table_cursor) cursor = table_cursor_open(worker, table, ~unread);
         for (const union rocpd_row *row; (row = table_cursor_next(cursor));) {
             if (kind == TABLE_info_kernel_symbol)
                 store_kernel_symbol(writer, &row->info_kernel_symbol);

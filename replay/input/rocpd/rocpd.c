@@ -84,7 +84,8 @@ static struct sort_join *plan_join(struct rocpd_file *rocpd, const struct load *
             const struct db_table *table = tables->pdata[i];
             if (rocpd_is_joined(table->kind) && rocpd_is_timed(table->kind) == is_timed &&
                 !(drops_args && rocpd_is_annotation(table->kind)))
-                sort_join_add(join, table, drops_args ? ~argument_values(table) : DB_ALL_VALUES);
+                sort_join_add(join, table, drops_args ? ~argument_values(table) : DB_ALL_VALUES,
+                              rocpd_key_values(table->kind));
         }
     }
     return join;

@@ -9,9 +9,9 @@
 /* The tables that are joined by event. The first column of each is the event's id. */
 #define JOINED_TABLES(X) \
     X(event) X(arg) X(call_stack) X(line_info) X(region) X(kernel_dispatch) X(memory_copy) \
-    X(memory_allocate) X(other_interval) X(other_instant) X(sample) X(pmc_event)
+    X(memory_allocate) X(gpu_interval) X(other_interval) X(other_instant) X(sample) X(pmc_event)
 
-/* "other" stands for any timed table that a newer schema adds. */
+/* "gpu_interval" stands for hip_event and graph_launch, and "other" for any unknown timed table. */
 #define ROCPD_TABLES(X) \
     JOINED_TABLES(X) X(metadata) X(string) X(track) X(info_node) X(info_process) X(info_thread) \
     X(info_agent) X(info_queue) X(info_stream) X(info_code_object) X(info_kernel_symbol) \
@@ -44,6 +44,9 @@
 #define COLUMNS_memory_allocate(C) \
     COLUMNS_SPAN(C) C(INTEGER, agent_id) C(TEXT, type) C(TEXT, level) C(INTEGER, address) \
     C(INTEGER, size) C(INTEGER, queue_id) C(INTEGER, stream_id) C(JSON, extdata) C(OTHERS, others)
+#define COLUMNS_gpu_interval(C) \
+    COLUMNS_SPAN(C) C(INTEGER, name_id) C(INTEGER, agent_id) C(INTEGER, queue_id) \
+    C(INTEGER, stream_id) C(OTHERS, others)
 #define COLUMNS_other_interval(C) COLUMNS_SPAN(C) C(INTEGER, name_id) C(OTHERS, others)
 #define COLUMNS_other_instant(C) \
     C(INTEGER, event_id) C(INTEGER, id) C(INTEGER, pid) C(INTEGER, tid) C(START, timestamp) \
@@ -53,7 +56,7 @@
     C(INTEGER, name_id)
 #define COLUMNS_pmc_event(C) \
     C(INTEGER, event_id) C(INTEGER, id) C(INTEGER, pmc_id) C(REAL, value) C(INTEGER, sample_id) \
-    C(OTHERS, others)
+    C(JSON, extdata) C(OTHERS, others)
 
 #define COLUMNS_metadata(C) C(TEXT, tag) C(TEXT, value)
 #define COLUMNS_string(C) C(INTEGER, id) C(TEXT, string)
@@ -63,9 +66,10 @@
 #define COLUMNS_info_node(C) \
     C(TEXT, hostname) C(TEXT, machine_id) C(TEXT, system_name) C(TEXT, release) C(TEXT, version) \
     C(TEXT, hardware_name)
-/* Never `environment`, which may hold secrets. */
+/* `environment` may hold secrets. Only the catalog reads it, and keeps only the rank. */
 #define COLUMNS_info_process(C) \
-    C(INTEGER, id) C(INTEGER, pid) C(INTEGER, ppid) C(INTEGER, fini) C(TEXT, command)
+    C(INTEGER, id) C(INTEGER, pid) C(INTEGER, ppid) C(INTEGER, fini) C(TEXT, command) \
+    C(INTEGER, start) C(INTEGER, init) C(JSON, environment)
 #define COLUMNS_info_thread(C) C(INTEGER, id) C(INTEGER, pid) C(INTEGER, tid) C(TEXT, name)
 #define COLUMNS_info_agent(C) \
     C(INTEGER, id) C(INTEGER, pid) C(TEXT, type) C(INTEGER, type_index) C(INTEGER, absolute_index) \
@@ -81,7 +85,8 @@
     C(INTEGER, accum_vgpr_count) C(INTEGER, private_segment_size) C(INTEGER, group_segment_size)
 #define COLUMNS_info_pmc(C) \
     C(INTEGER, id) C(INTEGER, pid) C(INTEGER, agent_id) C(TEXT, name) C(TEXT, symbol) \
-    C(TEXT, units) C(TEXT, description)
+    C(TEXT, units) C(TEXT, description) \
+    C(INTEGER, xcc) C(INTEGER, shader_engine) C(INTEGER, shader_array) C(INTEGER, instance)
 
 /* These tables of schema 4 are looked up by id and never scanned. */
 #define COLUMNS_timestamp(C) C(INTEGER, id) C(INTEGER, value)
@@ -128,7 +133,7 @@ static inline bool rocpd_is_joined(enum rocpd_kind kind)
 
 static inline bool rocpd_is_other(enum rocpd_kind kind)
 {
-    return kind == TABLE_other_interval || kind == TABLE_other_instant;
+    return kind >= TABLE_gpu_interval && kind <= TABLE_other_instant;
 }
 
 #endif

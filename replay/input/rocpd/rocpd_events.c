@@ -9,24 +9,35 @@
 #define MINOR_OF_SAMPLE(id) \
     (MINOR_AFTER_ARGUMENTS + TABLE_sample + 2 * ((uint64_t)(id) % ((uint64_t)1 << 62)))
 
-struct sort_key rocpd_join_key(const struct db_table *table, const void *values)
+uint32_t rocpd_key_values(enum rocpd_kind kind)
+{
+    static const uint32_t minors[ROCPD_KIND_COUNT] = {
+        [TABLE_arg] = DB_BIT(arg_row, position),
+        [TABLE_call_stack] = DB_BIT(call_stack_row, depth),
+        [TABLE_sample] = DB_BIT(sample_row, id),
+        [TABLE_pmc_event] = DB_BIT(pmc_event_row, sample_id),
+    };
+    return DB_BIT(span_row, event_id) | minors[kind];
+}
+
+void rocpd_join_key(const struct db_table *table, const void *values, struct sort_key *key)
 {
     const union rocpd_row *row = values;
-    struct sort_key key = {0, (uint64_t)row->values[0].number, MINOR_AFTER_ARGUMENTS + table->kind};
+    *key =
+        (struct sort_key){0, (uint64_t)row->values[0].number, MINOR_AFTER_ARGUMENTS + table->kind};
     if (table->kind == TABLE_event) {
-        key.minor = 0;
+        key->minor = 0;
     } else if (table->kind == TABLE_arg || table->kind == TABLE_call_stack) {
         int64_t order =
             (table->kind == TABLE_arg ? row->arg.position : row->call_stack.depth).number;
-        key.minor = 1 + (uint64_t)CLAMP(order, 0, (int64_t)MINOR_AFTER_ARGUMENTS - 1);
+        key->minor = 1 + (uint64_t)CLAMP(order, 0, (int64_t)MINOR_AFTER_ARGUMENTS - 1);
     } else if (table->kind == TABLE_sample) {
-        key.minor = MINOR_OF_SAMPLE(row->sample.id.number);
+        key->minor = MINOR_OF_SAMPLE(row->sample.id.number);
     } else if (table->kind == TABLE_pmc_event) {
         /* A value that names its sample directly follows it. */
         int64_t sample = row->pmc_event.sample_id.number;
-        key.minor = sample == DB_NULL ? UINT64_MAX : MINOR_OF_SAMPLE(sample) + 1;
+        key->minor = sample == DB_NULL ? UINT64_MAX : MINOR_OF_SAMPLE(sample) + 1;
     }
-    return key;
 }
 
 /* The timed row that gives a counter value its time. */
@@ -59,6 +70,7 @@ struct rocpd_join {
     const union rocpd_row *row;
     struct window times;
     struct event event;
+    GString *pairs; /* Owned: arguments that are made from columns. */
     char operation[EVENT_NAME_MAX + 1], level[EVENT_NAME_MAX + 1], extdata[EVENT_TEXT_MAX + 1];
 };
 
@@ -139,6 +151,9 @@ static enum event_type start_of_call(const struct rocpd_join *join, const struct
 static int take_region(struct rocpd_join *join)
 {
     begin_interval(join, NULL);
+    /* The driver's records belong to a process, whose pid the profiler stores as their thread. */
+    if (G_UNLIKELY(join->details.channel == CHANNEL_kfd) && join->event.tid == join->event.pid)
+        join->event.tid = join->interval.tid = EVENT_UNKNOWN;
     const struct db_string *name = string_cache_use(&join->strings, &join->row->region.name_id);
     return store_call(join, start_of_call(join, name), name->text);
 }
@@ -150,6 +165,38 @@ static int store_other(struct rocpd_join *join, enum event_type type,
     if (!*join->event.category)
         join->event.category = join->table->label;
     return store_call(join, type, *name ? name : join->table->label);
+}
+
+static void add_pair(struct rocpd_join *join, const char *name, int64_t number)
+{
+    db_append_pair(join->pairs, name, &(struct db_value){.number = number}, DB_INTEGER);
+}
+
+static struct db_value end_pairs(struct rocpd_join *join, const char *more, size_t size)
+{
+    if (size)
+        g_string_append_len(g_string_append(join->pairs, join->pairs->len ? ", " : ""), more,
+                            (gssize)size);
+    return (struct db_value){.size = join->pairs->len, .text = join->pairs->str};
+}
+
+/*
+ * A HIP event's wait is on the GPU, and a graph launch repeats the time of its call. Neither takes
+ * any of a thread's time, so the thread is only named in the arguments.
+ */
+static int take_gpu_interval(struct rocpd_join *join)
+{
+    const struct gpu_interval_row *row = &join->row->gpu_interval;
+    begin_interval(join, NULL);
+    g_string_truncate(join->pairs, 0);
+    add_pair(join, "agent", agent_of(join, &row->agent_id)->number);
+    add_pair(join, "queue_id", row->queue_id.number);
+    add_pair(join, "stream_id", row->stream_id.number);
+    add_pair(join, "tid", join->event.tid);
+    struct db_value pairs = end_pairs(join, row->others.text, row->others.size);
+    join->event.args = details_arguments(&join->details, &pairs);
+    join->event.tid = join->interval.tid = EVENT_UNKNOWN;
+    return store_other(join, EVENT_rocm_api_region_start, &row->name_id);
 }
 
 static int take_other_interval(struct rocpd_join *join)
@@ -273,7 +320,7 @@ static int take_sample(struct rocpd_join *join)
 
 static int take_counter(struct rocpd_join *join)
 {
-    static const struct catalog_counter no_counter = {{.number = DB_NULL}, ""};
+    static const struct catalog_counter no_counter = {{.number = DB_NULL}, "", ""};
     const struct pmc_event_row *row = &join->row->pmc_event;
     bool names_sample = row->sample_id.number != DB_NULL;
     const struct counter_owner *owner =
@@ -304,9 +351,15 @@ static int take_counter(struct rocpd_join *join)
     event->agent = agent->number;
     event->agent_type = agent->type;
     event->dispatch_id = join->dispatch_id;
-    event->args = row->others.size
-                      ? db_clean_text(join->extdata, EVENT_TEXT_MAX, &row->others, join->stats)
-                      : "";
+    event->args = "";
+    if (G_UNLIKELY(row->extdata.size || row->others.size || *counter->location)) {
+        g_string_truncate(join->pairs, 0);
+        add_pair(join, "replay_pass", details_replay_pass(&join->details, &row->extdata));
+        end_pairs(join, counter->location,
+                  join->details.drops_args ? 0 : strlen(counter->location));
+        struct db_value pairs = end_pairs(join, row->others.text, row->others.size);
+        event->args = db_clean_text(join->extdata, EVENT_TEXT_MAX, &pairs, join->stats);
+    }
     return store(join);
 }
 
@@ -362,6 +415,7 @@ static int take_row(void *state, const struct joined_row *row)
         [TABLE_kernel_dispatch] = take_kernel,
         [TABLE_memory_copy] = take_copy,
         [TABLE_memory_allocate] = take_allocation,
+        [TABLE_gpu_interval] = take_gpu_interval,
         [TABLE_other_interval] = take_other_interval,
         [TABLE_other_instant] = take_other_instant,
         [TABLE_sample] = take_sample,
@@ -387,6 +441,8 @@ static void *create_state(void *context, struct db_worker *worker)
     join->worker = worker;
     join->stats = join->details.stats = worker->stats;
     join->details.drops_args = join->with.load->filter->drops_args;
+    join->details.catalog = join->with.catalog;
+    join->pairs = g_string_new(NULL);
     join->event.run = join->with.load->run;
     join->categories = rocpd_categories(run, worker, pool);
     join->strings = (struct string_cache){worker, pool, run->tables[TABLE_string],
@@ -401,6 +457,7 @@ static void destroy_state(void *state)
 {
     struct rocpd_join *join = state;
     details_clear(&join->details);
+    g_string_free(join->pairs, TRUE);
     string_cache_clear(&join->strings);
     string_cache_clear(&join->categories);
     string_cache_clear(&join->kernels);

@@ -13,6 +13,7 @@ struct rocpd_load {
 
 /* Groups rows by event: its own row, its annotations, its timed rows, then its counter values. */
 join_key_function rocpd_join_key;
+uint32_t rocpd_key_values(enum rocpd_kind kind);
 extern const struct join_handler rocpd_join_handler;
 
 #endif

@@ -79,6 +79,8 @@ static enum rocpd_kind classify(const struct db_table *table)
         if (!rocpd_is_other(kind) && strcmp(table->label, rocpd_specs[kind].name) == 0)
             return kind;
     }
+    if (g_str_equal(table->label, "hip_event") || g_str_equal(table->label, "graph_launch"))
+        return TABLE_gpu_interval;
     if (g_str_has_prefix(table->label, "info_"))
         return ROCPD_KIND_COUNT;
     if ((db_table_has(table, "start") && db_table_has(table, "end")) ||

@@ -114,7 +114,7 @@ static int run_joins(struct rpd_file *rpd, struct rpd_load *with, struct error *
         sort_join_create(&rpd->db, with->load, rpd_join_key);
     for (enum rpd_kind kind = 0; kind <= RPD_TABLE_monitor; kind++)
         sort_join_add(kind <= RPD_TABLE_counter ? by_operation : by_call, rpd->tables[kind],
-                      DB_ALL_VALUES);
+                      DB_ALL_VALUES, RPD_KEY_VALUES(kind));
     if (sort_join_read(by_operation, NULL, error) < 0 || sort_join_read(by_call, NULL, error) < 0 ||
         sort_join_run(by_operation, &rpd_operation_handler, with, by_call, error) < 0)
         return -1;

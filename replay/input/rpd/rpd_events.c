@@ -24,18 +24,20 @@ enum {
     ALONE, /* Plus the row's kind. The row belongs with no other. */
 };
 
-struct sort_key rpd_join_key(const struct db_table *table, const void *values)
+void rpd_join_key(const struct db_table *table, const void *values, struct sort_key *key)
 {
     const union rpd_row *row = values;
     enum rpd_kind kind = table->kind;
-    if (row->values[0].number == DB_NULL || kind == RPD_TABLE_monitor)
-        return (struct sort_key){ALONE + kind, (uint64_t)row->values[1].number, kind};
+    if (row->values[0].number == DB_NULL || kind == RPD_TABLE_monitor) {
+        *key = (struct sort_key){ALONE + kind, (uint64_t)row->values[1].number, kind};
+        return;
+    }
     uint64_t minor = kind;
     if (kind == RPD_TABLE_stackframe)
         minor += (uint64_t)CLAMP(row->stackframe.depth.number, 0, FRAMES_MAX);
     else if (kind == RPD_TABLE_api)
         minor += FRAMES_MAX;
-    return (struct sort_key){kind <= RPD_TABLE_counter ? BY_OPERATION : BY_CALL,
+    *key = (struct sort_key){kind <= RPD_TABLE_counter ? BY_OPERATION : BY_CALL,
                              (uint64_t)row->values[0].number, minor};
 }
 

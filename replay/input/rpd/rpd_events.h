@@ -20,6 +20,10 @@ struct rpd_load {
 };
 
 join_key_function rpd_join_key;
+#define RPD_KEY_VALUES(kind)                          \
+    (DB_BIT(rpd_api, id) | DB_BIT(rpd_api, _rowid_) | \
+     ((kind) == RPD_TABLE_stackframe ? DB_BIT(rpd_stackframe, depth) : 0))
+
 extern const struct join_handler rpd_operation_handler, rpd_call_handler;
 
 #endif

@@ -54,18 +54,8 @@ void rpd_launch_describe(enum rpd_kind kind, const union rpd_row *row, GString *
 {
     const struct db_table_spec *spec = &rpd_specs[kind];
     for (unsigned i = 2; i < spec->count; i++) {
-        const struct db_value *value = &row->values[i];
-        bool is_text = spec->columns[i].type == DB_TEXT;
-        if ((is_text ? value->size == 0 : value->number == DB_NULL) ||
-            (kind == RPD_TABLE_kernelapi && value == &row->kernelapi.kernelName_id))
-            continue;
-        char pair[64];
-        char *at = stpcpy(stpcpy(pair, args->len ? ", " : ""), spec->columns[i].name);
-        *at++ = '=';
-        char digits[20];
-        struct db_value text = is_text ? *value : db_integer_text(value->number, digits);
-        g_string_append_len(g_string_append_len(args, pair, at - pair), text.text,
-                            (gssize)text.size);
+        if (kind != RPD_TABLE_kernelapi || i != DB_INDEX(rpd_kernelapi, kernelName_id))
+            db_append_pair(args, spec->columns[i].name, &row->values[i], spec->columns[i].type);
     }
 }
 
