@@ -125,7 +125,7 @@ static const uint8_t *gather(struct page_decoder *decoder, const uint8_t *record
     uint32_t number = read_be32(record + local);
     for (uint8_t *at = decoder->overflow + local; at < decoder->overflow + size;
          at += vfs->usable_size - 4) {
-        if (!vfs_read_page(vfs, number, at))
+        if (number == 1 || !vfs_read_page(vfs, number, at))
             return NULL;
         number = read_be32(at);
         memmove(at, at + 4, vfs->usable_size - 4);

@@ -1,6 +1,8 @@
 option(ROCM_LTTNG_FUZZ "Link the fuzz targets with libFuzzer, as tests/fuzz/run does" OFF)
 
-add_executable(fuzz fuzz.c json.c log.c options.c package.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_executable(fuzz ${sources})
 target_link_libraries(fuzz PRIVATE cli)
 if(ROCM_LTTNG_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,4 +1,4 @@
-/* Without libFuzzer: runs a target on each file in a folder, and on every start of each. */
+/* Without libFuzzer: runs a target on each file in a folder, and on starts of each. */
 #include <stdio.h>
 
 #include "replay/base/files.h"
@@ -16,7 +16,8 @@ int main(int count, char **arguments)
         size_t size;
         if (!g_file_get_contents(seeds->pdata[i], &bytes, &size, NULL))
             g_error("cannot read %s", (char *)seeds->pdata[i]);
-        for (; size > 0; size--) {
+        /* A long file has too many starts to try them all. */
+        for (size_t step = size / 1024 * 13 + 1; size > 0; size -= MIN(step, size)) {
             /* A copy of the exact size lets AddressSanitizer see a read past its end. */
             g_autofree uint8_t *copy = g_memdup2(bytes, size);
             LLVMFuzzerTestOneInput(copy, size);

@@ -20,8 +20,10 @@ def barrier(program):
     """A graph launch, and a wait on the GPU that lasts as long as a call of the same thread."""
     with Run(program.work / "run.db") as run:
         run.db.executescript(
-            f"""CREATE TABLE {run.table("hip_event")} ({PLACE}, name_id, stream_id, source_queue_id);
-            CREATE TABLE {run.table("graph_launch")} ({PLACE}, graph_exec_id, kernel_dispatch_count)"""
+            f"""CREATE TABLE {run.table("hip_event")}
+                ({PLACE}, name_id, stream_id, source_queue_id);
+            CREATE TABLE {run.table("graph_launch")}
+                ({PLACE}, graph_exec_id, kernel_dispatch_count)"""
         )
         where = {"pid": PID, "tid": PID + 1, "agent_id": GPU1, "queue_id": 2}
         run.call("hipGraphLaunch", T, T + 20, tid=PID + 1)
