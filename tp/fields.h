@@ -33,7 +33,8 @@
     FIELDS_DEVICE_START(F) F(s64, dispatch_id) F(s64, kernel_id) \
     F(u64, grid_size_x) F(u64, grid_size_y) F(u64, grid_size_z) \
     F(u32, workgroup_size_x) F(u32, workgroup_size_y) F(u32, workgroup_size_z) \
-    F(u32, private_segment_size) F(u32, group_segment_size) F(text, region_name) FIELDS_DETAIL(F)
+    F(u32, private_segment_size) F(u32, group_segment_size) F(text, region_name) \
+    FIELDS_DETAIL(F) F(text, short_name) F(text, collective)
 
 #define FIELDS_copy_start(F) \
     FIELDS_DEVICE_START(F) F(u64, size) \
@@ -51,7 +52,8 @@
     FIELDS_ROW(F) F(real, value) F(s64, counter_id) F(s32, agent) F(text, agent_type) \
     F(s64, dispatch_id) F(text, args)
 
-#define FIELDS_run_info(F) F(u32, run) F(text, guid) F(text, writer) F(text, schema_version)
+#define FIELDS_run_info(F) \
+    F(u32, run) F(text, guid) F(text, writer) F(text, schema_version) F(s32, rank)
 
 #define FIELDS_node_info(F) \
     F(u32, run) F(text, hostname) F(text, machine_id) F(text, system_name) F(text, release) \

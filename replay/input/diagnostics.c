@@ -1,6 +1,7 @@
 #include "replay/input/diagnostics.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     LINES_MAX = 20
@@ -62,6 +63,17 @@ void diagnostics_list_warnings(const struct inputs *inputs, const struct read_st
         const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);
         say("%s repeats a run of %s, which counts once", duplicate->path, duplicate->original);
     }
+    for (unsigned i = 0; shows(i, inputs->unread, say); i++) {
+        const struct unread_file *file = &g_array_index(inputs->unread, struct unread_file, i);
+        say("%s is not read: %s", file->path, file->reason);
+    }
+    unsigned hostless = 0;
+    for (unsigned i = 0; i < inputs->nodes->len; i++)
+        hostless += !*((const struct node *)inputs->nodes->pdata[i])->origin.hostname;
+    if (hostless > 1)
+        say("%u runs name no host, so each counts as a node with a clock of its own; if they ran "
+            "on one machine, give --host NAME",
+            hostless);
     g_autoptr(GPtrArray) misses = filter_misses(filter, is_emptied(whole) ? NULL : whole->events);
     for (unsigned i = 0; i < misses->len; i++)
         say("%s", (char *)misses->pdata[i]);
@@ -77,7 +89,8 @@ void diagnostics_list_rejections(const struct read_stats *whole, const char *lea
         const struct rejection *rejection = &g_array_index(whole->rejections, struct rejection, i);
         say("%s%s in %s of %s (such as %s %" PRId64 "): %s", lead,
             label_count(rejection->rows).text, rejection->table, rejection->input,
-            rejection->reason == REJECTED_malformed ? "line" : "id", rejection->lowest_id,
-            rejection_wordings[rejection->reason].words);
+            rejection->reason == REJECTED_malformed || strcasestr(rejection->table, ".csv") ? "line"
+                                                                                            : "id",
+            rejection->lowest_id, rejection_wordings[rejection->reason].words);
     }
 }

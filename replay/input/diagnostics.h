@@ -19,7 +19,7 @@ int diagnostics_load(struct reader *reader, const struct inputs *inputs,
 int diagnostics_check(const struct read_stats *whole, const struct filter *filter,
                       struct error *error);
 
-/* A line for each damaged file, repeated run, and filter that matches nothing; up to a limit. */
+/* A line for each damaged or unread file, repeated run and unmatched filter; up to a limit. */
 void diagnostics_list_warnings(const struct inputs *inputs, const struct read_stats *whole,
                                const struct filter *filter, print_function *say);
 

@@ -1,5 +1,7 @@
 #include "replay/input/event_sink.h"
 
+#include "replay/base/text.h"
+#include "replay/model/kernel_names.h"
 #include "replay/sort/alloc_tracker.h"
 #include "replay/sort/event_codec.h"
 #include "replay/sort/sorter_pass.h"
@@ -11,6 +13,7 @@ struct event_sink *event_sink_create(const struct sink_config *config, unsigned 
     sink->config = config;
     sink->worker = worker;
     sink->drops_rows = config->filter->drops_rows || config->window.last_ns != UINT64_MAX;
+    sink->short_names = g_hash_table_new(NULL, NULL);
     sink->events = sort_writer_create();
     sink->allocations = sort_writer_create();
     return sink;
@@ -21,6 +24,7 @@ void event_sink_destroy(struct event_sink *sink)
     read_stats_clear(&sink->stats);
     sort_writer_destroy(sink->allocations);
     sort_writer_destroy(sink->events);
+    g_hash_table_destroy(sink->short_names);
     g_free(sink);
 }
 
@@ -64,6 +68,20 @@ static bool keeps(struct event_sink *sink, const struct event *event)
            window_meets(&config->window, event->time, event_last_ns(event));
 }
 
+static const char *short_name_of(struct event_sink *sink, const char *name)
+{
+    const char *known = g_hash_table_lookup(sink->short_names, name);
+    if (known)
+        return known;
+    g_autofree char *brief = kernel_name_brief(name);
+    text_clean(sink->short_name, EVENT_NAME_MAX, brief, strlen(brief));
+    if (!string_pool_holds(sink->config->pool, name))
+        return sink->short_name;
+    known = string_pool_add(sink->config->pool, sink->short_name);
+    g_hash_table_insert(sink->short_names, (char *)name, (char *)known);
+    return known ? known : sink->short_name;
+}
+
 static inline int admit(struct event_sink *sink, struct event *event, struct error *error)
 {
     const struct sink_config *config = sink->config;
@@ -75,6 +93,12 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
         }
         if (G_UNLIKELY(config->filter->drops_args))
             filter_strip(event);
+    }
+    if (event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
+        event->short_name = config->wants_short_names ? short_name_of(sink, event->name) : "";
+        event->collective = event->collective ? event->collective : "";
+    } else if (event->type == EVENT_rocm_info_run) {
+        event->rank = sink->rank;
     }
     read_stats_count(&sink->stats, event);
     if (G_LIKELY(config->events))

@@ -1,5 +1,4 @@
-/* Takes the events that one worker thread of a format reads, and filters, counts and stores them.
- */
+/* Filters, counts and stores the events that one worker thread of a format reads. */
 #ifndef ROCM_LTTNG_INPUT_EVENT_SINK_H
 #define ROCM_LTTNG_INPUT_EVENT_SINK_H
 
@@ -9,6 +8,8 @@
 #include "replay/sort/sorter.h"
 
 enum {
+    /* Each worker thread takes up to 8 MiB. */
+    WORKERS_MAX = 8,
     EVENT_SINK_TASKS_MAX = 1 << 16,
     EVENT_SINK_NAME_CACHE = 1024,
 };
@@ -22,9 +23,9 @@ struct sink_config {
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    prescan_function
-        *prescan; /* If the sorters are NULL, it gets the events; it may be NULL too. */
+    prescan_function *prescan;  /* Gets the events if the sorters are NULL. It may be NULL too. */
     void *context;
+    bool wants_short_names;
 };
 
 /* A format uses only `stats` and the functions below. */
@@ -36,8 +37,11 @@ struct event_sink {
     uint32_t first_part;
     bool drops_rows;
     bool is_strict;
-    unsigned task;                            /* Set by tasks_run(). */
-    const unsigned *first_failed;             /* Borrowed from tasks_run(), and atomic; or NULL. */
+    unsigned task;                /* Set by tasks_run(). */
+    const unsigned *first_failed; /* Borrowed from tasks_run(), and atomic; or NULL. */
+    int32_t rank;                 /* Of the run that is being read, or EVENT_UNKNOWN. */
+    GHashTable *short_names;      /* Owned; from a name in the pool to a short name there. */
+    char short_name[EVENT_NAME_MAX + 1];
     int64_t lead_ns;                          /* Added to every time. */
     struct sort_writer *events, *allocations; /* Owned. */
     struct {
@@ -58,8 +62,9 @@ void event_sink_begin(struct event_sink *sink, unsigned task);
 /*
  * Takes a start, an instant, a counter value, or an info event, whose time must be 0. Any other's
  * times are sound, as row_times.h defines it. Texts are clean, within the limits of event.h,
- * and may be empty; those from the pool are cheapest. The reader sets `lane`, `change_bytes` and
- * `total_bytes`. The event's annotations may be emptied.
+ * and may be empty; those from the pool are cheapest. `collective` may be NULL. The reader sets
+ * `lane`, `change_bytes`, `total_bytes`, `short_name` and `rank`. The event's annotations may be
+ * emptied.
  */
 int event_sink_take(struct event_sink *sink, struct event *event, struct error *error);
 

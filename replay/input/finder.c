@@ -13,16 +13,34 @@ struct finder {
     struct progress *progress;
 };
 
-static void found_clear(void *found)
+static void found_clear(void *object)
 {
-    g_free(((struct found *)found)->path);
+    struct found *file = object;
+    if (file->unpacked_path)
+        close(file->unpacked_file);
+    g_free(file->unpacked_path);
+    g_free(file->path);
+    g_clear_pointer(&file->parts, g_array_unref);
+}
+
+GArray *found_list_create(void)
+{
+    GArray *files = g_array_new(FALSE, FALSE, sizeof(struct found));
+    g_array_set_clear_func(files, found_clear);
+    return files;
+}
+
+void found_move(GArray *list, struct found *file)
+{
+    g_array_append_vals(list, file, 1);
+    *file = (struct found){0};
 }
 
 static int add_file(struct finder *finder, const char *path, bool is_named, struct error *error)
 {
     if (finder->files->len == FOUND_FILES_MAX)
         return fail(error, "the folders hold more than %d files", FOUND_FILES_MAX);
-    g_array_append_vals(finder->files, &(struct found){g_strdup(path), is_named}, 1);
+    g_array_append_vals(finder->files, &(struct found){g_strdup(path), .is_named = is_named}, 1);
     return 0;
 }
 
@@ -85,9 +103,8 @@ static int add_path(struct finder *finder, const char *path, bool is_named, stru
 GArray *finder_search(const char *const *paths, struct read_stats *stats, struct progress *progress,
                       struct error *error)
 {
-    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct found));
+    g_autoptr(GArray) files = found_list_create();
     g_autoptr(GHashTable) folders = files_visits_create();
-    g_array_set_clear_func(files, found_clear);
     struct finder finder = {files, folders, stats, progress};
     for (; *paths; paths++) {
         if (add_path(&finder, *paths, true, error) < 0)

@@ -6,11 +6,6 @@
 #include "replay/input/probe.h"
 #include "replay/model/origin.h"
 
-enum {
-    /* Each worker thread takes up to 8 MiB. */
-    WORKERS_MAX = 8
-};
-
 /* What a format needs to read one run. All members are borrowed. */
 struct load {
     unsigned index; /* Of the run in its file. */
@@ -53,7 +48,7 @@ struct format {
     int (*measure)(void *file, const struct load *load, struct error *error);
 };
 
-extern const struct format text_format;
+extern const struct format kineto_format, rocprofv3_csv_format, rocprofv3_json_format, text_format;
 
 /* The format of a probed file. If there is none, returns NULL and says what the file is. */
 const struct format *format_of(const struct probe *probe, struct error *error);

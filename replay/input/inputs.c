@@ -4,14 +4,19 @@
 
 #include "replay/base/units.h"
 #include "replay/base/worker_thread.h"
-#include "replay/input/finder.h"
+#include "replay/input/csv_groups.h"
+#include "replay/input/duplicates.h"
+#include "replay/input/file_names.h"
 #include "replay/input/nodes.h"
-#include "replay/input/prescan.h"
+#include "replay/input/rank.h"
+#include "replay/input/recorded_host.h"
+#include "replay/input/unpack.h"
 
-/* What opening one file has shown. If both members are NULL, it is no profiler's output. */
+/* What opening one file has shown. With no runs and no fault, it is no profiler's output. */
 struct file_description {
     GPtrArray *runs;     /* Owned, but not its runs. */
     struct error *fault; /* Owned. */
+    bool is_warning;     /* The fault is of a file that only looks like a profiler's output. */
 };
 
 struct inputs_opening {
@@ -22,6 +27,7 @@ struct inputs_opening {
     struct string_pool *pool;
     GMutex lock; /* Guards the inputs' texts and `runs`. */
     unsigned runs;
+    struct error first_fault, first_warning;
 };
 
 void inputs_close(struct inputs *inputs)
@@ -31,6 +37,9 @@ void inputs_close(struct inputs *inputs)
     g_clear_pointer(&inputs->nodes, g_ptr_array_unref);
     g_ptr_array_unref(inputs->runs);
     g_array_unref(inputs->duplicates);
+    g_array_unref(inputs->unread);
+    g_ptr_array_unref(inputs->paths);
+    g_clear_pointer(&inputs->found, g_array_unref);
     read_stats_clear(&inputs->stats);
     g_string_chunk_free(inputs->texts);
     g_free(inputs);
@@ -40,20 +49,27 @@ static struct run *keep_run(struct inputs_opening *opening, const struct probe *
                             const struct origin *origin)
 {
     GStringChunk *texts = opening->inputs->texts;
-    const char *host = opening->settings->host;
     struct run *run = g_new0(struct run, 1);
     run->status = probe->status;
     run->origin = *origin;
     run->origin.size_bytes = (uint64_t)probe->status.st_size;
+    run->file = probe->file;
+    run->source = probe->path;
+    run->origin.names_host = *origin->hostname != '\0';
+    rank_from_path(&run->origin, probe->file->path);
+    g_autofree char *recorded =
+        run->origin.names_host ? NULL : recorded_host_of(probe->file->path, &run->origin);
+    const char *host = run->origin.names_host ? origin->hostname
+                       : recorded             ? recorded
+                                              : opening->settings->host;
     const struct timespec *modified = &probe->status.st_mtim;
     if (modified->tv_sec > 0 && modified->tv_sec < INT64_MAX / SECOND_NS)
         run->origin.modified_unix_ns = modified->tv_sec * SECOND_NS + modified->tv_nsec;
 
     g_mutex_lock(&opening->lock);
     opening->runs++;
-    run->path = g_string_chunk_insert_const(texts, probe->path);
-    run->origin.hostname =
-        g_string_chunk_insert_const(texts, *origin->hostname || !host ? origin->hostname : host);
+    run->path = probe->file->path;
+    run->origin.hostname = g_string_chunk_insert_const(texts, host ? host : "");
     run->origin.machine_id = g_string_chunk_insert_const(texts, origin->machine_id);
     run->origin.kernel_release = g_string_chunk_insert_const(texts, origin->kernel_release);
     g_mutex_unlock(&opening->lock);
@@ -66,9 +82,11 @@ static int describe(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
     struct inputs_opening *opening = context;
     const struct found *found = &g_array_index(opening->found, struct found, task);
     struct file_description *description = &opening->descriptions[task];
-    struct probe probe = {0};
+    struct probe probe = {.progress = opening->settings->progress};
     struct error fault = {0};
-    bool is_probed = probe_file(&probe, found->path, found->is_named, &fault) == 0;
+    if (found->is_skipped)
+        error_add(&fault, "another copy of it is read");
+    bool is_probed = !found->is_skipped && probe_found(&probe, found, &fault) == 0;
     const struct format *format = is_probed ? format_of(&probe, &fault) : NULL;
     void *file = format ? format->open(&probe, opening->pool, &fault) : NULL;
     if (file) {
@@ -81,8 +99,13 @@ static int describe(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
             g_ptr_array_add(description->runs, run);
         }
         format->close(file);
-    } else if (found->is_named || format || (!is_probed && probe.status.st_size > 0)) {
-        description->fault = g_memdup2(&fault, sizeof fault);
+    } else {
+        bool is_fault =
+            found->is_named || format || (!is_probed && probe.status.st_size > 0) ||
+            (!probe.db && name_is_database(found->path) && name_is_profile(found->path));
+        description->is_warning = !is_fault && name_is_profile(found->path);
+        if (is_fault || description->is_warning)
+            description->fault = g_memdup2(&fault, sizeof fault);
     }
     probe_clear(&probe);
     if (uatomic_read(&opening->runs) > RUNS_MAX)
@@ -90,105 +113,79 @@ static int describe(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
     return progress_advance(opening->settings->progress, 1, error);
 }
 
-/* Moves the descriptions into the inputs, in order. `first` gets the first fault. */
-static void collect_descriptions(struct inputs_opening *opening, GPtrArray *runs,
-                                 struct error *first)
+static void keep_first(struct error *first, const char *path, const struct error *fault)
+{
+    if (first->depth)
+        return;
+    *first = *fault;
+    error_add(first, "cannot read %s", path);
+}
+
+/* Moves the descriptions into the inputs, in order. */
+static void collect_descriptions(struct inputs_opening *opening, GPtrArray *runs)
 {
     struct inputs *inputs = opening->inputs;
     for (unsigned i = 0; i < opening->found->len; i++) {
-        const char *path = g_array_index(opening->found, struct found, i).path;
+        const struct found *file = &g_array_index(opening->found, struct found, i);
+        const char *path = file->path;
         struct file_description *description = &opening->descriptions[i];
-        inputs->other_files += !description->runs && !description->fault;
-        if (description->runs)
+        if (description->runs) {
             g_ptr_array_extend_and_steal(runs, description->runs);
+            for (unsigned part = 0; file->parts && part < file->parts->len; part++)
+                g_ptr_array_add(inputs->paths, g_array_index(file->parts, struct found, part).path);
+            g_ptr_array_add(inputs->paths, file->path);
+        } else if (!description->fault || description->is_warning) {
+            inputs->other_files += file->parts ? file->parts->len : 1;
+        }
         if (!description->fault)
             continue;
-        read_stats_fault_from(&inputs->stats, path, description->fault);
-        if (!first->depth) {
-            *first = *description->fault;
-            error_add(first, "cannot read %s", path);
+        if (description->is_warning) {
+            const char *reason =
+                g_string_chunk_insert_const(inputs->texts, description->fault->causes[0]);
+            g_array_append_vals(inputs->unread, &(struct unread_file){path, reason}, 1);
+        } else {
+            read_stats_fault_from(&inputs->stats, path, description->fault);
         }
+        keep_first(description->is_warning ? &opening->first_warning : &opening->first_fault, path,
+                   description->fault);
         g_free(description->fault);
     }
 }
 
-/* A run that may be a repeat. Runs with equal sketches are chained through `alike`. */
-struct candidate {
-    struct run *run;
-    struct candidate *alike;
-    uint64_t digest;
-    int digest_status; /* 0 until it is tried, then 1 or -1. */
-};
-
-/* A run that cannot be read repeats no other. The reason is reported when it is loaded. */
-static int digest(struct candidate *candidate, const struct read_settings *settings,
-                  struct error *error)
-{
-    struct error fault = {0};
-    if (!candidate->digest_status)
-        candidate->digest_status =
-            prescan_digest(candidate->run, settings, &candidate->digest, &fault) < 0 ? -1 : 1;
-    if (fault.is_fatal)
-        *error = fault;
-    return fault.is_fatal ? -1 : 0;
-}
-
-/* 1 if they are the same run. Only their whole contents can show that. */
-static int is_repeat(struct candidate *later, struct candidate *earlier,
-                     const struct read_settings *settings, struct error *error)
-{
-    const struct run *a = later->run;
-    const struct run *b = earlier->run;
-    if (a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino &&
-        a->index == b->index)
-        return 1;
-    if (strcmp(a->origin.hostname, b->origin.hostname) != 0)
-        return 0;
-    if (digest(earlier, settings, error) < 0 || digest(later, settings, error) < 0)
-        return -1;
-    return earlier->digest_status > 0 && later->digest_status > 0 &&
-           earlier->digest == later->digest;
-}
-
-/* Takes from `runs` those that repeat no earlier one, and numbers them. */
+/* Moves the runs that repeat no other into the inputs, and numbers them. */
 static int drop_repeats(struct inputs *inputs, GPtrArray *runs,
                         const struct read_settings *settings, struct error *error)
 {
-    g_autofree struct candidate *all = g_new0(struct candidate, runs->len);
-    g_autoptr(GHashTable) by_sketch = g_hash_table_new(g_int64_hash, g_int64_equal);
-    const char *last_path = NULL;
+    g_autofree const struct run **originals = g_new0(const struct run *, runs->len);
+    if (duplicates_find(runs, originals, settings, error) < 0)
+        return -1;
+    const struct found *last_file = NULL;
     for (unsigned i = 0; i < runs->len; i++) {
-        struct run *run = all[i].run = runs->pdata[i];
-        struct candidate *other = all[i].alike =
-            g_hash_table_lookup(by_sketch, &run->origin.sketch);
-        int status = 0;
-        while (other && (status = is_repeat(&all[i], other, settings, error)) == 0)
-            other = other->alike;
-        if (status < 0)
-            return -1;
-        if (other) {
+        struct run *run = runs->pdata[i];
+        if (originals[i]) {
             g_array_append_vals(inputs->duplicates,
-                                &(struct duplicate){run->path, other->run->path}, 1);
+                                &(struct duplicate){run->path, originals[i]->path}, 1);
             continue;
         }
-        g_hash_table_insert(by_sketch, &run->origin.sketch, &all[i]);
-        inputs->files += run->path != last_path;
-        last_path = run->path;
+        if (run->file != last_file)
+            inputs->files += run->file->parts ? run->file->parts->len : 1;
+        last_file = run->file;
         run->number = inputs->runs->len;
         g_ptr_array_add(inputs->runs, g_steal_pointer(&runs->pdata[i]));
     }
     return 0;
 }
 
-static int refuse(const struct inputs *inputs, const char *const *paths, struct error *first,
+static int refuse(const struct inputs_opening *opening, const char *const *paths,
                   struct error *error)
 {
-    if (first->depth) {
-        *error = *first;
+    const GArray *faults = opening->inputs->stats.faults;
+    if (opening->first_fault.depth || (!faults && opening->first_warning.depth)) {
+        *error = opening->first_fault.depth ? opening->first_fault : opening->first_warning;
         return -1;
     }
-    if (inputs->stats.faults) {
-        const struct fault *fault = &g_array_index(inputs->stats.faults, struct fault, 0);
+    if (faults) {
+        const struct fault *fault = &g_array_index(faults, struct fault, 0);
         error_add(error, "%s", fault->message);
         return fail(error, "cannot read %s", fault->input);
     }
@@ -197,24 +194,94 @@ static int refuse(const struct inputs *inputs, const char *const *paths, struct 
                 paths[1] ? ", nor in the other folders" : "");
 }
 
+/* What unpacking one file has given. All members are owned, and may be NULL or empty. */
+struct unpacking {
+    GArray *files;
+    struct read_stats stats;
+    struct error *fault;
+};
+
+struct unpackings {
+    struct inputs_opening *opening;
+    struct unpacking **results; /* NULL for a file that cannot be packed. */
+};
+
+static int unpack_one(void *context, unsigned worker G_GNUC_UNUSED, unsigned task,
+                      struct error *error)
+{
+    const struct unpackings *all = context;
+    const struct read_settings *settings = all->opening->settings;
+    struct found *file = &g_array_index(all->opening->found, struct found, task);
+    if (file->is_named || name_is_compressed(file->path) || name_is_archive(file->path)) {
+        struct unpacking *result = all->results[task] = g_new0(struct unpacking, 1);
+        struct error fault = {0};
+        result->files = found_list_create();
+        if (unpack_file(file, result->files, settings->temp_dir, &result->stats, settings->progress,
+                        &fault) < 0)
+            result->fault = g_memdup2(&fault, sizeof fault);
+    }
+    return progress_advance(settings->progress, 1, error);
+}
+
+/* Replaces the list of files with one that has the members of archives in their place. */
+static int unpack_all(struct inputs_opening *opening, struct error *error)
+{
+    struct inputs *inputs = opening->inputs;
+    g_autoptr(GArray) packed = opening->found;
+    g_autofree struct unpacking **results = g_new0(struct unpacking *, packed->len);
+    progress_begin(opening->settings->progress, "unpacking", packed->len);
+    int status = parallel_for(read_workers(opening->settings), packed->len, unpack_one,
+                              &(struct unpackings){opening, results}, error);
+    opening->found = found_list_create();
+    for (unsigned i = 0; i < packed->len; i++) {
+        struct found *file = &g_array_index(packed, struct found, i);
+        g_autofree struct unpacking *result = results[i];
+        if (!result) {
+            found_move(opening->found, file);
+            continue;
+        }
+        /* A file that has not been moved to the result is an archive. */
+        if (file->path)
+            g_ptr_array_add(inputs->paths, g_string_chunk_insert(inputs->texts, file->path));
+        for (unsigned member = 0; member < result->files->len; member++)
+            found_move(opening->found, &g_array_index(result->files, struct found, member));
+        read_stats_add(&inputs->stats, &result->stats);
+        if (result->fault) {
+            read_stats_fault_from(&inputs->stats, file->path, result->fault);
+            keep_first(&opening->first_fault, file->path, result->fault);
+        }
+        read_stats_clear(&result->stats);
+        g_array_unref(result->files);
+        g_free(result->fault);
+    }
+    return status;
+}
+
 static int find_runs(struct inputs *inputs, const char *const *paths,
                      const struct read_settings *settings, struct error *error)
 {
-    g_autoptr(GArray) found = finder_search(paths, &inputs->stats, settings->progress, error);
-    if (!found)
+    struct inputs_opening opening = {
+        inputs, settings, .found = finder_search(paths, &inputs->stats, settings->progress, error)};
+    if (!opening.found)
         return -1;
-    g_autofree struct file_description *descriptions = g_new0(struct file_description, found->len);
-    struct inputs_opening opening = {inputs, settings, found, descriptions,
-                                     .pool = string_pool_create()};
-    progress_begin(settings->progress, "opening", found->len);
-    int status = parallel_for(read_workers(settings), found->len, describe, &opening, error);
+    int status = unpack_all(&opening, error);
+    g_autoptr(GArray) ungrouped = opening.found;
+    inputs->found = opening.found = csv_groups_form(ungrouped);
+    if (status < 0)
+        return -1;
+
+    g_autofree struct file_description *descriptions =
+        g_new0(struct file_description, opening.found->len);
+    opening.descriptions = descriptions;
+    opening.pool = string_pool_create();
+    progress_begin(settings->progress, "opening", opening.found->len);
+    status = parallel_for(read_workers(settings), opening.found->len, describe, &opening, error);
     string_pool_destroy(opening.pool);
 
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
-    struct error first = {0};
-    collect_descriptions(&opening, runs, &first);
+    collect_descriptions(&opening, runs);
     if (status == 0 && (runs->len == 0 || (settings->is_strict && inputs->stats.faults)))
-        return refuse(inputs, paths, &first, error);
+        return refuse(&opening, paths, error);
     if (status < 0 || drop_repeats(inputs, runs, settings, error) < 0)
         return -1;
     inputs->nodes = nodes_group(inputs->runs);
@@ -227,6 +294,8 @@ struct inputs *inputs_open(const char *const *paths, const struct read_settings 
     struct inputs *inputs = g_new0(struct inputs, 1);
     inputs->runs = g_ptr_array_new_with_free_func(g_free);
     inputs->duplicates = g_array_new(FALSE, FALSE, sizeof(struct duplicate));
+    inputs->unread = g_array_new(FALSE, FALSE, sizeof(struct unread_file));
+    inputs->paths = g_ptr_array_new();
     inputs->texts = g_string_chunk_new(4096);
     if (find_runs(inputs, paths, settings, error) < 0)
         g_clear_pointer(&inputs, inputs_close);

@@ -33,16 +33,16 @@ const struct library *infer_library(const char *function)
 
 enum direction infer_direction(const char *copy)
 {
-    static const char *const spellings[DIRECTION_UNKNOWN][2] = {
-        [HOST_TO_HOST] = {"HostToHost", "HOST_TO_HOST"},
-        [HOST_TO_DEVICE] = {"HostToDevice", "HOST_TO_DEVICE"},
-        [DEVICE_TO_HOST] = {"DeviceToHost", "DEVICE_TO_HOST"},
-        [DEVICE_TO_DEVICE] = {"DeviceToDevice", "DEVICE_TO_DEVICE"},
-        [PEER_TO_PEER] = {"PeerToPeer", "PEER_TO_PEER"},
+    static const char *const spellings[DIRECTION_UNKNOWN][3] = {
+        [HOST_TO_HOST] = {"HostToHost", "HOST_TO_HOST", "HtoH"},
+        [HOST_TO_DEVICE] = {"HostToDevice", "HOST_TO_DEVICE", "HtoD"},
+        [DEVICE_TO_HOST] = {"DeviceToHost", "DEVICE_TO_HOST", "DtoH"},
+        [DEVICE_TO_DEVICE] = {"DeviceToDevice", "DEVICE_TO_DEVICE", "DtoD"},
+        [PEER_TO_PEER] = {"PeerToPeer", "PEER_TO_PEER", "PtoP"},
     };
     enum direction direction = 0;
     while (direction < DIRECTION_UNKNOWN && !strstr(copy, spellings[direction][0]) &&
-           !strstr(copy, spellings[direction][1]))
+           !strstr(copy, spellings[direction][1]) && !strstr(copy, spellings[direction][2]))
         direction++;
     return direction;
 }

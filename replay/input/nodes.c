@@ -18,7 +18,7 @@ static void node_free(void *object)
 static bool is_same_host(const struct origin *a, const struct origin *b)
 {
     bool has_ids = *a->machine_id && *b->machine_id;
-    if (strcmp(a->hostname, b->hostname) != 0)
+    if (strcmp(a->hostname, b->hostname) != 0 || a->is_wall_clock != b->is_wall_clock)
         return false;
     return has_ids ? strcmp(a->machine_id, b->machine_id) == 0 : *a->hostname != '\0';
 }

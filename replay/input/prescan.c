@@ -6,7 +6,7 @@
 #include "replay/base/hash.h"
 #include "replay/base/suggest.h"
 
-/* Faults are left for the load that follows to find and report. */
+/* Returns 1 if there are faults. They are left for the load that follows to report. */
 static int prescan(const GPtrArray *runs, struct load_plan plan, struct window *extent,
                    struct error *error)
 {
@@ -18,6 +18,7 @@ static int prescan(const GPtrArray *runs, struct load_plan plan, struct window *
     int status = runs_load(runs, &plan, &stats, error);
     if (extent)
         *extent = stats.extent;
+    status = status < 0 ? -1 : read_stats_is_partial(&stats);
     read_stats_clear(&stats);
     string_pool_destroy(plan.config.pool);
     return status;
@@ -53,16 +54,62 @@ int prescan_digest(struct run *run, const struct read_settings *settings, uint64
     struct load_plan plan = {.settings = settings,
                              .config = {.prescan = add_to_digest, .context = digests}};
     int status = prescan(runs, plan, NULL, error);
+    status = MIN(status, 0);
     *digest = 0;
     for (unsigned i = 0; i < WORKERS_MAX; i++)
         *digest += digests[i].sum;
     return status;
 }
 
+static void keep_earlier(struct first_interval *first, struct first_interval other)
+{
+    /* The subtraction wraps 0, which stands for none, around to the largest value. */
+    if (other.start_ns - 1 < first->start_ns - 1 ||
+        (other.start_ns == first->start_ns &&
+         (other.duration_ns != first->duration_ns ? other.duration_ns > first->duration_ns
+                                                  : other.tid < first->tid)))
+        *first = other;
+}
+
+static void add_to_outline(void *outlines, unsigned worker, const struct event *event)
+{
+    struct run_outline *outline = (struct run_outline *)outlines + worker;
+    if (!event_is_start(event->type) || !event->duration)
+        return;
+    outline->intervals++;
+    keep_earlier(&outline->first[event_classes[event->type].channel],
+                 (struct first_interval){event->time, event->duration, event->tid});
+}
+
+int prescan_outline(struct run *run, const struct read_settings *settings,
+                    struct run_outline *outline, struct error *error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_autofree struct run_outline *parts = g_new0(struct run_outline, WORKERS_MAX);
+    g_ptr_array_add(runs, run);
+    struct filter without_args = {.drops_args = true};
+    struct load_plan plan = {
+        settings, .config = {&without_args, .prescan = add_to_outline, .context = parts}};
+    int status = prescan(runs, plan, NULL, error);
+    if (status < 0)
+        return -1;
+    outline->is_partial = status > 0;
+    for (unsigned i = 0; i < WORKERS_MAX; i++) {
+        outline->intervals += parts[i].intervals;
+        for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
+            keep_earlier(&outline->first[channel], parts[i].first[channel]);
+    }
+    return 0;
+}
+
 int prescan_extent(const GPtrArray *runs, const struct read_settings *settings,
                    int64_t boottime_lead_ns, struct window *extent, struct error *error)
 {
-    return prescan(runs, (struct load_plan){settings, {0}, boottime_lead_ns, true}, extent, error);
+    return prescan(runs,
+                   (struct load_plan){settings, {0}, boottime_lead_ns, .wants_only_extent = true},
+                   extent, error) < 0
+               ? -1
+               : 0;
 }
 
 enum {
@@ -113,12 +160,14 @@ int prescan_window(const GPtrArray *runs, const struct read_settings *settings,
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct marker_search search = {.edges = {&filter->begin, &filter->end}, .names = names};
     struct filter markers = {.drops_rows = true, .included = 1U << CHANNEL_marker};
-    struct load_plan plan = {
-        settings, {&markers, .prescan = note_marker, .context = &search}, boottime_lead_ns, false};
+    struct load_plan plan = {settings,
+                             {&markers, .prescan = note_marker, .context = &search},
+                             boottime_lead_ns,
+                             .wants_only_extent = false};
     struct window extent = {0};
     int status = 0;
     if (filter->begin.marker || filter->end.marker)
-        status = prescan(runs, plan, &extent, error);
+        status = prescan(runs, plan, &extent, error) < 0 ? -1 : 0;
     else if (filter->begin.kind > TIME_EXPR_ABSOLUTE || filter->end.kind > TIME_EXPR_ABSOLUTE)
         status = prescan_extent(runs, settings, boottime_lead_ns, &extent, error);
 

@@ -1,8 +1,10 @@
 #include "replay/input/probe.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "replay/input/byte_stream.h"
+#include "replay/input/csv_groups.h"
 
 static int read_head(struct probe *probe, struct error *error)
 {
@@ -12,19 +14,27 @@ static int read_head(struct probe *probe, struct error *error)
         error_hint(error, "save it to a file, and name that");
         return fail(error, "it is not a regular file");
     }
-    if (probe->status.st_size == 0) {
+    /* A run's other files may be sound. */
+    if (probe->status.st_size == 0 && !(probe->file && probe->file->parts)) {
         error_hint(error, "a profiler writes when the program exits normally; profile it again");
         return fail(error, "the file is empty");
     }
 
-    int file = open(probe->path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    if (access(probe->path, R_OK) < 0)
         return fail_errno(error, "cannot open it");
-    int status = read(file, probe->head, sizeof probe->head - 1) < 0
-                     ? fail_errno(error, "cannot read it")
-                     : 0;
-    close(file);
-    return status;
+
+    struct byte_stream stream;
+    const char *bytes = "";
+    size_t size = 0;
+    if (byte_stream_open(&stream, probe->path, NULL, &(struct error){0}) == 0 &&
+        byte_stream_next(&stream, &bytes, &size, &(struct error){0}) > 0) {
+        probe->head_size = MIN(size, PROBE_HEAD_SIZE);
+        memcpy(probe->head, bytes, probe->head_size);
+    }
+    probe->is_damaged = stream.is_damaged;
+    probe->is_compressed = stream.is_damaged || decompressor_is_active(stream.archive);
+    byte_stream_close(&stream);
+    return 0;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -73,10 +83,28 @@ int probe_file(struct probe *probe, const char *path, bool is_named, struct erro
     probe->is_named = is_named;
     if (read_head(probe, error) < 0)
         return -1;
-    if (strcmp(probe->head, "SQLite format 3") != 0)
+    if (probe->is_compressed || strcmp(probe->head, SQLITE_MAGIC) != 0)
         return 0;
     probe->db = database_connect(path, error);
     return probe->db ? list_tables(probe, error) : -1;
+}
+
+int probe_found(struct probe *probe, const struct found *file, struct error *error)
+{
+    probe->file = file;
+    return probe_file(probe, found_source(file->parts ? csv_groups_main_part(file) : file),
+                      file->is_named, error);
+}
+
+bool probe_is_text(const struct probe *probe)
+{
+    return probe->head_size > 0 && strlen(probe->head) == probe->head_size;
+}
+
+bool probe_is_json(const struct probe *probe)
+{
+    char first = probe->head[strspn(probe->head, " \t\r\n")];
+    return first == '{' || first == '[';
 }
 
 void probe_clear(struct probe *probe)

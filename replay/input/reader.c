@@ -141,8 +141,10 @@ int reader_load(struct reader *reader, struct error *error)
     struct load_plan plan = {
         settings,
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
-         .allocations = sorter_create(settings->temp_dir)},
+         .allocations = sorter_create(settings->temp_dir),
+         .wants_short_names = !reader->channels && !settings->skips_short_names},
         .boottime_lead_ns = reader->boottime_lead_ns,
+        .node = reader->node,
     };
     int status = runs_load(runs, &plan, &reader->stats, error);
     sorter_destroy(plan.config.allocations);
@@ -182,8 +184,12 @@ static const struct read_stats *selected_stats(const struct reader *reader)
 struct window reader_span(const struct reader *reader)
 {
     uint64_t first_ns = reader_extent(reader).first_ns;
-    return selected_stats(reader)->kept.first_ns ? selected_stats(reader)->kept
-                                                 : (struct window){first_ns, first_ns};
+    struct window kept = selected_stats(reader)->kept;
+    struct window span = kept.first_ns ? kept : (struct window){first_ns, first_ns};
+    /* Trace Compass keeps no order among equal times, and its charts need the info events first. */
+    if (reader->settings->add_events && !reader->slice && span.first_ns > 1)
+        span.first_ns--;
+    return span;
 }
 
 const struct slices *reader_slices(const struct reader *reader)

@@ -23,7 +23,7 @@ static void close_file(struct run_loader *loader)
 static int refuse_change(const struct run *run, struct error *error)
 {
     struct stat now;
-    if (stat(run->path, &now) < 0 ||
+    if (stat(run->source, &now) < 0 ||
         (now.st_size == run->status.st_size &&
          memcmp(&now.st_mtim, &run->status.st_mtim, sizeof now.st_mtim) == 0))
         return 0;
@@ -34,12 +34,12 @@ static int refuse_change(const struct run *run, struct error *error)
 
 static int open_file(struct run_loader *loader, const struct run *run, struct error *error)
 {
-    if (loader->file && loader->opened->path == run->path)
+    if (loader->file && loader->opened->file == run->file)
         return 0;
     close_file(loader);
-    struct probe probe = {0};
+    struct probe probe = {run->file, .known_origin = &run->origin};
     loader->opened = run;
-    if (probe_file(&probe, run->path, true, error) == 0 && run->format->recognises(&probe))
+    if (probe_file(&probe, run->source, true, error) == 0 && run->format->recognises(&probe))
         loader->file = run->format->open(&probe, loader->plan->config.pool, error);
     probe_clear(&probe);
     if (loader->file && run->format->origin(loader->file, run->index))
@@ -53,6 +53,7 @@ static int load_run(struct run_loader *loader, const struct run *run, uint32_t f
     const struct load_plan *plan = loader->plan;
     for (unsigned i = 0; i < loader->workers; i++) {
         loader->sinks[i]->first_part = first_part;
+        loader->sinks[i]->rank = run->origin.has_rank ? run->origin.rank : EVENT_UNKNOWN;
         loader->sinks[i]->is_strict = plan->settings->is_strict;
         loader->sinks[i]->lead_ns = run->origin.is_monotonic ? plan->boottime_lead_ns : 0;
     }
@@ -113,6 +114,15 @@ static int load_all(struct run_loader *loader, const GPtrArray *runs, struct rea
     progress_locate(settings->progress, 0, 0);
     if (!config->events)
         return 0;
+    if (loader->plan->node && settings->add_events) {
+        struct event_sink *sink = loader->sinks[0];
+        sink->first_part = runs->len * EVENT_SINK_TASKS_MAX;
+        sink->lead_ns = 0;
+        event_sink_begin(sink, 0);
+        if (settings->add_events(settings->add_context, loader->plan->node, sink, error) < 0 ||
+            event_sink_end(sink, error) < 0)
+            return -1;
+    }
     if (sorter_seal(config->allocations, loader->workers, settings->progress, error) < 0 ||
         event_sink_store_allocations(loader->sinks[0], settings->progress, error) < 0)
         return -1;

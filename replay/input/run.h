@@ -9,19 +9,29 @@ enum {
     RUNS_MAX = 50000
 };
 
+struct node;
+
+/* Gives a sink, whose task has been begun, events that no input has. */
+typedef int event_adder(void *context, const struct node *node, struct event_sink *sink,
+                        struct error *error);
+
 /* How inputs are read. All borrowed. */
 struct read_settings {
     struct filter *filter;
     struct progress *progress;
     const char *temp_dir; /* For what does not fit in memory. */
     unsigned jobs;
-    bool is_strict;         /* The first fault ends the work. */
-    bool skips_short_names; /* For an analysis, which does not use the field `short_name`. */
-    const char *host;       /* For runs that name none; or NULL, and each is a node of its own. */
+    bool is_strict;          /* The first fault ends the work. */
+    bool skips_short_names;  /* For an analysis, which does not use the field `short_name`. */
+    const char *host;        /* For runs that name none; or NULL, and each is a node of its own. */
+    event_adder *add_events; /* May be NULL. It is called once in each load of a node. */
+    void *add_context;
 };
 
 struct run {
-    const char *path; /* Borrowed. The runs of one file share the pointer. */
+    const char *path;         /* Borrowed. The runs of one file share the pointer. */
+    const char *source;       /* Borrowed. Where it is read, which may be an unpacked copy. */
+    const struct found *file; /* Borrowed. */
     const struct format *format;
     struct stat status; /* Of the file, when the inputs were opened. */
     unsigned index;     /* In the file. */
@@ -35,6 +45,7 @@ struct load_plan {
     struct sink_config config; /* Its filter is applied, not that of the settings. */
     int64_t boottime_lead_ns;
     bool wants_only_extent;
+    const struct node *node; /* For the settings' `add_events`; NULL in a prescan. */
 };
 
 /*

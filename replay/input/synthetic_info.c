@@ -23,6 +23,8 @@ enum {
 };
 
 struct synthetic_info {
+    GTree *descriptions;              /* Owned, with its keys and its values, which are events. */
+    GStringChunk *texts;              /* Owned; for those events. */
     GTree *entities;                  /* Owned, with its keys. */
     struct entity_key recent[RECENT]; /* A cache that saves most insertions. */
 };
@@ -42,6 +44,8 @@ struct synthetic_info *synthetic_info_create(void)
 {
     struct synthetic_info *info = g_new0(struct synthetic_info, 1);
     info->entities = g_tree_new_full(compare, NULL, g_free, NULL);
+    info->descriptions = g_tree_new_full(compare, NULL, g_free, g_free);
+    info->texts = g_string_chunk_new(256);
     return info;
 }
 
@@ -50,6 +54,8 @@ void synthetic_info_destroy(struct synthetic_info *info)
     if (!info)
         return;
     g_tree_destroy(info->entities);
+    g_tree_destroy(info->descriptions);
+    g_string_chunk_free(info->texts);
     g_free(info);
 }
 
@@ -83,9 +89,32 @@ void synthetic_info_note(struct synthetic_info *info, const struct event *event)
     note(info, KIND_STREAM, event->pid, event->stream_id);
 }
 
-/* Only the fields of the event's type are stored, so one event can carry the number in all. */
-static struct event info_event(const struct entity_key *entity, uint32_t run)
+void synthetic_info_describe(struct synthetic_info *info, const struct event *event)
 {
+    struct entity_key key = {.pid = event->pid, .kind = KIND_PROCESS, .number = event->pid};
+    if (event->type == EVENT_rocm_info_thread)
+        key = (struct entity_key){.pid = event->pid, .kind = KIND_THREAD, .number = event->tid};
+    else if (event->type == EVENT_rocm_info_agent)
+        key = (struct entity_key){.kind = KIND_AGENT, .number = event->agent};
+    if (g_tree_nnodes(info->descriptions) == SYNTHETIC_INFO_MAX ||
+        g_tree_lookup(info->descriptions, &key))
+        return;
+    struct event *copy = g_memdup2(event, sizeof *event);
+    event_keep_texts(copy, info->texts);
+    g_tree_insert(info->descriptions, g_memdup2(&key, sizeof key), copy);
+}
+
+/* Only the fields of the event's type are stored, so one event can carry the number in all. */
+static struct event info_event(const struct synthetic_info *info, const struct entity_key *entity,
+                               uint32_t run)
+{
+    struct entity_key key = *entity;
+    key.pid = key.kind == KIND_AGENT ? 0 : key.pid;
+    struct event *described = info ? g_tree_lookup(info->descriptions, &key) : NULL;
+    if (described) {
+        described->pid = entity->pid;
+        return *described;
+    }
     struct event event = {
         .type = entity_types[entity->kind], .run = run, .pid = entity->pid, .name = ""};
     event.tid = event.queue_id = event.stream_id = entity->number;
@@ -121,7 +150,7 @@ int synthetic_info_store(struct synthetic_info *const *infos, const struct load 
     int status = event_sink_take(sink, &event, error);
     for (GTreeNode *node = g_tree_node_first(all->entities); node && status == 0;
          node = g_tree_node_next(node)) {
-        event = info_event(g_tree_node_key(node), load->run);
+        event = info_event(infos[0], g_tree_node_key(node), load->run);
         status = event_sink_take(sink, &event, error);
     }
     synthetic_info_destroy(all);

@@ -19,6 +19,12 @@ void synthetic_info_destroy(struct synthetic_info *info);
 void synthetic_info_note(struct synthetic_info *info, const struct event *event);
 
 /*
+ * Takes the info event of a process, a thread or a GPU. It replaces the bare one if that entity has
+ * been noted by the end. A GPU's applies to every process.
+ */
+void synthetic_info_describe(struct synthetic_info *info, const struct event *event);
+
+/*
  * Stores, as one task, the run's own info event and then what all its workers have noted, in a
  * fixed order. The entry of a worker that did nothing may be NULL.
  */

@@ -18,7 +18,9 @@
     X(no_owner, "it belongs to no sound call, kernel or sample") \
     X(no_value, "its value is not a number") \
     X(unreadable, "it is in a damaged part of the file") \
-    X(malformed, "it is a record that cannot be parsed, as when it is cut short")
+    X(malformed, "it is a record that cannot be parsed, as when it is cut short") \
+    X(bad_json, "it is not valid JSON, or is cut short or too large") \
+    X(unknown_kind, "it is a kind of record that the format's writer does not produce")
 
 /* What was odd about a row that was not rejected. */
 #define REMARKS(X) \
@@ -31,7 +33,9 @@
     X(not_a_number, "something else in an integer column: read as missing") \
     X(broken_json, "a marker's JSON is broken: it keeps its function's name") \
     X(text_escaped, "NUL or invalid UTF-8 in a text: written as \\xNN") \
-    X(text_cut, "a long text was cut and marked")
+    X(text_cut, "a long text was cut and marked") \
+    X(viewer_row, "a flow arrow or a label, which only a viewer needs: it gives no event") \
+    X(repeated_row, "a row that another file of the run has too: it counts once")
 
 /* clang-format on */
 

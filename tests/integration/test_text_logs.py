@@ -1,10 +1,8 @@
 """The text logs of rtg_tracer and HCC_PROFILE=2."""
 
-import gzip
 import json
 import random
 import resource
-import tarfile
 
 import pytest
 
@@ -220,13 +218,9 @@ def test_only_a_named_file_is_searched_to_its_end(program):
 def test_other_files_are_not_taken_for_logs(program):
     log = save(program, RTG + HCC)
     program.run("replay", log, "-o", "trace")
-    with tarfile.open(program.work / "logs.tar", "w") as archive:
-        archive.add(log)
     strangers = [
-        program.work / "logs.tar",
         save(program, json.dumps({"output": RTG + HCC}), "string.json"),
         save(program, json.dumps((RTG + HCC).splitlines(), indent=1).replace("\\t", " "), "l.json"),
-        save(program, gzip.compress(log.read_bytes(), 0), "stored.gz"),
         save(program, random.Random(1).randbytes(5000) + log.read_bytes(), "core"),
         save(
             program, next(program.work.rglob("region_0")).read_bytes() + log.read_bytes(), "stream"

@@ -7,8 +7,6 @@
 
 enum {
     HEAD_SIZE = 4096,
-    /* How far into a file that was merely found in a folder its first record may be. */
-    SEARCH_SIZE = 1 << 20,
     /* In random bytes it is one in eleven. */
     BYTES_PER_CONTROL_MIN = 32,
 };
@@ -49,7 +47,7 @@ static bool is_binary(const unsigned char *head, size_t size)
 /* Finds a record that ends its line, as none quoted in JSON does. Its spans are then invalid. */
 static bool find_first(const struct probe *probe, struct log_record *entry)
 {
-    FILE *file = probe->db ? NULL : fopen(probe->path, "rbe");
+    FILE *file = probe->db || probe->is_compressed ? NULL : fopen(probe->path, "rbe");
     if (!file)
         return false;
     unsigned char head[HEAD_SIZE];
@@ -57,7 +55,7 @@ static bool find_first(const struct probe *probe, struct log_record *entry)
     bool is_found = false;
     if (!is_binary(head, size) && fseek(file, 0, SEEK_SET) == 0) {
         struct log_lines lines = {.file = file,
-                                  .bytes_left = probe->is_named ? UINT64_MAX : SEARCH_SIZE,
+                                  .bytes_left = probe->is_named ? UINT64_MAX : PROBE_SEARCH_SIZE,
                                   .block = LINES_BLOCK};
         struct log_line line;
         struct error ignored = {0};

@@ -1,0 +1,47 @@
+#include "replay/input/recorded_host.h"
+
+#include <glib.h>
+#include <limits.h>
+#include <string.h>
+
+#include "replay/base/text.h"
+
+enum {
+    /* How many folders below the recording a program may have put its own traces. */
+    LEVELS_MAX = 4
+};
+
+static char *host_in(const char *folder, const char *subfolder)
+{
+    g_autofree char *path = g_build_filename(folder, subfolder, RECORDED_HOST_FILE, NULL);
+    g_autofree char *line = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &line, NULL, NULL))
+        return NULL;
+    size_t size = strcspn(line, "\n");
+    return size ? text_clean_whole(line, MIN(size, HOST_NAME_MAX)) : NULL;
+}
+
+char *recorded_host_of(const char *path, const struct origin *origin)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *host = host_in(folder, ".");
+    if (host) {
+        /* A launcher within `record` may have started it on another host, which its name shows. */
+        g_auto(GStrv) parts = g_regex_split_simple("^([-.\\w]+)_\\d+_[a-z_]+\\.(?:json|csv)$",
+                                                   strrchr(whole, '/') + 1, G_REGEX_RAW, 0);
+        return parts[0] && parts[1] ? g_strdup(parts[1]) : g_steal_pointer(&host);
+    }
+    g_autofree char *of_rank = g_strdup_printf("profile/rank-%d", origin->rank);
+    for (unsigned level = 0; !host && level < LEVELS_MAX; level++) {
+        host = host_in(folder, ".");
+        if (!host && origin->has_rank)
+            host = host_in(folder, of_rank);
+        if (!host)
+            host = host_in(folder, "profile");
+        *strrchr(folder, '/') = '\0';
+        if (!*folder)
+            break;
+    }
+    return g_steal_pointer(&host);
+}
