@@ -3,10 +3,13 @@
  * go through an external sort, so memory stays fixed.
  *
  * Add the calls and the work of one node in time order, each with whatever bytes you want back.
- * Then call launches_seal(), and read the matches with launches_next().
+ * Then call launches_finish(), and read the matches with launches_next().
  *
- * Where several calls of a process share a correlation id, the launch is the first API call, or
- * failing that the first region.
+ * The profiler gives work the id of the innermost call that it traced. If that is a call of HSA
+ * inside a call of another API, such as hipLaunchKernel, the launch is that other call. If no API
+ * was traced, it can be a region or a marker range, which tells the thread but not the moment.
+ * Where several events of a process share an id, the first API call outranks the first region, and
+ * that outranks a marker.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_LAUNCHES_H
 #define ROCM_LTTNG_ANALYSIS_LAUNCHES_H
@@ -21,6 +24,8 @@ enum {
 /* What is kept of a call, or of a kernel or copy. */
 struct launch_event {
     enum channel channel;
+    bool is_api_call;
+    uint64_t correlation_id; /* Its own, so the work's may differ from its launch's. */
     int64_t tid;
     uint64_t start_ns, end_ns;
     const uint8_t *data; /* The caller's bytes. They are not aligned; varint_get() may read them. */
@@ -33,7 +38,7 @@ struct launch_match {
     int32_t pid;
     const struct launch_event *call; /* NULL if the work's launch was not recorded. */
     const struct launch_event *work; /* NULL if the call launched nothing. */
-    bool is_first;                   /* No earlier match had this correlation id. */
+    bool is_first;                   /* No earlier match had this call. */
 };
 
 struct launches;
@@ -41,6 +46,12 @@ struct launches;
 /* Borrows `progress`. */
 struct launches *launches_create(const char *temp_dir, struct progress *progress);
 void launches_destroy(struct launches *launches);
+
+/*
+ * True for the start or the instant of a call into a library. False for what encloses the user's
+ * own code, such as a marker, an operator or an OpenMP parallel region.
+ */
+bool launches_is_api_call(const struct event *event);
 
 /* True for a start or an instant that can be the launch of some work. */
 bool launches_is_candidate(const struct event *event);
@@ -52,11 +63,14 @@ bool launches_is_candidate(const struct event *event);
 int launches_add(struct launches *launches, const struct event *event, const void *data,
                  size_t size, struct error *error);
 
-int launches_seal(struct launches *launches, unsigned workers, struct error *error);
+int launches_finish(struct launches *launches, struct error *error);
+
+/* The former name, until its last caller has moved. */
+#define launches_seal(launches, workers, error) ((void)(workers), launches_finish(launches, error))
 
 /*
  * Returns 1 with a match that is valid until the next call, 0 at the end, or -1. Matches come in
- * the order of their correlation ids, which is not time order.
+ * the order of their calls' correlation ids, which is not time order.
  */
 int launches_next(struct launches *launches, const struct launch_match **match,
                   struct error *error);

@@ -29,9 +29,10 @@ static int write_file(struct driver *driver, struct output_file *file,
                                     is_stdout ? "to standard output" : given[OUTPUT],
                                     given[KERNEL_NAMES], given[BY_PROCESS]};
     struct trace_events *writer = trace_events_open(&export, driver);
-    struct analysis analysis = trace_events_analysis(writer);
+    struct analysis analyses[2];
+    unsigned count = trace_events_analyses(writer, analyses);
     int status =
-        run_analyses(driver, &analysis, 1, error) < 0 ? -1 : output_file_commit(file, error);
+        run_analyses(driver, analyses, count, error) < 0 ? -1 : output_file_commit(file, error);
     if (status == 0) {
         struct result *result = arguments->result;
         if (is_stdout)

@@ -202,6 +202,27 @@ def test_arrows_and_kernel_names(program, work):
     assert view.arrows == [] and "gemm" in view.places()
 
 
+@pytest.mark.parametrize("options", [[], ["--exclude-category", "hsa"], ["--category", "hip,gpu"]])
+def test_the_launch_is_the_hip_call_around_the_hsa_call(program, work, options):
+    with Run(work / "run.db") as run:
+        run.call("hipGraphLaunch", T, T + 900)
+        for i, name in enumerate(["first", "second"]):
+            run.call("hsa_signal_store", T + 100 + 100 * i, T + 150 + 100 * i, "HSA_CORE_API")
+            run.kernel(name, T + 1000 + 100 * i, T + 1100 + 100 * i)
+        run.call("hsa_queue_store", T + 2000, T + 2100, "HSA_CORE_API")
+        run.kernel("bare", T + 3000, T + 3100)
+    expected = [("hipGraphLaunch", "first"), ("hipGraphLaunch", "second")]
+    expected += [] if options else [("hsa_queue_store", "bare")]
+    assert export(program, "run.db", *options).arrow_names() == expected
+
+
+def test_a_marker_keeps_its_name(program, work):
+    with Run(work / "run.db") as run:
+        run.marker("load batch", T, T + 900)
+        run.kernel("gemm", T + 500, T + 800)
+    assert export(program, "run.db", "-k").arrow_names() == [("load batch", "gemm")]
+
+
 @pytest.mark.parametrize("grouping", [[], ["-p"]])
 def test_runs_with_the_same_ids_and_nodes_stay_apart(program, work, grouping):
     for rank, (host, start) in enumerate([("a", T), ("a", T + 5), ("b", 7 * T)]):

@@ -165,7 +165,7 @@ static void test_launches(void)
         events[i].correlation_id = below(generator, 150);
         g_assert_cmpint(launches_add(launches, &events[i], &i, sizeof i, &error), ==, 0);
     }
-    g_assert_cmpint(launches_seal(launches, 1, &error), ==, 0);
+    g_assert_cmpint(launches_finish(launches, &error), ==, 0);
 
     unsigned seen[COUNT + 1] = {0};
     const struct launch_match *match;

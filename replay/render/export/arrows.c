@@ -39,6 +39,11 @@ int arrows_add(struct arrows *arrows, const struct event *event, struct error *e
     return launches_add(arrows->launches, event, data, (size_t)(end + 1 - (char *)data), error);
 }
 
+int arrows_add_hidden(struct arrows *arrows, const struct event *call, struct error *error)
+{
+    return launches_add(arrows->launches, call, NULL, 0, error);
+}
+
 static int store(struct arrows *arrows, const struct arrow_ends *ends, struct error *error)
 {
     uint8_t *at =
@@ -65,7 +70,8 @@ static int add_match(struct arrows *arrows, const struct launch_match *match,
     }
     at = match->work->data;
     uint64_t position = varint_get(&at);
-    if (*at && arrows->kernels++ == 0)
+    /* A marker is the user's own range, so it keeps its name. */
+    if (*at && match->call->channel != CHANNEL_marker && arrows->kernels++ == 0)
         g_strlcpy(arrows->kernel, (const char *)at, sizeof arrows->kernel);
     /* Viewers refuse an arrow that points back in time. */
     if (match->work->start_ns <= match->call->start_ns) {
@@ -78,12 +84,13 @@ static int add_match(struct arrows *arrows, const struct launch_match *match,
 
 int arrows_seal(struct arrows *arrows, struct arrow_counts *counts, struct error *error)
 {
-    if (launches_seal(arrows->launches, 1, error) < 0)
+    if (launches_finish(arrows->launches, error) < 0)
         return -1;
     const struct launch_match *match;
     int status;
     while ((status = launches_next(arrows->launches, &match, error)) > 0) {
-        if (match->call && match->work && add_match(arrows, match, counts, error) < 0)
+        if (match->call && match->call->size && match->work &&
+            add_match(arrows, match, counts, error) < 0)
             return -1;
     }
     g_clear_pointer(&arrows->launches, launches_destroy);

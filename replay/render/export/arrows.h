@@ -28,6 +28,9 @@ void arrows_destroy(struct arrows *arrows);
 /* Takes the events of a node, in time order. */
 int arrows_add(struct arrows *arrows, const struct event *event, struct error *error);
 
+/* Takes a call of HSA that is not exported. It may lead from some work to a launch that is. */
+int arrows_add_hidden(struct arrows *arrows, const struct event *call, struct error *error);
+
 /* Ends the first pass. */
 int arrows_seal(struct arrows *arrows, struct arrow_counts *counts, struct error *error);
 

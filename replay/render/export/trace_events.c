@@ -337,9 +337,16 @@ void trace_events_close(struct trace_events *writer)
     g_free(writer);
 }
 
-struct analysis trace_events_analysis(struct trace_events *writer)
+static int take_hidden_call(void *context, const struct event *event, struct error *error)
 {
-    return (struct analysis){
+    struct trace_events *writer = context;
+    bool is_hidden = event_classes[event->type].channel != CHANNEL_info;
+    return is_hidden && writer->arrows ? arrows_add_hidden(writer->arrows, event, error) : 0;
+}
+
+unsigned trace_events_analyses(struct trace_events *writer, struct analysis analyses[static 2])
+{
+    analyses[0] = (struct analysis){
         .channels = CHANNELS_ALL,
         .needs_args = true,
         .needs_clock = true,
@@ -350,6 +357,16 @@ struct analysis trace_events_analysis(struct trace_events *writer)
         .end_node = end_node,
         .finish = finish,
     };
+    analyses[1] = (struct analysis){
+        .is_unfiltered = true, .skips_ends = true, .context = writer, .event = take_hidden_call};
+    const struct filter *filter = &writer->driver->filter;
+    for (enum channel channel = CHANNEL_hsa_core; channel <= CHANNEL_hsa_finalize_ext; channel++)
+        analyses[1].channels |= (uint32_t)!filter_keeps_channel(filter, channel) << channel;
+    analyses[1].required_channels = analyses[1].channels;
+    bool draws_arrows = filter_keeps_channel(filter, CHANNEL_hip_runtime) &&
+                        (filter_keeps_channel(filter, CHANNEL_kernel_dispatch) ||
+                         filter_keeps_channel(filter, CHANNEL_memory_copy));
+    return analyses[1].channels && draws_arrows ? 2 : 1;
 }
 
 void trace_events_warn(const struct trace_events *writer)

@@ -19,8 +19,11 @@ struct trace_events *trace_events_open(const struct export_options *options,
                                        const struct driver *driver);
 void trace_events_close(struct trace_events *writer);
 
-/* The analysis that writes the whole file. It reads each node's events twice, from one load. */
-struct analysis trace_events_analysis(struct trace_events *writer);
+/*
+ * Fills in the analyses that write the whole file, and returns their number. They read each node's
+ * events twice, from one load.
+ */
+unsigned trace_events_analyses(struct trace_events *writer, struct analysis analyses[static 2]);
 
 /* Afterwards: prints the warnings, and writes the section `nodes` with what each node gave. */
 void trace_events_warn(const struct trace_events *writer);
