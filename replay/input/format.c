@@ -2,11 +2,12 @@
 
 #include "replay/input/file_names.h"
 #include "replay/input/rocpd/rocpd.h"
+#include "replay/input/rocprof_v1/rocprof_v1.h"
 #include "replay/input/rpd/rpd.h"
 
 /* Legacy RPD comes before rocpd, since some of their tables share names. */
 static const struct format *const formats[] = {
-    &rpd_format,    &rocpd_format,         &rocprofv3_json_format,
+    &rpd_format,    &rocpd_format,         &rocprof_v1_format, &rocprofv3_json_format,
     &kineto_format, &rocprofv3_csv_format, &text_format};
 
 #define ROCPROFV3_HINT "profile with: rocprofv3 --output-format rocpd, or before ROCm 7.0 json"

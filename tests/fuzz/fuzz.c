@@ -41,11 +41,12 @@ static fuzz_function *chosen_target(void)
     static const struct {
         const char *name;
         fuzz_function *function;
-    } targets[] = {{"record", fuzz_record},   {"log", fuzz_log},
-                   {"marker", fuzz_marker},   {"clock_facts", fuzz_clock_facts},
-                   {"times", fuzz_times},     {"filter", fuzz_filter},
-                   {"package", fuzz_package}, {"json", fuzz_stream},
-                   {"csv", fuzz_stream},      {"archive", fuzz_archive}};
+    } targets[] = {
+        {"record", fuzz_record},           {"log", fuzz_log},     {"marker", fuzz_marker},
+        {"clock_facts", fuzz_clock_facts}, {"times", fuzz_times}, {"filter", fuzz_filter},
+        {"package", fuzz_package},         {"json", fuzz_stream}, {"csv", fuzz_stream},
+        {"archive", fuzz_archive},         {"table", fuzz_table}, {"wal", fuzz_wal},
+        {"journal", fuzz_journal}};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0)
             return targets[i].function;

@@ -10,6 +10,7 @@ typedef void fuzz_function(const char *bytes, size_t size);
 
 fuzz_function fuzz_record, fuzz_log, fuzz_marker, fuzz_clock_facts;
 fuzz_function fuzz_times, fuzz_filter, fuzz_package, fuzz_stream, fuzz_archive;
+fuzz_function fuzz_table, fuzz_wal, fuzz_journal;
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
