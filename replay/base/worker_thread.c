@@ -58,6 +58,7 @@ struct worker_thread *worker_thread_start(thread_function *function, void *conte
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (refused) {
         error_add(error, "cannot start a thread: %s", g_strerror(refused));
+        error_hint(error, "a limit on memory (ulimit -v) or on processes (ulimit -u) is too low");
         g_free(job);
         return NULL;
     }

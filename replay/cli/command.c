@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "replay/base/print.h"
 #include "replay/base/suggest.h"
@@ -249,7 +250,14 @@ static int parse_options(const struct option_table *options, int argc, char **ar
 static int parse_operands(const struct command *command, char **words, struct arguments *arguments,
                           struct error *error)
 {
-    for (unsigned i = 0; i < OPERANDS_MAX && command->operands[i]; i++) {
+    bool has_output = false;
+    for (unsigned i = 0; i < command->option_count; i++)
+        has_output |= arguments->options[i] && g_str_equal(command->options[i].name, "output");
+    /* A word with no space in it, or the name of a file, is an input and not a statement. */
+    bool skips_first =
+        command->first_is_optional && has_output &&
+        (!*words || !strpbrk(*words, " \t\n") || g_file_test(*words, G_FILE_TEST_EXISTS));
+    for (unsigned i = skips_first; i < OPERANDS_MAX && command->operands[i]; i++) {
         bool is_inputs = g_str_equal(command->operands[i], INPUTS_OPERAND);
         if (!*words)
             return fail(error, "%s needs %s %s", command->name, is_inputs ? "an" : "a",
@@ -290,6 +298,30 @@ static int parse_format(const char *format, const char *json, enum output_format
     return fail(error, "--format takes text, json or csv, not \"%s\"", format);
 }
 
+/* The result of the running command, and the process that may write to it. */
+static struct result *current_result;
+static pid_t result_owner;
+
+#define OUT_OF_MEMORY_HINT "raise the limit (ulimit -v), or use fewer threads with --jobs 1"
+
+void command_fail_out_of_memory(void)
+{
+    static const char message[] =
+        "rocm-lttng: error: out of memory\n  hint: " OUT_OF_MEMORY_HINT "\n";
+    static const char document[] =
+        "{\n  \"status\": \"failed\",\n  \"error\": {\n    \"message\": \"out of memory\",\n"
+        "    \"causes\": [\n    ],\n    \"hint\": \"" OUT_OF_MEMORY_HINT "\"\n  }\n}\n";
+    static int has_failed;
+    /* Several threads may run out at once. The first one reports it. */
+    while (uatomic_xchg(&has_failed, 1))
+        pause();
+    if (current_result && getpid() == result_owner &&
+        result_format(current_result) == OUTPUT_JSON && !result_has_begun(current_result))
+        (void)!write(STDOUT_FILENO, document, sizeof document - 1);
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(EXIT_FAILED);
+}
+
 /* Opens the result in the format that was asked for, and settles --top. */
 static int open_result(const struct option_table *table, struct arguments *arguments,
                        struct error *error)
@@ -299,7 +331,8 @@ static int open_result(const struct option_table *table, struct arguments *argum
     enum output_format format;
     if (parse_format(given[table->common[FORMAT]], given[table->common[JSON]], &format, error) < 0)
         return -1;
-    arguments->result = result_open(stdout, format);
+    arguments->result = current_result = result_open(stdout, format);
+    result_owner = getpid();
     if (command->output == PRINTS_WORK_REPORT && print_is_quiet())
         result_mute_text(arguments->result);
     arguments->top = format == OUTPUT_TEXT ? command->top.for_people : command->top.for_scripts;
@@ -353,6 +386,7 @@ enum exit_status command_run(const struct command *command, int argc, char **arg
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         arguments.repeats[i] = g_array_sized_new(TRUE, FALSE, sizeof(char *), 1);
     enum exit_status status = parse_and_run(&table, argc, argv, &arguments, error);
+    current_result = NULL;
     result_close(arguments.result);
     for (unsigned i = 0; i < OPTIONS_MAX; i++)
         g_array_unref(arguments.repeats[i]);

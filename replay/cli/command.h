@@ -12,6 +12,7 @@ enum exit_status {
     EXIT_FAILED = 1,
     EXIT_USAGE = 2,
     EXIT_PARTIAL = 3,
+    EXIT_SLOWER = 4, /* Only from `diff --fail-above`. */
 };
 
 enum {
@@ -80,6 +81,7 @@ struct command {
     const char *name;
     const char *summary;
     const char *operands[OPERANDS_MAX];
+    bool first_is_optional; /* With --output, the first operand may be left out. */
     const char *rest; /* If not NULL, what the command line that ends the arguments is called. */
     const char *description;
     const struct option_spec *options;
@@ -101,6 +103,9 @@ struct command {
 /* `argv[0]` is the command's name. Every command also gets --quiet and --help. */
 enum exit_status command_run(const struct command *command, int argc, char **argv,
                              struct error *error);
+
+/* Prints an error and exits with EXIT_FAILED. It allocates nothing, and any thread may call it. */
+_Noreturn void command_fail_out_of_memory(void);
 
 /* The value of an option that counts something. NULL leaves `count` as it is. */
 int option_parse_count(const char *option, const char *text, unsigned least, unsigned most,

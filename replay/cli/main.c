@@ -1,8 +1,10 @@
 #include <babeltrace2/babeltrace.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "replay/base/print.h"
@@ -11,9 +13,9 @@
 #include "replay/cli/commands.h"
 
 static const struct command *const commands[] = {
-    &replay_command, &record_command,   &idle_command,   &summary_command,
-    &report_command, &query_command,    &export_command, &info_command,
-    &verify_command, &channels_command, &prime_command};
+    &replay_command,  &record_command, &idle_command,     &ranks_command,
+    &summary_command, &report_command, &query_command,    &export_command,
+    &info_command,    &verify_command, &channels_command, &prime_command};
 
 static void print_usage(FILE *stream)
 {
@@ -93,10 +95,61 @@ static void occupy_standard_streams(void)
     close(file);
 }
 
+#ifndef __SANITIZE_ADDRESS__
+/*
+ * GLib aborts when an allocation fails, as one can under `ulimit -v`. These replace the C library's
+ * functions so that the program fails plainly first. It leaves nothing behind: temporary files have
+ * no names, and a supervisor process removes the rest.
+ */
+#pragma GCC visibility push(default)
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+static void *checked(void *memory, size_t size)
+{
+    if (!memory && size > 0)
+        command_fail_out_of_memory();
+    return memory;
+}
+
+void *malloc(size_t size)
+{
+    return checked(__libc_malloc(size), size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return checked(__libc_calloc(count, size), count * size);
+}
+
+void *realloc(void *memory, size_t size)
+{
+    return checked(__libc_realloc(memory, size), size);
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    *memory = checked(__libc_memalign(alignment, size), size);
+    return 0;
+}
+#pragma GCC visibility pop
+#endif
+
+/* Each further arena of malloc() reserves 64 MiB of addresses, which would use up a small limit. */
+static void spare_address_space(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < (rlim_t)8 << 30)
+        mallopt(M_ARENA_MAX, 1);
+}
+
 int main(int argc, char **argv)
 {
     static struct error error;
     occupy_standard_streams();
+    spare_address_space();
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     enum exit_status status = dispatch(argc, argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {

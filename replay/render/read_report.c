@@ -40,8 +40,12 @@ static void print_whole_report(const struct driver *driver)
 
 static void write_inputs(struct result *result, const struct driver *driver)
 {
-    static const struct result_column run_columns[] = {
-        {"run", NULL, COLUMN_ID}, {"input", NULL, COLUMN_TEXT}, {"hostname", NULL, COLUMN_TEXT}};
+    static const struct result_column run_columns[] = {{"run", NULL, COLUMN_ID},
+                                                       {"input", NULL, COLUMN_TEXT},
+                                                       {"hostname", NULL, COLUMN_TEXT},
+                                                       {"rank", NULL, COLUMN_ID}};
+    static const struct result_column unread_columns[] = {{"input", NULL, COLUMN_TEXT},
+                                                          {"reason", NULL, COLUMN_TEXT}};
     static const struct result_column duplicate_columns[] = {{"input", NULL, COLUMN_TEXT},
                                                              {"original", NULL, COLUMN_TEXT}};
     const struct inputs *inputs = driver->inputs;
@@ -49,10 +53,17 @@ static void write_inputs(struct result *result, const struct driver *driver)
     RESULT_SECTION(result, "inputs", run_columns);
     for (unsigned i = 0; i < inputs->runs->len; i++) {
         const struct run *run = inputs->runs->pdata[i];
-        RESULT_ROW(result, run->number, run->path, run->origin.hostname);
+        RESULT_ROW(result, run->number, run->path, run->origin.hostname,
+                   CELL_IF(run->origin.has_rank, run->origin.rank));
     }
     result_end(result);
     RESULT_FIELD(result, "other_files", inputs->other_files);
+    RESULT_SECTION(result, "unread_files", unread_columns);
+    for (unsigned i = 0; i < inputs->unread->len; i++) {
+        const struct unread_file *file = &g_array_index(inputs->unread, struct unread_file, i);
+        RESULT_ROW(result, file->path, file->reason);
+    }
+    result_end(result);
     RESULT_SECTION(result, "duplicates", duplicate_columns);
     for (unsigned i = 0; i < inputs->duplicates->len; i++) {
         const struct duplicate *duplicate = &g_array_index(inputs->duplicates, struct duplicate, i);

@@ -29,7 +29,7 @@ struct result_scope {
 struct result {
     FILE *stream;
     enum output_format format;
-    bool keeps_names_whole, is_muted, has_status;
+    bool keeps_names_whole, is_muted, has_begun, has_status;
     const char *csv_key;
     bool has_csv_section;
     const char *bar_class;

@@ -124,6 +124,11 @@ bool result_is_text(const struct result *result)
     return result->format == OUTPUT_TEXT;
 }
 
+bool result_has_begun(const struct result *result)
+{
+    return result->has_begun;
+}
+
 bool result_has_write_error(const struct result *result)
 {
     return ferror_unlocked(result->stream);
@@ -229,6 +234,7 @@ static bool is_shown(const struct result *result, const struct result_scope *sco
 static void begin(struct result *result, struct result_scope scope)
 {
     g_assert(result->depth + 1 < RESULT_DEPTH_MAX);
+    result->has_begun = true;
     scope.is_hidden = !is_shown(result, &scope);
     result->scopes[++result->depth] = scope;
     if (!scope.is_hidden)
@@ -296,6 +302,7 @@ void result_row(struct result *result, const struct cell *cells, unsigned count)
 
 void result_field(struct result *result, const char *key, struct cell cell)
 {
+    result->has_begun = true;
     if (!result->scopes[result->depth].is_hidden)
         RENDER(result, field, key, cell);
     g_ptr_array_set_size(result->temporaries, 0);

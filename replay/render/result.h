@@ -129,6 +129,8 @@ void result_close(struct result *result);
 
 enum output_format result_format(const struct result *result);
 bool result_is_text(const struct result *result);
+/* True once a field, section, object or list has been given. */
+bool result_has_begun(const struct result *result);
 /* True once a write to the stream has failed. An endless output should then stop. */
 bool result_has_write_error(const struct result *result);
 

@@ -1,13 +1,16 @@
 """The command line, the output folder, `info` and `verify`."""
 
+import json
 import os
 import pty
 import re
+import resource
 import shlex
 import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 from harness import SOURCE
@@ -214,3 +217,26 @@ def test_verify_a_damaged_trace(program, example):
     assert (report["missing"], len(report["differences"])) == (channels["marker"], 3)
     os.truncate(next((program.work / "trace").rglob("hip_runtime_0")), 5000)
     assert "Babeltrace says" in program.refuses("verify", example, "trace")
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "command", [["summary"], ["query", "SELECT * FROM top"], ["export", "-o", "x"]]
+)
+def test_running_out_of_memory_is_a_plain_failure(program, large, command):
+    """The limit rises from where the loader gives up, until the command succeeds."""
+    messages = set()
+    for mib in range(16, 1024, 8):
+        limit = partial(resource.setrlimit, resource.RLIMIT_AS, (mib << 20,) * 2)
+        process = program.start(*command, large, "--json", preexec_fn=limit)
+        out, errors = process.communicate()
+        if process.returncode == 0:
+            break
+        if process.returncode != 127:
+            assert (
+                process.returncode == 1 and "ulimit -v" in errors and "GLib" not in errors
+            ), errors
+            assert out == "" or json.loads(out)["status"] == "failed"
+            messages.add(errors.splitlines()[0])
+        assert os.listdir(program.work) == ["tmp"]
+    assert process.returncode == 0 and "rocm-lttng: error: out of memory" in messages

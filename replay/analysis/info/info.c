@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "replay/base/hash.h"
+
 static guint count_hash(const void *key)
 {
     const struct row_count *count = key;
-    return g_direct_hash(count->category) + 31 * (guint)count->number + 8191 * (guint)count->pid +
-           count->scope;
+    uint64_t place = (uint64_t)count->pid << 32 ^ (uint64_t)count->number << 2 ^ count->scope;
+    return (guint)(hash_number((uintptr_t)count->category, place) >> 32);
 }
 
 #define ORDER(member) ((a->member > b->member) - (a->member < b->member))
@@ -23,9 +25,12 @@ static int count_compare(const struct row_count *a, const struct row_count *b)
     return 0;
 }
 
-static gboolean count_equal(const void *a, const void *b)
+static gboolean count_equal(const void *left, const void *right)
 {
-    return count_compare(a, b) == 0;
+    const struct row_count *a = left;
+    const struct row_count *b = right;
+    return a->category == b->category && a->number == b->number && a->scope == b->scope &&
+           a->pid == b->pid && a->run == b->run && a->agent == b->agent && a->channel == b->channel;
 }
 
 static int compare_pointers(const void *left, const void *right)
@@ -74,12 +79,16 @@ static void count_row(struct node_contents *contents, struct row_count row, enum
 {
     row.scope = scope;
     row.number = number;
-    struct row_count *count = g_hash_table_lookup(contents->index, &row);
+    struct row_count **recent = &contents->recent[count_hash(&row) % RECENT_COUNTS];
+    struct row_count *count = *recent && count_equal(*recent, &row)
+                                  ? *recent
+                                  : g_hash_table_lookup(contents->index, &row);
     if (!count) {
         count = g_memdup2(&row, sizeof row);
         g_hash_table_add(contents->index, count);
         g_ptr_array_add(contents->counts, count);
     }
+    *recent = count;
     count->rows++;
     count->last_ns = MAX(count->last_ns, row.last_ns);
 }
@@ -98,8 +107,11 @@ static int add_event(void *nodes, const struct event *event, struct error *error
         return 0;
     /* A counter value has no category, and its name serves as well. */
     const char *category = class->layout == LAYOUT_counter_value ? event->name : event->category;
-    struct row_count row = {class->channel, g_string_chunk_insert_const(contents->texts, category),
-                            .first_ns = event->time, .last_ns = event_last_ns(event)};
+    const char **interned = &contents->recent_categories[class->channel];
+    if (!*interned || !g_str_equal(*interned, category))
+        *interned = g_string_chunk_insert_const(contents->texts, category);
+    struct row_count row = {class->channel, *interned, .first_ns = event->time,
+                            .last_ns = event_last_ns(event)};
     count_row(contents, row, COUNT_TOTAL, 0);
     row.run = event->run;
     row.pid = event->pid;

@@ -5,6 +5,10 @@
 #include "replay/analysis/driver.h"
 #include "replay/render/result.h"
 
+enum {
+    RECENT_COUNTS = 256
+};
+
 enum count_scope {
     COUNT_TOTAL,
     COUNT_THREAD,
@@ -32,6 +36,8 @@ struct node_contents {
     GArray *facts;     /* Of `struct event`: the run, node, process and agent events. */
     GPtrArray *counts; /* Of `struct row_count`, by category, with each total before its parts. */
     GHashTable *index; /* The same counts, as a set. */
+    struct row_count *recent[RECENT_COUNTS]; /* Borrowed: a cache in front of the index. */
+    const char *recent_categories[CHANNEL_COUNT];
     GStringChunk *texts;
 };
 

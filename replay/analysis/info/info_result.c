@@ -4,6 +4,14 @@
 #include "replay/analysis/info/info.h"
 #include "replay/base/label.h"
 
+enum {
+    /* Text shows this many of a category's threads, of its queues and of its streams. */
+    PARTS_SHOWN = 16
+};
+
+static const char *const part_keys[] = {
+    [COUNT_THREAD] = "threads", [COUNT_QUEUE] = "queues", [COUNT_STREAM] = "streams"};
+
 static const char *or_else(const char *text, const char *fallback)
 {
     return g_str_equal(text, EVENT_NO_TEXT) ? fallback : text;
@@ -12,17 +20,20 @@ static const char *or_else(const char *text, const char *fallback)
 static void describe_fact(struct result *result, const struct event *fact)
 {
     if (fact->type == EVENT_rocm_info_run)
-        result_line(result, "Run %u: written by %s, schema %s, GUID %s", fact->run, fact->writer,
-                    or_else(fact->schema_version, "unknown"), or_else(fact->guid, "unknown"));
+        result_line(
+            result, "Run %u%s: written by %s, schema %s, GUID %s", fact->run,
+            fact->rank == EVENT_UNKNOWN ? "" : result_printf(result, " (rank %d)", fact->rank),
+            fact->writer, or_else(fact->schema_version, "unknown"), or_else(fact->guid, "unknown"));
     else if (fact->type == EVENT_rocm_info_node)
         result_line(result, "  Host: %s %s %s", or_else(fact->hostname, "unknown"),
                     or_else(fact->system_name, ""), or_else(fact->release, ""));
     else if (fact->type == EVENT_rocm_info_process)
         result_line(result, "  Process %d: %s", fact->pid, fact->command);
     else
-        result_line(
-            result, "  %s %d: %s %s", or_else(fact->agent_type, "unknown"), fact->agent, fact->name,
-            g_str_equal(fact->name, fact->product_name) ? "" : or_else(fact->product_name, ""));
+        result_line(result, "  %s %d: %s%s%s", or_else(fact->agent_type, "unknown"), fact->agent,
+                    or_else(fact->name, ""), g_str_equal(fact->name, EVENT_NO_TEXT) ? "" : " ",
+                    g_str_equal(fact->name, fact->product_name) ? ""
+                                                                : or_else(fact->product_name, ""));
 }
 
 static const char *count_title(struct result *result, const struct row_count *count)
@@ -50,10 +61,18 @@ static void describe_node(struct result *result, const struct node_contents *con
         describe_fact(result, &g_array_index(contents->facts, struct event, i));
     result_heading(result, "%-44s %12s %18s %18s", "Channel: category", "Rows", "First (ns)",
                    "Last (ns)");
-    for (unsigned i = 0; i < contents->counts->len; i++) {
-        const struct row_count *count = contents->counts->pdata[i];
-        result_line(result, "%-44s %12s %18" PRIu64 " %18" PRIu64, count_title(result, count),
-                    label_count(count->rows).text, count->first_ns, count->last_ns);
+    struct row_count **counts = (struct row_count **)contents->counts->pdata;
+    for (unsigned i = 0, alike = 0; i < contents->counts->len; i++) {
+        const struct row_count *count = counts[i];
+        if (++alike <= PARTS_SHOWN)
+            result_line(result, "%-44s %12s %18" PRIu64 " %18" PRIu64, count_title(result, count),
+                        label_count(count->rows).text, count->first_ns, count->last_ns);
+        if (i + 1 < contents->counts->len && counts[i + 1]->scope == count->scope)
+            continue;
+        if (alike > PARTS_SHOWN)
+            result_line(result, "  %s more %s; JSON and CSV list all",
+                        label_count(alike - PARTS_SHOWN).text, part_keys[count->scope]);
+        alike = 0;
     }
     result_blank_line(result);
 }
@@ -116,14 +135,12 @@ static void write_count(struct result *result, const struct node *node,
 /* CSV has a flat row for each count. JSON nests the parts of a category within its total. */
 static void write_counts(struct result *result, const struct node_contents *contents)
 {
-    static const char *const keys[] = {
-        [COUNT_THREAD] = "threads", [COUNT_QUEUE] = "queues", [COUNT_STREAM] = "streams"};
     struct row_count **count = (struct row_count **)contents->counts->pdata;
     bool nests = result_format(result) == OUTPUT_JSON;
     for (unsigned i = 0; i < contents->counts->len;) {
         write_count(result, contents->node, count[i++]);
         for (enum count_scope scope = COUNT_THREAD; nests && scope <= COUNT_STREAM; scope++) {
-            RESULT_SECTION(result, keys[scope], count_columns);
+            RESULT_SECTION(result, part_keys[scope], count_columns);
             while (i < contents->counts->len && count[i]->scope == scope)
                 write_count(result, contents->node, count[i++]);
             result_end(result);
