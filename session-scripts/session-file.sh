@@ -1,5 +1,6 @@
 #!/bin/sh
-# Prints a session called rocm for `lttng load`. The build runs this to make rocm.lttng:
+# Prints a session called rocm for `lttng load`. The build runs this to make rocm.lttng. LTTng takes
+# only an absolute output folder, so it is /tmp/rocm-trace unless you override it:
 #
 #   lttng load --input-path=rocm.lttng --override-url=file://$PWD/trace rocm && lttng start rocm
 set -eu
@@ -35,7 +36,7 @@ cat <<'END'
   </channels></domain></domains>
   <started>false</started>
   <output><consumer_output><enabled>true</enabled>
-    <destination><path>rocm-trace</path></destination>
+    <destination><path>/tmp/rocm-trace</path></destination>
   </consumer_output></output>
 </session></sessions>
 END

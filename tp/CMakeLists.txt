@@ -1,4 +1,6 @@
-set(sources fire.c rocm_api.c rocm_gpu.c rocm_info.c rocm_memory.c rocm_metric.c)
+# The rocm_linux provider is a module of its own.
+file(GLOB sources CONFIGURE_DEPENDS fire.c rocm_*.c)
+list(FILTER sources EXCLUDE REGEX "/rocm_linux\\.c$")
 
 # See gather.h. The sanitized build has the plain probes, so that the tests cover both kinds.
 option(ROCM_LTTNG_PLAIN_PROBES "Use LTTng's probes unchanged, which is slower" ${ROCM_LTTNG_SANITIZE})

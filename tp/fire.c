@@ -1,11 +1,7 @@
 #include "tp/fire.h"
 
 #define LTTNG_UST_TRACEPOINT_DEFINE
-#include "tp/rocm_api.h"
-#include "tp/rocm_gpu.h"
-#include "tp/rocm_info.h"
-#include "tp/rocm_memory.h"
-#include "tp/rocm_metric.h"
+#include "tp/providers.h"
 
 #define FIRE_CASE(provider, name, channel, layout, level)  \
     case EVENT_##provider##_##name:                        \

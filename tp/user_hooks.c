@@ -4,11 +4,7 @@
 #include <lttng/ust-getcpu.h>
 #include <time.h>
 
-#include "tp/rocm_api.h"
-#include "tp/rocm_gpu.h"
-#include "tp/rocm_info.h"
-#include "tp/rocm_memory.h"
-#include "tp/rocm_metric.h"
+#include "tp/providers.h"
 
 /* liblttng-ust's own threads write live events too, so only one thread's clock is set. */
 static _Thread_local uint64_t thread_time_ns;

@@ -2,8 +2,8 @@
 
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
+#include "replay/lttng/launcher.h"
 #include "replay/lttng/replay.h"
-#include "replay/lttng/share.h"
 
 enum {
     OUTPUT,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "replay/base/files.h"
+#include "replay/ctf/bundled.h"
 #include "replay/model/event_class.h"
 
 enum {
@@ -87,8 +88,14 @@ GPtrArray *graph_find_traces(const char *path, struct error *error)
 static const bt_component_class_source *ctf_source(struct error *error)
 {
     static const bt_plugin *plugin;
-
-    if (plugin || !bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin))
+    static const bt_plugin_set *set;
+    g_autofree char *bundled =
+        plugin ? NULL : bundled_find("babeltrace-plugins/babeltrace-plugin-ctf.so");
+    if (bundled && !bt_plugin_find_all_from_file(bundled, BT_FALSE, &set))
+        plugin = bt_plugin_set_borrow_plugin_by_index_const(set, 0);
+    else if (!bundled && !plugin)
+        bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
+    if (plugin)
         return bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
     error_add(error, "Babeltrace's ctf plugin is not installed");
     return NULL;

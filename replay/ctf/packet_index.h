@@ -10,10 +10,17 @@ struct packet_index {
     uint64_t content_bytes, discarded_events;
     bool is_ordered;  /* The packets follow each other, in the stream file and in time. */
     bool is_complete; /* The last packet ends where the stream file does. */
+    bool lacks_start; /* The first packet is not the first that the tracer wrote. */
+    /* From the first time that tracing was stopped to the last that it went on again; or 0. */
+    int64_t pause_begin_ns, pause_end_ns;
+    uint64_t stream_bytes, index_bytes; /* How much of each file the whole packets take. */
 };
 
 /* Sums up the index of one stream file, such as "info_0". False if it has no index. */
 bool packet_index_read(const char *trace, const char *stream, struct packet_index *index);
+
+/* Cuts a stream file of our own, and its index, back to the packets that were written whole. */
+void packet_index_trim(const char *trace, const char *stream, const struct packet_index *index);
 
 /*
  * A trace's range of raw clock values, and its UUID if its packets begin as LTTng's do. False

@@ -72,7 +72,7 @@ static int audit_metadata(const char *trace, const struct shared_clock *clock,
         expect_line(metadata, g_strdup_printf("uuid = \"%s\";", clock->uuid), error) ||
         expect_line(metadata, g_strdup_printf("hostname = \"%s\";", clock->hostname), error))
         return -1;
-    for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
+    for (unsigned type = 0; events && type < EVENT_TYPE_COUNT; type++) {
         if (events[event_classes[type].channel] &&
             expect_line(metadata, g_strdup_printf("name = \"%s\";", event_classes[type].name),
                         error))
@@ -100,17 +100,19 @@ static int audit_stream(const char *trace, const char *channel, uint64_t events,
 }
 
 int audit_trace(const char *output, const struct shared_clock *shared_clock, uint64_t first_ns,
-                const uint64_t events[CHANNEL_COUNT], struct error *error)
+                const uint64_t events[CHANNEL_COUNT], const char *single_channel,
+                struct error *error)
 {
     g_autofree char *trace = find_trace(output);
     if (!trace)
         return fail(error, "nothing was written");
     for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (events[channel] && audit_stream(trace, channel_names[channel], events[channel],
-                                            first_ns, shared_clock->now_ns, error) < 0)
+        if (events[channel] &&
+            audit_stream(trace, single_channel ? single_channel : channel_names[channel],
+                         events[channel], first_ns, shared_clock->now_ns, error) < 0)
             return -1;
     }
-    return audit_metadata(trace, shared_clock, events, error);
+    return audit_metadata(trace, shared_clock, single_channel ? NULL : events, error);
 }
 
 static bool holds_only(const char *folder, const char *pattern)

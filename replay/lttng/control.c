@@ -2,10 +2,19 @@
 
 #include <glib.h>
 
-char *control_find_sessiond(struct error *error)
+#include "replay/ctf/bundled.h"
+
+char *control_find_sessiond(bool is_private, struct error *error)
 {
     const char *chosen = g_getenv("LTTNG_SESSIOND_PATH");
     char *path = g_find_program_in_path(chosen && *chosen ? chosen : "lttng-sessiond");
+    if (!(chosen && *chosen) && (is_private || !path)) {
+        char *bundled = bundled_find("lttng-sessiond");
+        if (bundled) {
+            g_free(path);
+            return bundled;
+        }
+    }
     if (!path && chosen && *chosen) {
         error_add(error, "LTTNG_SESSIOND_PATH is %s, which is not a program", chosen);
     } else if (!path) {
@@ -13,6 +22,24 @@ char *control_find_sessiond(struct error *error)
         error_hint(error, "install lttng-tools, or set LTTNG_SESSIOND_PATH");
     }
     return path;
+}
+
+int control_check_release(struct error *error)
+{
+    g_autofree char *program = control_find_sessiond(false, &(struct error){0});
+    g_autofree char *printed = NULL;
+    if (!program ||
+        !g_spawn_sync(NULL, (char *[]){program, "--version", NULL}, NULL,
+                      G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed, NULL, NULL, NULL))
+        return 0;
+    g_auto(GStrv) theirs = g_strsplit(g_strstrip(printed), ".", 3);
+    g_auto(GStrv) ours = g_strsplit(LTTNG_CTL_RELEASE, ".", 3);
+    if (!g_regex_match_simple("^[0-9]+\\.[0-9]+\\.", printed, 0, 0) ||
+        (g_str_equal(theirs[0], ours[0]) && g_str_equal(theirs[1], ours[1])))
+        return 0;
+    error_hint(error, "build rocm-lttng from source on this host, against its LTTng");
+    return fail(error, "this host has LTTng %s (%s), but rocm-lttng was built for LTTng %s",
+                printed, program, LTTNG_CTL_RELEASE);
 }
 
 int control_create(const char *name, const char *folder)

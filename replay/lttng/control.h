@@ -1,4 +1,5 @@
-/* Steps of liblttng-ctl that every kind of session needs. Each returns its negative error code. */
+/* Steps of liblttng-ctl that every kind of session needs. Those with no `error` return its codes.
+ */
 #ifndef ROCM_LTTNG_LTTNG_CONTROL_H
 #define ROCM_LTTNG_LTTNG_CONTROL_H
 
@@ -6,8 +7,14 @@
 
 #include "replay/base/error.h"
 
-/* Finds lttng-sessiond. Free the path with g_free(). NULL on failure. */
-char *control_find_sessiond(struct error *error);
+/*
+ * Finds lttng-sessiond. Where there is both the host's and one bundled with us, a private session
+ * gets the bundled one. Free the path with g_free(). NULL on failure.
+ */
+char *control_find_sessiond(bool is_private, struct error *error);
+
+/* Fails if the host has an LTTng whose daemons cannot talk to our liblttng-ctl. */
+int control_check_release(struct error *error);
 
 /* A local session that writes CTF 1.8. */
 int control_create(const char *name, const char *folder);

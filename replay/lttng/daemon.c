@@ -1,7 +1,5 @@
 #include "replay/lttng/daemon.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,11 +14,10 @@ enum {
     /* A socket's path has 107 bytes, and LTTng's longest takes 45 of them below this folder. */
     FOLDER_LENGTH_MAX = 60,
     DAEMON_FILES_MAX = 1024,
-    LOG_SIZE_MAX = 64 << 10,
 };
 
 /* The folder holds only sockets and a few bytes. LD_PRELOAD splits paths at spaces and colons. */
-static char *make_private_folder(struct error *error)
+char *daemon_make_socket_folder(struct error *error)
 {
     const char *parents[] = {g_getenv("TMPDIR"), g_getenv("XDG_RUNTIME_DIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
@@ -88,7 +85,7 @@ static int set_variables(const char *folder, struct error *error)
 struct private_daemon {
     char *program, *folder;
     int log;
-    pid_t pid;
+    pid_t *pid;
 };
 
 static void confine_daemon(void)
@@ -96,8 +93,9 @@ static void confine_daemon(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* LTTng's helpers close every possible descriptor in turn, and a container may allow 2^30. */
     struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur > DAEMON_FILES_MAX)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){DAEMON_FILES_MAX, DAEMON_FILES_MAX});
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max = MIN(files.rlim_max, DAEMON_FILES_MAX);
+    setrlimit(RLIMIT_NOFILE, &files);
 }
 
 static int spawn_daemon(void *context, struct error *error G_GNUC_UNUSED)
@@ -112,14 +110,15 @@ static int spawn_daemon(void *context, struct error *error G_GNUC_UNUSED)
     /* Adopting the daemon's orphans lets us notice their end, and wait for all of them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     char *argv[] = {daemon->program, "--no-kernel", "--sig-parent", NULL};
-    return supervisor_spawn(argv, daemon->log, confine_daemon, &daemon->pid) ? 0 : -1;
+    return supervisor_spawn(argv, daemon->log, confine_daemon, daemon->pid) ? 0 : -1;
 }
 
 static int kill_daemon(void *context, struct error *error G_GNUC_UNUSED)
 {
     const struct private_daemon *daemon = context;
-    if (daemon->pid > 0)
-        kill(-daemon->pid, SIGKILL);
+    if (*daemon->pid > 0)
+        kill(-*daemon->pid, SIGKILL);
+    *daemon->pid = 0;
     while (wait(NULL) > 0)
         continue;
     files_remove_tree(daemon->folder);
@@ -129,17 +128,18 @@ static int kill_daemon(void *context, struct error *error G_GNUC_UNUSED)
 int daemon_start(struct daemon *daemon, const char *hostname, struct error *error)
 {
     static const struct service service = {.start = spawn_daemon, .stop = kill_daemon};
-    daemon->log = memfd_create("lttng-sessiond.log", MFD_CLOEXEC);
-    if (daemon->log < 0 || fcntl(daemon->log, F_SETFL, O_APPEND) < 0)
-        return fail_errno(error, "cannot make a log for lttng-sessiond");
-    g_autofree char *program = control_find_sessiond(error);
-    g_autofree char *folder = program ? make_private_folder(error) : NULL;
+    struct watchdog *watchdog = &daemon->watchdog;
+    *watchdog = (struct watchdog){.is_ours = true, watchdog_open_log(error), .heeds_log = true};
+    g_autofree char *program = watchdog->log < 0 ? NULL : control_find_sessiond(true, error);
+    g_autofree char *folder = program ? daemon_make_socket_folder(error) : NULL;
     if (!folder)
         return -1;
     if (fill_private_folder(daemon, folder, error) == 0 && set_variables(folder, error) == 0) {
         set_hostname(daemon->shared_clock, hostname);
+        pid_t *pid = &daemon->shared_clock->daemon_pid;
+        watchdog->pid = pid;
         daemon->supervisor = supervisor_start(
-            &service, &(struct private_daemon){program, folder, daemon->log, 0}, error);
+            &service, &(struct private_daemon){program, folder, watchdog->log, pid}, error);
     }
     if (daemon->supervisor)
         return 0;
@@ -150,24 +150,4 @@ int daemon_start(struct daemon *daemon, const char *hostname, struct error *erro
 void daemon_stop(struct daemon *daemon)
 {
     process_finish(g_steal_pointer(&daemon->supervisor), NULL);
-}
-
-bool daemon_explain(const struct daemon *daemon, struct error *error)
-{
-    g_autofree char *log = g_malloc(LOG_SIZE_MAX + 1);
-    ssize_t size = pread(daemon->log, log, LOG_SIZE_MAX, 0);
-    log[MAX(size, 0)] = '\0';
-    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (!g_regex_match_simple("^(Error|ERR|PERROR)", *line, 0, 0))
-            continue;
-        /* The message follows a prefix with times and ids, and precedes a source location. */
-        char *location = g_strrstr(*line, " (in ");
-        if (location)
-            *location = '\0';
-        const char *message = strstr(*line, ": ");
-        error_add(error, "LTTng says: %s", message ? message + 2 : *line);
-        return true;
-    }
-    return false;
 }

@@ -4,11 +4,12 @@
 
 #include "replay/lttng/preload.h"
 #include "replay/lttng/supervisor.h"
+#include "replay/lttng/watchdog.h"
 
 struct daemon {
     struct process *supervisor;        /* Owned; NULL once the daemon has been stopped. */
     struct shared_clock *shared_clock; /* Mapped until the process ends. */
-    int log;                           /* Owned: a file in memory with the daemon's output. */
+    struct watchdog watchdog;          /* Its log is owned. */
 };
 
 /*
@@ -17,10 +18,10 @@ struct daemon {
  */
 int daemon_start(struct daemon *daemon, const char *hostname, struct error *error);
 
+/* Makes a folder whose path is short enough for LTTng's sockets. NULL on failure. */
+char *daemon_make_socket_folder(struct error *error);
+
 /* Kills the daemon and its helpers, and returns once they and their sockets are gone. */
 void daemon_stop(struct daemon *daemon);
-
-/* Adds the first error in the daemon's output to the chain. False if there is none. */
-bool daemon_explain(const struct daemon *daemon, struct error *error);
 
 #endif

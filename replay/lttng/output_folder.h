@@ -37,7 +37,6 @@ const char *output_folder(const struct output *output, unsigned number);
 
 /* Makes the staging folder that a trace is written in. Free the result with g_free(). */
 char *output_staging_folder(const struct output *output, unsigned number);
-#define output_workshop output_staging_folder
 
 /* Sets a finished trace aside, with the user's permissions, until it is published. */
 int output_keep(const struct output *output, unsigned number, struct error *error);

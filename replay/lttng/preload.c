@@ -278,6 +278,15 @@ EXPORTED int open(const char *path, int flags, ...)
     va_end(arguments);
     return NEXT(open)(path, flags, mode);
 }
+
+/*
+ * Before 2.13.4, LTTng-UST counts the CPUs this way instead. Sanitizers call it before dlsym() can
+ * be used, so it goes on to glibc's other name for the function.
+ */
+EXPORTED long sysconf(int name)
+{
+    return shared_clock && name == _SC_NPROCESSORS_CONF ? 1 : __sysconf(name);
+}
 #endif
 
 /* A writer that finds its buffer full sleeps in poll(), hundreds of times longer than needed. */

@@ -23,6 +23,7 @@ struct shared_clock {
     int64_t offset_ns; /* The Unix time at which it read 0. */
     char uuid[40];
     char hostname[64];
+    int daemon_pid; /* Written by the supervisor, for the watchdog. */
 };
 
 /* Maps the shared clock of a private folder and isolates this process. NULL, with errno, on

@@ -5,6 +5,7 @@
 #ifndef ROCM_LTTNG_LTTNG_PRIVATE_SESSION_H
 #define ROCM_LTTNG_LTTNG_PRIVATE_SESSION_H
 
+#include "replay/base/worker_thread.h"
 #include "replay/clock/anchor.h"
 #include "tp/fire.h"
 
@@ -24,6 +25,17 @@ struct emitter {
 struct session *session_open(const char *folder, const char *hostname, struct error *error);
 void session_close(struct session *session);
 
+/* A provider other than the replay's, whose events all go to one channel. */
+struct single_provider {
+    const char *trace_name, *channel, *pattern, *module, *symbol;
+};
+
+/*
+ * Call it before preparing. The provider's channel then stands in for CHANNEL_info, and the emitter
+ * has the module's entry point, whatever its type.
+ */
+void session_use_provider(struct session *session, const struct single_provider *provider);
+
 /* Does the slow part of starting, which needs no knowledge of the events. */
 int session_prepare(struct session *session, struct error *error);
 
@@ -32,8 +44,12 @@ int session_start(struct session *session, const struct anchor *anchor, uint64_t
                   const uint64_t events[CHANNEL_COUNT], struct emitter *emitter,
                   struct error *error);
 
-/* Fails if the daemons have died or met an error, after which a blocked writer never returns. */
-int session_check(struct session *session, struct error *error);
+/*
+ * Runs the function, which fires the events, on a thread. It is aborted if the daemons die or meet
+ * an error, since a writer that waits for room would then never return.
+ */
+int session_fire(struct session *session, thread_function *function, void *context,
+                 struct error *error);
 
 /* Ends the daemons, and fails unless the trace is whole. */
 int session_finish(struct session *session, struct error *error);

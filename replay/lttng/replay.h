@@ -33,6 +33,7 @@ struct replay {
 
     GArray *traces; /* Owned: of `struct replayed_trace`. */
     unsigned empty_slices;
+    bool is_snapshot; /* The user's session keeps events in memory until a snapshot is recorded. */
     uint64_t not_enabled, discarded, elapsed_ns;
 };
 

@@ -4,10 +4,11 @@
  */
 #include "replay/base/print.h"
 #include "replay/base/progress_display.h"
+#include "replay/lttng/launcher.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
 #include "replay/lttng/replay.h"
-#include "replay/lttng/share.h"
+#include "replay/lttng/watchdog.h"
 
 enum {
     WORKER_POLL_US = 2000
@@ -43,11 +44,6 @@ static int fire_events(void *context, struct error *error)
     return status;
 }
 
-static int check_session(void *context, struct error *error)
-{
-    return session_check(context, error);
-}
-
 static int open_session(struct folder_replay *to, struct error *error)
 {
     const struct node *node = reader_node(to->reader);
@@ -66,8 +62,7 @@ static int fire_trace(struct folder_replay *to, struct error *error)
         return -1;
     to->emitter.shift_ns = trace->clock.shift.ns;
     progress_begin(progress, "replaying", read_stats_total_events(reader_stats(to->reader)));
-    struct worker_thread *firing = worker_thread_start(fire_events, to, error);
-    if (!firing || watch_job(firing, check_session, to->session, error) < 0 ||
+    if (session_fire(to->session, fire_events, to, error) < 0 ||
         session_finish(to->session, error) < 0 || progress_advance(progress, 0, error) < 0)
         return -1;
     return output_keep(&to->output, to->number, error);
@@ -239,6 +234,8 @@ int replay_into_folder(struct replay *replay, struct error *error)
     struct folder_replay to = {
         replay, clocks, .output = {replay->output, replay->force, .is_shared = replay->shares > 0}};
     int status = write_traces(&to, nodes, error);
+    if (status < 0)
+        watchdog_hint_at_limit(error, to.output.staging ? to.output.staging : ".");
     g_clear_pointer(&to.workers, g_ptr_array_unref);
     session_close(to.session);
     reader_close(to.reader);

@@ -40,6 +40,8 @@ static char *next_command(const struct replay *replay)
     g_autofree char *reference = path ? print_shell_word(path) : NULL;
     if (reference)
         return g_strjoin(" ", "babeltrace2", reference, target, NULL);
+    if (replay->is_snapshot)
+        return g_strjoin(" ", "lttng snapshot record --session", target, NULL);
     return g_strjoin(" ", replay->session ? "lttng stop" : "babeltrace2", target, NULL);
 }
 

@@ -15,7 +15,8 @@ struct session_replay {
 
 static int refuse_times(const struct session_replay *to, struct error *error)
 {
-    error_hint(error, "stop the session, and replay with --align-with and the session's folder");
+    error_hint(error, "stop the session, and replay with --align-with and the session's folder; or "
+                      "make the next session with create-session.sh, before the profiler runs");
     return fail(error, "the session %s cannot take events at their original times",
                 to->session.session.name);
 }
@@ -145,6 +146,7 @@ static int enter_and_fire(struct session_replay *to, struct error *error)
     }
     if (replay->keeps_times)
         choose_shift(to);
+    replay->is_snapshot = to->session.session.snapshot_mode;
     to->providers = user_session_enter(&to->session, error);
     if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
         return -1;

@@ -15,26 +15,23 @@ enum {
     DAEMON_TIMEOUT_MS = 120000
 };
 
-/* It lies in memory that the parent and the child share. The child writes the last two members. */
+/* It lies in memory that the parent and the child share. The child writes only the error. */
 struct process {
     pid_t pid;
     bool has_ended;
     int wait_status;
     /* The parent's end of a socket pair, or -1. A supervisor stops when that end is closed. */
     int socket;
-    void *context;
-    size_t result_size;
     struct error error;
-    char result[];
 };
 
 /* In a supervisor: its end of the socket pair, and the descriptor that its signals arrive on. */
 static int parent_socket, signal_file;
 
 /* Returns in both processes, with `is_child` set in the new one. */
-static struct process *fork_process(size_t result_size, bool *is_child, struct error *error)
+static struct process *fork_process(bool *is_child, struct error *error)
 {
-    size_t size = sizeof(struct process) + result_size;
+    size_t size = sizeof(struct process);
     struct process *process =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     signal(SIGCHLD, SIG_DFL);
@@ -49,7 +46,6 @@ static struct process *fork_process(size_t result_size, bool *is_child, struct e
     if (pid > 0) {
         process->pid = pid;
         process->socket = -1;
-        process->result_size = result_size;
     }
     return process;
 }
@@ -58,7 +54,7 @@ struct process *process_start(thread_function *function, void *context, struct e
 {
     pid_t parent = getpid();
     bool is_child;
-    struct process *process = fork_process(0, &is_child, error);
+    struct process *process = fork_process(&is_child, error);
     if (!is_child)
         return process;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -78,22 +74,26 @@ bool process_is_running(struct process *process)
     return !reap(process, WNOHANG);
 }
 
+void supervisor_release(struct process *supervisor)
+{
+    if (supervisor->socket >= 0)
+        close(supervisor->socket);
+    supervisor->socket = -1;
+}
+
 int process_finish(struct process *process, struct error *error)
 {
     if (!process)
         return 0;
-    if (process->socket >= 0)
-        close(process->socket);
+    supervisor_release(process);
     reap(process, 0);
     int status = process->wait_status;
-    if (process->result_size && WIFEXITED(status))
-        memcpy(process->context, process->result, process->result_size);
     if (status != 0 && error && process->error.depth)
         *error = process->error;
     else if (status != 0 && error)
         error_add(error, "a process of ours has died: %s",
                   WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no reason");
-    munmap(process, sizeof *process + process->result_size);
+    munmap(process, sizeof *process);
     return status == 0 ? 0 : -1;
 }
 
@@ -153,20 +153,17 @@ struct process *supervisor_start(const struct service *service, void *context, s
         return NULL;
     }
     bool is_child;
-    struct process *process = fork_process(service->result_size, &is_child, error);
+    struct process *process = fork_process(&is_child, error);
     close(sockets[!is_child]);
     if (is_child) {
         parent_socket = sockets[1];
-        int status = supervise(service, context, &process->error);
-        memcpy(process->result, context, service->result_size);
-        _exit(status < 0);
+        _exit(supervise(service, context, &process->error) < 0);
     }
     if (!process) {
         close(sockets[0]);
         return NULL;
     }
     process->socket = sockets[0];
-    process->context = context;
     return process;
 }
 
@@ -177,12 +174,13 @@ bool supervisor_await(struct process *supervisor)
 
 bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void), pid_t *pid)
 {
-    *pid = fork();
-    if (*pid > 0) {
-        setpgid(*pid, *pid);
+    pid_t child = fork();
+    if (child > 0) {
+        setpgid(child, child);
+        *pid = child;
         return await_signal(SIGUSR1, DAEMON_TIMEOUT_MS);
     }
-    if (*pid == 0) {
+    if (child == 0) {
         setpgid(0, 0);
         sigset_t none;
         sigemptyset(&none);
@@ -195,7 +193,7 @@ bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void), pid_t *
         execv(argv[0], argv);
     }
     dprintf(log, "Error: cannot run %s: %s\n", argv[0], g_strerror(errno));
-    if (*pid == 0)
+    if (child == 0)
         _exit(127);
     return false;
 }

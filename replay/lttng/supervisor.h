@@ -34,7 +34,6 @@ struct service {
     /* Runs once: when start has failed, a child of the supervisor has ended, or we finish or die.
      */
     thread_function *stop;
-    size_t result_size; /* process_finish() copies this much of the context back to us. */
 };
 
 /* Returns at once, with NULL on failure. */
@@ -43,10 +42,13 @@ struct process *supervisor_start(const struct service *service, void *context, s
 /* Waits until the service has started. If it has not, process_finish() gives the reason. */
 bool supervisor_await(struct process *supervisor);
 
+/* Lets the service's stop function begin, without waiting for it. */
+void supervisor_release(struct process *supervisor);
+
 /*
  * For a service's start function. Runs a daemon in a process group of its own, with its output in
  * the file `log`, and waits until it sends SIGUSR1. `prepare` may be NULL; it runs just before the
- * exec. `pid` is set even if the daemon does not become ready.
+ * exec. `pid` is set at once, even if the daemon does not become ready.
  */
 bool supervisor_spawn(char *const *argv, int log, void (*prepare)(void), pid_t *pid);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "replay/lttng/control.h"
 #include "replay/lttng/event_rules.h"
 #include "replay/lttng/modules.h"
 #include "replay/lttng/preload.h"
@@ -115,7 +116,7 @@ static bool takes_any(const struct user_session *session)
 int user_session_inspect(struct user_session *session, const char *name, struct error *error)
 {
     const struct lttng_session *listed = &session->session;
-    if (find_session(&session->session, name, error) < 0)
+    if (control_check_release(error) < 0 || find_session(&session->session, name, error) < 0)
         return -1;
     OBSTACLE_IF(session, listed->snapshot_mode, "it is a snapshot session");
     OBSTACLE_IF(session, listed->live_timer_interval, "it is a live session");

@@ -119,7 +119,8 @@ def test_the_profilers_command_line(program):
         "record", "-o", "out", *options, "--profiler-arg", "--kernel-trace", "workload", "1"
     )
     assert (program.work / "the log").read_text().splitlines() == [
-        *("--output-format", "rocpd", "-d", str(program.work / "out/profile"), "-o", "%pid%"),
+        *("--output-format", "rocpd", "-d", str(program.work / "out/profile")),
+        *("-o", "%hostname%_%pid%"),
         *("--hip-trace", "--kernel-trace", "--", "workload", "1"),
     ]
     facts = json.loads((program.work / "out/profile/rocm-lttng-clock.json").read_text())

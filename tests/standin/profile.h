@@ -38,6 +38,7 @@ static inline sqlite3 *profile_open(const char *pattern, const char *command, in
     g_autofree char *number = g_strdup_printf("%d", pid);
     g_autoptr(GString) path = g_string_new(pattern);
     g_string_replace(path, "%pid%", number, 0);
+    g_string_replace(path, "%hostname%", g_get_host_name(), 0);
     sqlite3 *db;
     sqlite3_open(path->str, &db);
     run_sql(db, "PRAGMA synchronous = OFF; BEGIN");

@@ -5,7 +5,7 @@
  * reading lies between the system calls getppid and getuid, and those between the live events
  * "before" and "after". The readings go to the rocpd database that STANDIN_DATABASE names, on exit
  * or on SIGINT or SIGTERM, as rocprofv3's do. With "wait" it prints a line and waits for such a
- * signal.
+ * signal. Like rocprofv3's, its handler works once: a second signal kills it while it writes.
  */
 #include <lttng/tracef.h>
 #include <signal.h>
@@ -13,6 +13,12 @@
 #include <sys/syscall.h>
 
 #include "tests/standin/profile.h"
+
+enum {
+    POLL_US = 20000,
+    /* A real database takes a while to write: longer than `record` takes to forward a signal. */
+    WRITING_US = 600000,
+};
 
 static gint64 read_clock(void)
 {
@@ -38,6 +44,25 @@ static void write_database(const char *pattern, const gint64 *readings, gint64 c
     profile_close(db);
 }
 
+static volatile sig_atomic_t caught;
+
+static void catch_signal(int number)
+{
+    caught = number;
+}
+
+static void await_signal(void)
+{
+    struct sigaction once = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_NODEFER};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    puts("waiting");
+    fflush(stdout);
+    while (!caught)
+        g_usleep(POLL_US);
+    g_usleep(WRITING_US);
+}
+
 int main(int argc, char **argv)
 {
     gint64 calls = argc > 1 ? g_ascii_strtoll(argv[1], NULL, 10) : 1;
@@ -46,25 +71,13 @@ int main(int argc, char **argv)
     for (gint64 i = 0; i < 2 * calls; i++)
         readings[i] = read_clock();
 
-    int caught = 0;
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
     if (g_str_equal(ending, "crash"))
         raise(SIGKILL);
-    if (g_str_equal(ending, "wait")) {
-        sigprocmask(SIG_BLOCK, &signals, NULL);
-        puts("waiting");
-        fflush(stdout);
-        sigwait(&signals, &caught);
-    }
+    if (g_str_equal(ending, "wait"))
+        await_signal();
     if (g_getenv("STANDIN_DATABASE"))
         write_database(g_getenv("STANDIN_DATABASE"), readings, calls);
-    if (caught) {
-        signal(caught, SIG_DFL);
+    if (caught)
         raise(caught);
-        sigprocmask(SIG_UNBLOCK, &signals, NULL);
-    }
     return argc > 3 ? (int)g_ascii_strtoll(argv[3], NULL, 10) : 0;
 }

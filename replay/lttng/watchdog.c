@@ -1,0 +1,156 @@
+#include "replay/lttng/watchdog.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "replay/base/files.h"
+#include "replay/base/label.h"
+#include "replay/clock/machine.h"
+
+enum {
+    TICK_MS = 100,
+    /* A daemon that can still answer does so soon after an error, and reaps its own children. */
+    TROUBLE_TICKS = 15,
+    TIMEOUT_TICKS = 120 * 1000 / TICK_MS,
+    LOG_SIZE_MAX = 256 << 10,
+};
+
+static const int resource_errors[] = {EMFILE, ENFILE, EAGAIN, ENOMEM, ENOSPC, EDQUOT, EFBIG};
+
+/* The errno value, among those above, whose text this contains; or 0. */
+static int find_resource_error(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(resource_errors); i++) {
+        /* In some messages LTTng gives only the negated number. */
+        g_autofree char *number = g_strdup_printf("ret -%d", resource_errors[i]);
+        if (strstr(text, g_strerror(resource_errors[i])) || g_str_has_suffix(text, number))
+            return resource_errors[i];
+    }
+    return 0;
+}
+
+int watchdog_open_log(struct error *error)
+{
+    int log = memfd_create("lttng-sessiond.log", MFD_CLOEXEC);
+    if (log < 0)
+        return fail_errno(error, "cannot make a log for lttng-sessiond");
+    fcntl(log, F_SETFL, O_APPEND);
+    return log;
+}
+
+bool watchdog_explain(const struct watchdog *watchdog, struct error *error)
+{
+    g_autofree char *log = g_malloc(LOG_SIZE_MAX + 1);
+    ssize_t size = pread(watchdog->log, log, LOG_SIZE_MAX, 0);
+    log[MAX(size, 0)] = '\0';
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    char *chosen = NULL;
+    for (char **line = lines; *line && !(chosen && find_resource_error(chosen)); line++) {
+        /* The message follows a prefix with times and ids, and precedes a source location. */
+        char *location = g_strrstr(*line, " (in ");
+        if (location)
+            *location = '\0';
+        if (find_resource_error(*line) ||
+            (!chosen && g_regex_match_simple("^(Error|ERR|PERROR)", *line, 0, 0)))
+            chosen = *line;
+    }
+    if (!chosen)
+        return false;
+    const char *message = strstr(chosen, ": ");
+    error_add(error, "LTTng says: %s", message ? message + 2 : chosen);
+    return true;
+}
+
+static struct label describe_limit(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+        return (struct label){"unlimited"};
+    return label_count(limit.rlim_cur);
+}
+
+bool watchdog_hint_at_limit(struct error *error, const char *folder)
+{
+    int number = 0;
+    for (unsigned i = 0; !number && i < error->depth; i++)
+        number = find_resource_error(error->causes[i]);
+    struct statvfs disk;
+    struct rlimit size;
+    if (*error->hint)
+        return number != 0;
+    if (number == EMFILE)
+        error_hint(error, "raise the limit on open files: ulimit -n is %s",
+                   describe_limit(RLIMIT_NOFILE).text);
+    else if (number == EAGAIN)
+        error_hint(error,
+                   "LTTng needs about 40 threads: raise the limit on processes (ulimit -u is %s), "
+                   "or the container's pids.max",
+                   describe_limit(RLIMIT_NPROC).text);
+    else if (number == ENOMEM)
+        error_hint(error, "raise the limit on memory: ulimit -v is %s bytes",
+                   describe_limit(RLIMIT_AS).text);
+    else if (number == EFBIG ||
+             (!number && getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur != RLIM_INFINITY))
+        error_hint(error,
+                   "files are limited to %s bytes by ulimit -f, and LTTng's buffers count too",
+                   describe_limit(RLIMIT_FSIZE).text);
+    else if (number == ENOSPC && statvfs(folder, &disk) == 0 && disk.f_files && disk.f_favail < 64)
+        error_hint(error, "the file system has too few free inodes: see df -i");
+    return number != 0;
+}
+
+/* The daemon never reaps its consumer, so one that has died stays its child, as a zombie. */
+static bool has_zombie_child(pid_t daemon)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", daemon);
+    g_autoptr(GPtrArray) threads = files_list(folder);
+    for (unsigned i = 0; i < threads->len; i++) {
+        g_autofree char *list = g_build_filename(threads->pdata[i], "children", NULL);
+        g_autofree char *text = machine_read(list);
+        g_auto(GStrv) children = g_strsplit(text, " ", -1);
+        for (char **child = children; *child; child++) {
+            g_autofree char *path = g_strdup_printf("/proc/%s/status", *child);
+            g_autofree char *status = machine_read(path);
+            if (strstr(status, "\nState:\tZ"))
+                return true;
+        }
+    }
+    return false;
+}
+
+int watchdog_call(struct watchdog *watchdog, thread_function *function, void *context,
+                  struct error *error)
+{
+    /* liblttng-ctl would print a line of its own when the daemon goes away. */
+    int *is_library_quiet = dlsym(RTLD_DEFAULT, "lttng_opt_quiet");
+    if (is_library_quiet)
+        *is_library_quiet = 1;
+    struct worker_thread *call = worker_thread_start(function, context, error);
+    if (!call)
+        return -1;
+    bool has_zombie = false;
+    for (unsigned ticks = 0, troubled = 0; ticks < TIMEOUT_TICKS && troubled < TROUBLE_TICKS;
+         ticks++) {
+        if (worker_thread_wait(call, TICK_MS))
+            return worker_thread_join(call, error);
+        has_zombie = has_zombie_child(*watchdog->pid);
+        bool has_error = watchdog->heeds_log && watchdog_explain(watchdog, &(struct error){0});
+        troubled = has_zombie || has_error ? troubled + 1 : 0;
+    }
+    watchdog->has_given_up = true;
+    watchdog_explain(watchdog, error);
+    /* Killing the daemon ends the call cleanly. A cancelled thread may leave locks held. */
+    pid_t daemon = *watchdog->pid;
+    if (!watchdog->is_ours)
+        worker_thread_abort(call);
+    else if (daemon > 0)
+        kill(-daemon, SIGKILL);
+    worker_thread_join(call, NULL);
+    return fail(error, has_zombie ? "lttng-consumerd could not start, or has died"
+                                  : "lttng-sessiond does not answer");
+}
