@@ -88,6 +88,11 @@ struct anchor anchor_of_reference(const struct reference *reference, const struc
     return anchor;
 }
 
+struct anchor anchor_synced(const struct anchor *common, const struct origin *origin)
+{
+    return with_own_uuid(ANCHOR_sync, common->offset_ns, origin);
+}
+
 struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns)
 {
     if ((int64_t)first_ns >= UNIX_TIME_MIN_NS)

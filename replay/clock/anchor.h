@@ -11,6 +11,7 @@
 /* X(key, words), the best evidence first. The keys are public, as JSON. */
 #define ANCHOR_BASES(X) \
     X(reference, "and clock identity are those of the trace given with --align-with") \
+    X(sync, "and times are those of the lowest rank's node, as the collectives relate them") \
     X(start_time, "as given with --start-time") \
     X(unix_time, "the database's timestamps are Unix times") \
     X(this_boot, "assumed: the run belongs to this host and boot, so this machine's clock is used") \
@@ -35,6 +36,9 @@ struct anchor {
 bool anchor_is_this_boot(const struct origin *origin, uint64_t last_ns);
 
 struct anchor anchor_of_reference(const struct reference *reference, const struct origin *origin);
+
+/* The same date for another node, whose times have been moved onto that clock. */
+struct anchor anchor_synced(const struct anchor *common, const struct origin *origin);
 
 /* Chooses the best evidence that the file and this machine offer. */
 struct anchor anchor_infer(const struct origin *origin, uint64_t first_ns, uint64_t last_ns);

@@ -39,25 +39,34 @@ void clock_plan_configure_reader(const struct clock_plan *plan, struct reader *r
         reader_set_boottime_lead(reader, -plan->shift.ns);
 }
 
+static int check_shift(const struct clock_plan *plan, struct window extent, struct error *error)
+{
+    struct window moved = clock_plan_shifted(plan, extent);
+    if ((int64_t)moved.first_ns > 0 && (int64_t)moved.last_ns >= (int64_t)moved.first_ns)
+        return 0;
+    return fail(error, "a shift of %" PRId64 " ns takes the run off the clock",
+                time_since(moved.first_ns, extent.first_ns));
+}
+
 int clock_plan_check_shift(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error)
 {
-    const struct shift *shift = &plan->shift;
-    struct window extent = reader_extent(reader);
-    int64_t last_ns;
-    if (__builtin_add_overflow((int64_t)extent.last_ns, shift->ns, &last_ns) ||
-        (int64_t)extent.first_ns + shift->ns <= 0)
-        return fail(error, "a shift of %" PRId64 " ns takes the run off the clock", shift->ns);
-    return 0;
+    return check_shift(plan, reader_extent(reader), error);
 }
 
-static int check_overlap(const struct reference *reference, struct window run, struct error *error)
+static int check_overlap(const struct clock_plan *plan, struct window run, struct error *error)
 {
+    const struct reference *reference = &plan->reference;
     if ((int64_t)run.first_ns <= reference->last_ns && (int64_t)run.last_ns >= reference->first_ns)
         return 0;
     error_hint(error,
                "if the machine had been suspended, or the program ran in a time namespace, give "
                "--shift; to go on as it is, add --allow-mismatch");
+    if (plan->shift.basis == SHIFT_wall_clock && reference->offset_ns == 0)
+        error_hint(
+            error,
+            "the input has wall-clock times, but that trace has no date; record it with "
+            "one (perf record -k CLOCK_MONOTONIC, then convert with --tod), or give --shift");
     return fail(error,
                 "their times do not overlap: the run is from %.6f s to %.6f s, and %s from %.6f s "
                 "to %.6f s",
@@ -105,18 +114,26 @@ int clock_plan_prepare(struct clock_plan *plan, const struct clock_options *opti
 int clock_plan_finish(struct clock_plan *plan, const struct clock_options *options,
                       const struct reader *reader, struct error *error)
 {
-    const struct node *node = reader_node(reader);
+    if (plan->is_synced)
+        return check_shift(plan, reader_extent(reader), error);
+    return clock_plan_finish_unloaded(plan, options, reader_node(reader), reader_extent(reader),
+                                      error);
+}
+
+int clock_plan_finish_unloaded(struct clock_plan *plan, const struct clock_options *options,
+                               const struct node *node, struct window extent, struct error *error)
+{
     struct origin origin = named_origin(node);
     if ((plan->shift.basis == SHIFT_none &&
-         decide_shift(plan, options, node, reader_extent(reader).last_ns, error) < 0) ||
-        clock_plan_check_shift(plan, reader, error) < 0)
+         decide_shift(plan, options, node, extent.last_ns, error) < 0) ||
+        check_shift(plan, extent, error) < 0)
         return -1;
 
     /* The whole run counts, so that no filter changes a date. */
-    struct window run = clock_plan_shifted(plan, reader_extent(reader));
+    struct window run = clock_plan_shifted(plan, extent);
     if (plan->reference.path) {
         plan->anchor = anchor_of_reference(&plan->reference, &origin);
-        return options->allows_mismatch ? 0 : check_overlap(&plan->reference, run, error);
+        return options->allows_mismatch ? 0 : check_overlap(plan, run, error);
     }
     int64_t start_unix_ns;
     if (!clock_option_get(options, CLOCK_OPTION_start_time, node, &start_unix_ns))
@@ -126,6 +143,17 @@ int clock_plan_finish(struct clock_plan *plan, const struct clock_options *optio
     int64_t offset_ns = 0;
     clock_option_get(options, CLOCK_OPTION_offset, node, &offset_ns);
     return anchor_move(&plan->anchor, offset_ns, &origin, error);
+}
+
+void clock_plan_follow(struct clock_plan *plan, const struct node *node, struct clock_line line,
+                       const struct clock_plan *common)
+{
+    struct origin origin = named_origin(node);
+    *plan = (struct clock_plan){
+        .anchor = anchor_synced(&common->anchor, &origin),
+        .is_synced = true,
+        .sync = clock_line_chain(line, (struct clock_line){.offset_ns = common->shift.ns}),
+    };
 }
 
 int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,

@@ -10,6 +10,7 @@
 #define ROCM_LTTNG_CLOCK_PLAN_H
 
 #include "replay/clock/anchor.h"
+#include "replay/clock/clock_line.h"
 #include "replay/clock/per_node.h"
 #include "replay/clock/shift.h"
 #include "replay/ctf/reference.h"
@@ -20,6 +21,9 @@ struct clock_plan {
     struct reference reference; /* Its path is NULL if there is none. */
     struct anchor anchor;
     struct shift shift;
+    /* With --sync, this maps the shifted times onto the common clock, and the anchor is settled. */
+    bool is_synced;
+    struct clock_line sync;
 };
 
 /* Chooses each node's reference among the traces at `paths`, which may be an empty list. */
@@ -38,7 +42,16 @@ int clock_plan_prepare(struct clock_plan *plan, const struct clock_options *opti
 int clock_plan_finish(struct clock_plan *plan, const struct clock_options *options,
                       const struct reader *reader, struct error *error);
 
-/* After that: fails if a trace could not hold the date of the reader's last event. */
+/* The same for a node that is not loaded, whose rows lie in `extent`. */
+int clock_plan_finish_unloaded(struct clock_plan *plan, const struct clock_options *options,
+                               const struct node *node, struct window extent, struct error *error);
+
+/* Makes a node follow `common`, the finished plan of the node that `line` maps its times to. */
+void clock_plan_follow(struct clock_plan *plan, const struct node *node, struct clock_line line,
+                       const struct clock_plan *common);
+
+/* After clock_plan_finish(): fails if a trace could not hold the date of the reader's last event.
+ */
 int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error);
 
@@ -47,10 +60,27 @@ void clock_plan_configure_reader(const struct clock_plan *plan, struct reader *r
 int clock_plan_check_shift(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error);
 
+/* The time that a trace gives to one of the input's. */
+static inline uint64_t clock_plan_time(const struct clock_plan *plan, uint64_t time_ns)
+{
+    return clock_line_map(&plan->sync, time_ns + (uint64_t)plan->shift.ns);
+}
+
 static inline struct window clock_plan_shifted(const struct clock_plan *plan, struct window window)
 {
-    uint64_t shift_ns = (uint64_t)plan->shift.ns;
-    return (struct window){window.first_ns + shift_ns, window.last_ns + shift_ns};
+    return (struct window){clock_plan_time(plan, window.first_ns),
+                           clock_plan_time(plan, window.last_ns)};
+}
+
+/* A copy of an event with the trace's time. A drift changes the duration of an interval too. */
+static inline struct event clock_plan_event(const struct clock_plan *plan,
+                                            const struct event *event)
+{
+    struct event copy = *event;
+    copy.time = clock_plan_time(plan, event->time);
+    if (event_is_start(event->type))
+        copy.duration = clock_plan_time(plan, event_last_ns(event)) - copy.time;
+    return copy;
 }
 
 #endif

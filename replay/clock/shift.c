@@ -32,6 +32,11 @@ int shift_infer(struct shift *shift, const struct reference *reference, const ch
         *shift = (struct shift){SHIFT_same_clock, 0};
         return 0;
     }
+    /* NTP slews wall time and CLOCK_MONOTONIC alike, so only a step changes their difference. */
+    if (origin->is_wall_clock) {
+        *shift = (struct shift){SHIFT_wall_clock, (int64_t) - (uint64_t)reference->offset_ns};
+        return 0;
+    }
     struct clock_facts facts;
     int found = clock_facts_find(&facts, path, error);
     if (found < 0)

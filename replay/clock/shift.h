@@ -13,6 +13,8 @@
     X(none, "none") \
     X(given, "as given with --shift") \
     X(same_clock, "since the input counts CLOCK_MONOTONIC, as LTTng does") \
+    X(wall_clock, "from the trace's clock offset, since the input has wall-clock times: good to " \
+                  "some microseconds, unless the clock was set or the machine slept meanwhile") \
     X(recorded, "from the clock facts that were recorded with the run") \
     X(this_boot, "measured here, since the run belongs to this boot") \
     X(estimated, "estimated from wall time, since this machine has slept or been set since") \

@@ -36,7 +36,7 @@ struct member_set {
 
 /* What the late rank [0] and its peer [1] spent on one label. */
 struct label_use {
-    double ns[2], work[2];
+    double ns[2], launches[2], grid[2];
     bool is_listed;
 };
 
@@ -115,7 +115,9 @@ static double add_uses(struct lateness *lateness, unsigned side, struct span_log
             g_array_append_val(lateness->used, span.label);
         use->is_listed = true;
         use->ns[side] += ns;
-        use->work[side] += span.sequence * ns / (double)(span.end_ns - span.start_ns);
+        double share = ns / (double)(span.end_ns - span.start_ns);
+        use->launches[side] += share;
+        use->grid[side] += share * span.sequence;
         total_ns += ns;
     }
     return total_ns;
@@ -145,7 +147,10 @@ static void add_part(struct lateness *lateness, const struct job_rank *rank, enu
         g_array_append_val(lateness->parts, part);
 }
 
-/* More launches or larger grids, at the peer's speed, are more work. The rest is slowness. */
+/*
+ * More launches, at the peer's speed, are more work, and the rest is slowness. So is a larger grid
+ * if the time grew with it: an autotuner may give two ranks different grids for the same work.
+ */
 static void add_excess(struct lateness *lateness, const struct job_rank *rank, uint32_t label)
 {
     struct label_use use = lateness->uses[label];
@@ -153,10 +158,14 @@ static void add_excess(struct lateness *lateness, const struct job_rank *rank, u
     double excess_ns = use.ns[0] - use.ns[1];
     if (job_label(lateness->job, label)->kind == WORK_nothing) {
         add_part(lateness, rank, LATE_idle, label, excess_ns);
-    } else if (use.work[1] == 0) {
+    } else if (use.launches[1] == 0) {
         add_part(lateness, rank, LATE_more_work, label, excess_ns);
     } else {
-        double more_ns = fmin((use.work[0] / use.work[1] - 1) * use.ns[1], excess_ns);
+        double by_grid_ns = (use.grid[0] / use.grid[1] - 1) * use.ns[1];
+        double more_ns = (use.launches[0] / use.launches[1] - 1) * use.ns[1];
+        if (by_grid_ns > more_ns && by_grid_ns < 2 * excess_ns)
+            more_ns = by_grid_ns;
+        more_ns = fmin(more_ns, excess_ns);
         add_part(lateness, rank, LATE_more_work, label, more_ns);
         add_part(lateness, rank, LATE_slower_kernel, label, excess_ns - more_ns);
     }

@@ -251,6 +251,7 @@ static int read_node(struct ranks *ranks, struct reader *reader, unsigned index,
         *error = fault.is_fatal ? fault : *error;
         return fault.is_fatal ? -1 : 0;
     }
+    ranks->job.result.clocks[index].extent = reader_extent(reader);
     struct filter keeps_all = {0};
     struct node_view view = {reader_node(reader), index, .window = WINDOW_ALL,
                              .filter = &keeps_all};

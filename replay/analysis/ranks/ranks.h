@@ -66,6 +66,7 @@ struct collective {
 /* How one node's clock relates to that of the lowest rank's node, which is the reference. */
 struct rank_clock {
     const struct node *node;
+    struct window extent;   /* Of its rows. Only ranks_read() sets it. */
     bool is_known;          /* Collectives connect it to the reference. */
     struct clock_line line; /* From its times to the reference's. */
     int64_t offset_ns;      /* Its clock minus the reference, at the first matched collective. */

@@ -1,0 +1,54 @@
+#include "replay/analysis/ranks/sync.h"
+
+#include "replay/analysis/ranks/job.h"
+#include "replay/base/label.h"
+#include "replay/base/print.h"
+
+static int check_connected(const struct job *job, struct error *error)
+{
+    const struct rank_clock *stray = NULL;
+    unsigned strays = 0;
+    for (unsigned i = job->node_count; i-- > 0;) {
+        stray = job->result.clocks[i].is_known ? stray : &job->result.clocks[i];
+        strays += !job->result.clocks[i].is_known;
+    }
+    const char *reference = job->result.reference->node->name;
+    if (stray && strays + 1 == job->node_count) {
+        error_hint(error, "rocm-lttng ranks says what was matched; for files of one machine that "
+                          "name no host, give --host");
+        return fail(error, "--sync found no collective that connects %s to another node",
+                    reference);
+    }
+    if (stray)
+        print_warning("no collective connects %s to %s, so the clock of each stays its own; the "
+                      "first is %s",
+                      label_many(strays, "node").text, reference, stray->node->name);
+    if (job->result.out_of_order)
+        print_warning("no steady drift fits the nodes' clocks: in %s a kernel still ends before "
+                      "another starts",
+                      label_many(job->result.out_of_order, "collective").text);
+    return 0;
+}
+
+int sync_plans(struct clock_plan *plans, const struct ranks *ranks,
+               const struct clock_options *options, const char *const *align_with,
+               struct error *error)
+{
+    const struct job *job = &ranks->job;
+    const struct rank_clock *reference = job->result.reference;
+    struct clock_plan *common = &plans[reference - job->result.clocks];
+    g_autoptr(GPtrArray) only = g_ptr_array_new();
+    g_ptr_array_add(only, (void *)reference->node);
+    if (check_connected(job, error) < 0 ||
+        clock_plans_refer(common, only, align_with, options->allows_mismatch, error) < 0 ||
+        (reference->extent.first_ns && clock_plan_finish_unloaded(common, options, reference->node,
+                                                                  reference->extent, error) < 0))
+        return -1;
+    common->is_synced = true;
+    for (unsigned i = 0; i < job->node_count; i++) {
+        const struct rank_clock *clock = &job->result.clocks[i];
+        if (clock->is_known && clock != reference)
+            clock_plan_follow(&plans[i], clock->node, clock->line, common);
+    }
+    return 0;
+}
