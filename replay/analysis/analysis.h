@@ -28,7 +28,7 @@ struct node_view {
 
     const struct read_stats *stats; /* Counts the events that the analysis is about to get. */
     struct window span;             /* From the first of those events to the last. */
-    struct window window;           /* What --begin and --end come to on this node. */
+    struct window window;           /* What --begin, --end and --steps come to on this node. */
     struct filter *filter;          /* The user's. */
 
     /* These are zeroed unless an analysis has `needs_clock`. */
@@ -37,7 +37,13 @@ struct node_view {
 
     /* An analysis that runs alone and has no event() may read this itself, in end_node(). */
     struct reader *reader;
+
+    unsigned node_count; /* Of all the inputs. */
+    GArray *warnings;    /* The driver's, for node_view_warn(). */
 };
+
+/* For an analysis that is unfiltered: whether the user's filter keeps a start or an instant. */
+bool node_view_keeps(const struct node_view *view, const struct event *event);
 
 struct analysis {
     /* A bit for each channel that it needs. Info events are always given, and come first. */
@@ -46,7 +52,7 @@ struct analysis {
     uint32_t required_channels;
     /* It gets the events that the user's filter and window drop too, and applies them itself. */
     bool is_unfiltered;
-    bool needs_args;  /* Arguments, call stacks and the other texts that --no-args drops. */
+    bool needs_args;  /* The texts that --no-args drops, and a kernel's `short_name`. */
     bool needs_clock; /* The view's `clock` is to be settled. */
     bool skips_ends;  /* It gets no end events. A start event has the duration. */
     /* It is also given a node whose timed events the user's filter has all dropped. */

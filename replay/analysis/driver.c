@@ -1,5 +1,6 @@
 #include "replay/analysis/driver.h"
 
+#include "replay/analysis/resolve_filter.h"
 #include "replay/base/files.h"
 #include "replay/base/hash.h"
 #include "replay/base/label.h"
@@ -22,6 +23,7 @@ void driver_clear(struct driver *driver)
     inputs_close(driver->inputs);
     g_clear_pointer(&driver->sched_sources, g_ptr_array_unref);
     g_free(driver->clocks);
+    g_clear_pointer(&driver->warnings, g_array_unref);
     filter_clear(&driver->filter);
 }
 
@@ -31,8 +33,11 @@ int driver_open(struct driver *driver, struct error *error)
     if (!driver->inputs)
         return -1;
     read_stats_add(&driver->stats, &driver->inputs->stats);
+    driver->warnings = g_array_new(FALSE, FALSE, sizeof(struct data_warning));
     driver->clocks = g_new0(struct node_clock, driver->inputs->nodes->len);
-    return clock_options_check(&driver->clock_options, driver->inputs->nodes, error);
+    if (clock_options_check(&driver->clock_options, driver->inputs->nodes, error) < 0)
+        return -1;
+    return resolve_filter(driver, error);
 }
 
 int driver_find_sources(struct driver *driver, const char *const *paths, struct error *error)
@@ -135,8 +140,10 @@ struct dispatch {
      * the filter is applied here, to the sorted events.
      */
     bool filters_late;
-    struct window window;
+    struct node_view view;
     GHashTable *kept_intervals; /* A set of `struct interval_key`: those kept and still open. */
+
+    struct data_checks *checks; /* During the first pass over a node's events; otherwise NULL. */
 };
 
 /* What the start and the end of an interval have in common. */
@@ -160,6 +167,16 @@ static bool is_end(enum event_type type)
     return layout == LAYOUT_call_end || layout == LAYOUT_device_end;
 }
 
+bool node_view_keeps(const struct node_view *view, const struct event *event)
+{
+    if (!view->filter->drops_rows)
+        return true;
+    struct window window = reader_window(view->reader);
+    bool has_fields = filter_keeps_fields(view->filter, event);
+    return filter_keeps_name(view->filter, event->name) && has_fields &&
+           window_meets(&window, event->time, event_last_ns(event));
+}
+
 /* Tests an event against the user's filter. An end is kept if its start was. */
 static bool filter_late(struct dispatch *dispatch, const struct event *event)
 {
@@ -169,10 +186,7 @@ static bool filter_late(struct dispatch *dispatch, const struct event *event)
         return true;
     if (is_end(event->type))
         return g_hash_table_remove(dispatch->kept_intervals, &key);
-    struct filter *filter = &dispatch->driver->filter;
-    bool has_fields = filter_keeps_fields(filter, event);
-    if (!filter_keeps_name(filter, event->name) || !has_fields ||
-        !window_meets(&dispatch->window, event->time, key.end_ns))
+    if (!node_view_keeps(&dispatch->view, event))
         return false;
     key.end_type = event_end_of(event->type);
     if (event_is_start(event->type))
@@ -213,6 +227,8 @@ static int send_events(struct dispatch *dispatch, struct reader *reader, struct 
     const struct event *event;
     int status;
     while ((status = reader_next(reader, &event, error)) > 0) {
+        if (dispatch->checks)
+            data_checks_add(dispatch->checks, event);
         bool is_kept = !dispatch->filters_late || filter_late(dispatch, event);
         for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
             const struct analysis *analysis = each->analysis;
@@ -239,6 +255,9 @@ static int run_pass(struct dispatch *dispatch, struct reader *reader, struct err
     }
     if (wants_events && send_events(dispatch, reader, error) < 0)
         return -1;
+    if (dispatch->checks)
+        data_checks_finish(dispatch->checks, &dispatch->view);
+    g_clear_pointer(&dispatch->checks, data_checks_destroy);
     int result = 0;
     for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
         const struct analysis *analysis = each->analysis;
@@ -270,9 +289,9 @@ static bool takes_node(const struct consumer *consumer, const struct read_stats 
 }
 
 /* Runs the passes over a loaded node. `kept` counts what the user's filter leaves of it. */
-static int run_passes(struct dispatch *dispatch, struct node_view view,
-                      const struct read_stats *kept, struct error *error)
+static int run_passes(struct dispatch *dispatch, const struct read_stats *kept, struct error *error)
 {
+    struct node_view view = dispatch->view;
     bool is_wanted = false;
     for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
         each->wants_pass =
@@ -294,10 +313,29 @@ static int run_passes(struct dispatch *dispatch, struct node_view view,
         if (each->view.stats->kept.first_ns)
             each->view.span = each->view.stats->kept;
     }
+    bool is_whole = dispatch->has_unfiltered || !view.filter->drops_rows;
+    if (view.warnings)
+        dispatch->checks = data_checks_create(view.node, is_whole ? dispatch->channels : 0);
     int status = is_wanted ? ANALYSIS_AGAIN : 0;
     while (status == ANALYSIS_AGAIN)
         status = run_pass(dispatch, view.reader, error);
+    g_clear_pointer(&dispatch->checks, data_checks_destroy);
     return status;
+}
+
+/* The window of --begin and --end, narrowed to the steps that --steps chooses on the node. */
+static struct window chosen_window(const struct filter *filter, const struct reader *reader)
+{
+    struct window window = reader_window(reader);
+    const struct run *run = reader_node(reader)->runs->pdata[0];
+    if (!filter->first_step)
+        return window;
+    struct window steps = selection_bounds(
+        filter->selection, (struct entity_key){run->number, .kind = SELECTION_node_steps});
+    if (!steps.first_ns)
+        return window;
+    return (struct window){CLAMP(steps.first_ns, window.first_ns, window.last_ns),
+                           CLAMP(steps.last_ns + 1, window.first_ns, window.last_ns)};
 }
 
 static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned index,
@@ -315,23 +353,24 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
     if (loaded < 0 || dispatch->totals->failed_nodes > failed_nodes)
         return MIN(loaded, 0);
 
-    /* A shallow copy: it borrows the reader's lists of faults and rejections. */
-    struct read_stats kept = *reader_stats(reader);
-    dispatch->window = reader_window(reader);
-    if (dispatch->filters_late && count_late(dispatch, reader, &kept, error) < 0)
-        return -1;
-    if (loaded > 0)
-        read_stats_add(dispatch->totals, &kept);
-    struct node_view view = {
+    dispatch->view = (struct node_view){
         .node = reader_node(reader),
         .index = index,
         .stats = reader_stats(reader),
         .span = reader_span(reader),
-        .window = dispatch->window,
+        .window = chosen_window(&driver->filter, reader),
         .filter = &driver->filter,
         .reader = reader,
+        .node_count = driver->inputs->nodes->len,
+        .warnings = dispatch->totals == &driver->stats ? driver->warnings : NULL,
     };
-    return run_passes(dispatch, view, &kept, error);
+    /* A shallow copy: it borrows the reader's lists of faults and rejections. */
+    struct read_stats kept = *reader_stats(reader);
+    if (dispatch->filters_late && count_late(dispatch, reader, &kept, error) < 0)
+        return -1;
+    if (loaded > 0)
+        read_stats_add(dispatch->totals, &kept);
+    return run_passes(dispatch, &kept, error);
 }
 
 static void add_up_needs(struct dispatch *dispatch)
@@ -361,6 +400,7 @@ static int run_round(struct dispatch *dispatch, struct error *error)
     filter.drops_args |= !dispatch->needs_args;
     struct read_settings settings = driver->settings;
     settings.filter = &filter;
+    settings.skips_short_names = !dispatch->needs_args;
     for (unsigned i = 0; i < driver->inputs->nodes->len; i++) {
         struct reader *reader = reader_open(driver->inputs->nodes->pdata[i], &settings);
         int status = run_node(dispatch, reader, i, error);
@@ -395,14 +435,14 @@ static void consumer_init(struct consumer *consumer, const struct analysis *anal
     }
 }
 
-int driver_run(struct driver *driver, const struct analysis *analyses, unsigned count,
-               struct error *error)
+static int run_rounds(struct driver *driver, const struct analysis *analyses, unsigned count,
+                      struct read_stats *totals, struct error *error)
 {
     g_autofree struct consumer *consumers = g_new(struct consumer, count);
     g_autoptr(GHashTable) kept = g_hash_table_new_full(interval_hash, interval_equal, g_free, NULL);
     for (unsigned i = 0; i < count; i++)
         consumer_init(&consumers[i], &analyses[i]);
-    struct dispatch dispatch = {driver, consumers, consumers + count, &driver->stats,
+    struct dispatch dispatch = {driver, consumers, consumers + count, totals,
                                 .kept_intervals = kept};
     int status = run_round(&dispatch, error);
     while (status == ANALYSIS_AGAIN) {
@@ -411,5 +451,20 @@ int driver_run(struct driver *driver, const struct analysis *analyses, unsigned 
         status = run_round(&dispatch, error);
         read_stats_clear(&repeated);
     }
+    return status;
+}
+
+int driver_run(struct driver *driver, const struct analysis *analyses, unsigned count,
+               struct error *error)
+{
+    return run_rounds(driver, analyses, count, &driver->stats, error);
+}
+
+int driver_run_uncounted(struct driver *driver, const struct analysis *analyses, unsigned count,
+                         struct error *error)
+{
+    struct read_stats unused = {0};
+    int status = run_rounds(driver, analyses, count, &unused, error);
+    read_stats_clear(&unused);
     return status;
 }

@@ -6,7 +6,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_DRIVER_H
 #define ROCM_LTTNG_ANALYSIS_DRIVER_H
 
-#include "replay/analysis/analysis.h"
+#include "replay/analysis/data_checks.h"
 #include "replay/input/diagnostics.h"
 
 /* A node's clock, and the recording of its scheduler that the clock is lined up with. */
@@ -30,6 +30,7 @@ struct driver {
     struct node_clock *clocks; /* Owned: one for each node. */
     struct inputs *inputs;     /* Owned. */
     struct read_stats stats;   /* Of the inputs, and of the nodes that have been read. */
+    GArray *warnings;          /* Owned: of `struct data_warning`. NULL until the driver is open. */
     struct progress progress;  /* What `settings.progress` points at, unless the caller has one. */
 };
 
@@ -40,7 +41,7 @@ void driver_clear(struct driver *driver);
 /* Declares a zeroed driver that is cleared at the end of its block. */
 #define SCOPED_DRIVER(name) struct driver name __attribute__((cleanup(driver_clear))) = {0}
 
-/* Finds and describes the inputs. */
+/* Finds and describes the inputs. With --within or --steps it also reads them once. */
 int driver_open(struct driver *driver, struct error *error);
 
 /*
@@ -56,6 +57,10 @@ int driver_find_sources(struct driver *driver, const char *const *paths, struct 
  */
 int driver_run(struct driver *driver, const struct analysis *analyses, unsigned count,
                struct error *error);
+
+/* The same, for a read that only prepares another. It adds nothing to `stats` or `warnings`. */
+int driver_run_uncounted(struct driver *driver, const struct analysis *analyses, unsigned count,
+                         struct error *error);
 
 /* The one input's path, or such as "16 inputs". Free the result with g_free(). */
 char *driver_title(const struct driver *driver);

@@ -1,12 +1,14 @@
 #include "replay/cli/input_options.h"
 
+#include "replay/analysis/gpu_work.h"
 #include "replay/base/files.h"
 #include "replay/base/print.h"
 #include "replay/base/progress_display.h"
 #include "replay/cli/path_hints.h"
 
 enum {
-    HOST = FILTER_KEY_COUNT,
+    COLLECTIVE = FILTER_KEY_COUNT,
+    HOST,
     JOBS,
     STRICT,
     TEMP_DIR,
@@ -15,6 +17,9 @@ enum {
 #define FILTER_OPTION(key, spelling, value, help) [FILTER_##key] = {spelling, 0, value, help},
 
 static const struct option_spec options[] = {
+    [COLLECTIVE] = {"collective", 0, "PATTERN",
+                    "Also count kernels whose name holds this text as\ncollectives. * and ? are "
+                    "wildcards."},
     [HOST] = {"host", 0, "NAME",
               "The host of inputs that name none, so that they\nshare a clock. Default: a node for "
               "each."},
@@ -37,6 +42,12 @@ int input_options_parse(struct driver *driver, const struct arguments *arguments
             if (filter_set(&driver->filter, key, *value, error) < 0)
                 return fail(error, "cannot use --%s", options[key].name);
         }
+    }
+    for (const char *const *pattern = arguments_shared(arguments, COLLECTIVE); *pattern;
+         pattern++) {
+        if (!**pattern)
+            return fail(error, "--collective needs a pattern that is not empty");
+        collective_add_pattern(*pattern);
     }
     const char *const *given = arguments->options + arguments->first_shared;
     struct read_settings *settings = &driver->settings;
@@ -109,6 +120,19 @@ int open_inputs(struct driver *driver, struct error *error)
     return -1;
 }
 
+int output_spare_inputs(const struct output_file *file, const struct driver *driver,
+                        struct error *error)
+{
+    const struct inputs *inputs = driver->inputs;
+    int status = 0;
+    for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
+        status = output_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);
+    for (unsigned i = 0; status == 0 && i < inputs->duplicates->len; i++)
+        status = output_file_spare(
+            file, g_array_index(inputs->duplicates, struct duplicate, i).path, error);
+    return status;
+}
+
 struct output_file *open_inputs_and_output(struct driver *driver, const char *path, bool force,
                                            struct error *error)
 {
@@ -117,14 +141,7 @@ struct output_file *open_inputs_and_output(struct driver *driver, const char *pa
         hint_unless_given(error, "choose another file with -o");
         return NULL;
     }
-    int status = open_inputs(driver, error);
-    const struct inputs *inputs = driver->inputs;
-    for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
-        status = output_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);
-    for (unsigned i = 0; status == 0 && i < inputs->duplicates->len; i++)
-        status = output_file_spare(
-            file, g_array_index(inputs->duplicates, struct duplicate, i).path, error);
-    if (status < 0)
+    if (open_inputs(driver, error) < 0 || output_spare_inputs(file, driver, error) < 0)
         g_clear_pointer(&file, output_file_close);
     return file;
 }

@@ -20,7 +20,7 @@ int input_options_parse(struct driver *driver, const struct arguments *arguments
 
 /* The options about system traces. They take three places in a command's table, from `first` on. */
 #define SYSTEM_OPTIONS(first) \
-    [first] = {"system", 0, "TRACE", "An LTTng kernel trace of the run. May be repeated.\n" \
+    [first] = {"system", 0, "TRACE", "An LTTng or perf trace of the run. May be repeated.\n" \
                                      "Default: the one in a folder that record made."}, \
     {"shift", 0, "NS", "Add this to the inputs' times to get the trace's,\n" \
                        "in place of the inferred difference."}, \
@@ -46,6 +46,10 @@ int open_inputs(struct driver *driver, struct error *error);
 /* The same, with a file to write, which must not replace any input. NULL on failure. */
 struct output_file *open_inputs_and_output(struct driver *driver, const char *path, bool force,
                                            struct error *error);
+
+/* Fails if writing the file would replace one of an open driver's inputs. */
+int output_spare_inputs(const struct output_file *file, const struct driver *driver,
+                        struct error *error);
 
 /* Calls driver_run() on another thread, while this one shows the progress. */
 int run_analyses(struct driver *driver, const struct analysis *analyses, unsigned count,

@@ -74,7 +74,7 @@ static int add_item(struct filter *filter, enum filter_key key, const char *item
         return -1;
     filter->included |= channels;
     gint64 id = channels;
-    if (key >= FILTER_pid &&
+    if (key >= FILTER_rank &&
         !g_ascii_string_to_signed(item, 10, EVENT_UNKNOWN, G_MAXINT64, &id, NULL))
         return fail(error, "\"%s\" is not a whole number", item);
     if (!filter->seen && (key == FILTER_name || key == FILTER_exclude_name)) {
@@ -108,9 +108,24 @@ static int add_list(struct filter *filter, enum filter_key key, const char *list
     }
 }
 
+static int set_steps(struct filter *filter, const char *text, struct error *error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, "-", 2);
+    const char *last_text = ends[0] && ends[1] ? ends[1] : text;
+    guint64 first;
+    guint64 last = G_MAXINT;
+    if (!ends[0] || !g_ascii_string_to_unsigned(ends[0], 10, 1, G_MAXINT, &first, NULL) ||
+        (*last_text && !g_ascii_string_to_unsigned(last_text, 10, first, G_MAXINT, &last, NULL)))
+        return fail(error, "it needs steps such as 7, 3-20 or 3-, counted from 1, not \"%s\"",
+                    text);
+    filter->first_step = (unsigned)first;
+    filter->last_step = (unsigned)last;
+    return 0;
+}
+
 int filter_set(struct filter *filter, enum filter_key key, const char *value, struct error *error)
 {
-    filter->drops_rows |= key != FILTER_no_args;
+    filter->drops_rows |= key != FILTER_no_args && key != FILTER_step;
     switch (key) {
     case FILTER_min_duration:
         return duration_parse(value, &filter->min_duration_ns, error);
@@ -118,6 +133,12 @@ int filter_set(struct filter *filter, enum filter_key key, const char *value, st
         return time_expr_parse(&filter->begin, value, error);
     case FILTER_end:
         return time_expr_parse(&filter->end, value, error);
+    case FILTER_steps:
+        return set_steps(filter, value, error);
+    case FILTER_step:
+        g_free(filter->step_name);
+        filter->step_name = g_strdup(value);
+        return *value ? 0 : fail(error, "the name is empty");
     case FILTER_no_args:
         filter->drops_args = true;
         return 0;
@@ -135,6 +156,9 @@ void filter_clear(struct filter *filter)
     if (filter->seen)
         g_hash_table_destroy(filter->seen->names);
     g_free(filter->seen);
+    g_free(filter->step_name);
+    g_free(filter->kept_runs);
+    g_clear_pointer(&filter->selection, selection_destroy);
     *filter = (struct filter){0};
 }
 
@@ -154,6 +178,17 @@ bool filter_keeps_id(struct filter *filter, enum filter_key key, int64_t id)
             is_kept = note_match(&g_array_index(terms, struct term, i));
     }
     return is_kept;
+}
+
+bool filter_names_range(struct filter *filter, const char *name)
+{
+    const GArray *terms = filter->terms[FILTER_within];
+    bool is_named = false;
+    for (unsigned i = 0; i < terms->len; i++) {
+        if (g_str_equal(g_array_index(terms, struct term, i).text, name))
+            is_named = note_match(&g_array_index(terms, struct term, i));
+    }
+    return is_named;
 }
 
 static bool holds_any(const char *name, const GArray *terms)
@@ -210,7 +245,12 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event)
     bool is_start = event_is_start(event->type);
     /* No test is skipped, so that an id is not reported as unmatched because of another filter. */
     bool is_kept = filter_keeps_channel(filter, class->channel) &&
-                   (!is_start || event->duration >= filter->min_duration_ns);
+                   (!is_start || event->duration >= filter->min_duration_ns) &&
+                   filter_keeps_run(filter, event->run);
+    if (is_kept && filter->selection)
+        is_kept =
+            (!filter->terms[FILTER_within] || selection_is_within(filter->selection, event)) &&
+            (!filter->first_step || selection_is_in_steps(filter->selection, event));
     is_kept &= filter_keeps_id(filter, FILTER_pid, event->pid);
     is_kept &= filter_keeps_id(filter, FILTER_tid, event->tid);
     if (class->layout == LAYOUT_call_start || class->layout == LAYOUT_instant)
@@ -247,7 +287,8 @@ static bool is_miss(const struct filter *filter, enum filter_key key, const stru
         return events && !has_events((uint32_t)term->id, events);
     /* If no name was seen, another filter has left nothing to test, and this one is not to blame.
      */
-    return !term->has_matched && (key >= FILTER_pid || g_hash_table_size(filter->seen->names) > 0);
+    return !term->has_matched &&
+           (key >= FILTER_within || g_hash_table_size(filter->seen->names) > 0);
 }
 
 GPtrArray *filter_misses(const struct filter *filter, const uint64_t events[CHANNEL_COUNT])

@@ -2,8 +2,8 @@
 #ifndef ROCM_LTTNG_FILTER_FILTER_H
 #define ROCM_LTTNG_FILTER_FILTER_H
 
+#include "replay/filter/selection.h"
 #include "replay/filter/time_expr.h"
-#include "replay/model/event_class.h"
 
 /* clang-format off */
 
@@ -14,6 +14,9 @@
     X(exclude_category, "exclude-category", "LIST", "Drop these channels or groups.") \
     X(name, "name", "LIST", "Keep events whose name holds one of these texts.") \
     X(exclude_name, "exclude-name", "LIST", "Drop events whose name holds one of these texts.") \
+    X(within, "within", "LIST", \
+      "Keep the marker ranges with these whole names, what\nran in them, and the GPU work that they launched.") \
+    X(rank, "rank", "LIST", "Keep these ranks of a job.") \
     X(pid, "pid", "LIST", "Keep these processes.") \
     X(tid, "tid", "LIST", "Keep these threads, with the work that they launch.") \
     X(agent, "agent", "LIST", "Of the events that have an agent, keep these GPUs'.") \
@@ -23,6 +26,8 @@
     X(begin, "begin", "WHEN", \
       "Drop what ends before this: raw nanoseconds, an\noffset (1.5s, -2s), a share (25%) or a marker.") \
     X(end, "end", "WHEN", "Drop what starts after this.") \
+    X(steps, "steps", "RANGE", "Keep these steps, counted from 1: 7, 3-20 or 3-.") \
+    X(step, "step", "NAME", "The marker range that makes a step. Default: the\noutermost that repeats.") \
     X(no_args, "no-args", NULL, "Drop arguments, call stacks and other annotations.")
 
 /* clang-format on */
@@ -46,13 +51,19 @@ struct term {
  * the structure borrows from the original, and records in it which terms have matched.
  */
 struct filter {
-    bool drops_rows;                 /* Something other than --no-args was given. */
+    bool drops_rows;                 /* Something other than --no-args and --step was given. */
     uint32_t included, excluded;     /* A bit for each channel. */
     GArray *terms[FILTER_KEY_COUNT]; /* Owned; NULL, or of `struct term`. */
     uint64_t min_duration_ns;
     struct time_expr begin, end; /* The reader turns these into each node's window. */
     bool drops_args;
-    struct seen_names *seen; /* Owned; NULL unless names are filtered. */
+    struct seen_names *seen;        /* Owned; NULL unless names are filtered. */
+    unsigned first_step, last_step; /* Of --steps; or 0. */
+    char *step_name;                /* Owned: the value of --step; or NULL. */
+
+    /* resolve_filter() sets these, once the inputs are open. Both are owned, and may be NULL. */
+    bool *kept_runs; /* For each run, whether --rank keeps it. */
+    struct selection *selection;
 };
 
 /* A list adds to earlier lists, and any other value replaces the last. A switch ignores `value`. */
@@ -65,8 +76,16 @@ static inline bool filter_keeps_channel(const struct filter *filter, enum channe
     return channel == CHANNEL_info || (kept >> channel & 1);
 }
 
-/* For the keys from pid to stream: true if the key was not given, or if its list has this id. */
+/* For the keys from rank to stream: true if the key was not given, or if its list has this id. */
 bool filter_keeps_id(struct filter *filter, enum filter_key key, int64_t id);
+
+static inline bool filter_keeps_run(const struct filter *filter, uint32_t run)
+{
+    return !filter->kept_runs || filter->kept_runs[run];
+}
+
+/* True if --within has exactly this name. */
+bool filter_names_range(struct filter *filter, const char *name);
 
 bool filter_keeps_name(struct filter *filter, const char *name);
 

@@ -142,7 +142,7 @@ static int set_text(struct source_component *source, unsigned key, const bt_valu
         source->driver.settings.jobs = (unsigned)jobs;
         return 0;
     default:
-        return is_item && (key == FILTER_name || key == FILTER_exclude_name)
+        return is_item && (key >= FILTER_name && key <= FILTER_within)
                    ? add_name(&source->driver.filter, key, text, error)
                    : filter_set(&source->driver.filter, key, text, error);
     }
