@@ -41,7 +41,7 @@ const struct command idle_command = {
     .operands = {INPUTS_OPERAND},
     .description =
         "Follow each gap between a GPU's kernels back to the thread that launched the next work,\n"
-        "and divide the gap among its causes. A kernel trace adds what Linux did with that\n"
+        "and divide the gap among its causes. A system trace adds what Linux did with that\n"
         "thread. Filters choose GPUs, times, and gaps by the work that ends them.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
@@ -50,7 +50,7 @@ const struct command idle_command = {
     .epilogue = EXIT_STATUS_HELP(
         "failed, or there is no GPU work") "\nExamples:\n"
                                            "  rocm-lttng idle run.db --system lttng-traces/run\n"
-                                           "  rocm-lttng record -o run --kernel -- ./train && "
+                                           "  rocm-lttng record -o run -- ./train && "
                                            "rocm-lttng idle run",
     .run_on_inputs = run,
 };

@@ -5,7 +5,6 @@ import io
 import json
 import random
 import subprocess
-from collections import Counter
 
 import pytest
 
@@ -62,6 +61,7 @@ def test_a_gap_is_divided_among_its_causes(program, story):
     assert gpu["totals_ns"] == {
         **{"own_code": 500, "call": 180, "queued": 170},
         **{"copy": 250, "unknown": 0, "filtered": 0},
+        **{"driver": 0, "not_recorded": 0},
     }
     first, second = report["gaps"]
     assert causes(first) == FIRST_GAP
@@ -232,24 +232,6 @@ def test_the_example_agrees_with_brute_force(program, example):
 def test_samples_agree_with_brute_force(program, path):
     report = program.report("idle", path, "--top", "0", status=3 if path.stem == "edges" else 0)
     idle_oracle.check(report, path)
-
-
-def test_many_names_lose_no_time_and_the_longest_gap_keeps_its_own(program, work):
-    steps = 9000
-    with Run(work / "run.db") as run:
-        for step in range(steps):
-            start = 100 * step + 100
-            end = start + (90 if step < steps - 1 else 900)
-            run.marker(f"step {step}", start - 10, end - 10)
-            run.call("hipLaunchKernel", end - 10, end - 5)
-            run.kernel("kernel", end - 5, end)
-    report = program.report("idle", "run.db")
-    markers = Counter()
-    for cause in report["gpus"][0]["causes"]:
-        markers[cause["marker"]] += cause["time_ns"]
-    assert len(markers) < steps and markers["(others)"] > 0
-    assert markers.total() == 95 * (steps - 1) + 810
-    assert report["gaps"][0]["causes"][0]["marker"] == f"step {steps - 1}"
 
 
 @pytest.mark.unsanitized

@@ -81,21 +81,26 @@ def _read(path: Path) -> list[Row]:
 class _Judge:
     def __init__(self, rows: list[Row]) -> None:
         self.launches: dict[tuple[Any, int, int], Row] = {}
+        self.ranges: dict[tuple[Any, int, int], Row] = {}
         self.threads = defaultdict(list)
         for row in rows:
             if row.kind == "call" and row.link:
                 self.launches.setdefault((row.run, row.pid, row.link), row)
+            if row.kind == "marker" and row.link:
+                self.ranges.setdefault((row.run, row.pid, row.link), row)
             if row.kind in ("call", "marker"):
                 self.threads[row.run, row.pid, row.tid].append(row)
 
     def divide(self, begin: int, end: int, work: Row) -> Counter[Cause]:
         """Nothing runs from `begin` to `end`, and `work` is the next to start."""
-        launch = self.launches.get((work.run, work.pid, work.link))
+        key = work.run, work.pid, work.link
+        launch = self.launches.get(key) or self.ranges.get(key)
         if launch is None:
             return Counter({("unknown", None, None): end - begin})
         causes: Counter[Cause] = Counter()
         launched = min(max(launch.end, begin), end)
-        causes["queued", None, None] = end - launched
+        is_known = launch.kind == "call"
+        causes["queued" if is_known else "unknown", None, None] = end - launched
         if launched == begin:
             return causes
         thread = self.threads[launch.run, launch.pid, launch.tid]
@@ -106,6 +111,8 @@ class _Judge:
             calls = [row.name for row in open_rows if row.kind == "call"]
             markers = [row.name for row in open_rows if row.kind == "marker"]
             kind, name = ("call", calls[0]) if calls else ("own_code", None)
+            if not is_known:
+                kind, name = "unknown", None
             causes[kind, name, markers[-1] if markers else None] += last - first
         return causes
 

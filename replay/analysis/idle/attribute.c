@@ -7,6 +7,12 @@
 
 #include "replay/analysis/open_ranges.h"
 
+/* What an open range owns. */
+struct tagged_marker {
+    uint64_t tag;
+    char name[];
+};
+
 /* What a thread does at `at_ns`. A call or a state that has ended no longer counts. */
 struct thread_activity {
     uint64_t at_ns;
@@ -14,7 +20,7 @@ struct thread_activity {
     GString *call;                    /* Owned. */
     const struct thread_state *state; /* Until `state_end_ns`. */
     const struct thread_state *default_state;
-    struct open_ranges ranges; /* Each owns its name. */
+    struct open_ranges ranges; /* Of `struct tagged_marker`. */
     GPtrArray *waiting;        /* Of `struct gpu_progress`: the GPUs that wait for its launch. */
 };
 
@@ -25,14 +31,20 @@ struct gpu_progress {
     struct thread_activity *launcher; /* The thread that it waits for; or NULL. */
     uint64_t launched_ns;             /* When that wait ends. */
     uint64_t end_ns;                  /* Of the part. */
-    enum idle_kind kind;              /* The cause of the part, from `launched_ns` on. */
+    struct idle_cause cause;          /* Of the part, from `launched_ns` on. */
     GString *name;                    /* Owned: the copy's. */
+    /* For these two, a "call" is a pause of the profiler, and an event of the driver. */
+    const struct thread_activity *process, *driver; /* The second may be NULL. */
+
+    uint64_t longest_wait_ns; /* For a thread to launch its work, so far. */
+    uint32_t longest_wait_thread;
 };
 
 struct attribution {
     struct node_intervals *intervals;
     struct thread_activity *threads;
     struct gpu_progress *gpus;
+    unsigned gpu_count;
     struct state_set *states;
     idle_listener *listener;
     void *context;
@@ -41,8 +53,8 @@ struct attribution {
 };
 
 /* Passes on the GPU's time from where it has got to, up to `until_ns`. */
-static void charge(struct attribution *pass, struct gpu_progress *gpu, struct idle_cause cause,
-                   uint64_t until_ns)
+static void emit(struct attribution *pass, struct gpu_progress *gpu, struct idle_cause cause,
+                 uint64_t until_ns)
 {
     struct idle_interval *interval = &gpu->interval;
     if (until_ns <= interval->end_ns)
@@ -50,9 +62,29 @@ static void charge(struct attribution *pass, struct gpu_progress *gpu, struct id
     interval->begin_ns = interval->end_ns;
     interval->end_ns = until_ns;
     interval->cause = cause;
+    const char *marker = cause.marker ? cause.marker - offsetof(struct tagged_marker, name) : NULL;
+    interval->marker_tag = marker ? ((const struct tagged_marker *)(const void *)marker)->tag : 0;
     interval->cause.ns = until_ns - interval->begin_ns;
     if (pass->status == 0)
         pass->status = pass->listener(pass->context, interval, pass->error);
+}
+
+/*
+ * The same, but a pause overrides what the thread seemed to do, and an event of the driver explains
+ * why launched work did not start. Both began no later than where the GPU has got to.
+ */
+static void charge(struct attribution *pass, struct gpu_progress *gpu, struct idle_cause cause,
+                   uint64_t until_ns)
+{
+    if (until_ns <= gpu->interval.end_ns)
+        return;
+    if (cause.kind == IDLE_own_code || cause.kind == IDLE_call || cause.kind == IDLE_unknown)
+        emit(pass, gpu, (struct idle_cause){IDLE_not_recorded, .reason = NOT_RECORDED_paused},
+             MIN(until_ns, gpu->process->call_end_ns));
+    if (gpu->driver && (cause.kind == IDLE_queued || cause.kind == IDLE_unknown))
+        emit(pass, gpu, (struct idle_cause){IDLE_driver, .name = gpu->driver->call->str},
+             MIN(until_ns, gpu->driver->call_end_ns));
+    emit(pass, gpu, cause, until_ns);
 }
 
 /* The cause at the thread's present time. Brings `until_ns` forward to when that changes. */
@@ -61,7 +93,7 @@ static struct idle_cause present_cause(struct thread_activity *thread, uint64_t 
     struct idle_cause cause = {IDLE_own_code, .state = thread->default_state};
     const struct open_range *range = open_ranges_innermost(&thread->ranges, thread->at_ns);
     if (range) {
-        cause.marker = range->data;
+        cause.marker = ((const struct tagged_marker *)range->data)->name;
         *until_ns = MIN(*until_ns, range->end_ns);
     }
     if (thread->call_end_ns > thread->at_ns) {
@@ -84,7 +116,9 @@ static void advance_thread(struct attribution *pass, struct thread_activity *thr
         struct idle_cause cause = present_cause(thread, &until_ns);
         for (unsigned i = thread->waiting->len; i-- > 0;) {
             struct gpu_progress *gpu = thread->waiting->pdata[i];
-            charge(pass, gpu, cause, MIN(gpu->launched_ns, until_ns));
+            struct idle_cause unknown = {IDLE_unknown, .marker = cause.marker};
+            charge(pass, gpu, gpu->cause.kind == IDLE_unknown ? unknown : cause,
+                   MIN(gpu->launched_ns, until_ns));
             if (gpu->launched_ns <= until_ns) {
                 gpu->launcher = NULL;
                 g_ptr_array_remove_index_fast(thread->waiting, i);
@@ -99,17 +133,18 @@ static void advance_gpu(struct attribution *pass, struct gpu_progress *gpu, uint
 {
     if (gpu->launcher)
         advance_thread(pass, gpu->launcher, time_ns);
-    struct idle_cause cause = {gpu->kind, .name = gpu->kind == IDLE_copy ? gpu->name->str : NULL};
-    charge(pass, gpu, cause, MIN(time_ns, gpu->end_ns));
+    charge(pass, gpu, gpu->cause, MIN(time_ns, gpu->end_ns));
 }
 
 static void take_gap_part(struct attribution *pass, const struct node_interval *part)
 {
-    static const enum idle_kind kinds[] = {
-        [INTERVAL_filtered] = IDLE_filtered,
-        [INTERVAL_copy] = IDLE_copy,
-        [INTERVAL_wait] = IDLE_queued,
-        [INTERVAL_unknown] = IDLE_unknown,
+    static const struct idle_cause causes[] = {
+        [INTERVAL_filtered] = {.kind = IDLE_filtered},
+        [INTERVAL_copy] = {.kind = IDLE_copy},
+        [INTERVAL_wait] = {.kind = IDLE_queued},
+        [INTERVAL_unknown] = {.kind = IDLE_unknown},
+        [INTERVAL_not_started] = {IDLE_not_recorded, .reason = NOT_RECORDED_not_started},
+        [INTERVAL_lost] = {IDLE_not_recorded, .reason = NOT_RECORDED_lost_records},
     };
     struct gpu_progress *gpu = &pass->gpus[part->gpu];
     bool begins_gap = part->begin_ns >= gpu->interval.gap.last_ns;
@@ -129,27 +164,43 @@ static void take_gap_part(struct attribution *pass, const struct node_interval *
     gpu->interval.tid = thread->key.number;
     gpu->interval.end_ns = part->begin_ns;
     gpu->end_ns = part->end_ns;
-    gpu->kind = kinds[part->type];
-    g_string_assign(gpu->name, part->name);
+    gpu->cause = causes[part->type];
+    if (part->type == INTERVAL_copy)
+        gpu->cause.name = g_string_assign(gpu->name, part->name)->str;
+    struct entity_key key = {thread->key.run, thread->key.pid, THREAD_driver, (int32_t)part->gpu,
+                             0};
+    const struct idle_thread *driver = g_hash_table_lookup(pass->intervals->thread_table, &key);
+    gpu->driver = driver ? &pass->threads[driver->number] : NULL;
+    gpu->process = &pass->threads[thread->process->number];
     if (part->launched_ns > part->begin_ns) {
         gpu->launcher = &pass->threads[part->thread];
         gpu->launched_ns = part->launched_ns;
         advance_thread(pass, gpu->launcher, part->begin_ns);
         g_ptr_array_add(gpu->launcher->waiting, gpu);
+        if (part->launched_ns - part->begin_ns > gpu->longest_wait_ns) {
+            gpu->longest_wait_ns = part->launched_ns - part->begin_ns;
+            gpu->longest_wait_thread = part->thread;
+        }
     }
 }
 
 static void take_interval(struct attribution *pass, const struct node_interval *interval)
 {
     struct thread_activity *thread = &pass->threads[interval->thread];
-    if (interval->type == INTERVAL_call) {
+    bool overrides = interval->type == INTERVAL_pause || interval->type == INTERVAL_driver;
+    for (unsigned i = 0; overrides && i < pass->gpu_count; i++)
+        advance_gpu(pass, &pass->gpus[i], interval->begin_ns);
+    if (interval->type == INTERVAL_call || overrides) {
         advance_thread(pass, thread, interval->begin_ns);
         thread->call_end_ns = interval->end_ns;
         g_string_assign(thread->call, interval->name);
     } else if (interval->type == INTERVAL_marker) {
         advance_thread(pass, thread, interval->begin_ns);
-        open_ranges_push(&thread->ranges, interval->begin_ns, interval->end_ns,
-                         g_strdup(interval->name));
+        size_t size = strlen(interval->name) + 1;
+        struct tagged_marker *marker = g_malloc(sizeof *marker + size);
+        marker->tag = interval->tag;
+        memcpy(marker->name, interval->name, size);
+        open_ranges_push(&thread->ranges, interval->begin_ns, interval->end_ns, marker);
     } else {
         take_gap_part(pass, interval);
     }
@@ -201,11 +252,15 @@ int attribute_gaps(struct node_intervals *intervals, struct idle_gpu *const *gpu
     for (unsigned i = 0; i < gpu_count; i++)
         progress[i] = (struct gpu_progress){.interval.gpu = gpus[i], .name = g_string_new(NULL)};
 
-    struct attribution pass = {intervals, threads, progress, states, listener, context, error, 0};
+    struct attribution pass = {intervals, threads, progress, gpu_count, states,
+                               listener,  context, error,    0};
     pass.status = take_all(&pass, error);
     for (unsigned i = 0; i < gpu_count; i++) {
         advance_gpu(&pass, &progress[i], UINT64_MAX);
         g_string_free(progress[i].name, TRUE);
+        if (intervals->scheduler && progress[i].longest_wait_ns)
+            sched_reader_binding(intervals->scheduler, progress[i].longest_wait_thread,
+                                 &gpus[i]->cpus, &gpus[i]->numa_nodes);
     }
     for (unsigned i = 0; i < thread_count; i++) {
         g_string_free(threads[i].call, TRUE);

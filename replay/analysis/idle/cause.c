@@ -6,6 +6,8 @@
 #define WORDS(key, words) words,
 const char *const idle_kind_keys[IDLE_KIND_COUNT] = {IDLE_KINDS(KEY)};
 const char *const idle_kind_words[IDLE_KIND_COUNT] = {IDLE_KINDS(WORDS)};
+const char *const idle_reason_keys[IDLE_REASON_COUNT] = {IDLE_REASONS(KEY)};
+const char *const idle_reason_words[IDLE_REASON_COUNT] = {IDLE_REASONS(WORDS)};
 
 char *idle_cause_words(const struct idle_cause *cause)
 {
@@ -14,8 +16,9 @@ char *idle_cause_words(const struct idle_cause *cause)
         g_string_append(words, "own code");
     else if (cause->kind == IDLE_call)
         g_string_append_printf(words, "in %s", cause->name);
-    else if (cause->name)
-        g_string_append_printf(words, "%s: %s", idle_kind_words[cause->kind], cause->name);
+    else if (cause->name || cause->reason)
+        g_string_append_printf(words, "%s: %s", idle_kind_words[cause->kind],
+                               cause->name ? cause->name : idle_reason_words[cause->reason]);
     else
         g_string_append(words, idle_kind_words[cause->kind]);
 

@@ -18,6 +18,10 @@ void gap_finder_destroy(struct gap_finder *finder);
 /* Takes the starts of kernels and copies, in time order. */
 int gap_finder_add(struct gap_finder *finder, const struct event *work, struct error *error);
 
+/* Takes the start of an eviction, a page fault or a migration, in order with the work. */
+int gap_finder_add_driver_event(struct gap_finder *finder, const struct event *event,
+                                struct error *error);
+
 /* Ends each GPU's last gap, and lists the chosen GPUs in the node. */
 int gap_finder_finish(struct gap_finder *finder, struct error *error);
 

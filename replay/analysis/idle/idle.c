@@ -7,11 +7,10 @@
 
 #define WORK_CHANNELS (1U << CHANNEL_kernel_dispatch | 1U << CHANNEL_memory_copy)
 
-/* The channels whose intervals are calls into a library, and can launch work. */
-#define CALL_CHANNELS                                                                           \
-    (1U << CHANNEL_hip_runtime | 1U << CHANNEL_hip_compiler | 1U << CHANNEL_hsa_core |          \
-     1U << CHANNEL_hsa_amd_ext | 1U << CHANNEL_hsa_image_ext | 1U << CHANNEL_hsa_finalize_ext | \
-     1U << CHANNEL_rccl | 1U << CHANNEL_mpi | 1U << CHANNEL_rocdecode | 1U << CHANNEL_rocjpeg)
+/* The channels that cannot hold a call, a marker, GPU work or an event of the driver. */
+#define UNUSED_CHANNELS                                                                       \
+    (1U << CHANNEL_memory_allocation | 1U << CHANNEL_scratch_memory | 1U << CHANNEL_counter | \
+     1U << CHANNEL_sample | 1U << CHANNEL_python)
 
 struct listener_entry {
     idle_listener *function;
@@ -25,6 +24,7 @@ struct idle {
     GPtrArray *nodes;
     GPtrArray *state_sets; /* One for each node. */
     GArray *listeners;
+    const uint64_t *tag; /* Borrowed; or NULL. */
     struct idle_totals *totals;
 
     /* Of the node that is being read: */
@@ -76,6 +76,11 @@ void idle_listen(struct idle *idle, idle_listener *listener, void *context)
     g_array_append_vals(idle->listeners, &(struct listener_entry){listener, context}, 1);
 }
 
+void idle_tag_markers(struct idle *idle, const uint64_t *tag)
+{
+    idle->tag = tag;
+}
+
 static int begin_node(void *context, const struct node_view *view,
                       struct error *error G_GNUC_UNUSED)
 {
@@ -96,10 +101,12 @@ static int take_event(void *context, const struct event *event, struct error *er
 {
     struct idle *idle = context;
     enum channel channel = event_classes[event->type].channel;
-    if (CALL_CHANNELS >> channel & 1)
+    if (launches_is_api_call(event))
         return intervals_add_call(idle->intervals, event, error);
     if (channel == CHANNEL_marker)
-        return intervals_add_marker(idle->intervals, event, error);
+        return intervals_add_marker(idle->intervals, event, idle->tag ? *idle->tag : 0, error);
+    if (channel == CHANNEL_kfd && event_is_start(event->type))
+        return gap_finder_add_driver_event(idle->finder, event, error);
     if (event->type == EVENT_rocm_info_agent)
         devices_describe(idle->node->devices, event);
     return event_starts_on_gpu(event->type) ? gap_finder_add(idle->finder, event, error) : 0;
@@ -164,7 +171,7 @@ static int finish(void *context, struct error *error)
 struct analysis idle_analysis(struct idle *idle)
 {
     return (struct analysis){
-        .channels = CALL_CHANNELS | WORK_CHANNELS | 1U << CHANNEL_marker,
+        .channels = ~UNUSED_CHANNELS,
         .required_channels = WORK_CHANNELS,
         /* A row that the user's filter drops can still be the cause of a gap that it keeps. */
         .is_unfiltered = true,

@@ -35,6 +35,13 @@ struct idle_gpu {
     uint64_t busy_ns, idle_ns; /* They add up to the span. */
     uint64_t gap_count;
     uint64_t kind_ns[IDLE_KIND_COUNT]; /* They add up to idle_ns. */
+
+    int32_t rank;              /* EVENT_UNKNOWN unless all its kernels are from one known rank. */
+    uint64_t communication_ns; /* The part of busy_ns with collectives but no compute kernel. */
+    uint64_t evicted_busy_ns;  /* The part of busy_ns in which the kernel's queue was evicted. */
+    const char *eviction_name; /* Of the first such eviction; or NULL. */
+    /* Where the thread that it waited for longest could run, such as "0-7" and "0"; or NULL. */
+    const char *cpus, *numa_nodes;
 };
 
 /* A time in which no kernel ran on a GPU, cut to the window. */
@@ -47,6 +54,7 @@ struct idle_gap {
     int32_t pid;      /* Of the launching thread. */
     int64_t tid;
     const GArray *causes; /* Of `struct idle_cause`, the longest first. They fill the gap. */
+    int32_t rank;         /* Of the launching process; or EVENT_UNKNOWN. */
 };
 
 /* A part of a gap that has one cause. The texts of the cause are borrowed. */
@@ -59,6 +67,7 @@ struct idle_interval {
     uint32_t run;
     int32_t pid;
     int64_t tid;
+    uint64_t marker_tag; /* See idle_tag_markers(). It is 0 if the cause has no marker. */
 };
 
 typedef int idle_listener(void *context, const struct idle_interval *interval, struct error *error);
@@ -76,6 +85,12 @@ void idle_destroy(struct idle *idle);
  * of different GPUs are interleaved in no fixed order.
  */
 void idle_listen(struct idle *idle, idle_listener *listener, void *context);
+
+/*
+ * When the analysis takes a marker range, it stores the value at `tag` with it, and gives it back
+ * in the intervals that have that range as their marker. An earlier analysis can set the value.
+ */
+void idle_tag_markers(struct idle *idle, const uint64_t *tag);
 
 struct analysis idle_analysis(struct idle *idle);
 

@@ -43,23 +43,20 @@ void idle_cause_cells(const struct idle_cause *cause, struct cell *cells)
 {
     static const struct thread_state no_state;
     const struct thread_state *state = cause->state ? cause->state : &no_state;
+    const char *reason = cause->reason   ? idle_reason_keys[cause->reason]
+                         : state->reason ? sched_reason_keys[state->reason]
+                                         : NULL;
+    const struct thread_state *waker = state->waker ? state->waker : &no_state;
     const struct cell values[IDLE_CAUSE_COLUMN_COUNT] = {
         CELLS(idle_kind_keys[cause->kind], cause->name, cause->marker,
               CELL_IF(state->state, sched_state_keys[state->state]), state->syscall, state->by,
-              CELL_IF(state->by_pid, state->by_pid),
-              CELL_IF(state->reason, sched_reason_keys[state->reason]), cause->ns)};
+              CELL_IF(state->by_pid, state->by_pid), reason, cause->ns,
+              CELL_IF(state->detail, sched_detail_keys[state->detail]), state->file, state->peer,
+              CELL_IF(state->peer_pid, state->peer_pid), state->function, state->library,
+              state->cpus, CELL_IF(state->sample_period_ns, state->sample_period_ns),
+              CELL_IF(waker->state, sched_state_keys[waker->state]), waker->syscall, waker->file,
+              waker->function, CELL_IF(waker->detail, sched_detail_keys[waker->detail]))};
     memcpy(cells, values, sizeof values);
-}
-
-/* Writes a row for each cause. `row` has `first` cells that they all share, and room for the rest.
- */
-static void write_cause_rows(struct result *result, struct cell *row, unsigned first,
-                             const GArray *causes)
-{
-    for (unsigned i = 0; i < causes->len; i++) {
-        idle_cause_cells(&g_array_index(causes, struct idle_cause, i), row + first);
-        result_row(result, row, first + IDLE_CAUSE_COLUMN_COUNT);
-    }
 }
 
 /* clang-format off */
@@ -69,25 +66,42 @@ static void write_cause_rows(struct result *result, struct cell *row, unsigned f
 #define GPU_CELLS(gpu) (gpu)->node->node->name, (gpu)->device->agent, (gpu)->device->absolute_index
 #define TIME_COLUMNS {"begin_ns", NULL, COLUMN_TIME}, {"end_ns", NULL, COLUMN_TIME}
 #define THREAD_COLUMNS {"pid", NULL, COLUMN_ID}, {"tid", NULL, COLUMN_ID}
+#define RANK_COLUMN {"rank", NULL, COLUMN_ID}
+#define RANK_CELL(rank) CELL_IF((rank) != EVENT_UNKNOWN, rank)
 
 /* clang-format on */
 
 static const struct result_column csv_columns[] = {
     GPU_COLUMNS,    {"gap", NULL, COLUMN_ID}, TIME_COLUMNS, {"ended_by", NULL, COLUMN_TEXT},
-    THREAD_COLUMNS, IDLE_CAUSE_COLUMNS,
+    THREAD_COLUMNS, IDLE_CAUSE_COLUMNS,       RANK_COLUMN,
 };
 
 enum {
     CSV_COLUMN_COUNT = G_N_ELEMENTS(csv_columns),
-    CSV_FIRST_CAUSE_COLUMN = CSV_COLUMN_COUNT - IDLE_CAUSE_COLUMN_COUNT,
+    CSV_FIRST_CAUSE_COLUMN = CSV_COLUMN_COUNT - IDLE_CAUSE_COLUMN_COUNT - 1,
 };
+
+/* Writes a row for each cause. `row` has the cells that come before the cause's. */
+static void write_csv_rows(struct result *result, struct cell *row, const GArray *causes,
+                           int32_t rank)
+{
+    row[CSV_COLUMN_COUNT - 1] = RANK_CELL(rank);
+    for (unsigned i = 0; i < causes->len; i++) {
+        idle_cause_cells(&g_array_index(causes, struct idle_cause, i),
+                         row + CSV_FIRST_CAUSE_COLUMN);
+        result_row(result, row, CSV_COLUMN_COUNT);
+    }
+}
 
 static void nest_causes(struct result *result, const GArray *causes)
 {
     static const struct result_column columns[] = {IDLE_CAUSE_COLUMNS};
     struct cell row[IDLE_CAUSE_COLUMN_COUNT];
     RESULT_SECTION(result, "causes", columns);
-    write_cause_rows(result, row, 0, causes);
+    for (unsigned i = 0; i < causes->len; i++) {
+        idle_cause_cells(&g_array_index(causes, struct idle_cause, i), row);
+        result_row(result, row, IDLE_CAUSE_COLUMN_COUNT);
+    }
     result_end(result);
 }
 
@@ -98,6 +112,11 @@ static const struct result_column gpu_columns[] = {
     {"busy_ns", NULL, COLUMN_DURATION},
     {"idle_ns", NULL, COLUMN_DURATION},
     {"gap_count", NULL, COLUMN_COUNT},
+    RANK_COLUMN,
+    {"communication_ns", NULL, COLUMN_DURATION},
+    {"evicted_busy_ns", NULL, COLUMN_DURATION},
+    {"cpus", NULL, COLUMN_TEXT},
+    {"numa_nodes", NULL, COLUMN_TEXT},
 };
 
 static int write_gpus(struct result *result, struct idle *idle, const struct idle_node *node,
@@ -111,11 +130,12 @@ static int write_gpus(struct result *result, struct idle *idle, const struct idl
         if (result_format(result) == OUTPUT_CSV) {
             struct cell row[CSV_COLUMN_COUNT] = {
                 CELLS(GPU_CELLS(gpu), NO_CELL, gpu->span.first_ns, gpu->span.last_ns)};
-            write_cause_rows(result, row, CSV_FIRST_CAUSE_COLUMN, causes);
+            write_csv_rows(result, row, causes, gpu->rank);
             continue;
         }
         RESULT_ROW(result, GPU_CELLS(gpu), gpu->span.first_ns, gpu->span.last_ns, gpu->device->name,
-                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count);
+                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count, RANK_CELL(gpu->rank),
+                   gpu->communication_ns, gpu->evicted_busy_ns, gpu->cpus, gpu->numa_nodes);
         result_object(result, "totals_ns");
         for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)
             RESULT_FIELD(result, idle_kind_keys[kind], gpu->kind_ns[kind]);
@@ -135,6 +155,7 @@ static const struct result_column gap_columns[] = {
     {"channel", NULL, COLUMN_TEXT},
     {"launched_by", NULL, COLUMN_TEXT},
     THREAD_COLUMNS,
+    RANK_COLUMN,
 };
 
 static int write_gaps(struct result *result, struct idle *idle, const struct idle_node *node,
@@ -148,14 +169,14 @@ static int write_gaps(struct result *result, struct idle *idle, const struct idl
         if (result_format(result) == OUTPUT_CSV) {
             struct cell row[CSV_COLUMN_COUNT] = {CELLS(GPU_CELLS(gap->gpu), number, gap->begin_ns,
                                                        gap->end_ns, work, gap->pid, gap->tid)};
-            write_cause_rows(result, row, CSV_FIRST_CAUSE_COLUMN, gap->causes);
+            write_csv_rows(result, row, gap->causes, gap->rank);
             continue;
         }
         RESULT_ROW(result, GPU_CELLS(gap->gpu), gap->begin_ns, gap->end_ns,
                    idle_unix_ns(node, gap->begin_ns), idle_unix_ns(node, gap->end_ns),
                    gap->end_ns - gap->begin_ns, work,
                    channel_names[gap->is_copy ? CHANNEL_memory_copy : CHANNEL_kernel_dispatch],
-                   gap->call, gap->pid, gap->tid);
+                   gap->call, gap->pid, gap->tid, RANK_CELL(gap->rank));
         nest_causes(result, gap->causes);
     }
     return status;
@@ -164,16 +185,16 @@ static int write_gaps(struct result *result, struct idle *idle, const struct idl
 static void write_nodes(struct result *result, const GPtrArray *nodes)
 {
     static const struct result_column columns[] = {
-        {"node", NULL, COLUMN_TEXT},
-        {"system", NULL, COLUMN_TEXT},
-        {"shift_ns", NULL, COLUMN_ID},
-        {"shift_basis", NULL, COLUMN_TEXT},
+        {"node", NULL, COLUMN_TEXT},   {"system", NULL, COLUMN_TEXT},
+        {"shift_ns", NULL, COLUMN_ID}, {"shift_basis", NULL, COLUMN_TEXT},
+        {"source", NULL, COLUMN_TEXT},
     };
     RESULT_SECTION(result, "nodes", columns);
     for (unsigned i = 0; i < nodes->len; i++) {
         const struct idle_node *node = nodes->pdata[i];
         RESULT_ROW(result, node->node->name, CELL_IF(node->source, node->source->clock.path),
-                   node->clock.shift.ns, shift_wordings[node->clock.shift.basis].key);
+                   node->clock.shift.ns, shift_wordings[node->clock.shift.basis].key,
+                   CELL_IF(node->source, source_kind_keys[node->source->kind]));
     }
     result_end(result);
 }

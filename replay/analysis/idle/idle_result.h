@@ -12,7 +12,13 @@
 #define IDLE_CAUSE_COLUMNS \
     {"cause", NULL, COLUMN_TEXT}, {"name", NULL, COLUMN_TEXT}, {"marker", NULL, COLUMN_TEXT}, \
     {"state", NULL, COLUMN_TEXT}, {"syscall", NULL, COLUMN_TEXT}, {"by", NULL, COLUMN_TEXT}, \
-    {"by_pid", NULL, COLUMN_ID}, {"reason", NULL, COLUMN_TEXT}, {"time_ns", NULL, COLUMN_DURATION}
+    {"by_pid", NULL, COLUMN_ID}, {"reason", NULL, COLUMN_TEXT}, {"time_ns", NULL, COLUMN_DURATION}, \
+    {"detail", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_TEXT}, {"peer", NULL, COLUMN_TEXT}, \
+    {"peer_pid", NULL, COLUMN_ID}, {"function", NULL, COLUMN_TEXT}, \
+    {"library", NULL, COLUMN_TEXT}, {"cpus", NULL, COLUMN_TEXT}, \
+    {"sample_period_ns", NULL, COLUMN_DURATION}, {"waker_state", NULL, COLUMN_TEXT}, \
+    {"waker_syscall", NULL, COLUMN_TEXT}, {"waker_file", NULL, COLUMN_TEXT}, \
+    {"waker_function", NULL, COLUMN_TEXT}, {"waker_detail", NULL, COLUMN_TEXT}
 
 /* clang-format on */
 

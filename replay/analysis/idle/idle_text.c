@@ -11,8 +11,6 @@
 #include "replay/render/cell.h"
 
 enum {
-    /* The levels of the tree: a cause's kind, its call or copy, its state, and its marker. */
-    LEVELS = 4,
     /* Beyond this many rows below one heading, or below this share, the rest become one row. */
     BRANCHES_MAX = 6,
     GAP_ROWS_MAX = 4,
@@ -26,6 +24,7 @@ enum {
 struct branch {
     char *words;
     uint64_t ns;
+    bool refines; /* Its words repeat those of its parent, with more detail. */
     GPtrArray *branches;
     GHashTable *by_words;
 };
@@ -42,8 +41,9 @@ static void branch_free(void *item)
 static struct branch *branch_create(const char *words)
 {
     struct branch *branch = g_new(struct branch, 1);
-    *branch = (struct branch){g_strdup(words), 0, g_ptr_array_new_with_free_func(branch_free),
-                              g_hash_table_new(g_str_hash, g_str_equal)};
+    *branch =
+        (struct branch){g_strdup(words), 0, false, g_ptr_array_new_with_free_func(branch_free),
+                        g_hash_table_new(g_str_hash, g_str_equal)};
     return branch;
 }
 
@@ -53,28 +53,42 @@ static char *shortened(const char *name)
     return cell_shorten(safe, NAME_WIDTH);
 }
 
+/* Adds time to the child that has these words, and returns that child. */
+static struct branch *descend(struct branch *parent, const char *words, uint64_t ns)
+{
+    struct branch *child = g_hash_table_lookup(parent->by_words, words);
+    if (!child) {
+        child = branch_create(words);
+        g_ptr_array_add(parent->branches, child);
+        g_hash_table_insert(parent->by_words, child->words, child);
+    }
+    child->ns += ns;
+    return child;
+}
+
+/*
+ * The levels of the tree are a cause's kind, its call or copy, the outline of its Linux state, that
+ * state in full, and its marker. Without the outline, time that is spread over many functions or
+ * files would seem to matter less than one short sleep.
+ */
 static void add_to_tree(struct branch *branch, const struct idle_cause *cause)
 {
-    g_autofree char *name = cause->name ? shortened(cause->name) : NULL;
-    g_autofree char *state = thread_state_words(cause->state);
+    branch = descend(branch, idle_kind_words[cause->kind], cause->ns);
+    if (cause->name) {
+        g_autofree char *name = shortened(cause->name);
+        branch = descend(branch, name, cause->ns);
+    }
+    if (cause->state) {
+        struct thread_state outline = thread_state_outline(cause->state);
+        g_autofree char *brief = thread_state_words(&outline);
+        g_autofree char *full = thread_state_words(cause->state);
+        branch = descend(descend(branch, brief, cause->ns), full, cause->ns);
+        branch->refines = true;
+    }
     g_autofree char *marker = cause->marker ? shortened(cause->marker) : NULL;
     g_autofree char *within = marker ? g_strdup_printf("within \"%s\"", marker) : NULL;
-    const char *levels[LEVELS] = {idle_kind_words[cause->kind], name, *state ? state : NULL,
-                                  within};
-    if (cause->kind == IDLE_own_code && !marker)
-        levels[LEVELS - 1] = "";
-    for (unsigned i = 0; i < LEVELS; i++) {
-        if (!levels[i])
-            continue;
-        struct branch *next = g_hash_table_lookup(branch->by_words, levels[i]);
-        if (!next) {
-            next = branch_create(levels[i]);
-            g_ptr_array_add(branch->branches, next);
-            g_hash_table_insert(branch->by_words, next->words, next);
-        }
-        branch = next;
-        branch->ns += cause->ns;
-    }
+    if (within || cause->kind == IDLE_own_code || cause->kind == IDLE_unknown)
+        descend(branch, within ? within : "", cause->ns);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -122,7 +136,10 @@ static void print_branches(struct result *result, struct branch *root, uint64_t 
             struct branch *only = branch->branches->pdata[0];
             if (depth == 0 && *only->words)
                 break;
-            g_string_append_printf(words, "%s%s", *only->words ? ", " : "", only->words);
+            if (only->refines)
+                g_string_truncate(words, words->len - strlen(branch->words));
+            g_string_append_printf(words, "%s%s", *only->words && !only->refines ? ", " : "",
+                                   only->words);
             branch = only;
         }
         print_row(result, branch->ns, whole_ns, depth, words->str);
@@ -153,28 +170,81 @@ static void print_edges(struct result *result, const struct idle_gpu *gpu)
         result_line(result, "Not counted: %s after its last work.", label_duration(after_ns).text);
 }
 
+/* Time that nobody recorded may not have been idle, so the headline and the tree leave it out. */
+static void print_not_recorded(struct result *result, const GArray *causes)
+{
+    for (unsigned i = 0; i < causes->len; i++) {
+        const struct idle_cause *cause = &g_array_index(causes, struct idle_cause, i);
+        if (cause->kind == IDLE_not_recorded)
+            result_line(result, "That leaves out %s that was not recorded: %s.",
+                        label_duration(cause->ns).text, idle_reason_words[cause->reason]);
+    }
+}
+
+/* What counts as busy, but is no computing. */
+static void print_busy_waits(struct result *result, const struct idle_gpu *gpu, uint64_t span_ns)
+{
+    if (gpu->communication_ns)
+        result_line(result,
+                    "It also spent %s (%.1f%%) in exposed communication: collectives with no "
+                    "compute beside them.",
+                    label_duration(gpu->communication_ns).text,
+                    percent_of(gpu->communication_ns, span_ns));
+    if (gpu->evicted_busy_ns)
+        result_line(
+            result,
+            "The driver evicted its queues for %s during kernels (%s), which counts as busy.",
+            label_duration(gpu->evicted_busy_ns).text, gpu->eviction_name);
+}
+
+static void print_binding(struct result *result, const struct idle_gpu *gpu, const GArray *causes)
+{
+    uint64_t crowded_ns = 0;
+    for (unsigned i = 0; i < causes->len; i++) {
+        const struct idle_cause *cause = &g_array_index(causes, struct idle_cause, i);
+        crowded_ns += cause->state && cause->state->detail == DETAIL_too_few_cpus ? cause->ns : 0;
+    }
+    if (gpu->cpus)
+        result_line(result, "Its launching thread could run on %s %s%s.",
+                    strpbrk(gpu->cpus, ",-") ? "CPUs" : "CPU", gpu->cpus,
+                    gpu->numa_nodes ? result_printf(result, " (NUMA %s)", gpu->numa_nodes) : "");
+    if (crowded_ns > gpu->idle_ns / LARGE_SHARE_DIVISOR)
+        result_line(result,
+                    "The job's threads preempted each other for %s: give it more CPUs, with srun "
+                    "--cpus-per-task or mpirun --bind-to.",
+                    label_duration(crowded_ns).text);
+}
+
 static void print_gpu(struct result *result, const struct idle_gpu *gpu, const GArray *causes)
 {
-    uint64_t span_ns = gpu->busy_ns + gpu->idle_ns;
-    g_autofree char *name =
-        gpu->device->name ? g_strdup_printf(" (%s)", gpu->device->name) : g_strdup("");
-    if (gpu->idle_ns == 0) {
-        result_line(result, "%s%s was never idle in %s.", gpu_title(result, gpu), name,
-                    label_duration(span_ns).text);
+    uint64_t idle_ns = gpu->idle_ns - gpu->kind_ns[IDLE_not_recorded];
+    uint64_t span_ns = gpu->busy_ns + idle_ns;
+    g_autoptr(GString) title = g_string_new(gpu_title(result, gpu));
+    if (gpu->device->name)
+        g_string_append_printf(title, " (%s)", gpu->device->name);
+    if (gpu->rank != EVENT_UNKNOWN)
+        g_string_append_printf(title, " of rank %d", gpu->rank);
+    if (idle_ns == 0) {
+        result_line(result, "%s was never idle in %s.", title->str, label_duration(span_ns).text);
     } else {
-        result_line(result, "%s%s was idle for %s of %s (%.1f%%), in %s.", gpu_title(result, gpu),
-                    name, label_duration(gpu->idle_ns).text, label_duration(span_ns).text,
-                    percent_of(gpu->idle_ns, span_ns), label_many(gpu->gap_count, "gap").text);
+        result_line(result, "%s was idle for %s of %s (%.1f%%), in %s.", title->str,
+                    label_duration(idle_ns).text, label_duration(span_ns).text,
+                    percent_of(idle_ns, span_ns), label_many(gpu->gap_count, "gap").text);
     }
+    print_not_recorded(result, causes);
+    print_busy_waits(result, gpu, span_ns);
     print_edges(result, gpu);
-    if (gpu->idle_ns == 0)
+    print_binding(result, gpu, causes);
+    if (idle_ns == 0)
         return;
     struct branch *root = branch_create("");
-    for (unsigned i = 0; i < causes->len; i++)
-        add_to_tree(root, &g_array_index(causes, struct idle_cause, i));
+    for (unsigned i = 0; i < causes->len; i++) {
+        if (g_array_index(causes, struct idle_cause, i).kind != IDLE_not_recorded)
+            add_to_tree(root, &g_array_index(causes, struct idle_cause, i));
+    }
     result_blank_line(result);
     result_line(result, "%11s %7s  %s", "Time", "Share", "Cause");
-    print_branches(result, root, gpu->idle_ns, 0);
+    print_branches(result, root, idle_ns, 0);
     branch_free(root);
 }
 
@@ -191,6 +261,47 @@ static struct label time_of_day(const struct idle_node *node, uint64_t time_ns)
     return label;
 }
 
+/* A gap's tree has one level of whole causes, with the outlines of their states, and one below. */
+static void add_to_gap_tree(struct branch *root, struct idle_cause cause)
+{
+    g_autofree char *name = cause.name ? shortened(cause.name) : NULL;
+    g_autofree char *marker = cause.marker ? shortened(cause.marker) : NULL;
+    cause.name = name;
+    cause.marker = marker;
+    g_autofree char *full = idle_cause_words(&cause);
+    struct thread_state outline;
+    if (cause.state) {
+        outline = thread_state_outline(cause.state);
+        cause.state = &outline;
+    }
+    g_autofree char *brief = idle_cause_words(&cause);
+    descend(descend(root, brief, cause.ns), full, cause.ns);
+}
+
+static void print_gap_causes(struct result *result, const GArray *causes, uint64_t whole_ns)
+{
+    struct branch *root = branch_create("");
+    for (unsigned i = 0; i < causes->len; i++)
+        add_to_gap_tree(root, g_array_index(causes, struct idle_cause, i));
+    g_ptr_array_sort(root->branches, longest_first);
+    unsigned count = root->branches->len;
+    uint64_t rest_ns = whole_ns;
+    unsigned shown = 0;
+    for (; shown < count; shown++) {
+        struct branch *branch = root->branches->pdata[shown];
+        if (!earns_row(branch->ns, whole_ns, shown, count, GAP_ROWS_MAX))
+            break;
+        bool is_divided = branch->branches->len > 1;
+        const struct branch *row = is_divided ? branch : branch->branches->pdata[0];
+        print_row(result, row->ns, whole_ns, 0, row->words);
+        if (is_divided && branch->ns >= whole_ns / LARGE_SHARE_DIVISOR)
+            print_branches(result, branch, whole_ns, 1);
+        rest_ns -= branch->ns;
+    }
+    print_rest(result, rest_ns, whole_ns, 0, count - shown);
+    branch_free(root);
+}
+
 static void print_gap(struct result *result, const struct idle_gap *gap, unsigned number)
 {
     const struct idle_node *node = gap->gpu->node;
@@ -201,33 +312,26 @@ static void print_gap(struct result *result, const struct idle_gap *gap, unsigne
     result_line(result, "%u. %s on %s, until %s%s", number, label_duration(whole_ns).text,
                 gpu_title(result, gap->gpu), gap->is_copy ? "the end of " : "", work);
     if (call)
-        result_line(result, "   Launched by %s in thread %" PRId64 " of process %d", call, gap->tid,
-                    gap->pid);
+        result_line(result, "   Launched by %s in thread %" PRId64 " of process %d%s", call,
+                    gap->tid, gap->pid,
+                    gap->rank == EVENT_UNKNOWN ? ""
+                                               : result_printf(result, " (rank %d)", gap->rank));
     result_line(result, "   --begin %" PRIu64 " --end %" PRIu64 "  (%s to %s)", gap->begin_ns,
                 gap->end_ns, time_of_day(node, gap->begin_ns).text,
                 time_of_day(node, gap->end_ns).text);
-    unsigned count = gap->causes->len;
-    uint64_t rest_ns = whole_ns;
-    unsigned shown = 0;
-    for (; shown < count; shown++) {
-        struct idle_cause cause = g_array_index(gap->causes, struct idle_cause, shown);
-        if (!earns_row(cause.ns, whole_ns, shown, count, GAP_ROWS_MAX))
-            break;
-        g_autofree char *name = cause.name ? shortened(cause.name) : NULL;
-        g_autofree char *marker = cause.marker ? shortened(cause.marker) : NULL;
-        cause.name = name;
-        cause.marker = marker;
-        g_autofree char *words = idle_cause_words(&cause);
-        print_row(result, cause.ns, whole_ns, 0, words);
-        rest_ns -= cause.ns;
-    }
-    print_rest(result, rest_ns, whole_ns, 0, count - shown);
+    print_gap_causes(result, gap->causes, whole_ns);
 }
 
-static void print_source(struct result *result, const struct idle_node *node)
+static void print_source(struct result *result, const struct idle_node *node, bool is_first)
 {
     const struct shift *shift = &node->clock.shift;
-    result_line(result, "Kernel trace: %s", node->source->clock.path);
+    if (node->source->kind == SOURCE_lttng)
+        result_line(result, "Kernel trace: %s", node->source->clock.path);
+    else
+        result_line(result, "Linux source: %s (%s)", source_kind_keys[node->source->kind],
+                    node->source->clock.path);
+    if (is_first && source_kind_advice(node->source->kind))
+        result_line(result, "%s", source_kind_advice(node->source->kind));
     if (shift->basis != SHIFT_recorded && shift->basis != SHIFT_same_clock)
         result_line(result, "Shift: %" PRId64 " ns, %s", shift->ns,
                     shift_wordings[shift->basis].words);
@@ -239,7 +343,7 @@ static int print_node(struct result *result, struct idle *idle, const struct idl
     if (names_node)
         result_line(result, "Node %s", node->node->name);
     if (node->source)
-        print_source(result, node);
+        print_source(result, node, node == idle_nodes(idle)->pdata[0]);
     for (unsigned i = 0; i < node->gpus->len; i++) {
         const GArray *causes = idle_gpu_causes(idle, node->gpus->pdata[i], error);
         if (!causes)
@@ -274,7 +378,7 @@ int idle_write_text(struct result *result, struct idle *idle, const struct drive
             return -1;
     }
     if (!has_source && !print_is_quiet())
-        result_heading(
-            result, "To see what Linux did with the threads, give a kernel trace with --system.");
+        result_heading(result, "To see what Linux did with the threads, use rocm-lttng record, or "
+                               "give a trace with --system.");
     return 0;
 }

@@ -2,51 +2,76 @@
 
 #include "replay/base/varint.h"
 
+enum {
+    /* A process whose start is not recorded is taken to start this long before its first event. */
+    ASSUMED_START_UP_NS = 1000000
+};
+
 struct node_intervals *intervals_create(const struct read_settings *settings,
                                         const struct node_view *view, struct idle_totals *totals)
 {
     struct node_intervals *intervals = g_new(struct node_intervals, 1);
     *intervals = (struct node_intervals){
         .settings = settings,
-        .window = view->window,
+        .view = *view,
         .totals = totals,
         .threads = g_ptr_array_new(),
         .thread_table = entity_table_new(g_free),
         .launches = launches_create(settings->temp_dir, settings->progress),
-        .sorter = sorter_create(settings->temp_dir),
-        .writer = sort_writer_create(),
+        .queue = sort_queue_create(settings->temp_dir, settings->progress),
     };
     if (view->source)
         intervals->scheduler = sched_reader_create(view->source, view->clock.shift.ns,
                                                    settings->temp_dir, settings->progress);
-    sort_writer_begin(intervals->writer, intervals->sorter, 0);
     return intervals;
 }
 
 void intervals_destroy(struct node_intervals *intervals)
 {
-    pass_end(&intervals->pass);
     g_clear_pointer(&intervals->scheduler, sched_reader_destroy);
     launches_destroy(intervals->launches);
-    sort_writer_destroy(intervals->writer);
-    sorter_destroy(intervals->sorter);
+    sort_queue_destroy(intervals->queue);
     g_hash_table_destroy(intervals->thread_table);
     g_ptr_array_unref(intervals->threads);
     g_free(intervals);
 }
 
-struct idle_thread *intervals_thread(struct node_intervals *intervals, const struct event *event)
+static struct idle_thread *find_thread(struct node_intervals *intervals, struct entity_key key)
 {
-    struct idle_thread *thread = intervals->latest_thread;
-    if (thread && thread->key.number == event->tid && thread->key.run == event->run &&
-        thread->key.pid == event->pid)
-        return thread;
-    struct entity_key key = {.run = event->run, .pid = event->pid, .number = event->tid};
-    thread = entity_table_get(intervals->thread_table, &key, sizeof *thread);
+    struct idle_thread *thread = entity_table_get(intervals->thread_table, &key, sizeof *thread);
     if (g_hash_table_size(intervals->thread_table) > intervals->threads->len) {
         thread->number = intervals->threads->len;
         g_ptr_array_add(intervals->threads, thread);
     }
+    return thread;
+}
+
+static void describe_process(struct idle_thread *process, const struct node *node,
+                             uint64_t first_ns)
+{
+    process->start_ns = MAX(first_ns, ASSUMED_START_UP_NS + 1) - ASSUMED_START_UP_NS;
+    process->rank = EVENT_UNKNOWN;
+    for (unsigned i = 0; i < node->runs->len; i++) {
+        const struct run *run = node->runs->pdata[i];
+        if (run->number == process->key.run && run->origin.start_ns)
+            process->start_ns = MIN(run->origin.start_ns, first_ns);
+        if (run->number == process->key.run && run->origin.has_rank)
+            process->rank = run->origin.rank;
+    }
+}
+
+struct idle_thread *intervals_thread(struct node_intervals *intervals, const struct event *event)
+{
+    struct entity_key key = {event->run, event->pid, THREAD_real, 0, event->tid};
+    struct idle_thread *thread = intervals->latest_thread;
+    if (thread && memcmp(&thread->key, &key, sizeof key) == 0)
+        return thread;
+    thread = find_thread(intervals, key);
+    if (!thread->process)
+        thread->process =
+            find_thread(intervals, (struct entity_key){key.run, key.pid, THREAD_process, 0, 0});
+    if (!thread->process->start_ns)
+        describe_process(thread->process, intervals->view.node, event->time);
     return intervals->latest_thread = thread;
 }
 
@@ -59,21 +84,21 @@ int intervals_add(struct node_intervals *intervals, const struct node_interval *
                   struct error *error)
 {
     if (interval->end_ns <= interval->begin_ns ||
-        !window_meets(&intervals->window, interval->begin_ns, interval->end_ns))
+        !window_meets(&intervals->view.window, interval->begin_ns, interval->end_ns))
         return 0;
-    uint8_t *at = sort_writer_room(intervals->writer);
+    uint8_t *at = sort_queue_room(intervals->queue);
     at = varint_put(varint_put(at, interval->end_ns - interval->begin_ns), interval->thread);
     at = varint_put(varint_put(at, interval->gpu), interval->launched_ns);
-    return sort_writer_commit(intervals->writer,
-                              &(struct sort_key){interval->begin_ns, interval->type, 0},
-                              put_text(at, interval->name), error);
+    return sort_queue_commit(intervals->queue,
+                             &(struct sort_key){interval->begin_ns, interval->type, 0},
+                             put_text(at, interval->name), error);
 }
 
 int intervals_next(struct node_intervals *intervals, struct node_interval *interval,
                    struct error *error)
 {
     const struct record *record;
-    int status = pass_next(&intervals->pass, &record, error);
+    int status = sort_queue_next(intervals->queue, &record, error);
     if (status <= 0)
         return status;
     const uint8_t *at = record->bytes;
@@ -87,32 +112,79 @@ int intervals_next(struct node_intervals *intervals, struct node_interval *inter
     return 1;
 }
 
+/* Adds the part of an event that no earlier one of the thread covers. */
+static int add_outermost(struct node_intervals *intervals, struct idle_thread *thread,
+                         enum interval_type type, const struct event *event, struct error *error)
+{
+    struct node_interval interval = {type, MAX(event->time, thread->call_end_ns),
+                                     event_last_ns(event), thread->number, .name = event->name};
+    thread->call_end_ns = MAX(interval.end_ns, thread->call_end_ns);
+    return intervals_add(intervals, &interval, error);
+}
+
+static int add_launch(struct node_intervals *intervals, const struct idle_thread *thread,
+                      const struct event *event, enum launch_kind kind, struct error *error)
+{
+    uint8_t data[2 * VARINT_NUMBER_MAX + EVENT_NAME_MAX + 1];
+    uint8_t *end = put_text(varint_put(varint_put(data, thread->number), kind), event->name);
+    return launches_add(intervals->launches, event, data, (size_t)(end - data), error);
+}
+
+static int end_pause(struct node_intervals *intervals, struct idle_thread *process, uint64_t end_ns,
+                     struct error *error)
+{
+    struct node_interval pause = {INTERVAL_pause, process->paused_ns, end_ns,
+                                  .thread = process->number};
+    process->paused_ns = 0;
+    return intervals_add(intervals, &pause, error);
+}
+
 int intervals_add_call(struct node_intervals *intervals, const struct event *call,
                        struct error *error)
 {
     struct idle_thread *thread = intervals_thread(intervals, call);
-    uint64_t end_ns = event_last_ns(call);
+    struct idle_thread *process = thread->process;
     if (intervals->scheduler)
         sched_reader_add_call(intervals->scheduler, thread->number, call->pid, call->tid,
-                              call->time, end_ns);
-    uint8_t data[VARINT_NUMBER_MAX + EVENT_NAME_MAX + 1];
-    uint8_t *end = put_text(varint_put(data, thread->number), call->name);
-    if (launches_add(intervals->launches, call, data, (size_t)(end - data), error) < 0)
+                              call->time, event_last_ns(call));
+    /* A recorded call shows that the pause is over, even if nothing says so. */
+    if (process->paused_ns && process->paused_by == call->tid &&
+        end_pause(intervals, process, call->time, error) < 0)
         return -1;
-    /* Only the part that no enclosing call covers is kept. */
-    struct node_interval interval = {INTERVAL_call, MAX(call->time, thread->call_end_ns), end_ns,
-                                     thread->number, .name = call->name};
-    thread->call_end_ns = MAX(end_ns, thread->call_end_ns);
+    if (G_UNLIKELY(strstr(call->name, "Capture"))) {
+        process->open_captures += strstr(call->name, "StreamBeginCapture") != NULL;
+        process->open_captures -= process->open_captures && strstr(call->name, "StreamEndCapture");
+    }
+    enum launch_kind kind = process->open_captures ? LAUNCHES_nothing : launch_kind_of(call->name);
+    if (add_launch(intervals, thread, call, kind, error) < 0)
+        return -1;
+    return add_outermost(intervals, thread, INTERVAL_call, call, error);
+}
+
+int intervals_add_marker(struct node_intervals *intervals, const struct event *marker, uint64_t tag,
+                         struct error *error)
+{
+    struct idle_thread *thread = intervals_thread(intervals, marker);
+    struct idle_thread *process = thread->process;
+    if (g_str_equal(marker->name, "roctxProfilerPause") && !process->paused_ns) {
+        process->paused_ns = marker->time;
+        process->paused_by = marker->tid;
+    }
+    if (process->paused_ns && g_str_equal(marker->name, "roctxProfilerResume") &&
+        end_pause(intervals, process, event_last_ns(marker), error) < 0)
+        return -1;
+    struct node_interval interval = {INTERVAL_marker, marker->time, event_last_ns(marker),
+                                     thread->number,  .tag = tag,   .name = marker->name};
+    if (add_launch(intervals, thread, marker, LAUNCHES_nothing, error) < 0)
+        return -1;
     return intervals_add(intervals, &interval, error);
 }
 
-int intervals_add_marker(struct node_intervals *intervals, const struct event *marker,
-                         struct error *error)
+int intervals_add_driver_event(struct node_intervals *intervals, const struct event *event,
+                               const struct idle_gpu *gpu, struct error *error)
 {
-    struct node_interval interval = {INTERVAL_marker, marker->time, event_last_ns(marker),
-                                     intervals_thread(intervals, marker)->number,
-                                     .name = marker->name};
-    return intervals_add(intervals, &interval, error);
+    struct entity_key key = {event->run, event->pid, THREAD_driver, (int32_t)gpu->device->index, 0};
+    return add_outermost(intervals, find_thread(intervals, key), INTERVAL_driver, event, error);
 }
 
 int intervals_add_wait(struct node_intervals *intervals, const struct unjoined_wait *wait,
@@ -121,47 +193,79 @@ int intervals_add_wait(struct node_intervals *intervals, const struct unjoined_w
     return launches_add(intervals->launches, next_work, wait, sizeof *wait, error);
 }
 
-static int join_wait(struct node_intervals *intervals, const struct launch_match *match,
-                     struct error *error)
+int intervals_add_kernel(struct node_intervals *intervals, const struct event *kernel,
+                         struct error *error)
 {
+    return launches_add(intervals->launches, kernel, NULL, 0, error);
+}
+
+/* Adds a wait in up to three parts: before its process started, the rest, and from `lost_ns` on. */
+static int add_wait_parts(struct node_intervals *intervals, const struct unjoined_wait *wait,
+                          struct node_interval rest, uint64_t lost_ns, struct error *error)
+{
+    const struct idle_thread *thread = intervals->threads->pdata[rest.thread];
+    rest.begin_ns = CLAMP(thread->process->start_ns, wait->begin_ns, wait->end_ns);
+    rest.end_ns = lost_ns ? CLAMP(lost_ns, rest.begin_ns, wait->end_ns) : wait->end_ns;
+    rest.launched_ns = MIN(rest.launched_ns, rest.end_ns);
+    if (intervals->scheduler && rest.type == INTERVAL_wait && rest.launched_ns > rest.begin_ns)
+        sched_reader_need(intervals->scheduler, rest.thread, rest.begin_ns, rest.launched_ns);
+    if (rest.begin_ns == wait->begin_ns && rest.end_ns == wait->end_ns)
+        return intervals_add(intervals, &rest, error);
+    bool is_whole_gap = wait->gap_begin_ns == wait->begin_ns;
+    const struct node_interval parts[] = {
+        {INTERVAL_gap, wait->begin_ns, is_whole_gap ? wait->end_ns : 0, .gpu = rest.gpu},
+        {INTERVAL_not_started, wait->begin_ns, rest.begin_ns, rest.thread, .gpu = rest.gpu},
+        rest,
+        {INTERVAL_lost, rest.end_ns, wait->end_ns, rest.thread, .gpu = rest.gpu},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (intervals_add(intervals, &parts[i], error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int take_match(struct node_intervals *intervals, const struct launch_match *match,
+                      struct error *error)
+{
+    const struct launch_event *call = match->call;
+    const uint8_t *at = call ? call->data : NULL;
+    struct idle_thread *thread = call ? intervals->threads->pdata[varint_get(&at)] : NULL;
+    uint64_t lost_ns = call ? launch_checks_add(&intervals->counts, &thread->lost, match,
+                                                (enum launch_kind)varint_get(&at))
+                            : 0;
+    if (!match->work || match->work->size == 0)
+        return 0;
     struct unjoined_wait wait;
     memcpy(&wait, match->work->data, sizeof wait);
-    struct node_interval interval = {INTERVAL_unknown, wait.begin_ns, wait.end_ns,
-                                     (uint32_t)wait.thread, .gpu = wait.gpu->device->index};
-    if (!match->call)
-        return intervals_add(intervals, &interval, error);
-
-    const uint8_t *at = match->call->data;
-    interval.type = INTERVAL_wait;
-    interval.thread = (uint32_t)varint_get(&at);
-    interval.launched_ns = CLAMP(match->call->end_ns, wait.begin_ns, wait.end_ns);
-    if (wait.gap_begin_ns)
+    /* A marker range gives the thread, but not when in that range the work was launched. */
+    bool is_call = call && call->is_api_call;
+    if (is_call && wait.gap_begin_ns)
         idle_totals_add_launch(intervals->totals, wait.gpu,
                                (struct window){wait.gap_begin_ns, wait.end_ns}, (const char *)at,
-                               match->call->tid);
-    if (intervals->scheduler && interval.launched_ns > wait.begin_ns)
-        sched_reader_need(intervals->scheduler, interval.thread, wait.begin_ns,
-                          interval.launched_ns);
-    return intervals_add(intervals, &interval, error);
+                               call->tid);
+    struct node_interval rest = {
+        .type = is_call ? INTERVAL_wait : INTERVAL_unknown,
+        .thread = call ? thread->number : (uint32_t)wait.thread,
+        .gpu = wait.gpu->device->index,
+        .launched_ns = call ? call->end_ns : 0,
+    };
+    return add_wait_parts(intervals, &wait, rest, lost_ns, error);
 }
 
 int intervals_seal(struct node_intervals *intervals, struct error *error)
 {
-    struct progress *progress = intervals->settings->progress;
-    if (launches_seal(intervals->launches, 1, error) < 0)
+    if (launches_finish(intervals->launches, error) < 0)
         return -1;
     const struct launch_match *match;
     int status;
     while ((status = launches_next(intervals->launches, &match, error)) > 0) {
-        if (match->work && join_wait(intervals, match, error) < 0)
+        if (take_match(intervals, match, error) < 0)
             return -1;
     }
     g_clear_pointer(&intervals->launches, launches_destroy);
-    if (status < 0 ||
-        (intervals->scheduler && sched_reader_load(intervals->scheduler, error) < 0) ||
-        sort_writer_flush(intervals->writer, error) < 0 ||
-        sorter_seal(intervals->sorter, 1, progress, error) < 0)
+    if (status < 0 || (intervals->scheduler && sched_reader_load(intervals->scheduler, error) < 0))
         return -1;
-    intervals->pass = pass_begin(intervals->sorter, "dividing", progress);
-    return 0;
+    launch_checks_warn(&intervals->counts, &intervals->view);
+    return sort_queue_seal(intervals->queue, "dividing", error);
 }

@@ -6,11 +6,11 @@
 #ifndef ROCM_LTTNG_ANALYSIS_IDLE_INTERVALS_H
 #define ROCM_LTTNG_ANALYSIS_IDLE_INTERVALS_H
 
+#include "replay/analysis/idle/launch_checks.h"
 #include "replay/analysis/idle/totals.h"
-#include "replay/analysis/launches.h"
 #include "replay/model/entity_key.h"
 #include "replay/sched/sched_reader.h"
-#include "replay/sort/sorter_pass.h"
+#include "replay/sort/sort_queue.h"
 
 /* Intervals that begin at the same time are read in this order. */
 enum interval_type {
@@ -18,29 +18,54 @@ enum interval_type {
     INTERVAL_filtered, /* A whole gap that the filter leaves out. */
     INTERVAL_call,     /* A thread's outermost call. */
     INTERVAL_marker,
-    INTERVAL_copy, /* A part of a gap in which a copy runs. */
-    INTERVAL_wait, /* A part of a gap in which nothing runs, before work whose launch is known. */
-    INTERVAL_unknown, /* The same, before work whose launch is not. */
+    INTERVAL_pause,  /* The profiler was paused. Its thread stands for the whole process. */
+    INTERVAL_driver, /* An eviction, a fault or a migration. Its thread is a THREAD_driver. */
+
+    /* The parts of a gap. In the first a copy runs, and in the others nothing was seen to run. */
+    INTERVAL_copy,
+    INTERVAL_wait,        /* Before work whose launching call is known. */
+    INTERVAL_unknown,     /* Before work of which at most the launching marker range is known. */
+    INTERVAL_not_started, /* Before the process of the next work started. */
+    INTERVAL_lost,        /* After a launch whose work is missing. */
 };
 
 struct node_interval {
     enum interval_type type;
     uint64_t begin_ns, end_ns;
-    uint32_t thread;      /* Its number. For a part of a gap, the thread that the work came from. */
-    uint32_t gpu;         /* For a gap or a part of one: the index of its device. */
-    uint64_t launched_ns; /* For a wait: when the launching call returned. */
-    const char *name;     /* Of a call, marker or copy. */
+    uint32_t thread; /* Its number. For a part of a gap, the thread that the work came from. */
+    uint32_t gpu;    /* For a gap or a part of one: the index of its device. */
+    union {
+        uint64_t launched_ns; /* For a part of a gap: when the launch returned; or 0. */
+        uint64_t tag;         /* For a marker. */
+    };
+    const char *name; /* Of a call, marker or copy. */
+};
+
+/* A process as a whole, and the driver's work for it on one GPU, are kept as threads too. */
+enum idle_thread_kind {
+    THREAD_real,
+    THREAD_process,
+    THREAD_driver, /* The key's `agent` is the index of the device. */
 };
 
 struct idle_thread {
-    struct entity_key key;
+    struct entity_key key; /* Its `number` is the tid. */
     uint32_t number;
+    struct idle_thread *process;
     uint64_t call_end_ns; /* Of its latest outermost call. */
+    struct lost_launches lost;
+
+    /* For a process: */
+    uint64_t start_ns;
+    int32_t rank;
+    int open_captures;  /* Launches into a stream that is being captured run nothing. */
+    uint64_t paused_ns; /* When the profiler was paused; or 0 if it is not. */
+    int64_t paused_by;  /* The thread that paused it. */
 };
 
 struct node_intervals {
     const struct read_settings *settings;
-    struct window window;
+    struct node_view view;
     struct idle_totals *totals;
     struct sched_reader *scheduler; /* Owned; NULL if the node has no scheduling source. */
 
@@ -48,10 +73,9 @@ struct node_intervals {
     GHashTable *thread_table; /* Owns them. */
     struct idle_thread *latest_thread;
 
-    struct launches *launches;  /* Owned. */
-    struct sorter *sorter;      /* Owned. */
-    struct sort_writer *writer; /* Owned. */
-    sorter_pass pass;
+    struct launches *launches; /* Owned. */
+    struct sort_queue *queue;  /* Owned. */
+    struct launch_counts counts;
 };
 
 /* Borrows its arguments. */
@@ -64,8 +88,10 @@ struct idle_thread *intervals_thread(struct node_intervals *intervals, const str
 /* These take starts and instants, in time order. */
 int intervals_add_call(struct node_intervals *intervals, const struct event *call,
                        struct error *error);
-int intervals_add_marker(struct node_intervals *intervals, const struct event *marker,
+int intervals_add_marker(struct node_intervals *intervals, const struct event *marker, uint64_t tag,
                          struct error *error);
+int intervals_add_driver_event(struct node_intervals *intervals, const struct event *event,
+                               const struct idle_gpu *gpu, struct error *error);
 
 /* Takes intervals in any order, and ignores those that are empty or outside the window. */
 int intervals_add(struct node_intervals *intervals, const struct node_interval *interval,
@@ -81,6 +107,10 @@ struct unjoined_wait {
 
 int intervals_add_wait(struct node_intervals *intervals, const struct unjoined_wait *wait,
                        const struct event *next_work, struct error *error);
+
+/* For a kernel that ended no wait. It shows that its launch did not lose its record. */
+int intervals_add_kernel(struct node_intervals *intervals, const struct event *kernel,
+                         struct error *error);
 
 /* Ends the adding: joins the waits to their launches, and loads the threads' Linux states. */
 int intervals_seal(struct node_intervals *intervals, struct error *error);

@@ -13,6 +13,7 @@ static int add_gpu(struct idle_overview *overview, struct group_by *sums, struct
                    struct idle_gpu *gpu, struct error *error)
 {
     g_ptr_array_add(overview->gpus, gpu);
+    add_ns(&overview->communication_ns, &gpu->communication_ns);
     const GArray *causes = idle_gpu_causes(idle, gpu, error);
     for (unsigned i = 0; causes && i < causes->len; i++) {
         struct idle_cause cause = g_array_index(causes, struct idle_cause, i);
@@ -22,6 +23,12 @@ static int add_gpu(struct idle_overview *overview, struct group_by *sums, struct
         /* A marker says what the own code was. It would only split the other causes finely. */
         if (cause.kind != IDLE_own_code)
             cause.marker = NULL;
+        /* So would the sampled functions, and then running time would never come first. */
+        struct thread_state outline;
+        if (cause.state && cause.state->state == SCHED_running) {
+            outline = thread_state_outline(cause.state);
+            cause.state = &outline;
+        }
         g_autofree char *words = idle_cause_words(&cause);
         struct sort_key key = {cause.kind, hash_bytes(0, words, strlen(words)), 0};
         add_ns(group_by_get(sums, &key, words), &cause.ns);

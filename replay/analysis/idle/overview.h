@@ -25,6 +25,7 @@ struct overview_gap {
 /* It starts zeroed, and borrows the GPUs from the analysis. */
 struct idle_overview {
     uint64_t total_ns, kind_ns[IDLE_KIND_COUNT], state_ns[SCHED_STATE_COUNT];
+    uint64_t communication_ns;       /* Exposed. It is busy time, and so not part of the total. */
     GPtrArray *gpus;                 /* Of `struct idle_gpu`, by node and number. */
     GArray *causes;                  /* Of `struct overview_cause`, the largest first. */
     uint64_t other_causes, other_ns; /* The number and the sum of those that are not listed. */

@@ -114,7 +114,8 @@ static struct cause_row *add_cause(struct idle_totals *totals, const struct idle
     size_t marker = cause->marker ? strnlen(cause->marker, EVENT_NAME_MAX) : 0;
     char *end = mempcpy(text, name ? cause->name : "", name);
     *(char *)mempcpy(end, marker ? cause->marker : "", marker) = '\0';
-    uint64_t hash = hash_number(name << 16 | cause->kind, (uintptr_t)cause->state);
+    uint64_t hash =
+        hash_number(name << 16 | cause->reason << 8 | cause->kind, (uintptr_t)cause->state);
     struct sort_key key = {gpu->index, gap.first_ns, hash_bytes(hash, text, name + marker)};
     struct cause_row *row = group_by_get(totals->sums, &key, text);
     uint64_t ns = row->cause.ns + cause->ns;
@@ -202,13 +203,17 @@ static void add_to_others(GArray *list, const struct cause_row *row)
     static const struct thread_state basic_states[] = {SCHED_STATES(BASIC_STATE)};
     static const char others[] = "(others)";
     const struct thread_state *state = row->cause.state;
-    struct idle_cause wanted = {row->cause.kind, row->name_length >= 0 ? others : NULL,
+    struct idle_cause wanted = {row->cause.kind,
+                                row->name_length >= 0 ? others : NULL,
                                 row->marker_length >= 0 ? others : NULL,
-                                state ? &basic_states[state->state] : NULL, row->cause.ns};
+                                state ? &basic_states[state->state] : NULL,
+                                row->cause.ns,
+                                row->cause.reason};
     for (unsigned i = NAMED_CAUSES_MAX; i < list->len; i++) {
         struct idle_cause *cause = &g_array_index(list, struct idle_cause, i);
         if (cause->kind == wanted.kind && cause->name == wanted.name &&
-            cause->marker == wanted.marker && cause->state == wanted.state) {
+            cause->marker == wanted.marker && cause->state == wanted.state &&
+            cause->reason == wanted.reason) {
             cause->ns += wanted.ns;
             return;
         }

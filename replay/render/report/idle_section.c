@@ -21,9 +21,11 @@ static const struct {
     [IDLE_copy] = {"waiting on a copy", "the GPU was waiting on a copy"},
     [IDLE_unknown] = {"launch not recorded", "the launching call was not recorded"},
     [IDLE_filtered] = {"filtered out", "the filters leave out the gap"},
+    [IDLE_driver] = {"held up by the driver", "the driver held up launched work"},
+    [IDLE_not_recorded] = {"not recorded", "nothing was recorded, so the GPU may have been busy"},
 };
 
-G_STATIC_ASSERT(IDLE_KIND_COUNT == 6); /* A new kind needs words above. */
+G_STATIC_ASSERT(IDLE_KIND_COUNT == 8); /* A new kind needs words above. */
 
 #define STATE_WORDS(key, words) words,
 static const char *const state_labels[SCHED_STATE_COUNT] = {SCHED_STATES(STATE_WORDS)};
@@ -161,6 +163,12 @@ static void write_gaps(const struct idle_overview *overview, bool names_nodes,
 void idle_section_write(const struct idle_overview *overview, bool names_nodes, FILE *out)
 {
     fputs("<h2>Idle time by cause</h2>\n", out);
+    if (overview->communication_ns)
+        fprintf(out,
+                "<p id=\"communication\">Beside <b>%s</b> of idle time, the GPUs spent <b>%s</b> "
+                "in exposed communication: collectives with no compute kernel running.</p>\n",
+                label_duration(overview->total_ns).text,
+                label_duration(overview->communication_ns).text);
     if (!overview->total_ns) {
         fprintf(out, "<p>%s</p>\n",
                 overview->gpus->len ? "No GPU was idle between its first work and its last."
