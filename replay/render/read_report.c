@@ -2,6 +2,10 @@
 
 #include "replay/base/print.h"
 
+enum {
+    WARNINGS_MAX = 20
+};
+
 static unsigned length_of(const GArray *array)
 {
     return array ? array->len : 0;
@@ -10,6 +14,11 @@ static unsigned length_of(const GArray *array)
 static void warn_of_inputs(const struct driver *driver)
 {
     diagnostics_list_warnings(driver->inputs, &driver->stats, &driver->filter, print_warning);
+    for (unsigned i = 0; i < MIN(driver->warnings->len, WARNINGS_MAX); i++)
+        print_warning("%s", g_array_index(driver->warnings, struct data_warning, i).message);
+    if (driver->warnings->len > WARNINGS_MAX)
+        print_warning("and %u more about the data; --json lists them all",
+                      driver->warnings->len - WARNINGS_MAX);
 }
 
 static void print_whole_report(const struct driver *driver)
@@ -105,6 +114,18 @@ static void write_losses(struct result *result, const struct read_stats *stats)
     result_end(result);
 }
 
+static void write_warnings(struct result *result, const GArray *warnings)
+{
+    static const struct result_column columns[] = {
+        {"kind", NULL, COLUMN_TEXT}, {"node", NULL, COLUMN_TEXT}, {"message", NULL, COLUMN_TEXT}};
+    RESULT_SECTION(result, "warnings", columns);
+    for (unsigned i = 0; i < warnings->len; i++) {
+        const struct data_warning *warning = &g_array_index(warnings, struct data_warning, i);
+        RESULT_ROW(result, warning->key, warning->node, warning->message);
+    }
+    result_end(result);
+}
+
 void read_report_begin(struct result *result, const struct driver *driver, const char *status)
 {
     if (result_format(result) != OUTPUT_JSON)
@@ -114,6 +135,7 @@ void read_report_begin(struct result *result, const struct driver *driver, const
     result_status(result, status ? status : is_partial ? "partial" : "complete");
     write_inputs(result, driver);
     write_losses(result, &driver->stats);
+    write_warnings(result, driver->warnings);
 }
 
 void read_report_end(struct result *result, const struct driver *driver, bool is_full)
