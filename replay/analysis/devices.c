@@ -24,6 +24,7 @@ struct devices {
     int32_t latest_agent;           /* With `latest_device`, the answer for the latest work. */
     const struct device *latest_device;
     bool has_misplaced_work;
+    GHashTable *ranks;   /* Owned: from a run's number to one more than its rank. */
     GHashTable *aliases; /* Owned. */
     GPtrArray *all;      /* Owned. */
     GStringChunk *names; /* Owned. */
@@ -34,6 +35,7 @@ struct devices *devices_create(void)
     struct devices *devices = g_new(struct devices, 1);
     *devices = (struct devices){
         .processes = entity_table_new(g_free),
+        .ranks = g_hash_table_new(NULL, NULL),
         .aliases = entity_table_new(g_free),
         .all = g_ptr_array_new_with_free_func(g_free),
         .names = g_string_chunk_new(256),
@@ -44,6 +46,7 @@ struct devices *devices_create(void)
 void devices_destroy(struct devices *devices)
 {
     g_hash_table_destroy(devices->processes);
+    g_hash_table_destroy(devices->ranks);
     g_hash_table_destroy(devices->aliases);
     g_ptr_array_unref(devices->all);
     g_string_chunk_free(devices->names);
@@ -56,16 +59,30 @@ static struct device_alias *alias_of(struct devices *devices, uint32_t run, int3
                             sizeof(struct device_alias));
 }
 
-void devices_describe(struct devices *devices, const struct event *agent)
+void devices_describe(struct devices *devices, const struct event *info)
 {
-    if (!g_str_equal(agent->agent_type, "GPU"))
+    if (info->type == EVENT_rocm_info_run)
+        g_hash_table_insert(devices->ranks, GUINT_TO_POINTER(info->run),
+                            GINT_TO_POINTER(info->rank + 1));
+    if (info->type != EVENT_rocm_info_agent || !g_str_equal(info->agent_type, "GPU"))
         return;
-    struct device_alias *alias = alias_of(devices, agent->run, agent->agent);
-    if (agent->absolute_index > 0)
-        alias->absolute_index = agent->absolute_index;
-    const char *name = info_index_is_given(agent->product_name) ? agent->product_name : agent->name;
+    struct device_alias *alias = alias_of(devices, info->run, info->agent);
+    if (info->absolute_index > 0)
+        alias->absolute_index = info->absolute_index;
+    const char *name = info_index_is_given(info->product_name) ? info->product_name : info->name;
     if (info_index_is_given(name))
         alias->name = g_string_chunk_insert_const(devices->names, name);
+}
+
+int32_t devices_rank_of(const struct devices *devices, uint32_t run)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(devices->ranks, GUINT_TO_POINTER(run))) - 1;
+}
+
+bool device_is_same(const struct device *a, const struct device *b)
+{
+    bool have_indexes = a->absolute_index > 0 && b->absolute_index > 0;
+    return have_indexes ? a->absolute_index == b->absolute_index : a->agent == b->agent;
 }
 
 /* Finds the same GPU as another run knows it, or else adds it. */
@@ -73,10 +90,10 @@ static struct device *resolve(struct devices *devices, struct device wanted)
 {
     for (unsigned i = 0; i < devices->all->len; i++) {
         struct device *device = devices->all->pdata[i];
-        bool have_indexes = device->absolute_index > 0 && wanted.absolute_index > 0;
-        if (have_indexes ? device->absolute_index == wanted.absolute_index
-                         : device->agent == wanted.agent)
+        if (device_is_same(device, &wanted)) {
+            device->rank = device->rank == wanted.rank ? wanted.rank : EVENT_UNKNOWN;
             return device;
+        }
     }
     for (unsigned i = 0; i < devices->all->len; i++) {
         struct device *device = devices->all->pdata[i];
@@ -92,8 +109,9 @@ const struct device *devices_find(struct devices *devices, uint32_t run, int32_t
     struct device_alias *alias = alias_of(devices, run, agent);
     if (!alias->device) {
         int32_t absolute = alias->absolute_index > 0 ? alias->absolute_index : EVENT_UNKNOWN;
+        int32_t rank = devices_rank_of(devices, run);
         alias->device = resolve(
-            devices, (struct device){devices->all->len, agent, absolute, alias->name, false});
+            devices, (struct device){devices->all->len, agent, absolute, alias->name, rank, false});
     }
     return alias->device;
 }
@@ -141,4 +159,12 @@ char *device_title(const struct device *device)
     if (device->has_namesake)
         return g_strdup_printf("GPU %d (agent %d)", device->agent, device->absolute_index);
     return g_strdup_printf("GPU %d", device->agent);
+}
+
+char *device_title_with_rank(const struct device *device)
+{
+    g_autofree char *gpu = device_title(device);
+    if (device->rank == EVENT_UNKNOWN)
+        return g_steal_pointer(&gpu);
+    return g_strdup_printf("Rank %d, %s", device->rank, gpu);
 }

@@ -12,6 +12,7 @@ struct device {
     int32_t agent;          /* Its number in the first process that used it. */
     int32_t absolute_index; /* Or EVENT_UNKNOWN. */
     const char *name;       /* The product's name if known; or NULL. */
+    int32_t rank;           /* EVENT_UNKNOWN unless all the runs that used it have this one. */
     bool has_namesake;      /* Another GPU has the same `agent`. */
 };
 
@@ -20,8 +21,14 @@ struct devices;
 struct devices *devices_create(void);
 void devices_destroy(struct devices *devices);
 
-/* Takes an agent's info event. */
-void devices_describe(struct devices *devices, const struct event *agent);
+/* Learns from the info event of an agent or of a run, and ignores any other event. */
+void devices_describe(struct devices *devices, const struct event *info);
+
+/* The rank of a run that has been described, or EVENT_UNKNOWN. */
+int32_t devices_rank_of(const struct devices *devices, uint32_t run);
+
+/* True if both are the same GPU of a node. They may come from different `struct devices`. */
+bool device_is_same(const struct device *a, const struct device *b);
 
 /* The GPU that has this number in a run. It lasts as long as `devices`. */
 const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent);
@@ -38,5 +45,8 @@ bool devices_have_misplaced_work(const struct devices *devices);
 
 /* Such as "GPU 3", or among namesakes "GPU 0 (agent 5)". Free the result with g_free(). */
 char *device_title(const struct device *device);
+
+/* The same after the rank, if that is known: "Rank 6, GPU 2". */
+char *device_title_with_rank(const struct device *device);
 
 #endif

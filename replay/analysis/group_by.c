@@ -106,6 +106,12 @@ void *group_by_get(struct group_by *groups, const struct sort_key *key, const ch
     return G_LIKELY(group) ? group->bytes : add_group(groups, key, name ? name : "");
 }
 
+void *group_by_find(struct group_by *groups, const struct sort_key *key)
+{
+    struct table_group *group = *find_slot(groups, key);
+    return group ? group->bytes : NULL;
+}
+
 static int read_ahead(struct group_by *groups, struct error *error)
 {
     if (progress_step(groups->progress, &groups->steps, error) < 0)

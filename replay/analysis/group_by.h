@@ -43,6 +43,10 @@ void group_by_destroy(struct group_by *groups);
  */
 void *group_by_get(struct group_by *groups, const struct sort_key *key, const char *name);
 
+/* The same, but it returns NULL if the key is not in the table, for a name that is costly to make.
+ */
+void *group_by_find(struct group_by *groups, const struct sort_key *key);
+
 /* Ends the updates. `progress` is borrowed until the last group has been read. */
 int group_by_finish(struct group_by *groups, struct progress *progress, struct error *error);
 

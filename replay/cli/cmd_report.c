@@ -16,22 +16,6 @@ static const struct option_spec options[] = {
     SYSTEM_OPTIONS(SYSTEM),
 };
 
-/* All is owned. */
-struct report {
-    struct output_file *file;
-    struct summary *summary;
-    struct idle *idle;
-    struct idle_overview overview;
-};
-
-static void report_clear(struct report *report)
-{
-    idle_overview_clear(&report->overview);
-    idle_destroy(report->idle);
-    summary_destroy(report->summary);
-    output_file_close(report->file);
-}
-
 /* The filters that drop rows, as they were typed. */
 static char *describe_filters(const struct arguments *arguments)
 {
@@ -45,31 +29,20 @@ static char *describe_filters(const struct arguments *arguments)
     return g_string_free(words, FALSE);
 }
 
-static int write_page(struct report *report, struct driver *driver,
-                      const struct arguments *arguments, struct error *error)
+static int write_page(struct driver *driver, const struct arguments *arguments, FILE *out,
+                      struct error *error)
 {
-    const char *const *given = arguments->options;
-    report->file = open_inputs_and_output(driver, given[OUTPUT], given[FORCE], error);
-    if (!report->file || open_system_traces(driver, arguments, SYSTEM, error) < 0)
+    struct report report __attribute__((cleanup(report_clear))) = {0};
+    report_init(&report, driver);
+    if (open_system_traces(driver, arguments, SYSTEM, error) < 0 ||
+        run_analyses(driver, report.suite.analyses, report.suite.count, error) < 0)
         return -1;
-    report->idle = idle_create(&driver->settings, IDLE_OVERVIEW_GAPS);
-    report->summary = summary_create(
-        &(struct summary_settings){&driver->settings, REPORT_TOP, REPORT_SLOW_PER_GROUP,
-                                   .merges_calls = true, .wants_outliers = true});
-    struct analysis analyses[] = {idle_analysis(report->idle), summary_analysis(report->summary)};
-    if (run_analyses(driver, analyses, G_N_ELEMENTS(analyses), error) < 0 ||
-        idle_overview_fill(&report->overview, report->idle, &driver->settings, error) < 0)
-        return -1;
-
     g_autofree char *filters = describe_filters(arguments);
     g_autofree char *inputs = driver_title(driver);
     g_autofree char *path = g_canonicalize_filename(inputs, NULL);
     g_autofree char *name = g_path_get_basename(path);
-    struct report_page page = {given[TITLE] ? given[TITLE] : name, filters, &driver->stats,
-                               summary_result(report->summary), &report->overview};
-    if (report_page_write(&page, output_file_stream(report->file), error) < 0)
-        return -1;
-    return output_file_commit(report->file, error);
+    const char *title = arguments->options[TITLE];
+    return report_write_page(&report, title ? title : name, filters, out, error);
 }
 
 static void write_result(struct result *result, const struct driver *driver, const char *path)
@@ -94,16 +67,20 @@ static enum exit_status run(const struct arguments *arguments, struct driver *dr
                             struct error *error)
 {
     const char *path = arguments->options[OUTPUT];
-    struct report report __attribute__((cleanup(report_clear))) = {0};
     if (one_file_check(&(struct one_file){"report", "HTML page", ".html"}, path,
                        result_format(arguments->result), arguments->inputs, error) < 0 ||
         system_options_parse(driver, arguments, SYSTEM, error) < 0)
         return EXIT_USAGE;
-    if (write_page(&report, driver, arguments, error) < 0)
+    struct output_file *file =
+        open_inputs_and_output(driver, path, arguments->options[FORCE], error);
+    bool is_written = file && write_page(driver, arguments, output_file_stream(file), error) == 0 &&
+                      output_file_commit(file, error) == 0;
+    if (is_written && output_file_is_stdout(file))
+        result_mute_text(arguments->result);
+    output_file_close(file);
+    if (!is_written)
         return EXIT_FAILED;
     warn_of_system_traces(driver);
-    if (output_file_is_stdout(report.file))
-        result_mute_text(arguments->result);
     write_result(arguments->result, driver, path);
     return EXIT_COMPLETE;
 }
@@ -112,8 +89,9 @@ const struct command report_command = {
     .name = "report",
     .summary = "Write one web page about a run.",
     .operands = {INPUTS_OPERAND},
-    .description = "Write a page to send to a colleague: GPU use over time, idle time by cause,\n"
-                   "the top kernels and calls, and anomalies. It needs no daemon.",
+    .description = "Write a page to send to a colleague: the findings, GPU use over time, who\n"
+                   "waited for whom, the steps, idle time by cause, and the top ranges, kernels\n"
+                   "and calls. It needs no daemon.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,

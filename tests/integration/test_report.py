@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import defaultdict
 from html.parser import HTMLParser
 
 import pytest
@@ -13,6 +14,7 @@ from harness import SOURCE, TIMEOUT_S, cannot_run
 
 from support import oracle
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
+from support.training import Training
 
 SAMPLES = SOURCE.parent / "shared"
 REAL = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("db/*.rpd")])
@@ -33,8 +35,10 @@ class Page(HTMLParser):
 
     def __init__(self, source):
         super().__init__()
-        self.open, self.texts, self.tables, self.strips = [], {}, {}, []
+        self.open, self.texts, self.tables = [], {}, {}
+        self.layers, self.boxes = defaultdict(list), defaultdict(list)
         self.feed(source)
+        self.strips = self.layers["div", "compute"]
         assert self.open == [] and source.endswith("</html>\n")
         assert not re.search("url\\(|@import|[\0-\t\v-\x1f\u202e]|\\bnan\\b|\\binf\\b", source)
 
@@ -50,7 +54,12 @@ class Page(HTMLParser):
         elif tag == "td":
             self.rows[-1].append("")
         elif tag == "path":
-            self.strips.append([100 - int(y) for y in re.findall(r"V(-?\d+)h", attributes["d"])])
+            heights = [100 - int(y) for y in re.findall(r"V(-?\d+)h", attributes["d"])]
+            # A chart with no id is a part of GPU use over time.
+            chart = self.open[-4][1]
+            self.layers[chart, attributes.get("class")].append(heights)
+        elif tag in ("i", "div") and "title" in attributes:
+            self.boxes[self.open[-3][1]].append((attributes["title"], attributes["style"]))
 
     def handle_endtag(self, tag):
         assert self.open.pop()[0] == tag
@@ -180,6 +189,53 @@ def test_a_kernel_trace_adds_what_linux_did(program, filters):
     page = page_of(program, *arguments, "--allow-mismatch")
     assert "running" in page.texts["idle-states"] and "unknown" not in page.texts["idle-states"]
     assert any(row[0].startswith("in hipLaunchKernel, ") for row in page.tables["causes"])
+    assert any(title.startswith("running") for title, _ in page.boxes["worst-step"])
+
+
+def late_loader(rank, step, name):
+    """Rank 2 always loads for 4 ms longer, and in step 7 for 20."""
+    return (20 if step == 7 else 4) * MS * (rank == 2 and name == "dataloader")
+
+
+def test_a_job_with_a_straggler(program):
+    Training(ranks=4, extra=late_loader).write(program.work / "job")
+    page = page_of(program, "job")
+    assert re.search('for rank 2 .*"dataloader"', page.texts["findings"])
+    assert page.texts["body"].index("for rank 2") < page.texts["body"].index("GPU use over time")
+    assert "GPU busy" not in page.texts["figures"] and "exposed comm" in page.texts["findings"]
+    assert len(page.strips) == 4 and len(page.layers["div", "waiting"]) == 3
+    waited = "80.00 ms"
+    assert [row[0] for row in page.tables["waits"]] == [waited, waited, "", waited]
+    assert {cell for row in page.tables["waits"] for cell in row[1:]} == {""}
+
+    bars = page.boxes["div"][:16]
+    assert [title.partition(":")[0] for title, _ in bars] == [f"Step {n}" for n in range(1, 17)]
+    assert [style for _, style in bars].index("height:100.0%") == 6
+    assert "The worst: step 7 of rank 2" in page.texts["body"]
+    assert "dataloader: 5.00 ms" in dict(page.boxes["median-step"])
+    assert "dataloader: 21.00 ms" in dict(page.boxes["worst-step"])
+    assert [row[0] for row in page.tables["ranges"]] == ["step N", "dataloader"]
+
+
+def test_the_map_of_many_ranks_keeps_the_culprit_apart(program):
+    Training(steps=8, ranks=64, extra=late_loader).write(program.work / "job")
+    page = page_of(program, "job")
+    assert [row[0] for row in page.tables["waits"]] == ["36.00 ms"] + ["48.00 ms"] * 15
+    assert page.texts["waits"].startswith("Waited for2") and "60–63" in page.texts["waits"]
+    assert len(page.strips) == 16
+
+
+def test_sensors(program):
+    with Run(program.work / "run.db") as run:
+        run.kernel("k", T, T + 100 * MS)
+        for at in range(100):
+            event = run.sample("gpu", T + at * MS, run.event("amd_smi"))
+            run.counter("device_power", 300 + at, event)
+            run.counter("device_temp", 55, event)
+            run.counter("SQ_WAVES", 9, event)
+    text = page_of(program, "run.db").texts["sensors"]
+    assert re.search("Power1 sensor399 from 300\\sTemperature1 sensor55 from 55", text)
+    assert "sensors" not in page_of(program, write_planted(program.work / "plain.db")).texts
 
 
 def test_losses_are_on_the_page(program):
@@ -305,9 +361,11 @@ def test_in_chromium(program):
     for frame in found:
         assert frame["reach"] <= frame["width"] and frame["spilling"] == frame["active"] == 0, frame
         assert frame["broken"] == 0, frame
-        assert frame["headings"][:4] == [
+        assert frame["headings"][:6] == [
             "GPU use over time",
+            "Steps",
             "Idle time by cause",
+            "GPU time by range and operator",
             "Top kernels",
             "Top calls",
         ]

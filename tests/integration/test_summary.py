@@ -15,12 +15,15 @@ from harness import SOURCE
 
 from support import oracle
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
+from support.rpd import Rpd
 
 SAMPLES = SOURCE.parent / "shared"
 ROCPD = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("cases/*.db")])
 RPD = sorted(SAMPLES.glob("db/*.rpd"))
 T, US, MS = 5_000_000_000, 1000, 1_000_000
-SECTIONS = "engines activity categories profile workgroups memory slow_calls first_calls lagging"
+SECTIONS = (
+    "gpu_time engines activity categories profile workgroups memory slow_calls first_calls lagging"
+)
 MANGLED = "_ZN2at6native4fillIfLi4EEEvPT_i.kd"
 
 
@@ -159,6 +162,87 @@ def test_self_time_and_busy_time_by_counting_each_nanosecond(program, seed):
         assert sum(row["total_ns"] for row in rows) == span
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_gpu_time_by_counting_each_nanosecond(program, seed):
+    dice = random.Random(seed)
+    kinds = {"gemm": 0, "x_ncclKernel": 1, "halo_x": 1, "__amd_rocclr_copyBuffer": 2, None: 2}
+    owners = {GPU0: {}, GPU1: {}}
+    with Run(program.work / "run.db") as run:
+        for _ in range(120):
+            start, gpu = T + dice.randrange(2000), dice.choice((GPU0, GPU1))
+            end, name = start + dice.randrange(1, 60), dice.choice(list(kinds))
+            run.kernel(name, start, end, gpu) if name else run.copy(start, end, CPU, gpu, 8)
+            for moment in range(start, end):
+                owners[gpu][moment] = min(kinds[name], owners[gpu].get(moment, 3))
+    rows = summary(program, "run.db", "--collective", "halo")["gpu_time"]
+    assert [(row["node"], row["agent"], row["rank"]) for row in rows] == [
+        ("gpu-node", agent, None) for agent in (0, 1)
+    ]
+    for row, moments in zip(rows, owners.values()):
+        wanted = Counter(moments.get(at, 3) for at in range(min(moments), max(moments) + 1))
+        keys = ("compute_ns", "communication_ns", "copy_ns", "nothing_ns")
+        assert [row[key] for key in keys] == [wanted[kind] for kind in range(4)]
+
+
+@pytest.mark.parametrize(
+    "gpus, copies", [([GPU1], {1: 50}), ([GPU0, GPU1], {0: 0, 1: 0, None: 50})]
+)
+def test_a_copy_that_names_no_gpu_belongs_to_the_only_one_in_use(program, gpus, copies):
+    """One such copy comes before any kernel, and one after the first."""
+    with Run(program.work / "run.db") as run:
+        run.copy(T, T + 20, CPU, CPU, 8)
+        run.copy(T + 120, T + 150, CPU, CPU, 8)
+        for at, gpu in enumerate(gpus, 1):
+            run.kernel("k", T + 100 * at, T + 100 * at + 10, gpu)
+    assert {
+        row["agent"]: row["copy_ns"] for row in summary(program, "run.db")["gpu_time"]
+    } == copies
+
+
+def test_an_overlapped_kernel_keeps_its_real_duration(program):
+    with Run(program.work / "run.db") as run:
+        run.kernel("outer", T, T + 100)
+        run.kernel("inner", T + 10, T + 30, queue_id=7)
+        run.kernel("inner", T + 90, T + 130, queue_id=7)
+    keys = ("name", "total_ns", "mean_ns", "min_ns", "max_ns")
+    assert [[row[key] for key in keys] for row in summary(program, "run.db")["activity"]] == [
+        ["outer", 100, 100, 100, 100],
+        ["inner", 30, 30, 20, 40],
+    ]
+
+
+def test_copies_of_unknown_size_are_in_neither_sum_of_the_bandwidth(program):
+    with Run(program.work / "run.db") as run:
+        run.copy(T, T + US, GPU0, GPU1, 4000)
+        run.copy(T + MS, T + 2 * MS, GPU0, GPU1, None)
+        run.copy(T, T + US, CPU, GPU0, None)
+    rows = summary(program, "run.db")["profile"]
+    assert [(row["bytes"], row["bytes_per_second"]) for row in rows] == [(4000, 4e9), (None, None)]
+    assert " 0 B" not in program.run("summary", "run.db", "--section", "all").stdout
+
+
+def test_the_work_of_the_profiler_is_overhead(program):
+    with Rpd(program.work / "run.rpd") as rpd:
+        rpd.launch("hipLaunchKernel", T)
+        rpd.call("rpdflush", T + MS, T + 9 * MS)
+        rpd.call("OpTable::writeRows", T + 2 * MS, T + 5 * MS)
+    rows = summary(program, "run.rpd")["profile"]
+    overhead = [row["name"] for row in rows if row["category"] == "profiler_overhead"]
+    assert overhead == ["rpdflush", "OpTable::writeRows"]
+    text = program.run("summary", "run.rpd").stdout
+    assert "Profiler overhead: 8.00 ms" in text and "rpdflush" not in text
+    assert "rpdflush" not in program.run("report", "run.rpd", "-o", "-").stdout
+
+
+def test_a_wait_on_the_gpu_takes_no_time_from_a_thread(program):
+    with Rpd(program.work / "run.rpd") as rpd:
+        call = rpd.call("hipDeviceSynchronize", T, T + 50 * MS)
+        rpd.operation(call, "Barrier", T + MS, T + 40 * MS)
+        rpd.operation(call, "Marker", T + 2 * MS, T + 30 * MS)
+    rows = summary(program, "run.rpd")["profile"]
+    assert len(rows) == 3 and all(row["self_ns"] == row["total_ns"] for row in rows)
+
+
 def test_gaps_fall_into_bins_at_their_edges(program):
     edges = [10, 20, 50, 100, 1000, 10_000, 100_000]
     with Run(program.work / "run.db") as run:
@@ -209,7 +293,8 @@ def test_two_gpus_that_both_processes_call_0_stay_apart(program):
             run.kernel("k", T, T + 100 * rank)
     engines = summary(program, "1.db", "2.db")["engines"]
     assert [(row["absolute_index"], row["busy_ns"]) for row in engines] == [(3, 100), (4, 200)]
-    assert "GPU 0 (agent 4): 100.0% busy" in program.run("summary", "1.db", "2.db").stdout
+    text = program.run("summary", "1.db", "2.db", "--section", "all").stdout
+    assert "GPU 0 (agent 4): 100.0% busy" in text
 
 
 def test_regions_that_repeat_kernels_are_neither_gpu_time_nor_children(program):
@@ -240,6 +325,26 @@ def test_memory(program):
         ["GPU", 4, 1, 170, 150, 70],
         ["CPU", 1, 0, 7, 7, 7],
     ]
+
+
+@pytest.mark.parametrize(
+    "steps, peak, unfreed",
+    [
+        ("A9 A9 A9 A9", 9, 9),
+        ("A9 A5 F", 9, 0),
+        ("A5 A9 F A7 A2", 9, 2),
+        # The free starts while the second allocation runs, so it is that of the first.
+        ("A5 A9 f", 9, 9),
+    ],
+)
+def test_one_address_is_never_live_twice(program, steps, peak, unfreed):
+    with Run(program.work / "run.db") as run:
+        for at, step in enumerate(steps.split()):
+            start = T + 100 * at - 90 * (step == "f")
+            gain = {"size": int(step[1:]), "agent_id": GPU0} if step[1:] else {}
+            run.memory("ALLOC" if gain else "FREE", start, start + 50, address=64, **gain)
+    (row,) = summary(program, "run.db")["memory"]
+    assert (row["peak_bytes"], row["unfreed_bytes"]) == (peak, unfreed)
 
 
 def test_workgroups_top_and_processes(program):
@@ -353,6 +458,37 @@ def test_planted_outliers_and_a_slow_first_call(program):
     assert "Slow calls: 10" in text and text.count("hipFree") == 3 and "30.00 ms" in text
 
 
+def test_a_slow_event_is_listed_once_at_its_innermost_level(program):
+    """The ranges around a slow copy are slow with it. One range is slow by itself."""
+    with Run(program.work / "run.db") as run:
+        for at in range(40):
+            start = T + at * 100 * MS
+            wait = {0: 7 * MS, 9: 8 * MS}.get(at, US)
+            run.marker("to", start, start + wait + {20: 9 * MS}.get(at, 4))
+            run.marker("copy_", start + 1, start + wait + 3)
+            run.call("hipMemcpy", start + 2, start + 2 + wait)
+    result = summary(program, "run.db")
+    assert [(row["name"], row["start_ns"]) for row in result["slow_calls"]] == [
+        ("to", T + 2000 * MS),
+        ("hipMemcpy", T + 900 * MS + 2),
+    ]
+    assert [row["name"] for row in result["first_calls"]] == ["hipMemcpy"]
+    assert (result["slow_call_count"], result["first_call_count"]) == (2, 1)
+
+
+def test_the_limit_is_exact_among_thousands_of_short_calls(program):
+    dice = random.Random(1)
+    later = [dice.randrange(2 * US, 30 * US) for _ in range(2999)] + [MS] * 2
+    median, high = (sorted(later)[at] for at in (1500, 2700))
+    limit = median + 10 * (high - median)
+    write_calls(program.work / "run.db", [MS, *later[:-2], limit, limit + 1])
+    result = summary(program, "run.db", "--section", "slow_calls,first_calls")
+    rows = result["slow_calls"] + result["first_calls"]
+    assert [(row["duration_ns"], row["median_ns"]) for row in rows] == [
+        (ns, median) for ns in (limit + 1, limit + 1, MS, MS)
+    ]
+
+
 def test_a_larger_shape_is_no_anomaly(program):
     shapes = [4096 if at % 20 == 5 else 64 for at in range(240)]
     write_calls(program.work / "run.db", [shape * US for shape in shapes], shapes)
@@ -394,6 +530,7 @@ def test_ranks_that_lag(program, fault, signs):
         usual = {"host": "b", "begin": T + 9 * MS} if rank > 2 else {"host": "a"}
         write_rank(program.work / f"{rank}.db", **usual | (fault if rank == 1 else {}))
     lagging = summary(program, *(f"{rank}.db" for rank in range(5)))["lagging"]
+    lagging = [row for row in lagging if row["sign"] != "arrives_late"]
     assert [(row["run"], row["sign"]) for row in lagging] == [(1, sign) for sign in signs]
 
 

@@ -17,7 +17,7 @@ static struct summary *summarise(const struct event *events, unsigned count, uns
     static struct read_settings input = {.progress = &progress, .temp_dir = "."};
     static const struct node node = {.name = "node"};
     struct summary *summary =
-        summary_create(&(struct summary_settings){&input, top, .wants_outliers = true});
+        summary_create(&(struct summary_settings){&input, .top = top, .wants_outliers = true});
     struct analysis analysis = summary_analysis(summary);
     struct node_view view = {&node, .window = WINDOW_ALL};
     for (unsigned i = 0; i < count; i++)

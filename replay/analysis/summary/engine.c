@@ -55,30 +55,17 @@ static void add_idle(struct named_row *idle, const char *name, uint64_t ns)
 {
     struct timing gap = timing_of(ns);
     timing_add(&idle->row.timing, &gap);
+    idle->row.uncovered_ns += ns;
     idle->name = name;
     idle->rows = 1;
-}
-
-static void fill_slices(struct engine *engine, const struct occupancy_span *busy)
-{
-    uint64_t slice_ns = engine_slice_ns(engine->node);
-    uint64_t from = busy->begin_ns - engine->node->span.first_ns;
-    uint64_t to = busy->end_ns - engine->node->span.first_ns;
-    for (uint64_t slice = from / slice_ns; from < to; slice++) {
-        uint64_t until = MIN(to, (slice + 1) * slice_ns);
-        engine->slices[slice] += until - from;
-        from = until;
-    }
 }
 
 static void advance(struct engine *engine, uint64_t until_ns)
 {
     struct occupancy_span span;
     while (occupancy_next(&engine->occupancy, until_ns, &span)) {
-        if (span.kind != WORK_nothing) {
-            fill_slices(engine, &span);
+        if (span.kind != WORK_nothing)
             continue;
-        }
         uint64_t gap_ns = span.end_ns - span.begin_ns;
         unsigned bin = 0;
         while (gap_ns / 1000 >= bins[bin].below_us)
@@ -115,7 +102,7 @@ void engine_finish(struct engine *engine)
 
 char *engine_title(const struct engine *engine)
 {
-    g_autofree char *gpu = device_title(engine->device);
+    g_autofree char *gpu = device_title_with_rank(engine->device);
     if (engine->key.kind == ENGINE_KERNELS)
         return g_steal_pointer(&gpu);
     return g_strdup_printf("%s, %s", gpu, engine_wordings[engine->key.kind].words);

@@ -19,8 +19,6 @@ enum engine_kind {
 
 enum {
     ENGINE_GAP_BINS = 8,
-    /* The chart of use over time divides a node's span into this many slices. */
-    ENGINE_SLICES = 240,
 };
 
 extern const struct wording engine_wordings[ENGINE_KIND_COUNT];
@@ -41,7 +39,6 @@ struct engine {
     const struct summary_node *node;            /* Borrowed. */
     const struct device *device;                /* Borrowed. */
     struct occupancy occupancy;                 /* All of its work counts as WORK_compute. */
-    uint64_t slices[ENGINE_SLICES];             /* The busy time in each slice. */
     struct row_ranking *activity;               /* Borrowed. Its pinned rows are those of `idle`. */
     struct named_row idle[ENGINE_GAP_BINS + 1]; /* The bins of gaps, and then the edges. */
 };
@@ -66,12 +63,6 @@ static inline uint64_t engine_busy_ns(const struct engine *engine)
 static inline uint64_t engine_span_ns(const struct engine *engine)
 {
     return engine->node->work.last_ns - engine->node->work.first_ns;
-}
-
-/* The length of each slice. The last ones may reach past the span. */
-static inline uint64_t engine_slice_ns(const struct summary_node *node)
-{
-    return (node->span.last_ns - node->span.first_ns) / ENGINE_SLICES + 1;
 }
 
 /* Such as "GPU 3" or "GPU 3, host to device". Free the result with g_free(). */

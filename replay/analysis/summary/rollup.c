@@ -18,9 +18,12 @@ struct rollup {
     GPtrArray *users;
 };
 
+/* A region is a call only if its category names an API. Others are the program's own code. */
 static bool is_library(const struct summary_category *category)
 {
     enum channel channel = category->channel;
+    if (channel == CHANNEL_region)
+        return category->is_api;
     return category->nests && !category->family && channel != CHANNEL_marker &&
            channel != CHANNEL_kernel_dispatch && channel != CHANNEL_memory_copy &&
            channel != CHANNEL_memory_allocation && channel != CHANNEL_scratch_memory;
@@ -30,7 +33,8 @@ static struct profile *profile_of(struct summary *summary, const struct summary_
 {
     const struct summary_process *process = summary->settings.is_per_process ? row->process : NULL;
     const struct summary_category *category = row->category;
-    if (summary->settings.merges_calls && is_library(category))
+    if (summary->settings.merges_calls && is_library(category) &&
+        !is_off_thread(category, row->call.tid))
         category = &summary->channels[CHANNEL_hip_runtime];
     struct entity_key key = {process ? process->index : 0, .number = (intptr_t)category};
     struct profile *profile = entity_table_get(summary->profiles, &key, sizeof *profile);
@@ -44,21 +48,16 @@ static struct profile *profile_of(struct summary *summary, const struct summary_
     return profile;
 }
 
-static void combine_rows(void *sum, const void *part)
-{
-    timing_add(&((struct summary_row *)sum)->timing, &((const struct summary_row *)part)->timing);
-}
-
 /* Adds to the present name's row in a ranking. Each different shape has a row of its own. */
 static void add_to_row(struct rollup *rollup, const struct row_ranking *ranking,
-                       struct call_shape shape, const struct timing *timing)
+                       struct call_shape shape, const struct summary_row *part)
 {
     struct sort_key key = {ranking->list, rollup->name_hash,
                            hash_bytes(0, (const char *)&shape, sizeof shape)};
     struct summary_row *row = group_by_get(rollup->rows, &key, rollup->name);
     row->category = rollup->category;
     row->shape = shape;
-    timing_add(&row->timing, timing);
+    summary_row_add(row, part);
 }
 
 static void finish_name(struct rollup *rollup)
@@ -87,18 +86,18 @@ static int take_group(struct rollup *rollup, const struct group *group, struct e
 
     struct profile *profile = profile_of(summary, row);
     timing_add(&profile->timing, &row->timing);
-    add_to_row(rollup, profile->names, (struct call_shape){0}, &row->timing);
+    add_to_row(rollup, profile->names, (struct call_shape){0}, row);
     if (calls->engine)
         add_to_row(rollup, calls->engine->activity, (struct call_shape){.size = row->shape.size},
-                   &calls->uncovered);
+                   row);
     if (summary->settings.wants_workgroups && row->category->channel == CHANNEL_kernel_dispatch) {
         struct call_shape shape = {0};
         memcpy(shape.workgroup, row->shape.workgroup, sizeof shape.workgroup);
-        add_to_row(rollup, profile->workgroups, shape, &row->timing);
+        add_to_row(rollup, profile->workgroups, shape, row);
     }
-    if (!summary->settings.wants_outliers || row->category->is_repeat)
+    if (!summary->settings.wants_outliers || !category_has_outliers(row->category))
         return 0;
-    return outliers_search(&summary->result.outliers, group->name, row, error);
+    return outliers_search(&summary->result.outliers, group, error);
 }
 
 static int read_groups(struct rollup *rollup, struct error *error)
@@ -117,7 +116,7 @@ static int read_groups(struct rollup *rollup, struct error *error)
     finish_name(rollup);
     g_clear_pointer(&outliers->calls, sort_queue_destroy);
     g_clear_pointer(&summary->groups, group_by_destroy);
-    return status;
+    return status < 0 ? -1 : outliers_finish(outliers, error);
 }
 
 static int rank_rows(struct rollup *rollup, struct error *error)
@@ -129,23 +128,12 @@ static int rank_rows(struct rollup *rollup, struct error *error)
     int status;
     while ((status = group_by_next(rollup->rows, &group, error)) > 0) {
         const struct summary_row *row = group->value;
-        row_ranking_add(rankings->all->pdata[group->key.major], row->timing.total_ns, group->name,
-                        row);
+        const struct row_ranking *ranking = rankings->all->pdata[group->key.major];
+        row_ranking_add(ranking, ranking->is_engine ? row->uncovered_ns : row->timing.total_ns,
+                        group->name, row);
     }
     return status < 0 ? -1 : top_list_finish(rankings->top, error);
 }
-
-static int first_order(const int *orders, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (orders[i])
-            return orders[i];
-    }
-    return 0;
-}
-
-#define FIRST_ORDER(...) \
-    first_order((const int[]){__VA_ARGS__}, sizeof(int[]){__VA_ARGS__} / sizeof(int))
 
 static int order_processes(const struct summary_process *a, const struct summary_process *b)
 {
@@ -203,7 +191,7 @@ int summary_roll_up(void *context, struct error *error)
     struct rollup rollup = {
         summary,
         group_by_create(summary->settings.input->temp_dir, sizeof(struct summary_row),
-                        combine_rows),
+                        summary_row_add),
         .users = users,
     };
     bool has_failed = read_groups(&rollup, error) < 0 || rank_rows(&rollup, error) < 0;
@@ -218,6 +206,6 @@ int summary_roll_up(void *context, struct error *error)
     g_ptr_array_sort(result->profiles, compare_profiles);
     g_ptr_array_sort(result->engines, compare_engines);
     g_ptr_array_sort(result->memory, compare_memory);
-    result->lags = stragglers_find(result->processes);
+    result->lags = stragglers_find(result->processes, summary->settings.ranks);
     return 0;
 }

@@ -2,12 +2,20 @@
 
 #include <string.h>
 
+void summary_row_add(void *sum, const void *part)
+{
+    struct summary_row *a = sum;
+    const struct summary_row *b = part;
+    timing_add(&a->timing, &b->timing);
+    a->uncovered_ns = capped_sum(a->uncovered_ns, b->uncovered_ns);
+}
+
 static void leave_out(void *context, const struct group *row)
 {
     const struct row_rankings *rankings = context;
     struct row_ranking *ranking = rankings->all->pdata[row->key.major];
     ranking->others.rows++;
-    timing_add(&ranking->others.row.timing, &((const struct summary_row *)row->value)->timing);
+    summary_row_add(&ranking->others.row, row->value);
 }
 
 void row_rankings_init(struct row_rankings *rankings, const char *temp_dir, unsigned limit)
@@ -47,7 +55,7 @@ int named_row_compare(const void *left, const void *right)
 {
     const struct named_row *a = left;
     const struct named_row *b = right;
-    int order = ORDER(b->row.timing.total_ns, a->row.timing.total_ns);
+    int order = ORDER(b->row.uncovered_ns, a->row.uncovered_ns);
     return order ? order : strcmp(a->name, b->name);
 }
 

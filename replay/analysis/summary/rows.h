@@ -11,11 +11,19 @@ struct summary_category {
     enum channel channel;
     const char *name;
     uint64_t hash;
-    bool is_repeat; /* Its regions only repeat kernels, copies or allocations. */
+    bool is_api;      /* Its regions are calls into a library that has no channel. */
+    bool is_overhead; /* Its regions are the profiler's own work. */
+    bool is_repeat;   /* Its regions only repeat kernels, copies or allocations. */
     /* Its intervals take self time from those around them, if those are of the same family. */
     bool nests;
     unsigned family;
 };
+
+/* A region without a thread, such as a wait on the GPU, is not a call and takes no self time. */
+static inline bool is_off_thread(const struct summary_category *category, int64_t tid)
+{
+    return category->channel == CHANNEL_region && tid == EVENT_UNKNOWN;
+}
 
 /* What makes two intervals of one name comparable. What does not apply is 0, or no agent. */
 struct call_shape {
@@ -36,9 +44,13 @@ struct summary_row {
     struct summary_process *process;
     struct call_shape shape;
     struct timing timing;
+    uint64_t uncovered_ns;   /* On an engine: the part of the time that no earlier work covers. */
     struct single_call call; /* The first one; in a table of slow calls, the slow one. */
     uint64_t median_ns;      /* Only in a table of slow calls. */
 };
+
+/* Adds the times of one `struct summary_row` to another. It suits a group_by. */
+void summary_row_add(void *sum, const void *part);
 
 struct named_row {
     const char *name; /* NULL in the row that sums those which a limit leaves out. */
@@ -50,6 +62,7 @@ struct named_row {
 struct row_ranking {
     struct top_list *top; /* Borrowed. */
     unsigned list;
+    bool is_engine; /* Its rows weigh their uncovered time, and not their total. */
     struct named_row others;
     /* Rows that no limit leaves out, the longest first. They are borrowed. */
     const struct named_row *pinned;
@@ -85,7 +98,7 @@ struct row_cursor {
 /* Returns 1 for each row, the heaviest first and the others' sum last; then 0; -1 on failure. */
 int row_cursor_next(struct row_cursor *cursor, struct error *error);
 
-/* Orders rows of `struct named_row` as a ranking by total time does. */
+/* Orders rows of `struct named_row` as an engine's ranking does, by their uncovered time. */
 int named_row_compare(const void *left, const void *right);
 
 #endif

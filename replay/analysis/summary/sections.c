@@ -8,13 +8,18 @@
 
 #define AGENT(agent) CELL_IF((agent) != EVENT_UNKNOWN, agent)
 
+/* People see the rank first. For scripts it is a newer column, and so comes last. */
+#define RANK_COLUMN {"rank", NULL, COLUMN_ID}
+#define RANK_OF(owner) CELL_IF((owner) && (owner)->rank != EVENT_UNKNOWN, (owner)->rank)
+
 /* These are runs of columns that several sections share, each with its run of values. */
 
-#define PROCESS_COLUMNS(node, pid) \
-    {"node", node, COLUMN_TEXT}, {"run", NULL, COLUMN_ID}, {"pid", pid, COLUMN_ID}
+#define PROCESS_COLUMNS(rank, node, pid) \
+    {NULL, rank, COLUMN_ID}, {"node", node, COLUMN_TEXT}, {"run", NULL, COLUMN_ID}, \
+    {"pid", pid, COLUMN_ID}
 #define PROCESS_VALUES(process) \
-    CELL_IF(process, node_name(writer, (process)->node)), CELL_IF(process, (process)->key.run), \
-    CELL_IF(process, (process)->key.pid)
+    RANK_OF(process), CELL_IF(process, node_name(writer, (process)->node)), \
+    CELL_IF(process, (process)->key.run), CELL_IF(process, (process)->key.pid)
 
 #define SPREAD_COLUMNS \
     {"calls", "Calls", COLUMN_COUNT | COLUMN_MINOR}, \
@@ -28,9 +33,9 @@
 
 /* clang-format on */
 
-#define BEGIN(key, columns)                                                           \
-    RESULT_SECTION(writer->result, writer->html_id ? writer->html_id : key, columns); \
-    result_show_columns(writer->result, writer->html_keys)
+#define BEGIN(key, columns)                                                 \
+    RESULT_SECTION(writer->result, writer->id ? writer->id : key, columns); \
+    result_show_columns(writer->result, writer->keys)
 
 static bool is_for_people(const struct summary_writer *writer)
 {
@@ -43,7 +48,7 @@ static const char *node_name(const struct summary_writer *writer, const struct s
     return is_for_people(writer) && writer->summary->nodes->len == 1 ? NULL : node->name;
 }
 
-#define HEADING(...) (writer->html_keys ? (void)0 : result_heading(writer->result, __VA_ARGS__))
+#define HEADING(...) (writer->keys ? (void)0 : result_heading(writer->result, __VA_ARGS__))
 
 /* On a web page, `details` goes below the name, and the whole name is the tooltip. */
 static struct cell name_of(const struct summary_writer *writer, const struct named_row *at,
@@ -72,6 +77,7 @@ static struct cell name_of(const struct summary_writer *writer, const struct nam
 static int write_engines(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
+        {NULL, "Rank", COLUMN_ID},
         {"node", "Node", COLUMN_TEXT},
         {"agent", "GPU", COLUMN_ID},
         {"absolute_index", "Agent", COLUMN_ID},
@@ -83,6 +89,8 @@ static int write_engines(const struct summary_writer *writer)
         {"calls", "Calls", COLUMN_COUNT},
         {"first_ns", NULL, COLUMN_ID},
         {"last_ns", NULL, COLUMN_ID},
+        RANK_COLUMN,
+        {"model", "Model", COLUMN_NAME},
     };
     const GPtrArray *engines = writer->summary->engines;
     bool is_text = is_for_people(writer);
@@ -96,10 +104,11 @@ static int write_engines(const struct summary_writer *writer)
         uint64_t busy_ns = engine_busy_ns(engine);
         int32_t absolute =
             is_text && !device->has_namesake ? EVENT_UNKNOWN : device->absolute_index;
-        RESULT_ROW(writer->result, node_name(writer, engine->node), AGENT(device->agent),
-                   AGENT(absolute), is_text ? kind->words : kind->key, percent_of(busy_ns, span_ns),
-                   busy_ns, span_ns - busy_ns, span_ns, engine->occupancy.operations,
-                   engine->occupancy.work.first_ns, engine->occupancy.work.last_ns);
+        RESULT_ROW(writer->result, RANK_OF(device), node_name(writer, engine->node),
+                   AGENT(device->agent), AGENT(absolute), is_text ? kind->words : kind->key,
+                   percent_of(busy_ns, span_ns), busy_ns, span_ns - busy_ns, span_ns,
+                   engine->occupancy.operations, engine->occupancy.work.first_ns,
+                   engine->occupancy.work.last_ns, RANK_OF(device), device->name);
     }
     result_end(writer->result);
     return 0;
@@ -115,11 +124,17 @@ static const char *activity_kind(const struct named_row *at)
 static int write_activity(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        {"node", NULL, COLUMN_TEXT},           {"agent", NULL, COLUMN_ID},
-        {"absolute_index", NULL, COLUMN_ID},   {"engine", NULL, COLUMN_TEXT},
-        {"kind", NULL, COLUMN_TEXT},           {"percent", "Share", COLUMN_PERCENT},
-        {"total_ns", "Time", COLUMN_DURATION}, SPREAD_COLUMNS,
-        {"size_bytes", "Size", COLUMN_BYTES},  NAME_COLUMNS,
+        {"node", NULL, COLUMN_TEXT},
+        {"agent", NULL, COLUMN_ID},
+        {"absolute_index", NULL, COLUMN_ID},
+        {"engine", NULL, COLUMN_TEXT},
+        {"kind", NULL, COLUMN_TEXT},
+        {"percent", "Share", COLUMN_PERCENT},
+        {"total_ns", "Time", COLUMN_DURATION},
+        SPREAD_COLUMNS,
+        {"size_bytes", "Size", COLUMN_BYTES},
+        NAME_COLUMNS,
+        RANK_COLUMN,
     };
     int status = 0;
     BEGIN("activity", columns);
@@ -135,9 +150,10 @@ static int write_activity(const struct summary_writer *writer)
         while ((status = row_cursor_next(&cursor, writer->error)) > 0)
             RESULT_ROW(writer->result, node, AGENT(engine->device->agent),
                        AGENT(engine->device->absolute_index), engine_wordings[engine->key.kind].key,
-                       activity_kind(&cursor.at), percent_of(row->timing.total_ns, span_ns),
-                       row->timing.total_ns, SPREAD_VALUES(&row->timing),
-                       CELL_IF(row->shape.size, row->shape.size), NAME_VALUES(cursor.at));
+                       activity_kind(&cursor.at), percent_of(row->uncovered_ns, span_ns),
+                       row->uncovered_ns, SPREAD_VALUES(&row->timing),
+                       CELL_IF(row->shape.size, row->shape.size), NAME_VALUES(cursor.at),
+                       RANK_OF(engine->device));
     }
     result_end(writer->result);
     return status;
@@ -146,9 +162,13 @@ static int write_activity(const struct summary_writer *writer)
 static int write_categories(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),       {"category", "Category", COLUMN_NAME},
-        {"calls", "Calls", COLUMN_COUNT},     {"total_ns", "Total", COLUMN_DURATION},
-        {"self_ns", "Self", COLUMN_DURATION}, {"names", "Names", COLUMN_COUNT},
+        PROCESS_COLUMNS("Rank", "Node", "PID"),
+        {"category", "Category", COLUMN_NAME},
+        {"calls", "Calls", COLUMN_COUNT},
+        {"total_ns", "Total", COLUMN_DURATION},
+        {"self_ns", "Self", COLUMN_DURATION},
+        {"names", "Names", COLUMN_COUNT},
+        RANK_COLUMN,
     };
     const GPtrArray *profiles = writer->summary->profiles;
     BEGIN("categories", columns);
@@ -157,7 +177,7 @@ static int write_categories(const struct summary_writer *writer)
         const struct profile *profile = profiles->pdata[i];
         RESULT_ROW(writer->result, PROCESS_VALUES(profile->process), profile->category->name,
                    profile->timing.calls, profile->timing.total_ns, profile->timing.self_ns,
-                   row_ranking_count(profile->names));
+                   row_ranking_count(profile->names), RANK_OF(profile->process));
     }
     result_end(writer->result);
     return 0;
@@ -168,20 +188,24 @@ static void head_profile(const struct summary_writer *writer, const struct profi
 {
     const struct summary_process *process = profile->process;
     g_autoptr(GString) heading = g_string_new(title);
-    if (process)
+    if (process && process->rank != EVENT_UNKNOWN)
+        g_string_append_printf(heading, " of rank %d (process %d)", process->rank,
+                               process->key.pid);
+    else if (process)
         g_string_append_printf(heading, " of process %d", process->key.pid);
     if (process && node_name(writer, process->node))
         g_string_append_printf(heading, " on %s", process->node->name);
     HEADING("%s: %s%s", heading->str, label_duration(profile->timing.total_ns).text,
-            profile->category->is_repeat ? " (repeats other rows, and is not GPU time)" : "");
+            profile->category->is_repeat     ? " (repeats other rows, and is not GPU time)"
+            : profile->category->is_overhead ? " (the profiler's own work, and not the program's)"
+                                             : "");
 }
 
 static int write_names(const struct summary_writer *writer, const struct profile *profile)
 {
     enum channel channel = profile->category->channel;
     bool is_copy = channel == CHANNEL_memory_copy;
-    bool has_bytes =
-        is_copy || channel == CHANNEL_memory_allocation || channel == CHANNEL_scratch_memory;
+    bool has_bytes = channel == CHANNEL_memory_allocation || channel == CHANNEL_scratch_memory;
     bool shows_self =
         !result_is_text(writer->result) || profile->timing.self_ns != profile->timing.total_ns;
     head_profile(writer, profile, profile->category->name);
@@ -190,13 +214,14 @@ static int write_names(const struct summary_writer *writer, const struct profile
     int status;
     while ((status = row_cursor_next(&cursor, writer->error)) > 0) {
         result_bar_class(writer->result, cursor.at.name ? "work" : "none");
-        RESULT_ROW(writer->result, PROCESS_VALUES(profile->process), profile->category->name,
-                   percent_of(timing->total_ns, profile->timing.total_ns), timing->total_ns,
-                   CELL_IF(shows_self, timing->self_ns), SPREAD_VALUES(timing),
-                   timing_deviation_ns(timing), CELL_IF(has_bytes, timing->bytes),
-                   CELL_IF(is_copy && timing->total_ns,
-                           (double)timing->bytes * 1e9 / (double)timing->total_ns),
-                   NAME_VALUES(cursor.at));
+        RESULT_ROW(
+            writer->result, PROCESS_VALUES(profile->process), profile->category->name,
+            percent_of(timing->total_ns, profile->timing.total_ns), timing->total_ns,
+            CELL_IF(shows_self, timing->self_ns), SPREAD_VALUES(timing),
+            timing_deviation_ns(timing),
+            CELL_IF(has_bytes || (is_copy && timing->bytes), timing->bytes),
+            CELL_IF(timing->sized_ns, (double)timing->bytes * 1e9 / (double)timing->sized_ns),
+            NAME_VALUES(cursor.at), RANK_OF(profile->process));
     }
     return status;
 }
@@ -204,7 +229,7 @@ static int write_names(const struct summary_writer *writer, const struct profile
 static int write_profile(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS(NULL, NULL),
+        PROCESS_COLUMNS(NULL, NULL, NULL),
         {"category", NULL, COLUMN_TEXT},
         {"percent", "Share", COLUMN_PERCENT},
         {"total_ns", "Total", COLUMN_DURATION},
@@ -214,6 +239,7 @@ static int write_profile(const struct summary_writer *writer)
         {"bytes", "Bytes", COLUMN_BYTES | COLUMN_MINOR},
         {"bytes_per_second", "Bandwidth", COLUMN_RATE | COLUMN_MINOR},
         NAME_COLUMNS,
+        RANK_COLUMN,
     };
     int status = 0;
     BEGIN("profile", columns);
@@ -229,7 +255,7 @@ static int write_profile(const struct summary_writer *writer)
 static int write_workgroups(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS(NULL, NULL),
+        PROCESS_COLUMNS(NULL, NULL, NULL),
         {"percent", "Share", COLUMN_PERCENT},
         {"total_ns", "Total", COLUMN_DURATION},
         SPREAD_COLUMNS,
@@ -237,6 +263,7 @@ static int write_workgroups(const struct summary_writer *writer)
         {"workgroup_size_y", "Y", COLUMN_ID},
         {"workgroup_size_z", "Z", COLUMN_ID},
         NAME_COLUMNS,
+        RANK_COLUMN,
     };
     int status = 0;
     BEGIN("workgroups", columns);
@@ -251,7 +278,8 @@ static int write_workgroups(const struct summary_writer *writer)
             RESULT_ROW(writer->result, PROCESS_VALUES(profile->process),
                        percent_of(timing->total_ns, profile->timing.total_ns), timing->total_ns,
                        SPREAD_VALUES(timing), CELL_IF(size[0], size[0]), CELL_IF(size[1], size[1]),
-                       CELL_IF(size[2], size[2]), NAME_VALUES(cursor.at));
+                       CELL_IF(size[2], size[2]), NAME_VALUES(cursor.at),
+                       RANK_OF(profile->process));
     }
     result_end(writer->result);
     return status;
@@ -260,7 +288,7 @@ static int write_workgroups(const struct summary_writer *writer)
 static int write_memory(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),
+        PROCESS_COLUMNS("Rank", "Node", "PID"),
         {"category", "Category", COLUMN_TEXT},
         {"agent_type", "On", COLUMN_NAME},
         {"agent", "Agent", COLUMN_ID},
@@ -269,6 +297,8 @@ static int write_memory(const struct summary_writer *writer)
         {"allocated_bytes", "Allocated", COLUMN_BYTES},
         {"peak_bytes", "Peak", COLUMN_BYTES},
         {"unfreed_bytes", "Never freed", COLUMN_BYTES},
+        RANK_COLUMN,
+        {"allocator", "Allocator", COLUMN_TEXT},
     };
     const GPtrArray *all = writer->summary->memory;
     BEGIN("memory", columns);
@@ -279,18 +309,20 @@ static int write_memory(const struct summary_writer *writer)
         RESULT_ROW(writer->result, PROCESS_VALUES(held->process), channel_names[held->key.kind],
                    CELL_IF(!g_str_equal(held->agent_type, EVENT_NO_TEXT), held->agent_type),
                    AGENT(held->key.agent), held->allocations, held->frees, held->allocated_bytes,
-                   held->peak_bytes, held->unfreed_bytes);
+                   held->peak_bytes, held->unfreed_bytes, RANK_OF(held->process),
+                   held->is_framework ? "framework" : "driver");
     }
     result_end(writer->result);
     return 0;
 }
 
-/* Such as "pid 12 on node3". */
-static const char *process_title(const struct summary_writer *writer,
-                                 const struct summary_process *process)
+const char *process_title(const struct summary_writer *writer,
+                          const struct summary_process *process)
 {
     const char *node = node_name(writer, process->node);
-    return result_printf(writer->result, "pid %d%s%s", process->key.pid, node ? " on " : "",
+    bool has_rank = process->rank != EVENT_UNKNOWN;
+    return result_printf(writer->result, "%s %d%s%s", has_rank ? "rank" : "pid",
+                         has_rank ? process->rank : process->key.pid, node ? " on " : "",
                          node ? node : "");
 }
 
@@ -298,7 +330,7 @@ static int write_outliers(const struct summary_writer *writer, const char *key, 
                           const struct row_ranking *ranking, uint64_t count)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),
+        PROCESS_COLUMNS("Rank", "Node", "PID"),
         {"tid", NULL, COLUMN_ID},
         {"category", NULL, COLUMN_TEXT},
         {"agent", "GPU", COLUMN_ID},
@@ -308,6 +340,7 @@ static int write_outliers(const struct summary_writer *writer, const char *key, 
         {"calls", "Calls", COLUMN_COUNT | COLUMN_MINOR},
         {"shape", NULL, COLUMN_TEXT},
         {"name", "Name", COLUMN_NAME},
+        RANK_COLUMN,
     };
     struct result *result = writer->result;
     BEGIN(key, columns);
@@ -325,7 +358,7 @@ static int write_outliers(const struct summary_writer *writer, const char *key, 
         RESULT_ROW(result, PROCESS_VALUES(row->process), row->call.tid, row->category->name,
                    AGENT(row->shape.agent), row->call.start_ns, row->call.duration_ns,
                    row->median_ns, row->timing.calls, shape,
-                   name_of(writer, &cursor.at, details->str));
+                   name_of(writer, &cursor.at, details->str), RANK_OF(row->process));
     }
     result_end(result);
     return MIN(status, 0);
@@ -349,7 +382,7 @@ static int write_first_calls(const struct summary_writer *writer)
 static int write_lagging(const struct summary_writer *writer)
 {
     static const struct result_column columns[] = {
-        PROCESS_COLUMNS("Node", "PID"),
+        PROCESS_COLUMNS("Rank", "Node", "PID"),
         {"process", "Process", COLUMN_TEXT | NOT_IN_TEXT | NOT_IN_JSON | NOT_IN_CSV},
         {"lag_ns", "Lag", COLUMN_DURATION},
         {"own_ns", "Own", COLUMN_DURATION | COLUMN_MINOR},
@@ -357,6 +390,7 @@ static int write_lagging(const struct summary_writer *writer)
         {"peers", "Peers", COLUMN_COUNT | COLUMN_MINOR},
         {"sign", "Sign", COLUMN_TEXT},
         {"command", "Command", COLUMN_NAME},
+        RANK_COLUMN,
     };
     const GArray *lags = writer->summary->lags;
     BEGIN("lagging", columns);
@@ -364,22 +398,42 @@ static int write_lagging(const struct summary_writer *writer)
         HEADING("Ranks that lag%s", lags->len ? "" : ": none");
     else
         HEADING("Ranks that lag: none, with only one process");
-    for (unsigned i = 0; i < MIN(lags->len, writer->html_keys ? REPORT_TOP : UINT_MAX); i++) {
+    for (unsigned i = 0; i < MIN(lags->len, writer->keys ? writer->top : UINT_MAX); i++) {
         const struct lag *lag = &g_array_index(lags, struct lag, i);
         const struct wording *sign = &lag_wordings[lag->kind];
         RESULT_ROW(writer->result, PROCESS_VALUES(lag->process),
                    process_title(writer, lag->process), lag->lag_ns, lag->own_ns, lag->typical_ns,
                    lag->peers, is_for_people(writer) ? sign->words : sign->key,
-                   lag->process->command);
+                   lag->process->command, RANK_OF(lag->process));
     }
     result_end(writer->result);
     return 0;
 }
 
-#define SECTION_NAME(name) #name,
-#define SECTION_WRITER(name) write_##name,
+static int write_findings(const struct summary_writer *writer)
+{
+    findings_write(writer->result, writer->suite->findings);
+    return 0;
+}
 
-const char *const summary_section_names[SECTION_COUNT] = {SUMMARY_SECTIONS(SECTION_NAME)};
+static int write_gpu_time(const struct summary_writer *writer)
+{
+    gpu_time_write(writer->result, writer->suite->gpu_time, 0);
+    return 0;
+}
+
+static int write_steps(const struct summary_writer *writer)
+{
+    steps_write(writer->result, writer->suite->steps, writer->top, true);
+    return 0;
+}
+
+static int write_ranges(const struct summary_writer *writer)
+{
+    return ranges_write(writer->result, writer->suite->ranges, writer->error);
+}
+
+#define SECTION_WRITER(name) write_##name,
 
 int summary_write_section(const struct summary_writer *writer, enum summary_section section)
 {

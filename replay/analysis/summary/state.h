@@ -14,9 +14,9 @@ enum {
  * of the others.
  */
 struct call_group {
-    struct summary_row row;
-    struct engine *engine;   /* Borrowed; NULL unless these are kernels or copies. */
-    struct timing uncovered; /* The parts of them that no earlier work on the engine covers. */
+    struct summary_row row; /* It comes first, so that summary_row_add() can combine groups. */
+    struct engine *engine;  /* Borrowed; NULL unless these are kernels or copies. */
+    struct short_calls *histogram; /* Borrowed; or NULL. */
 };
 
 /* Everything is owned, unless it says otherwise. */
@@ -25,6 +25,8 @@ struct summary {
     struct summary_result result; /* It owns its nodes. The hash tables own the other objects. */
     GHashTable *processes, *threads, *engines, *memory, *profiles; /* By `struct entity_key`. */
     struct summary_category channels[CHANNEL_COUNT];
+    struct summary_category overhead;
+    GHashTable *blocks;  /* Of `struct live_block`: the allocations of the present node. */
     GHashTable *regions; /* From the input's category to a `struct summary_category`. */
     GStringChunk *texts;
     struct group_by *groups; /* Of `struct call_group`. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "replay/analysis/gpu_work.h"
 #include "replay/analysis/summary/outliers.h"
 
 /* The share of its peers' time by which a process must be behind. */
@@ -15,6 +16,7 @@ const struct wording lag_wordings[LAG_KIND_COUNT] = {
     {"waits_least", "peers wait for it in collectives"},
     {"takes_longer", "the same work takes it longer"},
     {"starts_late", "it starts late"},
+    {"arrives_late", "it is late for collectives, and peers wait"},
 };
 
 #define PROCESS(pointer) (*(const struct summary_process *const *)(pointer))
@@ -32,7 +34,7 @@ static int compare_means(const void *a, const void *b)
 static bool is_collective(enum channel channel, const char *name)
 {
     if (channel == CHANNEL_kernel_dispatch)
-        return strstr(name, "nccl") || strstr(name, "rccl") || strstr(name, "msccl");
+        return kernel_kind_of(name) == WORK_communication;
     return channel == CHANNEL_rccl || channel == CHANNEL_mpi;
 }
 
@@ -173,7 +175,41 @@ static int compare_lags(const void *a, const void *b)
     return ORDER(((const struct lag *)b)->lag_ns, ((const struct lag *)a)->lag_ns);
 }
 
-GArray *stragglers_find(const GPtrArray *processes)
+static int compare_numbers(const void *a, const void *b)
+{
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static uint64_t median_caused_ns(const struct ranks_result *job, const struct rank *without)
+{
+    g_autoptr(GArray) caused = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (unsigned i = 0; i < job->ranks->len; i++) {
+        if (job->ranks->pdata[i] != without)
+            g_array_append_val(caused, ((struct rank *)job->ranks->pdata[i])->caused_ns);
+    }
+    g_array_sort(caused, compare_numbers);
+    return g_array_index(caused, uint64_t, (caused->len - 1) / 2);
+}
+
+/* What a rank cost each of its peers, against what the median of the others cost theirs. */
+static void add_late_ranks(GArray *lags, const GPtrArray *processes, const struct ranks_result *job)
+{
+    unsigned peers = job->ranks->len - 1;
+    for (unsigned i = 0; i < job->ranks->len; i++) {
+        const struct rank *rank = job->ranks->pdata[i];
+        for (unsigned at = 0; rank->is_straggler && at < processes->len; at++) {
+            const struct summary_process *process = processes->pdata[at];
+            if (process->key.run != rank->run || process->key.pid != rank->pid)
+                continue;
+            struct lag lag = {process, LAG_ARRIVES_LATE, rank->caused_ns / peers,
+                              median_caused_ns(job, rank) / peers, .peers = peers};
+            lag.lag_ns = lag.own_ns - MIN(lag.own_ns, lag.typical_ns);
+            g_array_append_val(lags, lag);
+        }
+    }
+}
+
+GArray *stragglers_find(const GPtrArray *processes, const struct ranks *ranks)
 {
     GArray *lags = g_array_new(FALSE, FALSE, sizeof(struct lag));
     g_autoptr(GPtrArray) active = g_ptr_array_new();
@@ -185,6 +221,8 @@ GArray *stragglers_find(const GPtrArray *processes)
     }
     judge_groups(lags, active, compare_signatures, compare_lengths, judge_length);
     judge_groups(lags, active, compare_local_peers, compare_starts, judge_start);
+    if (ranks)
+        add_late_ranks(lags, processes, ranks_result(ranks));
     g_array_sort(lags, compare_lags);
     return lags;
 }

@@ -5,6 +5,7 @@
 #ifndef ROCM_LTTNG_ANALYSIS_SUMMARY_STRAGGLERS_H
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_STRAGGLERS_H
 
+#include "replay/analysis/ranks/ranks.h"
 #include "replay/analysis/summary/engine.h"
 
 /* A process's time in some names, and what as many calls take its peers. */
@@ -18,6 +19,7 @@ struct summary_process {
     struct entity_key key;
     const struct summary_node *node; /* Borrowed. */
     unsigned index;
+    int32_t rank;                /* Or EVENT_UNKNOWN. */
     const char *command;         /* Borrowed; or NULL. */
     struct window span, kernels; /* Of all its intervals, and of its kernels. */
 
@@ -34,6 +36,7 @@ enum lag_kind {
     LAG_WAITS_LEAST,
     LAG_TAKES_LONGER,
     LAG_STARTS_LATE,
+    LAG_ARRIVES_LATE,
     LAG_KIND_COUNT,
 };
 
@@ -53,7 +56,10 @@ struct lag {
 void stragglers_compare(const struct summary_category *category, const char *name,
                         uint64_t name_hash, GPtrArray *users);
 
-/* Call this after all names. Returns `struct lag`, the greatest first. The caller unrefs it. */
-GArray *stragglers_find(const GPtrArray *processes);
+/*
+ * Call this after all names. `ranks`, unless NULL, adds those that it has found to be late. Returns
+ * `struct lag`, the greatest first. The caller unrefs it.
+ */
+GArray *stragglers_find(const GPtrArray *processes, const struct ranks *ranks);
 
 #endif

@@ -2,6 +2,8 @@
  */
 #include <string.h>
 
+#include "replay/analysis/gpu_time.h"
+#include "replay/analysis/launches.h"
 #include "replay/analysis/open_ranges.h"
 #include "replay/analysis/summary/state.h"
 #include "replay/base/hash.h"
@@ -9,7 +11,9 @@
 
 enum {
     /* Further categories of regions count as one. */
-    REGION_CATEGORIES_MAX = 256
+    REGION_CATEGORIES_MAX = 256,
+    /* Python frames are a second account of a thread's time, and nest only among themselves. */
+    PYTHON_FAMILY,
 };
 
 /* The intervals of one family on one thread. */
@@ -38,21 +42,13 @@ static void engine_free(void *engine)
     g_free(engine);
 }
 
-static void combine_groups(void *left, const void *right)
-{
-    struct call_group *sum = left;
-    const struct call_group *part = right;
-    timing_add(&sum->row.timing, &part->row.timing);
-    timing_add(&sum->uncovered, &part->uncovered);
-}
-
 static struct summary_category category_named(struct summary *summary, enum channel channel,
                                               const char *name)
 {
     /* The driver's events have a thread's id, but are not its calls. */
-    return (struct summary_category){channel, g_string_chunk_insert(summary->texts, name),
-                                     hash_bytes(0, name, strlen(name)),
-                                     .nests = channel != CHANNEL_kfd};
+    return (struct summary_category){
+        channel, g_string_chunk_insert(summary->texts, name), hash_bytes(0, name, strlen(name)),
+        .nests = channel != CHANNEL_kfd, .family = channel == CHANNEL_python ? PYTHON_FAMILY : 0};
 }
 
 struct summary *summary_create(const struct summary_settings *settings)
@@ -76,12 +72,16 @@ struct summary *summary_create(const struct summary_settings *settings)
     summary->texts = g_string_chunk_new(4096);
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
         summary->channels[channel] = category_named(summary, channel, channel_names[channel]);
-    summary->groups = group_by_create(temp_dir, sizeof(struct call_group), combine_groups);
+    summary->overhead = category_named(summary, CHANNEL_region, "profiler_overhead");
+    summary->overhead.is_overhead = true;
+    summary->blocks = entity_table_new(g_free);
+    summary->groups = group_by_create(temp_dir, sizeof(struct call_group), summary_row_add);
     row_rankings_init(&summary->rankings, temp_dir, settings->top);
     summary->result.outliers = (struct outliers){
         row_rankings_new(&summary->rankings), row_rankings_new(&summary->rankings),
         .per_group = settings->slow_per_group,
-        .calls = sort_queue_create(temp_dir, settings->input->progress)};
+        .calls = sort_queue_create(temp_dir, settings->input->progress),
+        .on_threads = sort_queue_create(temp_dir, settings->input->progress)};
     return summary;
 }
 
@@ -96,12 +96,13 @@ void summary_destroy(struct summary *summary)
     g_ptr_array_unref(result->engines);
     g_ptr_array_unref(result->memory);
     g_clear_pointer(&result->lags, g_array_unref);
-    sort_queue_destroy(result->outliers.calls);
+    outliers_clear(&result->outliers);
     g_hash_table_destroy(summary->processes);
     g_hash_table_destroy(summary->threads);
     g_hash_table_destroy(summary->engines);
     g_hash_table_destroy(summary->memory);
     g_hash_table_destroy(summary->profiles);
+    g_hash_table_destroy(summary->blocks);
     g_hash_table_destroy(summary->regions);
     g_string_chunk_free(summary->texts);
     group_by_destroy(summary->groups);
@@ -118,8 +119,7 @@ static int begin_node(void *context, const struct node_view *view,
     node->name = view->node->name;
     node->hostname = view->node->origin.hostname;
     node->devices = devices_create();
-    node->span.first_ns = MAX(view->span.first_ns, view->window.first_ns);
-    node->span.last_ns = MAX(MIN(view->span.last_ns, view->window.last_ns), node->span.first_ns);
+    node->span = gpu_time_span_of(view);
     g_ptr_array_add(summary->result.nodes, node);
     return 0;
 }
@@ -130,6 +130,7 @@ static struct summary_process *process_of(struct summary *summary, const struct 
     struct summary_process *process = entity_table_get(summary->processes, &key, sizeof *process);
     if (!process->node) {
         process->node = summary->node;
+        process->rank = devices_rank_of(summary->node->devices, event->run);
         process->index = summary->result.processes->len;
         g_ptr_array_add(summary->result.processes, process);
     }
@@ -148,8 +149,20 @@ static inline struct summary_thread *thread_of(struct summary *summary, const st
     return summary->thread;
 }
 
-static const struct summary_category *region_category(struct summary *summary, const char *spelling)
+/* rocmProfileData records its own work as if it were calls of the program. */
+static bool is_profiler_overhead(const char *name)
 {
+    static const char *const names[] = {"rpdflush", "hcc_activity_callback", "BLOCKING",
+                                        "RocprofDataSource::buffer_callback", NULL};
+    return g_strv_contains(names, name) || g_str_has_suffix(name, "Table::writeRows");
+}
+
+static const struct summary_category *region_category(struct summary *summary,
+                                                      const struct event *start)
+{
+    if (is_profiler_overhead(start->name))
+        return &summary->overhead;
+    const char *spelling = start->category;
     struct summary_category *category = g_hash_table_lookup(summary->regions, spelling);
     if (category)
         return category;
@@ -162,6 +175,7 @@ static const struct summary_category *region_category(struct summary *summary, c
     *category = category_named(summary, CHANNEL_region, name);
     g_hash_table_insert(summary->regions, g_strdup(spelling), category);
     category->is_repeat = category_repeats_work(spelling);
+    category->is_api = launches_is_api_call(start);
     category->nests = !category->is_repeat;
     /* Sampled call stacks are a second account of the thread's time. */
     if (strstr(spelling, "sampling"))
@@ -196,9 +210,8 @@ static inline struct counted_call call_of(struct summary *summary, const struct 
                                           const struct call_shape *shape)
 {
     enum channel channel = event_classes[start->type].channel;
-    const struct summary_category *category = channel == CHANNEL_region
-                                                  ? region_category(summary, start->category)
-                                                  : &summary->channels[channel];
+    const struct summary_category *category =
+        channel == CHANNEL_region ? region_category(summary, start) : &summary->channels[channel];
     struct summary_thread *thread = thread_of(summary, start, category->family);
     window_widen(&thread->process->span, start->time, start->time + start->duration);
     return (struct counted_call){
@@ -228,13 +241,13 @@ static inline int count_call(struct summary *summary, struct counted_call *call,
         group->engine = call->engine;
     }
     timing_add(&group->row.timing, &call->timing);
-    if (call->engine) {
-        struct timing uncovered = timing_of(call->uncovered_ns);
-        timing_add(&group->uncovered, &uncovered);
-    }
-    if (!summary->settings.wants_outliers || call->category->is_repeat)
+    group->row.uncovered_ns += call->uncovered_ns;
+    if (!summary->settings.wants_outliers || !category_has_outliers(call->category))
         return 0;
-    return outliers_add(&summary->result.outliers, &call->key, &single, error);
+    if (group->row.timing.calls == HISTOGRAM_FROM_CALLS &&
+        group->row.timing.min_ns < ANOMALY_LEAST_NS)
+        group->histogram = outliers_histogram(&summary->result.outliers, &call->key);
+    return outliers_add(&summary->result.outliers, &call->key, group->histogram, &single, error);
 }
 
 /* Each moment of a thread is the self time of the open interval that started last. */
@@ -256,7 +269,7 @@ static void charge_self_time(struct summary *summary, struct summary_thread *thr
 static int take_call(struct summary *summary, const struct event *start, struct error *error)
 {
     struct counted_call call = call_of(summary, start, NULL);
-    if (call.category->nests) {
+    if (call.category->nests && !is_off_thread(call.category, start->tid)) {
         charge_self_time(summary, call.thread, start->time);
         open_ranges_push(&call.thread->open, start->time, start->time + start->duration,
                          GSIZE_TO_POINTER(call.key.major));
@@ -276,6 +289,7 @@ static int count_on_engine(struct summary *summary, struct counted_call *call, s
         engine->node = node;
         engine->device = device;
         engine->activity = row_rankings_new(&summary->rankings);
+        engine->activity->is_engine = true;
         g_ptr_array_add(summary->result.engines, engine);
     }
     uint64_t start_ns = CLAMP(start->time, node->span.first_ns, node->span.last_ns);
@@ -302,6 +316,7 @@ static int take_copy(struct summary *summary, const struct event *start, struct 
     struct call_shape shape = {.size = MIN(start->size, INT64_MAX), .agent = start->agent};
     struct counted_call call = call_of(summary, start, &shape);
     call.timing.bytes = shape.size;
+    call.timing.sized_ns = shape.size ? start->duration : 0;
     return count_on_engine(summary, &call, error);
 }
 
@@ -316,19 +331,10 @@ static int take_allocation(struct summary *summary, const struct event *start, s
     if (!held->process) {
         held->process = call.thread->process;
         held->agent_type = type;
+        held->is_framework = g_str_equal(start->level, "FRAMEWORK");
         g_ptr_array_add(summary->result.memory, held);
     }
-    bool gains = g_str_equal(start->operation, "ALLOC") || g_str_equal(start->operation, "REALLOC");
-    bool has_failed = !start->address && key.kind == CHANNEL_memory_allocation;
-    uint64_t size = gains && !has_failed ? MIN(start->size, INT64_MAX) : 0;
-    uint64_t before = start->total_bytes - (uint64_t)start->change_bytes;
-    held->allocations += gains;
-    held->frees += !gains;
-    held->allocated_bytes = capped_sum(held->allocated_bytes, size);
-    held->unfreed_bytes = MIN(start->total_bytes, INT64_MAX);
-    held->peak_bytes = MAX(held->peak_bytes, MAX(held->unfreed_bytes, MIN(before, INT64_MAX)));
-
-    shape.size = gains ? size : MIN(before - MIN(before, start->total_bytes), INT64_MAX);
+    shape.size = memory_use_add(held, summary->blocks, start);
     call.timing.bytes = shape.size;
     return count_call(summary, &call, error);
 }
@@ -346,6 +352,7 @@ static int take_event(void *context, const struct event *event, struct error *er
     case LAYOUT_allocation_start:
         return take_allocation(summary, event, error);
     case LAYOUT_agent_info:
+    case LAYOUT_run_info:
         devices_describe(summary->node->devices, event);
         return 0;
     case LAYOUT_process_info:
@@ -366,6 +373,7 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
     while (g_hash_table_iter_next(&threads, &thread, NULL))
         charge_self_time(summary, thread, UINT64_MAX);
     g_hash_table_remove_all(summary->threads);
+    g_hash_table_remove_all(summary->blocks);
     summary->thread = NULL;
     return 0;
 }

@@ -7,13 +7,15 @@
 #define ROCM_LTTNG_ANALYSIS_SUMMARY_SUMMARY_H
 
 #include "replay/analysis/analysis.h"
+#include "replay/analysis/summary/memory_use.h"
 #include "replay/analysis/summary/outliers.h"
 #include "replay/analysis/summary/stragglers.h"
 
 struct summary_settings {
     const struct read_settings *input; /* Borrowed. */
-    unsigned top;                      /* The most rows in each ranking, or 0 for all. */
-    unsigned slow_per_group; /* The most slow calls of one name and shape, or 0 for all. */
+    const struct ranks *ranks; /* Borrowed; or NULL. Its analysis must come before this one. */
+    unsigned top;              /* The most rows in each ranking, or 0 for all. */
+    unsigned slow_per_group;   /* The most slow calls of one name and shape, or 0 for all. */
     bool is_per_process;
     bool merges_calls; /* The calls of all libraries share one profile, that of hip_runtime. */
     bool wants_workgroups, wants_outliers;
@@ -27,14 +29,6 @@ struct profile {
     struct timing timing;
     struct row_ranking *names;
     struct row_ranking *workgroups; /* Kernels by name and workgroup size. */
-};
-
-/* What one process allocated on one agent. */
-struct memory_use {
-    struct entity_key key; /* Its kind is the channel. */
-    const struct summary_process *process;
-    const char *agent_type;
-    uint64_t allocations, frees, allocated_bytes, peak_bytes, unfreed_bytes;
 };
 
 /* The lists are in the order of nodes and processes. Profiles start with the GPU's work. */

@@ -9,9 +9,23 @@
 /* Compares two numbers as strcmp() compares texts. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static inline int first_order(const int *orders, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return 0;
+}
+
+/* The first of some comparisons that is not 0. */
+#define FIRST_ORDER(...) \
+    first_order((const int[]){__VA_ARGS__}, sizeof(int[]){__VA_ARGS__} / sizeof(int))
+
 /* It starts zeroed. */
 struct timing {
     uint64_t calls, total_ns, self_ns, min_ns, max_ns, bytes;
+    uint64_t sized_ns;       /* The time of the copies whose size is known. */
     double mean_ns, squares; /* `squares` is the sum of the squared distances from the mean. */
 };
 
@@ -23,7 +37,7 @@ static inline uint64_t capped_sum(uint64_t a, uint64_t b)
 
 static inline struct timing timing_of(uint64_t ns)
 {
-    return (struct timing){1, ns, ns, ns, ns, 0, (double)ns, 0};
+    return (struct timing){1, ns, ns, ns, ns, .mean_ns = (double)ns};
 }
 
 static inline void timing_add(struct timing *sum, const struct timing *part)
@@ -39,6 +53,7 @@ static inline void timing_add(struct timing *sum, const struct timing *part)
     sum->max_ns = MAX(sum->max_ns, part->max_ns);
     sum->calls += part->calls;
     sum->total_ns = capped_sum(sum->total_ns, part->total_ns);
+    sum->sized_ns = capped_sum(sum->sized_ns, part->sized_ns);
     sum->bytes = capped_sum(sum->bytes, part->bytes);
 }
 

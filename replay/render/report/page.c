@@ -1,101 +1,138 @@
 #include "replay/render/report/page.h"
 
-#include "replay/render/report/html.h"
-#include "replay/render/report/use_chart.h"
+#include "replay/analysis/summary/sections.h"
+#include "replay/render/report/charts.h"
+#include "replay/render/report/idle_section.h"
+#include "replay/render/report/page_frame.h"
 
 enum {
-    FAULTS_MAX = 5,
+    /* The limits on rows keep the page small for any input. */
+    TABLE_ROWS = 10,
+    TREE_LINES = 25,
+    SLOW_PER_GROUP = 2,
     UNCOUNTED_PERCENT_MIN = 10,
 };
 
-static void write_head(const struct report_page *page, FILE *out)
+void report_init(struct report *report, const struct driver *driver)
 {
-    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-          "<meta http-equiv=\"Content-Security-Policy\" "
-          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>",
-          out);
-    html_text(out, page->title, HTML_NAME);
-    fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
+    struct summary_suite *suite = &report->suite;
+    summary_suite_init(
+        suite, driver,
+        &(struct suite_settings){
+            DEFAULT_SECTIONS,
+            {.top = TABLE_ROWS, .slow_per_group = SLOW_PER_GROUP, .merges_calls = true},
+            TREE_LINES,
+            IDLE_OVERVIEW_GAPS,
+            .keeps_slices = true,
+        });
+    wait_totals_listen(&report->waits, suite->ranks, suite->gpu_time);
+    report->log = step_log_create(&driver->settings, suite->idle, suite->ranks);
+    summary_suite_add(suite, step_log_analysis(report->log));
+    summary_suite_add(suite, sensors_analysis(&report->sensors));
 }
 
-static void write_count(uint64_t count, const char *one, const char *many, FILE *out)
+void report_clear(struct report *report)
 {
-    fprintf(out, "%s %s", label_count(count).text, count == 1 ? one : many);
+    idle_overview_clear(&report->idle);
+    sensors_clear(&report->sensors);
+    step_log_destroy(report->log);
+    wait_totals_clear(&report->waits);
+    summary_suite_clear(&report->suite);
 }
 
-static void write_heading(const struct report_page *page, const struct gpu_use *use, FILE *out)
+/* The GPUs that ran kernels, taken together. */
+struct kernel_use {
+    unsigned gpus;
+    uint64_t busy_ns, span_ns;
+};
+
+static struct kernel_use kernel_use_of(const struct summary_result *summary)
 {
-    const GPtrArray *nodes = page->summary->nodes;
+    struct kernel_use use = {0};
+    for (unsigned i = 0; i < summary->engines->len; i++) {
+        const struct engine *engine = summary->engines->pdata[i];
+        if (engine->key.kind == ENGINE_KERNELS)
+            use = (struct kernel_use){use.gpus + 1, capped_sum(use.busy_ns, engine_busy_ns(engine)),
+                                      capped_sum(use.span_ns, engine_span_ns(engine))};
+    }
+    return use;
+}
+
+static void write_scope(const struct report *report, const struct summary_result *summary,
+                        FILE *out)
+{
+    const GPtrArray *nodes = summary->nodes;
+    const GPtrArray *splits = gpu_time_splits(report->suite.gpu_time);
     const char *host = nodes->len ? ((struct summary_node *)nodes->pdata[0])->hostname : "";
-    fputs("<h1>", out);
-    html_text(out, page->title, HTML_NAME);
-    fputs("</h1>\n<p class=\"note\" id=\"scope\">", out);
+    const char *model = splits->len ? ((struct gpu_split *)splits->pdata[0])->device->name : NULL;
+    for (unsigned i = 1; i < splits->len && model; i++)
+        model =
+            g_strcmp0(model, ((struct gpu_split *)splits->pdata[i])->device->name) ? NULL : model;
+    fputs("<p class=\"note\" id=\"scope\">", out);
     if (nodes->len > 1) {
-        write_count(nodes->len, "node, ", "nodes, ", out);
+        fprintf(out, "%s, ", label_many(nodes->len, "node").text);
     } else if (*host) {
         html_text(out, host, HTML_LABEL);
         fputs(": ", out);
     }
-    write_count(page->summary->processes->len, "process, ", "processes, ", out);
-    write_count(use->gpus, "GPU in use, ", "GPUs in use, ", out);
-    write_count(read_stats_total_events(page->stats), "event", "events", out);
-    fputs("</p>\n", out);
+    g_autofree char *safe = model ? html_escape(model, HTML_LABEL) : NULL;
+    fprintf(out, "%s, %s in use%s%s%s, %s</p>\n",
+            label_many(summary->processes->len, "process").text,
+            label_many(kernel_use_of(summary).gpus, "GPU").text, safe ? " (" : "", safe ? safe : "",
+            safe ? ")" : "",
+            label_many(read_stats_total_events(&report->suite.driver->stats), "event").text);
 }
 
-/* The reader of the page never saw the command, nor its warnings. */
-static void write_caveats(const struct report_page *page, FILE *out)
+static void write_findings(const struct findings *findings, FILE *out)
 {
-    const struct read_stats *stats = page->stats;
-    unsigned faults = stats->faults ? stats->faults->len : 0;
-    if (!*page->filters && !read_stats_is_partial(stats))
+    const GArray *list = findings_list(findings);
+    g_autofree char *headline = findings_headline(findings);
+    if (!*headline)
         return;
-    fputs("<div class=\"warning\" id=\"caveats\">\n", out);
-    if (*page->filters) {
-        fputs("<p>Filtered by <code>", out);
-        html_text(out, page->filters, HTML_TOOLTIP);
-        fprintf(out, "</code>. Rows left out: %s. They still explain idle time.</p>\n",
-                label_count(stats->filtered).text);
+    fputs("<div id=\"findings\">\n<p class=\"lead\">", out);
+    html_text(out, g_strdelimit(headline, "\n", ' '), HTML_TOOLTIP);
+    fputs(list->len ? "</p>\n" : " Nothing stands out as a cause of lost time.</p>\n", out);
+    for (unsigned i = 0; i < list->len; i++) {
+        const struct finding *finding = &g_array_index(list, struct finding, i);
+        g_autofree char *claim = html_escape(finding->claim, HTML_TOOLTIP);
+        g_autofree char *evidence = html_escape(finding->evidence, HTML_TOOLTIP);
+        fprintf(out,
+                "<div class=\"finding\"><div><b>%s</b><small>%s of GPU time</small></div>"
+                "<div><b>%s</b><p>%s</p><p class=\"note\">%s Next: <code>rocm-lttng "
+                "%s</code></p></div></div>\n",
+                label_duration(finding->cost_ns).text, html_percent(finding->percent).text, claim,
+                evidence, finding->advice, finding->subcommand);
     }
-    if (stats->rejections)
-        fprintf(out, "<p>Unsound rows, which are in no figure: %s.</p>\n",
-                label_count(read_stats_total_rejected(stats)).text);
-    for (unsigned i = 0; i < MIN(faults, FAULTS_MAX); i++) {
-        const struct fault *fault = &g_array_index(stats->faults, struct fault, i);
-        fputs("<p><code>", out);
-        html_text(out, fault->input, HTML_NAME);
-        fputs("</code>: ", out);
-        html_text(out, fault->message, HTML_SENTENCE);
-        fputs("</p>\n", out);
-    }
-    if (faults > FAULTS_MAX)
-        fprintf(out, "<p>More faults in files: %s.</p>\n", label_count(faults - FAULTS_MAX).text);
     fputs("</div>\n", out);
 }
 
-static void write_tile(const char *words, struct label figure, FILE *out)
+static void write_tiles(const struct report *report, const struct summary_result *summary,
+                        FILE *out)
 {
-    fprintf(out, "<div class=\"tile\"><small>%s</small><b>%s</b></div>\n", words, figure.text);
-}
-
-static void write_tiles(const struct report_page *page, const struct gpu_use *use, FILE *out)
-{
-    const struct summary_result *summary = page->summary;
+    struct kernel_use use = kernel_use_of(summary);
     uint64_t length_ns = 0;
     for (unsigned i = 0; i < summary->nodes->len; i++) {
         const struct summary_node *node = summary->nodes->pdata[i];
         length_ns = MAX(length_ns, node->span.last_ns - node->span.first_ns);
     }
-    fputs("<div class=\"tiles\" id=\"figures\">\n", out);
-    write_tile(summary->nodes->len > 1 ? "Longest node" : "Duration", label_duration(length_ns),
-               out);
-    if (use->gpus) {
-        write_tile("GPU busy", html_percent(gpu_use_percent(use)), out);
-        write_tile(use->gpus > 1 ? "Idle, summed over GPUs" : "Idle",
-                   label_duration(page->idle->total_ns), out);
-    }
-    write_tile("Slow calls", label_count(summary->outliers.slow_calls), out);
-    fputs("</div>\n", out);
+    uint64_t ns[WORK_KIND_COUNT];
+    uint64_t total_ns = gpu_time_totals(report->suite.gpu_time, ns);
+    page_tiles_begin(out);
+    page_tile(out, summary->nodes->len > 1 ? "Longest node" : "Duration",
+              label_duration(length_ns));
+    /* A GPU that waits in a collective runs a kernel, so "busy" would flatter it. */
+    if (ns[WORK_communication])
+        page_tile(out, "GPU computing", html_percent(percent_of(ns[WORK_compute], total_ns)));
+    else if (use.gpus)
+        page_tile(out, "GPU busy", html_percent(percent_of(use.busy_ns, use.span_ns)));
+    if (use.gpus)
+        page_tile(out, use.gpus > 1 ? "Idle, summed over GPUs" : "Idle",
+                  label_duration(report->idle.total_ns));
+    if (ns[WORK_communication])
+        page_tile(out, use.gpus > 1 ? "Communication, summed" : "Communication",
+                  label_duration(ns[WORK_communication]));
+    page_tile(out, "Slow calls", label_count(summary->outliers.slow_calls));
+    page_tiles_end(out);
 }
 
 /* The tiles alone would call a run busy that spent most of its time starting up. */
@@ -148,8 +185,8 @@ static const struct {
 static int write_table(struct summary_writer writer, enum summary_section section, const char *id,
                        const char *keys)
 {
-    writer.html_id = id;
-    writer.html_keys = keys;
+    writer.id = id;
+    writer.keys = keys;
     return summary_write_section(&writer, section);
 }
 
@@ -174,8 +211,8 @@ static int write_profiles(struct summary_writer writer)
 static void head_anomalies(const char *title, uint64_t count, uint64_t ranked, FILE *out)
 {
     fprintf(out, "<h3>%s: %s", title, count ? label_count(count).text : "none");
-    if (MIN(ranked, REPORT_TOP) < count)
-        fprintf(out, " (%s shown)", label_count(MIN(ranked, REPORT_TOP)).text);
+    if (MIN(ranked, TABLE_ROWS) < count)
+        fprintf(out, " (%s shown)", label_count(MIN(ranked, TABLE_ROWS)).text);
     fputs("</h3>\n", out);
 }
 
@@ -202,26 +239,33 @@ static int write_anomalies(struct summary_writer writer, FILE *out)
     return write_table(writer, SECTION_first_calls, "first-calls", OUTLIER_KEYS);
 }
 
-int report_page_write(const struct report_page *page, FILE *out, struct error *error)
+int report_write_page(struct report *report, const char *title, const char *filters, FILE *out,
+                      struct error *error)
 {
-    const struct summary_result *summary = page->summary;
-    struct gpu_use use = {0};
-    for (unsigned i = 0; i < summary->engines->len; i++)
-        gpu_use_add(&use, summary->engines->pdata[i]);
-    write_head(page, out);
-    write_heading(page, &use, out);
-    write_caveats(page, out);
-    write_tiles(page, &use, out);
-    idle_section_write_verdict(page->idle, out);
+    const struct summary_suite *suite = &report->suite;
+    const struct summary_result *summary = summary_result(suite->summary);
+    if (idle_overview_fill(&report->idle, suite->idle, &suite->driver->settings, error) < 0)
+        return -1;
+    page_begin(out, title);
+    write_scope(report, summary, out);
+    page_write_caveats(out, suite->driver, filters);
+    write_findings(suite->findings, out);
+    write_tiles(report, summary, out);
+    idle_section_write_verdict(&report->idle, out);
     write_uncounted(summary, out);
-    use_chart_write(summary, out);
-    idle_section_write(page->idle, summary->nodes->len > 1, out);
-    struct summary_writer writer = {result_open(out, OUTPUT_HTML), summary, .error = error};
-    bool has_failed = write_profiles(writer) < 0 || write_anomalies(writer, out) < 0;
+    use_chart_write(report, out);
+    sensor_chart_write(report, out);
+    wait_map_write(report, out);
+    if (step_charts_write(report, out, error) < 0)
+        return -1;
+    idle_section_write(&report->idle, summary->nodes->len > 1, out);
+
+    struct summary_writer writer = {result_open(out, OUTPUT_HTML), suite, summary, error,
+                                    .top = TABLE_ROWS};
+    bool has_failed = (ranges_have_gpu_time(suite->ranges) &&
+                       summary_write_section(&writer, SECTION_ranges) < 0) ||
+                      write_profiles(writer) < 0 || write_anomalies(writer, out) < 0;
     result_close(writer.result);
-    fputs("<footer>Written by rocm-lttng " ROCM_LTTNG_VERSION
-          ". Its commands <code>summary</code> and <code>idle</code> give the exact figures."
-          "</footer>\n</body>\n</html>\n",
-          out);
+    page_end(out, "<code>summary</code>, <code>idle</code> and <code>ranks</code>");
     return has_failed ? -1 : 0;
 }

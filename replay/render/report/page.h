@@ -1,24 +1,28 @@
-/* The report: one HTML page, with no script, that needs no other file. Its size has a bound. */
+/* The page of `report`. Its size has a bound, whatever the input. */
 #ifndef ROCM_LTTNG_RENDER_REPORT_PAGE_H
 #define ROCM_LTTNG_RENDER_REPORT_PAGE_H
 
-#include "replay/analysis/summary/sections.h"
-#include "replay/render/report/idle_section.h"
+#include "replay/analysis/charts/sensors.h"
+#include "replay/analysis/charts/step_log.h"
+#include "replay/analysis/charts/wait_totals.h"
+#include "replay/analysis/idle/overview.h"
+#include "replay/analysis/summary/suite.h"
 
-enum {
-    /* The most slow calls of one name and shape that the page lists. */
-    REPORT_SLOW_PER_GROUP = 2
+/* All that the page shows. It starts zeroed, owns its members, and must not be moved. */
+struct report {
+    struct summary_suite suite; /* Give its analyses to the driver. */
+    struct wait_totals waits;
+    struct sensors sensors;
+    struct step_log *log;
+    struct idle_overview idle;
 };
 
-/* Everything is borrowed. */
-struct report_page {
-    const char *title;
-    const char *filters; /* As the user gave them; may be empty. */
-    const struct read_stats *stats;
-    const struct summary_result *summary;
-    const struct idle_overview *idle;
-};
+/* The driver must be open. */
+void report_init(struct report *report, const struct driver *driver);
+void report_clear(struct report *report);
 
-int report_page_write(const struct report_page *page, FILE *out, struct error *error);
+/* Call it once the driver has run. `filters` are as the user typed them, and may be empty. */
+int report_write_page(struct report *report, const char *title, const char *filters, FILE *out,
+                      struct error *error);
 
 #endif

@@ -1,5 +1,7 @@
 #include "replay/render/report/page_frame.h"
 
+#include "replay/analysis/data_checks.h"
+
 enum {
     FAULTS_MAX = 5
 };
@@ -30,7 +32,7 @@ void page_write_caveats(FILE *out, const struct driver *driver, const char *filt
 {
     const struct read_stats *stats = &driver->stats;
     unsigned faults = stats->faults ? stats->faults->len : 0;
-    if (!*filters && !read_stats_is_partial(stats))
+    if (!*filters && !read_stats_is_partial(stats) && !driver->warnings->len)
         return;
     fputs("<div class=\"warning\" id=\"caveats\">\n", out);
     if (*filters) {
@@ -52,6 +54,15 @@ void page_write_caveats(FILE *out, const struct driver *driver, const char *filt
     }
     if (faults > FAULTS_MAX)
         fprintf(out, "<p>More faults in files: %s.</p>\n", label_count(faults - FAULTS_MAX).text);
+    for (unsigned i = 0; i < MIN(driver->warnings->len, FAULTS_MAX); i++) {
+        fputs("<p>Warning: ", out);
+        html_text(out, g_array_index(driver->warnings, struct data_warning, i).message,
+                  HTML_TOOLTIP);
+        fputs("</p>\n", out);
+    }
+    if (driver->warnings->len > FAULTS_MAX)
+        fprintf(out, "<p>More warnings: %s.</p>\n",
+                label_count(driver->warnings->len - FAULTS_MAX).text);
     fputs("</div>\n", out);
 }
 

@@ -1,6 +1,7 @@
-#include "replay/render/report/use_chart.h"
-
+/* The chart of what each GPU did over time. */
+#include "replay/render/report/charts.h"
 #include "replay/render/report/html.h"
+#include "replay/render/report/strip.h"
 
 enum {
     /* With more GPUs than this, a strip is a node's. */
@@ -8,150 +9,147 @@ enum {
     NODE_STRIPS_MAX = 16,
     BUSIEST_NODES = 4,
     DENSE_FROM = 9,
-    TICKS_MAX = 7,
-    /* In percent. Less would be under a pixel, and a little work would look like none. */
-    HEIGHT_MIN = 5,
 };
 
-static uint64_t length_of(const struct summary_node *node)
+/* The GPUs of one node. */
+struct node_use {
+    const struct node *node;
+    struct window span;
+    uint64_t compute_ns, total_ns;
+    bool has_straggler;
+};
+
+static uint64_t length_of(const struct window *span)
 {
-    return node->span.last_ns - node->span.first_ns;
+    return span->last_ns - span->first_ns;
 }
 
-void gpu_use_add(struct gpu_use *use, const struct engine *engine)
+static void add_gpu(struct strip *strip, const struct report *report, const struct gpu_split *split)
 {
-    if (engine->key.kind != ENGINE_KERNELS)
-        return;
-    use->node = engine->node;
-    use->gpus++;
-    use->busy_ns += (double)engine_busy_ns(engine);
-    use->span_ns += (double)engine_span_ns(engine);
-    for (unsigned slice = 0; slice < ENGINE_SLICES; slice++)
-        use->slices[slice] += (double)engine->slices[slice];
+    uint64_t waits[GPU_TIME_SLICES] = {0};
+    wait_totals_add_slices(&report->waits, split, waits);
+    strip->span = split->node_span;
+    strip_add(strip, (const uint64_t(*)[WORK_KIND_COUNT])split->slices, waits);
 }
 
-double gpu_use_percent(const struct gpu_use *use)
+static void write_row(const struct strip *strip, const char *label, double percent,
+                      uint64_t scale_ns, FILE *out)
 {
-    return use->span_ns > 0 ? 100 * use->busy_ns / use->span_ns : NAN;
-}
-
-/* `scale_ns` is the time that the full width stands for. */
-static void write_strip(const struct gpu_use *use, const char *label, uint64_t scale_ns, FILE *out)
-{
-    uint64_t slice_ns = engine_slice_ns(use->node);
-    uint64_t length_ns = length_of(use->node);
     fputs("<span>", out);
     html_text(out, label, HTML_LABEL);
-    fprintf(out,
-            "</span><div><svg role=\"img\" aria-label=\"Use over time\" style=\"width:%.2f%%\" "
-            "viewBox=\"0 0 %.3f 100\" preserveAspectRatio=\"none\"><path d=\"M0 100",
-            scale_ns ? percent_of(length_ns, scale_ns) : 100,
-            (double)MAX(length_ns, 1) / (double)slice_ns);
-    for (uint64_t slice = 0; slice * slice_ns < length_ns; slice++) {
-        double room_ns = (double)MIN(slice_ns, length_ns - slice * slice_ns) * use->gpus;
-        double height = ceil(100 * use->slices[slice] / room_ns);
-        fprintf(out, "V%.0fh1", 100 - (height > 0 ? MAX(height, HEIGHT_MIN) : 0));
-    }
-    fprintf(out, "V100z\"/></svg></div><b>%s</b>\n", html_percent(gpu_use_percent(use)).text);
+    fputs("</span>", out);
+    strip_write(strip, scale_ns, out);
+    fprintf(out, "<b>%s</b>\n", html_percent(percent).text);
 }
 
-static void write_axis(uint64_t scale_ns, FILE *out)
+static void write_gpus(const struct report *report, const struct node_use *use, bool names_node,
+                       FILE *out)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    uint64_t tick_ns = 1;
-    for (unsigned i = 0; scale_ns / tick_ns >= TICKS_MAX; i++)
-        tick_ns = i % 3 == 1 ? tick_ns / 2 * 5 : tick_ns * 2;
-    unsigned unit = 0;
-    uint64_t tick = tick_ns;
-    for (; tick >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        tick /= 1000;
-    fputs("<div class=\"axis\">", out);
-    for (uint64_t i = 0; i * tick_ns < scale_ns; i++)
-        fprintf(out, "<span style=\"left:%.2f%%\">%s %s</span>", percent_of(i * tick_ns, scale_ns),
-                label_count(i * tick).text, i ? units[unit] : "");
-    fputs("</div>\n", out);
-}
-
-static void write_gpus(const struct summary_result *summary, const struct gpu_use *node,
-                       bool is_dense, FILE *out)
-{
-    if (summary->nodes->len > 1) {
+    const GPtrArray *splits = gpu_time_splits(report->suite.gpu_time);
+    if (names_node) {
         fputs("<h3>", out);
-        html_text(out, node->node->name, HTML_NAME);
+        html_text(out, use->node->name, HTML_NAME);
         fputs("</h3>\n", out);
     }
-    fprintf(out, "<div class=\"strips use%s\">\n", is_dense ? " dense" : "");
-    for (unsigned i = 0; i < summary->engines->len; i++) {
-        const struct engine *engine = summary->engines->pdata[i];
-        if (engine->node != node->node || engine->key.kind != ENGINE_KERNELS)
+    fprintf(out, "<div class=\"strips use%s\">\n", splits->len >= DENSE_FROM ? " dense" : "");
+    for (unsigned i = 0; i < splits->len; i++) {
+        const struct gpu_split *split = splits->pdata[i];
+        if (split->node != use->node)
             continue;
-        struct gpu_use use = {0};
-        gpu_use_add(&use, engine);
-        g_autofree char *title = engine_title(engine);
-        write_strip(&use, title, length_of(node->node), out);
+        struct strip strip = {0};
+        add_gpu(&strip, report, split);
+        g_autofree char *title = device_title_with_rank(split->device);
+        write_row(&strip, title, percent_of(split->ns[WORK_compute], length_of(&split->work)),
+                  length_of(&use->span), out);
     }
-    write_axis(length_of(node->node), out);
+    strip_write_axis(length_of(&use->span), out);
     fputs("</div>\n", out);
 }
 
 static int compare_uses(const void *left, const void *right)
 {
-    const struct gpu_use *a = left;
-    const struct gpu_use *b = right;
-    double order = a->busy_ns / MAX(a->span_ns, 1) - b->busy_ns / MAX(b->span_ns, 1);
-    return (order > 0) - (order < 0);
+    const struct node_use *a = left;
+    const struct node_use *b = right;
+    return FIRST_ORDER(ORDER(b->has_straggler, a->has_straggler),
+                       ORDER(percent_of(a->compute_ns, MAX(a->total_ns, 1)),
+                             percent_of(b->compute_ns, MAX(b->total_ns, 1))));
 }
 
-static void write_nodes(GArray *nodes, FILE *out)
+static void write_nodes(const struct report *report, GArray *nodes, FILE *out)
 {
+    const GPtrArray *splits = gpu_time_splits(report->suite.gpu_time);
     g_array_sort(nodes, compare_uses);
-    fputs("<p class=\"note\">Each strip is the mean of a node's GPUs, the least busy first.", out);
+    fprintf(out,
+            "<p class=\"note\">Each strip is the mean of a node's GPUs: %sthose that computed "
+            "least.",
+            g_array_index(nodes, struct node_use, 0).has_straggler
+                ? "first the straggler's node, and then "
+                : "first ");
     if (nodes->len > NODE_STRIPS_MAX) {
-        fprintf(out, " Of %s nodes, these are the %d least busy and the %d busiest.",
+        fprintf(out, " Of %s nodes, these are the first %d and the last %d.",
                 label_count(nodes->len).text, NODE_STRIPS_MAX - BUSIEST_NODES, BUSIEST_NODES);
         g_array_remove_range(nodes, NODE_STRIPS_MAX - BUSIEST_NODES, nodes->len - NODE_STRIPS_MAX);
     }
-    const struct gpu_use *uses = (const void *)nodes->data;
-    unsigned count = nodes->len;
+    const struct node_use *uses = (const void *)nodes->data;
     uint64_t scale_ns = 0;
-    for (unsigned i = 0; i < count; i++)
-        scale_ns = MAX(scale_ns, length_of(uses[i].node));
+    for (unsigned i = 0; i < nodes->len; i++)
+        scale_ns = MAX(scale_ns, length_of(&uses[i].span));
     fputs("</p>\n<div class=\"strips use dense\">\n", out);
-    for (unsigned i = 0; i < count; i++)
-        write_strip(&uses[i], uses[i].node->name, scale_ns, out);
-    write_axis(scale_ns, out);
+    for (const struct node_use *use = uses; use < uses + nodes->len; use++) {
+        struct strip strip = {0};
+        for (unsigned i = 0; i < splits->len; i++) {
+            if (((struct gpu_split *)splits->pdata[i])->node == use->node)
+                add_gpu(&strip, report, splits->pdata[i]);
+        }
+        write_row(&strip, use->node->name, percent_of(use->compute_ns, use->total_ns), scale_ns,
+                  out);
+    }
+    strip_write_axis(scale_ns, out);
     fputs("</div>\n", out);
 }
 
-void use_chart_write(const struct summary_result *summary, FILE *out)
+/* Returns `struct node_use`, in the order of each node's first GPU. */
+static GArray *list_nodes(const struct report *report)
 {
-    g_autoptr(GArray) nodes = g_array_new(FALSE, TRUE, sizeof(struct gpu_use));
-    struct gpu_use *node = NULL;
-    unsigned gpus = 0;
-    for (unsigned i = 0; i < summary->engines->len; i++) {
-        const struct engine *engine = summary->engines->pdata[i];
-        if (engine->key.kind != ENGINE_KERNELS)
-            continue;
-        if (!node || node->node != engine->node) {
-            g_array_set_size(nodes, nodes->len + 1);
-            node = &g_array_index(nodes, struct gpu_use, nodes->len - 1);
-        }
-        gpu_use_add(node, engine);
-        gpus++;
+    const GPtrArray *splits = gpu_time_splits(report->suite.gpu_time);
+    const struct rank *straggler = ranks_result(report->suite.ranks)->straggler;
+    GArray *nodes = g_array_new(FALSE, TRUE, sizeof(struct node_use));
+    for (unsigned i = 0; i < splits->len; i++) {
+        const struct gpu_split *split = splits->pdata[i];
+        unsigned at = nodes->len;
+        while (at > 0 && g_array_index(nodes, struct node_use, at - 1).node != split->node)
+            at--;
+        if (at == 0)
+            at = g_array_set_size(nodes, nodes->len + 1)->len;
+        struct node_use *use = &g_array_index(nodes, struct node_use, at - 1);
+        *use = (struct node_use){split->node, split->node_span,
+                                 capped_sum(use->compute_ns, split->ns[WORK_compute]),
+                                 capped_sum(use->total_ns, length_of(&split->work)),
+                                 straggler && straggler->node == split->node};
     }
+    return nodes;
+}
+
+void use_chart_write(const struct report *report, FILE *out)
+{
+    g_autoptr(GArray) nodes = list_nodes(report);
     fputs("<h2>GPU use over time</h2>\n", out);
-    if (!gpus) {
+    if (nodes->len == 0) {
         fputs("<p>No kernel was recorded.</p>\n", out);
         return;
     }
     fprintf(out,
-            "<p class=\"note\">Height is the share of time in which a kernel ran. The figure is "
-            "that share from the node's first GPU work to its last.%s</p>\n",
-            nodes->len > 1 ? " Nodes share no clock: each starts at its own first event." : "");
-    if (gpus > GPU_STRIPS_MAX) {
-        write_nodes(nodes, out);
+            "<p class=\"note\">Height is the share of the time. The figure is the share of compute "
+            "from the GPU's first work to its last.%s</p>\n",
+            nodes->len > 1 ? " Each node's time starts at its own first event." : "");
+    uint64_t ns[WORK_KIND_COUNT];
+    gpu_time_totals(report->suite.gpu_time, ns);
+    strip_write_legend(ns[WORK_communication],
+                       ns[WORK_communication] && report->waits.ranks_per_row, out);
+    if (gpu_time_splits(report->suite.gpu_time)->len > GPU_STRIPS_MAX) {
+        write_nodes(report, nodes, out);
         return;
     }
     for (unsigned i = 0; i < nodes->len; i++)
-        write_gpus(summary, &g_array_index(nodes, struct gpu_use, i), gpus >= DENSE_FROM, out);
+        write_gpus(report, &g_array_index(nodes, struct node_use, i), nodes->len > 1, out);
 }
