@@ -11,6 +11,7 @@ extern const struct command record_command;
 extern const struct command idle_command;
 extern const struct command ranks_command;
 extern const struct command summary_command;
+extern const struct command diff_command;
 extern const struct command report_command;
 extern const struct command query_command;
 extern const struct command export_command;

@@ -13,9 +13,9 @@
 #include "replay/cli/commands.h"
 
 static const struct command *const commands[] = {
-    &replay_command,  &record_command, &idle_command,     &ranks_command,
-    &summary_command, &report_command, &query_command,    &export_command,
-    &info_command,    &verify_command, &channels_command, &prime_command};
+    &replay_command, &record_command,   &idle_command,  &ranks_command,  &summary_command,
+    &diff_command,   &report_command,   &query_command, &export_command, &info_command,
+    &verify_command, &channels_command, &prime_command};
 
 static void print_usage(FILE *stream)
 {

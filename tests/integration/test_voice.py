@@ -15,6 +15,7 @@ READERS = {
     "replay": ["-o", "trace"],
     "idle": [],
     "summary": [],
+    "diff": ["run.db"],
     "report": ["-o", "run.html"],
     "query": ["SELECT * FROM kernels"],
     "export": ["-o", "run.json"],
@@ -40,22 +41,27 @@ def rows(result):
 
 def test_help_is_alike(program):
     commands = re.findall(r"^  (\w+) ", program.run("--help").stdout, re.M)
-    assert set(commands) == set(READERS) | {"record", "channels", "prime"}
+    assert set(commands) == set(READERS) | {"ranks", "record", "channels", "prime"}
     for command in commands:
         text = program.run(command, "--help").stdout
         assert text == program.run("help", command).stdout
         assert max(map(len, text.splitlines())) <= 100, command
-        if command in READERS:
-            assert re.findall(r"^  (\d)  ", text, re.M) == list("0123"), command
+        if command in (*READERS, "ranks"):
+            assert re.findall(r"^  (\d)  ", text, re.M) == list(
+                "01234" if command == "diff" else "0123"
+            )
             assert "\nExample" in text and "The same as --format json." in text, command
-            assert ("-o, --output" in text) == ("-f, --force" in text) == (command in WRITERS)
+            may_write = command in (*WRITERS, "query", "diff")
+            assert ("-o, --output" in text) == ("-f, --force" in text) == may_write
 
 
 @each_reader
 def test_formats_and_quiet(program, command, words):
     words += ["--force"] * (command in WRITERS)
     document = json.loads(program.run(*words, "--format", "json").stdout)
-    assert {"status", "input", "inputs", "faults", "rejected_rows"} <= set(document)
+    assert {"status", "input", "inputs", "faults", "rejected_rows"} <= set(
+        document.get("new", document)
+    )
     table = list(csv.reader(program.run(*words, "--format", "csv").stdout.splitlines()))
     assert len({len(row) for row in table}) == 1 and len(table[0]) > 1
     quiet = program.run(*words, "--quiet")

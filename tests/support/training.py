@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support.rocpd import CPU, GPU0, PID, Run
+from support.rocpd import CPU, GPU0, Run
 
 START_NS = 5_000_000_000
 MS = 1_000_000
@@ -33,7 +33,7 @@ class Training:
     noise: float = 0.0  # The relative standard deviation of each duration.
     seed: int = 0
     range_name: str | None = "step {}"
-    has_loader_range: bool = True
+    rounds_per_range: int = 1  # As when gradients are accumulated. It divides `steps`.
     waits: bool = True  # Whether the host waits for the GPU at the end of each step.
     # The nanoseconds to add, given the rank, the step's number from 1, and a key of STEP.
     extra: Callable[[int, int, str], int] = lambda rank, step, name: 0
@@ -63,10 +63,11 @@ class Training:
 
         for step in range(1, self.steps + 1):
             begins = list(host)
+            if (step - 1) % self.rounds_per_range == 0:
+                range_begins = begins
             for rank, run in enumerate(runs):
                 host[rank] += length(rank, "dataloader")
-                if self.has_loader_range:
-                    run.marker("dataloader", begins[rank] + 1, host[rank])
+                run.marker("dataloader", begins[rank] + 1, host[rank])
                 start = launch(rank, "hipMemcpyAsync")
                 gpu[rank] = start + length(rank, "copy")
                 run.copy(start, gpu[rank], CPU, GPU0, 1 << 20)
@@ -82,8 +83,8 @@ class Training:
                 if self.waits:
                     run.call("hipDeviceSynchronize", host[rank], gpu[rank])
                     host[rank] = gpu[rank]
-                if self.range_name:
-                    run.marker(self.range_name.format(step), begins[rank], host[rank], tid=PID)
+                if self.range_name and step % self.rounds_per_range == 0:
+                    run.marker(self.range_name.format(step), range_begins[rank], host[rank])
         for run in runs:
             run.__exit__(None, None, None)
         return folder

@@ -455,7 +455,7 @@ static int divide(struct job *job, struct error *error)
         const struct job_step *step =
             group->key.major <= job->count ? &job->list[group->key.major - 1] : NULL;
         if (step && step->kind && step->series_number == group->key.middle)
-            add_part(step, group->key.minor, (double)*(const uint64_t *)group->value);
+            add_part(step, group->key.minor, (double)*(const int64_t *)group->value);
     }
     for (unsigned kind = 0; kind < STEP_KINDS_MAX; kind++) {
         if (job->kinds[kind].kind)

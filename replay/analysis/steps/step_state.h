@@ -85,11 +85,17 @@ struct part_label {
     const char *cause;
 };
 
+struct series_number {
+    struct entity_key key; /* With the run, the pid and the agent. */
+    unsigned number;
+};
+
 struct steps {
     struct step_settings settings;
     GPtrArray *series;
+    GHashTable *series_numbers; /* Of `struct series_number`. */
     struct step_log log;
-    struct group_by *parts;      /* Nanoseconds by {step number, series number, part id}. */
+    struct group_by *parts;      /* Signed nanoseconds by {step number, series number, part id}. */
     struct group_by *part_names; /* By {part id}. */
     struct step_profile profile;
     GStringChunk *texts;

@@ -23,8 +23,9 @@ struct series_timer {
     const struct series_state *state;
     struct occupancy occupancy;
     uint64_t *named_idle_ns; /* Owned: for each step. */
-    /* The index of the first step that the next span, idle interval or kernel can be in. */
-    unsigned work_step, idle_step, kernel_step;
+    struct step_record idle; /* The latest idle interval. */
+    /* The index of the first step that the next span, or the next kernel, can be in. */
+    unsigned span_step, kernel_step;
     struct step_signature signature; /* Of `kernel_step`. */
     struct step_signature kinds[STEP_KINDS_MAX];
     unsigned kind_sizes[STEP_KINDS_MAX];
@@ -40,10 +41,10 @@ static void add_part(struct series_timer *timer, unsigned index, uint64_t part, 
         *(uint64_t *)group_by_get(timer->steps->parts, &key, NULL) += ns;
 }
 
-/* Gives each step its share of a span. Spans that use one cursor come in time order. */
-static void add_span(struct series_timer *timer, unsigned *cursor,
-                     const struct occupancy_span *span)
+/* Gives each step its share of a span. Spans come in time order. */
+static void add_span(struct series_timer *timer, const struct occupancy_span *span)
 {
+    unsigned *cursor = &timer->span_step;
     const struct step_series *series = timer->state->series;
     while (*cursor < series->steps->len && step_at(series, *cursor)->span.last_ns <= span->begin_ns)
         ++*cursor;
@@ -61,8 +62,12 @@ static void advance(struct series_timer *timer, uint64_t until_ns)
 {
     struct occupancy_span span;
     while (occupancy_next(&timer->occupancy, until_ns, &span)) {
-        if (span.kind != WORK_nothing)
-            add_span(timer, &timer->work_step, &span);
+        /* An idle interval may overlap copies, and names only the time in which nothing ran. */
+        if (span.kind == WORK_nothing)
+            span = (struct occupancy_span){WORK_nothing, MAX(span.begin_ns, timer->idle.start_ns),
+                                           MIN(span.end_ns, timer->idle.end_ns), timer->idle.part};
+        if (span.begin_ns < span.end_ns)
+            add_span(timer, &span);
     }
 }
 
@@ -111,7 +116,6 @@ static void classify_until(struct series_timer *timer, uint64_t time_ns)
 static void add_work(struct series_timer *timer, const struct step_record *work)
 {
     const struct step_series *series = timer->state->series;
-    advance(timer, work->start_ns);
     occupancy_add(&timer->occupancy, work->kind, work->start_ns, work->end_ns, work->part);
     classify_until(timer, work->start_ns);
     if (!work->is_kernel || timer->kernel_step == series->steps->len ||
@@ -126,7 +130,7 @@ static void add_work(struct series_timer *timer, const struct step_record *work)
 static void end_series(struct series_timer *timer)
 {
     const struct step_series *series = timer->state->series;
-    advance(timer, timer->occupancy.work.last_ns);
+    advance(timer, MAX(timer->occupancy.work.last_ns, timer->idle.end_ns));
     classify_until(timer, UINT64_MAX);
     unsigned singles = 0;
     for (unsigned kind = 0; kind < timer->kind_count; kind++)
@@ -159,12 +163,11 @@ int steps_divide_time(struct steps *steps, struct error *error)
     int status = sort_queue_seal(log->by_start, "steps", error);
     while (status >= 0 && (status = step_log_next(log->by_start, &record, &time_ns, error)) > 0) {
         struct series_timer *timer = &timers[record.owner];
+        advance(timer, record.start_ns);
         if (record.type == RECORD_WORK)
             add_work(timer, &record);
         else
-            add_span(timer, &timer->idle_step,
-                     &(struct occupancy_span){WORK_nothing, record.start_ns, record.end_ns,
-                                              record.part});
+            timer->idle = record;
     }
     for (unsigned i = 0; i < log->series->len; i++)
         end_series(&timers[i]);

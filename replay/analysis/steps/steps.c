@@ -43,6 +43,7 @@ struct steps *steps_create(const struct step_settings *settings)
     *steps = (struct steps){
         .settings = *settings,
         .series = g_ptr_array_new_with_free_func(series_free),
+        .series_numbers = entity_table_new(g_free),
         .parts = group_by_create(temp_dir, sizeof(uint64_t), add_ns),
         .part_names = group_by_create(temp_dir, sizeof(struct part_label), keep_first),
         .texts = g_string_chunk_new(4096),
@@ -74,6 +75,7 @@ void steps_destroy(struct steps *steps)
     step_profile_clear(&steps->profile);
     group_by_destroy(steps->parts);
     group_by_destroy(steps->part_names);
+    g_hash_table_destroy(steps->series_numbers);
     g_ptr_array_unref(steps->series);
     g_string_chunk_free(steps->texts);
     g_free(steps);
@@ -166,6 +168,10 @@ static struct series_state *series_of(struct steps *steps, const struct event *w
                                    process_of(log, work),
                                    device,
                                    .first_matched_ns = UINT64_MAX};
+    key = (struct entity_key){work->run, work->pid, .agent = device->agent};
+    *(struct series_number *)entity_table_get(steps->series_numbers, &key,
+                                              sizeof(struct series_number)) =
+        (struct series_number){key, state->number};
     g_ptr_array_add(steps->series, state->series);
     g_ptr_array_add(log->series, state);
     g_ptr_array_add(state->process->series, state);
@@ -191,8 +197,7 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
     if (record.is_kernel)
         record.grid = (uint32_t)hash_number(
             hash_number(hash_number(0, work->grid_size_x), work->grid_size_y), work->grid_size_z);
-    if (!filter_keeps_name(log->view->filter, work->name) ||
-        !filter_keeps_fields(log->view->filter, work))
+    if (!node_view_keeps(log->view, work))
         record.part = step_part_id(steps, kind, "(left out by the filters)", NULL);
     record.name = (uint32_t)(id >> 32);
     state->work++;
@@ -269,28 +274,74 @@ static int add_event(void *context, const struct event *event, struct error *err
     return log->ranges->len > 0 ? launches_add(log->launches, event, "", 0, error) : 0;
 }
 
+static uint64_t idle_part_id(struct steps *steps, const struct idle_cause *cause)
+{
+    char folded[EVENT_NAME_MAX + 1];
+    /* Waiting in a queue or for the driver is not the work of the range that the thread is in. */
+    bool has_marker = cause->marker && (cause->kind == IDLE_own_code || cause->kind == IDLE_call);
+    if (has_marker)
+        return step_part_id(steps, WORK_nothing, range_name_fold(cause->marker, folded), NULL);
+    return step_part_id(steps, WORK_nothing, cause->name, idle_kind_keys[cause->kind]);
+}
+
 int steps_on_idle(void *context, const struct idle_interval *interval, struct error *error)
 {
     struct steps *steps = context;
     const struct idle_cause *cause = &interval->cause;
-    if (!steps->log.node || cause->kind == IDLE_copy)
+    if (!steps->log.node)
         return 0;
-    char folded[EVENT_NAME_MAX + 1];
-    /* Waiting in a queue or for the driver is not the work of the range that the thread is in. */
-    bool has_marker = cause->marker && (cause->kind == IDLE_own_code || cause->kind == IDLE_call);
     const struct device *device = interval->gpu->device;
-    struct step_record record = {
-        RECORD_IDLE, 0, interval->begin_ns, interval->end_ns,
-        .part =
-            has_marker
-                ? step_part_id(steps, WORK_nothing, range_name_fold(cause->marker, folded), NULL)
-                : step_part_id(steps, WORK_nothing, cause->name, idle_kind_keys[cause->kind])};
+    struct step_record record = {RECORD_IDLE, 0, interval->begin_ns, interval->end_ns,
+                                 .part = idle_part_id(steps, cause)};
     for (; record.owner < steps->log.series->len; record.owner++) {
         const struct device *own =
             ((struct series_state *)steps->log.series->pdata[record.owner])->device;
         if (own->agent == device->agent && own->absolute_index == device->absolute_index &&
             log_add(steps->log.by_start, record.start_ns, &record, error) < 0)
             return -1;
+    }
+    return 0;
+}
+
+static int compare_with_step(const void *time, const void *item)
+{
+    const struct window *span = &((const struct step *)item)->span;
+    return (*(const uint64_t *)time >= span->last_ns) - (*(const uint64_t *)time < span->first_ns);
+}
+
+int steps_on_collective(void *context, const struct collective *collective,
+                        struct error *error G_GNUC_UNUSED)
+{
+    struct steps *steps = context;
+    const struct late_cause *cause = collective->cause;
+    if (!cause || (cause->kind != LATE_idle && !cause->what.name))
+        return 0;
+    uint64_t from = step_part_id(steps, WORK_communication, collective->name, NULL);
+    uint64_t to =
+        cause->kind != LATE_idle
+            ? step_part_id(steps, kernel_kind_of(cause->what.name), cause->what.name, NULL)
+        : cause->what.kind == IDLE_copy ? step_part_id(steps, WORK_copy, cause->what.name, NULL)
+                                        : idle_part_id(steps, &cause->what);
+    for (const struct collective_member *member = collective->members;
+         member < collective->members + collective->count; member++) {
+        struct entity_key key = {member->rank->run, member->rank->pid,
+                                 .agent = member->rank->agent};
+        const struct series_number *found =
+            member->exposed_wait_ns ? g_hash_table_lookup(steps->series_numbers, &key) : NULL;
+        const GArray *list =
+            found ? ((struct step_series *)steps->series->pdata[found->number])->steps : NULL;
+        const struct step *step =
+            list && list->len
+                ? bsearch(&member->start_ns, list->data, list->len, sizeof *step, compare_with_step)
+                : NULL;
+        if (!step || !step->is_selected)
+            continue;
+        uint64_t number = (uint64_t)(step - (const struct step *)(void *)list->data) + 1;
+        uint64_t ns = MIN(member->exposed_wait_ns, step->ns[WORK_communication]);
+        *(uint64_t *)group_by_get(steps->parts, &(struct sort_key){number, found->number, from},
+                                  NULL) -= ns;
+        *(uint64_t *)group_by_get(steps->parts, &(struct sort_key){number, found->number, to},
+                                  NULL) += ns;
     }
     return 0;
 }
@@ -317,9 +368,9 @@ static int begin_node(void *context, const struct node_view *view,
 }
 
 /* Work whose launch was not recorded counts as launched when it started. */
-static int log_launches(struct step_log *log, unsigned jobs, struct error *error)
+static int log_launches(struct step_log *log, struct error *error)
 {
-    if (launches_seal(log->launches, jobs, error) < 0)
+    if (launches_finish(log->launches, error) < 0)
         return -1;
     const struct launch_match *match;
     int status;
@@ -344,7 +395,7 @@ static int end_node(void *context, const struct node_view *view, struct error *e
 {
     struct steps *steps = context;
     struct step_log *log = &steps->log;
-    if (log_launches(log, steps->settings.reading->jobs, error) < 0 || steps_find(steps, error) < 0)
+    if (log_launches(log, error) < 0 || steps_find(steps, error) < 0)
         return -1;
     for (unsigned i = 0; i < log->series->len; i++) {
         const struct step_series *series = ((struct series_state *)log->series->pdata[i])->series;

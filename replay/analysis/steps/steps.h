@@ -9,8 +9,8 @@
 #ifndef ROCM_LTTNG_ANALYSIS_STEPS_STEPS_H
 #define ROCM_LTTNG_ANALYSIS_STEPS_STEPS_H
 
-#include "replay/analysis/idle/idle.h"
 #include "replay/analysis/occupancy.h"
+#include "replay/analysis/ranks/ranks.h"
 #include "replay/render/result.h"
 
 enum step_source {
@@ -110,6 +110,12 @@ struct analysis steps_analysis(struct steps *steps);
  * one. Without it, the cause of all idle time is "unknown".
  */
 idle_listener steps_on_idle;
+
+/*
+ * The same for ranks_listen(). In the parts of a step, the time that a rank waited for another then
+ * goes to what that one was doing, and not to communication.
+ */
+collective_listener steps_on_collective;
 
 /* Of `struct step_series`, in the order of the nodes. Some may have no steps. */
 const GPtrArray *steps_series(const struct steps *steps);
