@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -34,16 +35,21 @@ int output_file_spare(const struct output_file *file, const char *input, struct 
     return fail(error, "the output would overwrite the input %s", input);
 }
 
-static bool is_database(const char *path)
+static bool is_foreign_database(const char *path)
 {
     static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
+    struct {
+        char magic[68];
+        uint32_t application_id;
+    } start;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    ssize_t size = read(file, start, sizeof start);
+    ssize_t size = read(file, &start, sizeof start);
     close(file);
-    return size == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+    return size >= (ssize_t)sizeof magic && memcmp(start.magic, magic, sizeof magic) == 0 &&
+           (size < (ssize_t)sizeof start ||
+            GUINT32_FROM_BE(start.application_id) != OUTPUT_DATABASE_ID);
 }
 
 static int refuse_existing(const struct output_file *file, struct error *error)
@@ -64,7 +70,7 @@ static int open_stream(struct output_file *file, int stat_errno, struct error *e
     int number;
     if (file->exists && !S_ISREG(file->old.st_mode)) {
         number = open(file->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    } else if (file->exists && is_database(file->path)) {
+    } else if (file->exists && is_foreign_database(file->path)) {
         error_hint(error, "choose another file with -o");
         return fail(error, "the output would overwrite the database %s", file->path);
     } else if (!file->force && lstat(file->path, &(struct stat){0}) == 0) {

@@ -6,11 +6,15 @@
 
 #include "replay/base/error.h"
 
+/* The application_id, "RLTQ", of a SQLite database that we wrote, and may therefore replace. */
+#define OUTPUT_DATABASE_ID 0x524c5451
+
 struct output_file;
 
 /*
  * "-" is standard output; that, a pipe or a device is written to directly. Replaces a file only
- * with `force`, and never a database or one of `inputs`, which end at a NULL. NULL on failure.
+ * with `force`, and never another's database or one of `inputs`, which end at a NULL. NULL on
+ * failure.
  */
 struct output_file *output_file_open(const char *path, bool force, const char *const *inputs,
                                      struct error *error);

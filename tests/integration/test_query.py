@@ -6,12 +6,15 @@ import io
 import json
 import os
 import pty
+import random
 import re
 import resource
 import signal
 import sqlite3
 import statistics
 import struct
+import subprocess
+import sys
 import termios
 from contextlib import closing
 
@@ -20,6 +23,7 @@ from harness import SOURCE, open_files, wait_for
 
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
 from support.rpd import Rpd
+from support.training import CALL_NS, MS, Training
 
 SAMPLES = SOURCE.parent / "shared"
 REAL = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("cases/all-categories.db")])
@@ -375,3 +379,119 @@ def test_a_full_output_ends_the_statement(program, example):
     with open("/dev/full", "w") as full:
         result = program.run("query", f"{ENDLESS} SELECT i FROM n", example, stdout=full, status=1)
     assert "No space left" in result.stderr
+
+
+def test_the_views_of_newer_schemas(program):
+    with Run(program.work / "run.db") as run:
+        span = 'id INTEGER PRIMARY KEY, pid, tid, start, "end", event_id, agent_id, queue_id'
+        run.db.executescript(
+            f"""CREATE TABLE {run.table("graph_launch")}
+                ({span}, graph_exec_id, kernel_dispatch_count);
+            CREATE TABLE {run.table("hip_event")}
+                ({span}, name_id, stream_id, hip_event_handle, source_queue_id);
+            ALTER TABLE {run.table("pmc_event")} ADD sample_id;
+            ALTER TABLE {run.table("pmc_event")} ADD xcc"""
+        )
+        row = {
+            "pid": PID,
+            "tid": PID + 1,
+            "start": T,
+            "end": T + 9,
+            "agent_id": GPU1,
+            "queue_id": 2,
+        }
+        graph = {"graph_exec_id": 7, "kernel_dispatch_count": 12}
+        run.add("graph_launch", event_id=run.event("HIP_GRAPH"), **row, **graph)
+        wait = {"name_id": run.string("HIP_EVENT_WAIT"), "stream_id": 2, "source_queue_id": 1}
+        run.add("hip_event", event_id=run.event("HIP_EVENT"), hip_event_handle=99, **row, **wait)
+        event = run.kernel("k", T + 3, T + 30)
+        for sample in (1, 2):
+            run.sample("spm", T + 10 * sample, event)
+            run.counter("streamed", sample, event, sample_id=sample, xcc=sample + 4)
+        for extdata in ("{}", '{"replay_pass": 1}', '{"replay_pass": 2}'):
+            for instance in (40, 60):
+                run.counter("SQ_WAVES", instance, event, extdata=extdata)
+    place = "tid, duration, agent_type_index, queue_id"
+    expected = {
+        f"{place}, graph_exec_id, kernel_dispatch_count FROM graph_launches": [
+            (PID + 1, 9, 1, 2, 7, 12)
+        ],
+        f"{place}, name, stream_id, hip_event_handle, source_queue_id FROM hip_events": [
+            (PID + 1, 9, 1, 2, "HIP_EVENT_WAIT", 2, 99, 1)
+        ],
+        "kernel_name, counter_name, value, timestamp, xcc FROM spm_counters ORDER BY 3": [
+            ("k", "streamed", sample, T + 10 * sample, sample + 4) for sample in (1, 2)
+        ],
+        "counter_name, value FROM counters_collection": [("SQ_WAVES", 100)],
+        "replay_pass, sum(counter_value) FROM pmc_events GROUP BY 1": [(n, 100) for n in range(3)],
+    }
+    for sql, rows in expected.items():
+        assert ask(program, f"SELECT {sql}", run.path) == rows
+
+
+def test_median_and_percentile(program, example):
+    dice = random.Random(1)
+    values = [dice.choice((1, 0.37)) * dice.randint(-999, 999) for _ in range(200)]
+    rows = f"(VALUES (NULL), {', '.join(f'({value})' for value in values)})"
+    sql = "median(x), percentile(x, 0), percentile(x, 95), percentile(x, 100)"
+    (found,) = ask(program, f"SELECT {sql} FROM (SELECT column1 AS x FROM {rows})", example)
+    p95 = statistics.quantiles(values, n=20, method="inclusive")[-1]
+    assert found == pytest.approx((statistics.median(values), min(values), p95, max(values)))
+    assert ask(program, "SELECT median(NULL), median(3)", example) == [(None, 3)]
+    # More values than are kept in memory.
+    many = f"{ENDLESS} SELECT median(i) FROM (SELECT -i AS i FROM n LIMIT 300000)"
+    assert ask(program, many, example) == [(-150_000.5,)]
+    assert "0 to 100" in program.refuses("query", "SELECT percentile(1, 101)", example)
+    assert "only numbers" in program.refuses("query", "SELECT median('a')", example)
+
+
+def test_the_tables_of_gaps_steps_and_launches(program):
+    job = Training(steps=4).write(program.work / "job")
+    assert ask(program, "SELECT number, compute_ns, kernels FROM steps", job) == [
+        (number, 8 * MS, 5) for number in range(1, 5)
+    ]
+    sql = "SELECT idle_ns, ended_by, cause, marker, cause_ns FROM gaps WHERE idle_ns > 1e6"
+    gap = (MS + CALL_NS + MS // 2, "embed", "own_code", "dataloader", MS - 1)
+    assert ask(program, sql, job) == [gap] * 3
+    sql = "SELECT id, name, launched_by, call_begin_ns, delay_ns FROM launches"
+    expected = plain(
+        job / "trace_0.db",
+        "SELECT k.id, s.display_name, 'hipLaunchKernel', r.start, k.start - r.end"
+        " FROM {kernel_dispatch} k JOIN {info_kernel_symbol} s ON s.id = k.kernel_id"
+        " JOIN {event} e ON e.id = k.event_id JOIN {event} c ON c.stack_id = e.stack_id"
+        " JOIN {region} r ON r.event_id = c.id ORDER BY k.id",
+    )
+    assert len(expected) == 20
+    assert ask(program, f"{sql} WHERE channel = 'kernel_dispatch' ORDER BY id", job) == expected
+    assert ask(program, f"{sql} ORDER BY id", job, "--name", "adam") == expected[4::5]
+
+
+def test_the_table_of_collectives(program):
+    job = Training(steps=6, ranks=3, extra=lambda *key: 2 * MS * (key == (1, 4, "gemm")))
+    sql = "SELECT number, members, rank, wait_ns, caused_ns, is_last FROM collectives"
+    rows = ask(program, f"{sql} ORDER BY 1, 3", job.write(program.work / "job"))
+    assert len(rows) == 18
+    assert [row[:3] + row[5:] for row in rows[9:12]] == [(4, 3, 0, 0), (4, 3, 1, 1), (4, 3, 2, 0)]
+    assert [ns for row in rows[9:12] for ns in row[3:5]] == [4 * MS, 0, 0, 8 * MS, 4 * MS, 0]
+
+
+def test_output_is_a_plain_database_with_the_same_views(program, example):
+    job = Training(ranks=2, extra=lambda *key: 9 * MS * (key == (1, 5, "dataloader")))
+    inputs = [job.write(program.work / "job"), example]
+    assert "Wrote job.db" in program.run("query", "--output", "job.db", *inputs).stdout
+    with closing(sqlite3.connect(program.work / "job.db")) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        for view in ("kernels", "regions", "top", "counters_collection", "gaps", "steps"):
+            rows = db.execute(f"SELECT * FROM {view}").fetchall()
+            assert rows and rows == ask(program, f"SELECT * FROM {view}", *inputs)
+        for (view,) in db.execute("SELECT name FROM views").fetchall():
+            db.execute(f"SELECT * FROM {view}").fetchall()
+    assert "exists already" in program.refuses("query", "-o", "job.db", *inputs)
+    assert "overwrite" in program.refuses("query", "-f", "-o", example, inputs[0])
+    assert ask(program, "SELECT count(*) FROM runs", "job", "-f", "-o", "job.db") == [(2,)]
+
+    script = SOURCE / "docs/examples/slowest_steps.py"
+    lines = subprocess.check_output([sys.executable, script, program.work / "job.db"], text=True)
+    assert re.search(r"^step 5 of .* longest gap 10504000 ns \(dataloader\)$", lines, re.M)
+    assert sorted(os.listdir(program.work)) == ["job", "job.db", "tmp"]
+    assert os.listdir(program.temp) == []

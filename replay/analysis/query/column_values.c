@@ -70,8 +70,7 @@ static int bind_field(sqlite3_stmt *statement, int parameter, const struct field
     return sqlite3_bind_int64(statement, parameter, (int64_t)value.number);
 }
 
-/* A long name is cut in the kernel's event, but whole in its symbol. */
-static const char *kernel_name_of(const struct event *event, const struct info_index *infos)
+const char *kernel_name_of(const struct event *event, const struct info_index *infos)
 {
     const struct event *symbol =
         g_str_has_suffix(event->name, "]") ? source_event(FROM_SYMBOL, event, infos) : NULL;

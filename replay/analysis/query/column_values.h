@@ -15,6 +15,9 @@ struct row_context {
     struct info_index *infos;
 };
 
+/* A long name is cut in the kernel's event, but whole in its symbol. */
+const char *kernel_name_of(const struct event *event, const struct info_index *infos);
+
 /* Copies the event's texts. Returns SQLite's code. */
 int column_bind(sqlite3_stmt *statement, int parameter, const struct view_column *column,
                 const struct event *event, const struct row_context *context);

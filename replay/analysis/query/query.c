@@ -1,12 +1,19 @@
 #include "replay/analysis/query/query.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "replay/analysis/group_by.h"
 #include "replay/analysis/query/column_values.h"
+#include "replay/analysis/query/derived_tables.h"
+#include "replay/analysis/query/percentile.h"
 #include "replay/analysis/query/statement.h"
 #include "replay/analysis/query/temp_vfs.h"
+#include "replay/base/hash.h"
+#include "replay/base/output_file.h"
 
 enum {
+    PAGE_BYTES = 16384,
     CACHE_KIB = 16 << 10,
     STEPS_BETWEEN_CHECKS = 10000,
     COLUMNS_MAX = 63,
@@ -22,13 +29,19 @@ struct table_loader {
     int rows, rows_max; /* How many rows are bound to the INSERT, and how many it takes. */
 };
 
+struct kernel_total {
+    uint64_t calls, ns;
+};
+
 struct query {
     const struct query_needs *needs;
     const struct read_settings *settings;
-    sqlite3_vfs *vfs; /* Owned. */
-    sqlite3 *db;      /* Owned. */
+    sqlite3_vfs *vfs;               /* Owned. */
+    sqlite3 *db;                    /* Owned. */
+    struct group_by *kernel_totals; /* Owned; NULL unless that table is needed. */
+    struct derived_tables *derived; /* Owned. */
     struct table_loader loaders[VIEW_COUNT];
-    uint32_t loaders_of_type[EVENT_TYPE_COUNT]; /* A bit for each loader that takes the event. */
+    uint64_t loaders_of_type[EVENT_TYPE_COUNT]; /* A bit for each loader that takes the event. */
     bool needs_symbols, needs_kernel_names;
 
     struct row_context context; /* Of the node that is being read. We own its index. */
@@ -96,18 +109,31 @@ static int add_table(struct query *query, unsigned index, const struct view_need
         query->needs_kernel_names |= view->columns[i].source == FROM_KERNEL_NAME;
     }
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
-        query->loaders_of_type[type] |= (uint32_t)view->takes(type) << index;
+        query->loaders_of_type[type] |= (uint64_t)view->takes(type) << index;
     return prepare_insert(query->db, loader, table);
 }
 
-static int set_up(struct query *query)
+/* SQLite may hold back the pages of a temporary database, so one to be saved is a real file. */
+static int open_database(struct query *query, bool is_to_be_saved)
 {
-    int code = sqlite3_open_v2("", &query->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+    g_autofree char *path = g_strdup_printf("%s/.rocm-lttng-%08x%08x", query->settings->temp_dir,
+                                            g_random_int(), g_random_int());
+    int code = sqlite3_open_v2(is_to_be_saved ? path : "", &query->db,
+                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                query->vfs->zName);
+    if (is_to_be_saved && code == SQLITE_OK)
+        unlink(path);
+    return code ? code : percentile_add_functions(query->db, query->settings);
+}
+
+static int set_up(struct query *query, bool is_to_be_saved)
+{
+    int code = open_database(query, is_to_be_saved);
     g_autofree char *sql = g_strdup_printf(
-        "PRAGMA page_size = 16384; PRAGMA cache_size = -%d; PRAGMA journal_mode = OFF;"
-        "PRAGMA secure_delete = OFF; PRAGMA temp_store = FILE; BEGIN",
-        CACHE_KIB);
+        "PRAGMA page_size = %d; PRAGMA cache_size = -%d; PRAGMA journal_mode = OFF;"
+        "PRAGMA secure_delete = OFF; PRAGMA temp_store = FILE; PRAGMA synchronous = OFF;"
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA application_id = %d; BEGIN",
+        PAGE_BYTES, CACHE_KIB, OUTPUT_DATABASE_ID);
     if (code == SQLITE_OK)
         code = sqlite3_exec(query->db, sql, NULL, NULL, NULL);
     for (unsigned i = 0; code == SQLITE_OK && i < VIEW_COUNT; i++)
@@ -116,14 +142,27 @@ static int set_up(struct query *query)
     return code ? code : statement_add_views(query->db);
 }
 
-struct query *query_open(const struct query_needs *needs, const struct read_settings *settings,
-                         struct error *error)
+static void add_total(void *sum, const void *part)
 {
+    struct kernel_total *total = sum;
+    total->calls += ((const struct kernel_total *)part)->calls;
+    total->ns = MIN(total->ns + ((const struct kernel_total *)part)->ns, INT64_MAX);
+}
+
+struct query *query_open(const struct query_needs *needs, struct driver *driver,
+                         bool is_to_be_saved, struct error *error)
+{
+    const struct read_settings *settings = &driver->settings;
     struct query *query = g_new0(struct query, 1);
     query->settings = settings;
     query->needs = needs;
     query->vfs = temp_vfs_create(settings->temp_dir);
-    if (set_up(query) == SQLITE_OK)
+    query->needs_kernel_names = query_wants(query, "kernel_totals");
+    if (query->needs_kernel_names)
+        query->kernel_totals =
+            group_by_create(settings->temp_dir, sizeof(struct kernel_total), add_total);
+    query->derived = derived_tables_create(query, driver);
+    if (set_up(query, is_to_be_saved) == SQLITE_OK)
         return query;
     fail_sqlite(query, error);
     query_close(query);
@@ -134,6 +173,8 @@ void query_close(struct query *query)
 {
     for (unsigned i = 0; i < VIEW_COUNT; i++)
         sqlite3_finalize(query->loaders[i].insert);
+    g_clear_pointer(&query->kernel_totals, group_by_destroy);
+    derived_tables_destroy(query->derived);
     sqlite3_close(query->db);
     temp_vfs_destroy(query->vfs);
     g_clear_pointer(&query->context.infos, info_index_destroy);
@@ -152,8 +193,8 @@ static int flush(struct query *query, struct table_loader *loader, struct error 
 
 static int insert(struct query *query, const struct event *event, struct error *error)
 {
-    for (uint32_t left = query->loaders_of_type[event->type]; left; left &= left - 1) {
-        struct table_loader *loader = &query->loaders[__builtin_ctz(left)];
+    for (uint64_t left = query->loaders_of_type[event->type]; left; left &= left - 1) {
+        struct table_loader *loader = &query->loaders[__builtin_ctzll(left)];
         int first = loader->rows++ * loader->count + 1;
         for (int i = 0; i < loader->count; i++)
             if (column_bind(loader->insert, first + i, loader->columns[i], event, &query->context))
@@ -162,6 +203,36 @@ static int insert(struct query *query, const struct event *event, struct error *
             return -1;
     }
     return 0;
+}
+
+static unsigned table_index(const char *table)
+{
+    unsigned index = VIEW_COUNT - 1;
+    while (!g_str_equal(query_views[index].name, table))
+        index--;
+    return index;
+}
+
+bool query_wants(const struct query *query, const char *table)
+{
+    return query->needs->views[table_index(table)].has_rows;
+}
+
+int query_insert(struct query *query, const char *table, const struct cell *cells,
+                 struct error *error)
+{
+    unsigned index = table_index(table);
+    struct table_loader *loader = &query->loaders[index];
+    int first = loader->rows++ * loader->count + 1;
+    for (int i = 0; i < loader->count; i++) {
+        struct cell cell = cells[loader->columns[i] - query_views[index].columns];
+        if (cell.type == CELL_TEXT
+                ? sqlite3_bind_text(loader->insert, first + i, cell.text, -1, SQLITE_TRANSIENT)
+            : cell.type == CELL_EMPTY ? sqlite3_bind_null(loader->insert, first + i)
+                                      : sqlite3_bind_int64(loader->insert, first + i, cell.number))
+            return fail_sqlite(query, error);
+    }
+    return loader->rows == loader->rows_max ? flush(query, loader, error) : 0;
 }
 
 /*
@@ -198,6 +269,13 @@ static int begin_node(void *context, const struct node_view *view,
 static int add_event(void *context, const struct event *event, struct error *error)
 {
     struct query *query = context;
+    /* Summing here is several times quicker than having SQLite store and sort every kernel. */
+    if (query->kernel_totals && event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
+        const char *name = kernel_name_of(event, query->context.infos);
+        struct sort_key key = {.major = hash_bytes(0, name, strlen(name))};
+        add_total(group_by_get(query->kernel_totals, &key, name),
+                  &(struct kernel_total){1, event->duration});
+    }
     if (event_classes[event->type].channel != CHANNEL_info)
         return insert(query, event, error);
     if (event->type == EVENT_rocm_info_kernel_symbol)
@@ -220,10 +298,25 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, s
     return 0;
 }
 
-struct analysis query_analysis(struct query *query)
+static int insert_totals(void *context, struct error *error)
 {
-    return (struct analysis){
-        .channels = query_needs_channels(query->needs),
+    struct query *query = context;
+    const struct group *group;
+    int status = group_by_finish(query->kernel_totals, query->settings->progress, error);
+    while (status >= 0 && (status = group_by_next(query->kernel_totals, &group, error)) > 0) {
+        const struct kernel_total *total = group->value;
+        struct cell cells[] = {
+            CELLS(CELL_IF(info_index_is_given(group->name), group->name), total->calls, total->ns)};
+        status = query_insert(query, "kernel_totals", cells, error);
+    }
+    return status;
+}
+
+GArray *query_analyses(struct query *query)
+{
+    struct analysis events = {
+        .channels = query_needs_channels(query->needs) |
+                    (query->kernel_totals ? 1U << CHANNEL_kernel_dispatch : 0),
         .needs_args = query_needs_annotations(query->needs),
         .skips_ends = true,
         .takes_empty_nodes = true,
@@ -231,7 +324,13 @@ struct analysis query_analysis(struct query *query)
         .begin_node = begin_node,
         .event = add_event,
         .end_node = end_node,
+        .finish = query->kernel_totals ? insert_totals : NULL,
     };
+    GArray *analyses = g_array_new(FALSE, FALSE, sizeof events);
+    if (events.channels)
+        g_array_append_val(analyses, events);
+    derived_tables_list_analyses(query->derived, analyses);
+    return analyses;
 }
 
 static int is_cancelled(void *progress)
@@ -239,13 +338,37 @@ static int is_cancelled(void *progress)
     return uatomic_read(&((struct progress *)progress)->cancelled);
 }
 
-int query_run(struct query *query, const char *sql, struct result *result, struct error *error)
+int query_end_loading(struct query *query, struct error *error)
 {
     for (unsigned i = 0; i < VIEW_COUNT; i++)
         if (query->loaders[i].rows && flush(query, &query->loaders[i], error) < 0)
             return -1;
     if (sqlite3_exec(query->db, "COMMIT", NULL, NULL, NULL) != SQLITE_OK)
         return fail_sqlite(query, error);
+    return 0;
+}
+
+int query_save(struct query *query, FILE *stream, struct error *error)
+{
+    sqlite3_file *file;
+    sqlite3_int64 size = 0;
+    sqlite3_file_control(query->db, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    int code = file->pMethods->xFileSize(file, &size);
+    char page[PAGE_BYTES];
+    for (sqlite3_int64 at = 0; code == SQLITE_OK && at < size && !ferror(stream);
+         at += PAGE_BYTES) {
+        code = file->pMethods->xRead(file, page, PAGE_BYTES, at);
+        fwrite(page, 1, PAGE_BYTES, stream);
+        if (progress_advance(query->settings->progress, 0, error) < 0)
+            return -1;
+    }
+    return code ? fail(error, "cannot read a temporary file in %s: %s", query->settings->temp_dir,
+                       sqlite3_errstr(code))
+                : 0;
+}
+
+int query_run(struct query *query, const char *sql, struct result *result, struct error *error)
+{
     sqlite3_progress_handler(query->db, STEPS_BETWEEN_CHECKS, is_cancelled,
                              query->settings->progress);
     sqlite3_stmt *statement = statement_compile(query->db, sql, error);

@@ -5,21 +5,23 @@
 #ifndef ROCM_LTTNG_ANALYSIS_QUERY_QUERY_H
 #define ROCM_LTTNG_ANALYSIS_QUERY_QUERY_H
 
-#include "replay/analysis/analysis.h"
+#include "replay/analysis/driver.h"
 #include "replay/analysis/query/query_needs.h"
 #include "replay/render/result.h"
 
 struct query;
 
-/* Borrows the needs and the settings. NULL on failure. */
-struct query *query_open(const struct query_needs *needs, const struct read_settings *settings,
-                         struct error *error);
+/* Borrows the needs, and a driver that is open. NULL on failure. */
+struct query *query_open(const struct query_needs *needs, struct driver *driver,
+                         bool is_to_be_saved, struct error *error);
 void query_close(struct query *query);
 
-/* It loads the tables. If it has no channels, the statement needs nothing from the inputs. */
-struct analysis query_analysis(struct query *query);
+/* Of `struct analysis`: they load the tables. There may be none. The caller unrefs the array. */
+GArray *query_analyses(struct query *query);
+int query_end_loading(struct query *query, struct error *error);
 
-/* Ends the loading, and writes the statement's rows as the section `rows`. */
+/* After that, these write the database as a SQLite file, and a statement's rows. */
+int query_save(struct query *query, FILE *stream, struct error *error);
 int query_run(struct query *query, const char *sql, struct result *result, struct error *error);
 
 #endif

@@ -5,6 +5,7 @@
  */
 #include "replay/analysis/query/query_needs.h"
 
+#include "replay/analysis/query/percentile.h"
 #include "replay/analysis/query/statement.h"
 #include "replay/sqlite/vfs.h"
 
@@ -67,6 +68,7 @@ static int set_up(sqlite3 *db, struct query_needs *needs)
         sqlite3_create_module(db, view->name, &module, needs);
         code = sqlite3_exec(db, sql, NULL, NULL, NULL);
     }
+    code = code ? code : percentile_add_functions(db, NULL);
     return code ? code : statement_add_views(db);
 }
 
@@ -96,6 +98,12 @@ int query_needs_find(struct query_needs *needs, const char *sql, struct error *e
     sqlite3_finalize(statement);
     sqlite3_close(db);
     return status;
+}
+
+void query_needs_all(struct query_needs *needs)
+{
+    for (unsigned i = 0; i < VIEW_COUNT; i++)
+        needs->views[i] = (struct view_need){query_views[i].columns != NULL, VIEW_ALL_COLUMNS};
 }
 
 uint32_t query_needs_channels(const struct query_needs *needs)

@@ -15,6 +15,9 @@ struct query_needs {
 /* Fails if the statement is wrong. */
 int query_needs_find(struct query_needs *needs, const char *sql, struct error *error);
 
+/* Makes them every table, whole. */
+void query_needs_all(struct query_needs *needs);
+
 /* The channels whose events give rows, a bit for each. */
 uint32_t query_needs_channels(const struct query_needs *needs);
 

@@ -50,18 +50,56 @@ TAKES(is_agent, HAS_LAYOUT(agent_info))
 TAKES(is_code_object, HAS_LAYOUT(code_object_info))
 TAKES(is_symbol, HAS_LAYOUT(kernel_symbol_info))
 TAKES(is_counter_info, HAS_LAYOUT(counter_info))
+TAKES(is_derived, type == EVENT_TYPE_COUNT)
 
-/* A counter value has its kernel's start for a time. */
-#define COUNTED_KERNELS \
+#define NUMBER(column) MADE(ANALYSIS, column, s64)
+#define TEXT(column) MADE(ANALYSIS, column, text)
+
+/* The integer after "name=" in a row's `args`, or NULL. It is plain SQL, for --output's sake. */
+#define ARGUMENT(row, name) \
+    " CAST(substr(" row ".args, nullif(instr(', ' || " row ".args, ', " name "='), 0)" \
+    " + length('" name "=')) AS INTEGER)"
+#define ARGUMENT_COLUMN(row, name) ARGUMENT(row, name) " AS " name
+
+/* What a GPU does for a graph or a HIP event is a region with no thread, and with these args. */
+#define GPU_REGIONS(columns, test) \
+    "SELECT r.id, r.guid, r.category, r.nid, r.pid," ARGUMENT_COLUMN("r", "tid") "," \
+    " r.start, r.end, r.duration," columns "," ARGUMENT_COLUMN("r", "queue_id") "," \
+    " a.absolute_index AS agent_abs_index, a.logical_index AS agent_log_index," \
+    " a.type_index AS agent_type_index, a.type AS agent_type," \
+    " r.stack_id, r.parent_stack_id, r.run, r.host FROM regions_and_samples r LEFT JOIN" \
+    " (SELECT run, type, type_index, min(absolute_index) AS absolute_index, logical_index, name" \
+    " FROM agents WHERE type = 'GPU' GROUP BY run, type_index) a" \
+    " ON a.run = r.run AND a.type_index =" ARGUMENT("r", "agent") \
+    " WHERE r.channel = 'region' AND " test
+
+#define REPLAY_PASS "coalesce(" ARGUMENT("c", "replay_pass") ", 0)"
+
+/* The columns that the two views of a kernel's counters have in common. */
+#define COUNTED_KERNEL_COLUMNS \
+    " k.guid, k.dispatch_id, k.kernel_id, k.stack_id," \
+    " k.parent_stack_id, k.pid, k.tid, k.agent_abs_index AS agent_id, k.agent_abs_index," \
+    " k.agent_log_index, k.agent_type_index, k.agent_type, k.queue_id," \
+    " grid_x AS grid_size_x, grid_y AS grid_size_y, grid_z AS grid_size_z," \
+    " grid_x * grid_y * grid_z AS grid_size, k.name AS kernel_name, region AS kernel_region," \
+    " workgroup_x AS workgroup_size_x, workgroup_y AS workgroup_size_y," \
+    " workgroup_z AS workgroup_size_z," \
+    " workgroup_x * workgroup_y * workgroup_z AS workgroup_size, lds_size AS lds_block_size," \
+    " scratch_size, vgpr_count, accum_vgpr_count, sgpr_count, c.name AS counter_name," \
+    " i.symbol AS counter_symbol, i.description, c.counter_id,"
+#define COUNTER_INFO " LEFT JOIN pmc_info i ON i.run = c.run AND i.id = c.counter_id"
+
+/* A kernel's counter value has the kernel's start for a time, unless it was streamed. */
+#define COUNTED_KERNELS(times) \
     " FROM counters c JOIN kernels k ON k.run = c.run AND k.dispatch_id = c.dispatch_id" \
-    " AND k.start = c.timestamp AND k.pid IS c.pid AND k.agent_type_index IS c.agent_type_index"
+    " AND k.start " times " c.timestamp AND k.pid IS c.pid" \
+    " AND k.agent_type_index IS c.agent_type_index"
 
 /* rocpd divides whole nanoseconds for the average, and so do we. */
-#define RANKING(rows) \
+#define RANKING(totals) \
     "SELECT name, calls AS total_calls, ns / 1000.0 AS total_duration," \
     " ns / calls / 1000.0 AS average, 100.0 * ns / sum(ns) OVER () AS percentage" \
-    " FROM (SELECT name, count(*) AS calls, sum(duration) AS ns FROM " rows " GROUP BY name)" \
-    " ORDER BY ns DESC, name"
+    " FROM " totals " ORDER BY ns DESC, name"
 
 /* The mean comes first, since a difference of two sums of squares would lose the variance. */
 #define STATISTICS(name, key, rows) \
@@ -118,25 +156,34 @@ const struct view query_views[] = {
     {"pmc_events", "The counter values of kernels", NULL, NULL,
         "SELECT c.id, c.guid, c.counter_id AS pmc_id, k.category, k.name, k.nid, k.pid,"
         " k.dispatch_id, k.start, k.end, k.duration, c.name AS counter_name,"
-        " c.value AS counter_value, c.run, c.host" COUNTED_KERNELS},
+        " c.value AS counter_value, c.run, c.host, " REPLAY_PASS " AS replay_pass"
+        COUNTED_KERNELS("=")},
     {"counters_collection", "Each counter's sum for each kernel", NULL, NULL,
-        "SELECT min(c.id) AS id, k.guid, k.dispatch_id, k.kernel_id, k.stack_id,"
-        " k.parent_stack_id, k.pid, k.tid, k.agent_abs_index AS agent_id, k.agent_abs_index,"
-        " k.agent_log_index, k.agent_type_index, k.agent_type, k.queue_id,"
-        " grid_x AS grid_size_x, grid_y AS grid_size_y, grid_z AS grid_size_z,"
-        " grid_x * grid_y * grid_z AS grid_size, k.name AS kernel_name, region AS kernel_region,"
-        " workgroup_x AS workgroup_size_x, workgroup_y AS workgroup_size_y,"
-        " workgroup_z AS workgroup_size_z,"
-        " workgroup_x * workgroup_y * workgroup_z AS workgroup_size, lds_size AS lds_block_size,"
-        " scratch_size, vgpr_count, accum_vgpr_count, sgpr_count, c.name AS counter_name,"
-        " i.symbol AS counter_symbol, i.description, c.counter_id, sum(c.value) AS value,"
+        "SELECT min(c.id) AS id," COUNTED_KERNEL_COLUMNS
+        " sum(c.value) / count(DISTINCT " REPLAY_PASS ") AS value,"
         " k.start, k.end, k.duration, k.category, k.nid, k.extdata, k.code_object_id, k.run, k.host"
-        COUNTED_KERNELS " LEFT JOIN pmc_info i ON i.run = c.run AND i.id = c.counter_id"
-        " GROUP BY k.run, k.pid, k.id, c.name"},
+        COUNTED_KERNELS("=") COUNTER_INFO " GROUP BY k.run, k.pid, k.id, c.name"},
+    {"spm_counters", "Counter values that were streamed while a kernel ran", NULL, NULL,
+        "SELECT c.id," COUNTED_KERNEL_COLUMNS ARGUMENT_COLUMN("c", "xcc") ","
+        ARGUMENT_COLUMN("c", "shader_engine") "," ARGUMENT_COLUMN("c", "shader_array") ","
+        ARGUMENT_COLUMN("c", "wgp") "," ARGUMENT_COLUMN("c", "instance") ", c.value, c.timestamp,"
+        " k.category, k.nid, k.extdata, k.code_object_id, k.run, k.host"
+        COUNTED_KERNELS("!=") COUNTER_INFO},
+    {"graph_launches", "Launches of HIP graphs", NULL, NULL, GPU_REGIONS(
+        " 'Graph Execution' AS name," ARGUMENT_COLUMN("r", "graph_exec_id") ","
+        ARGUMENT_COLUMN("r", "kernel_dispatch_count") ", a.absolute_index AS agent_id",
+        "r.name = 'graph_launch'")},
+    {"hip_events", "Waits for HIP events, and their records, on a GPU", NULL, NULL, GPU_REGIONS(
+        " r.name," ARGUMENT_COLUMN("r", "hip_event_handle") ","
+        ARGUMENT_COLUMN("r", "source_queue_id") "," ARGUMENT_COLUMN("r", "stream_id") ","
+        " a.name AS device", "r.tid IS NULL AND r.name GLOB 'HIP_EVENT*'")},
     {"top", "Time by name, of kernels, copies and regions", NULL, NULL, RANKING(
-        "(SELECT name, duration FROM regions UNION ALL SELECT name, duration FROM kernels"
-        " UNION ALL SELECT name, duration FROM memory_copies)")},
-    {"top_kernels", "Time by name, of kernels", NULL, NULL, RANKING("kernels")},
+        "(SELECT name, count(*) AS calls, sum(duration) AS ns FROM"
+        " (SELECT name, duration FROM regions UNION ALL SELECT name, duration FROM kernels"
+        " UNION ALL SELECT name, duration FROM memory_copies) GROUP BY name)")},
+    {"kernel_totals", "Calls and nanoseconds by name, of kernels", is_derived,
+        COLUMNS(TEXT(name), NUMBER(calls), NUMBER(ns)), NULL},
+    {"top_kernels", "Time by name, of kernels", NULL, NULL, RANKING("kernel_totals")},
     {"kernel_summary", "Statistics of kernels, by name", NULL, NULL,
         STATISTICS("label", "name", "kernels")},
     {"kernel_summary_region", "Statistics of kernels, by region", NULL, NULL,
@@ -178,6 +225,24 @@ const struct view query_views[] = {
         AS(type_index, agent), OWN(name), OWN(product_name), OWN(vendor_name), ORIGIN), NULL},
     {"runs", "The runs, and the files that hold them", is_run, COLUMNS(
         ORIGIN, NID, MADE(PATH, input, text), OWN(guid), OWN(writer), OWN(schema_version)), NULL},
+    {"gaps", "Times in which no kernel ran on a GPU, each with its main cause", is_derived, COLUMNS(
+        TEXT(host), NUMBER(agent), NUMBER(absolute_index), NUMBER(begin_ns), NUMBER(end_ns),
+        NUMBER(idle_ns), TEXT(ended_by), TEXT(launched_by), NUMBER(pid), NUMBER(tid), TEXT(cause),
+        TEXT(name), TEXT(marker), NUMBER(cause_ns)), NULL},
+    {"steps", "The steps of each process on each GPU", is_derived, COLUMNS(
+        TEXT(host), NUMBER(run), NUMBER(rank), NUMBER(pid), NUMBER(agent), NUMBER(number),
+        NUMBER(kind), NUMBER(is_warm_up), NUMBER(begin_ns), NUMBER(end_ns), NUMBER(duration_ns),
+        NUMBER(compute_ns), NUMBER(communication_ns), NUMBER(copy_ns), NUMBER(nothing_ns),
+        NUMBER(kernels)), NULL},
+    {"launches", "Kernels and copies, each with the call that launched it", is_derived, COLUMNS(
+        TEXT(host), NUMBER(run), NUMBER(pid), NUMBER(tid), NUMBER(stack_id), TEXT(launched_by),
+        NUMBER(call_begin_ns), NUMBER(call_end_ns), TEXT(channel), NUMBER(id), TEXT(name),
+        NUMBER(agent), NUMBER(begin_ns), NUMBER(end_ns), NUMBER(duration_ns), NUMBER(delay_ns)),
+        NULL},
+    {"collectives", "Each rank's part in each collective that was matched", is_derived, COLUMNS(
+        NUMBER(number), TEXT(name), TEXT(operation), NUMBER(bytes), NUMBER(members), TEXT(host),
+        NUMBER(run), NUMBER(rank), NUMBER(pid), NUMBER(agent), NUMBER(begin_ns), NUMBER(end_ns),
+        NUMBER(wait_ns), NUMBER(exposed_wait_ns), NUMBER(caused_ns), NUMBER(is_last)), NULL},
     {"views", "This list", NULL, NULL, NULL},
 };
 

@@ -28,6 +28,7 @@ enum view_source {
     FROM_NODE_NUMBER,
     FROM_NODE_NAME,
     FROM_PATH,
+    FROM_ANALYSIS, /* See derived_tables.h. */
 };
 
 struct view_column {
@@ -45,7 +46,7 @@ struct view {
 };
 
 enum {
-    VIEW_COUNT = 26
+    VIEW_COUNT = 34
 };
 
 extern const struct view query_views[VIEW_COUNT];
