@@ -36,7 +36,8 @@
     X(memory_allocation) \
     X(scratch_memory) \
     X(sample) \
-    X(counter)
+    X(counter) \
+    X(analysis)
 
 /* An end directly follows its start, and an instant its end: see event_end_of(). */
 #define API_CHANNEL_EVENTS(X, channel, level) \
@@ -62,6 +63,16 @@
     X(rocm_metric, sample, sample, instant, DEBUG_UNIT) \
     X(rocm_metric, counter, counter, counter_value, DEBUG_UNIT)
 
+#define ANALYSIS_INTERVAL(X, name) \
+    X(rocm_analysis, name##_start, analysis, analysis_start, INFO) \
+    X(rocm_analysis, name##_end, analysis, device_end, INFO)
+
+#define ROCM_ANALYSIS_EVENTS(X) \
+    ANALYSIS_INTERVAL(X, idle) \
+    ANALYSIS_INTERVAL(X, wait) \
+    ANALYSIS_INTERVAL(X, step) \
+    ANALYSIS_INTERVAL(X, thread_state)
+
 #define ROCM_INFO_EVENTS(X) \
     X(rocm_info, run, info, run_info, NOTICE) \
     X(rocm_info, node, info, node_info, NOTICE) \
@@ -79,7 +90,8 @@
     ROCM_API_EVENTS(X) \
     ROCM_GPU_EVENTS(X) \
     ROCM_MEMORY_EVENTS(X) \
-    ROCM_METRIC_EVENTS(X)
+    ROCM_METRIC_EVENTS(X) \
+    ROCM_ANALYSIS_EVENTS(X)
 
 /* clang-format on */
 

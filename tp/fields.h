@@ -12,7 +12,7 @@
     X(call_start) X(call_end) X(kernel_start) X(copy_start) X(allocation_start) X(device_end) \
     X(instant) X(counter_value) X(run_info) X(node_info) X(process_info) X(thread_info) \
     X(agent_info) X(queue_info) X(stream_info) X(code_object_info) X(kernel_symbol_info) \
-    X(counter_info)
+    X(counter_info) X(analysis_start)
 
 #define FIELDS_OWNER(F) F(u32, run) F(s32, pid)
 #define FIELDS_ROW(F) F(text, name) F(s32, pid) F(s64, tid) F(u32, run) F(u64, id)
@@ -45,6 +45,9 @@
 #define FIELDS_allocation_start(F) \
     FIELDS_DEVICE_START(F) F(text, agent_type) F(text, operation) F(text, level) \
     F(hex, address) F(u64, size) F(s64, change_bytes) F(u64, total_bytes) FIELDS_DETAIL(F)
+
+#define FIELDS_analysis_start(F) \
+    FIELDS_device_end(F) F(u64, duration) F(text, category) F(text, args)
 
 #define FIELDS_instant(F) FIELDS_ROW(F) FIELDS_CAUSE(F) FIELDS_DETAIL(F) FIELDS_SOURCE(F)
 

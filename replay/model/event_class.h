@@ -74,7 +74,8 @@ static inline bool event_is_start(enum event_type type)
 {
     enum layout layout = event_classes[type].layout;
     return layout == LAYOUT_call_start || layout == LAYOUT_kernel_start ||
-           layout == LAYOUT_copy_start || layout == LAYOUT_allocation_start;
+           layout == LAYOUT_copy_start || layout == LAYOUT_allocation_start ||
+           layout == LAYOUT_analysis_start;
 }
 
 /* Sets a kernel's grid, in work-items, and its workgroup. */
