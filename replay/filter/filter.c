@@ -266,7 +266,15 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event)
 void filter_strip(struct event *event)
 {
     enum layout layout = event_classes[event->type].layout;
-    event->args = event->extdata = "";
+    /* No figure is right without a driver event's GPU or a counter's pass, so formats keep those.
+     */
+    bool is_needed =
+        event_classes[event->type].channel == CHANNEL_kfd
+            ? g_str_has_prefix(event->args, "agent=")
+            : layout == LAYOUT_counter_value && g_str_has_prefix(event->args, "replay_pass=");
+    if (!is_needed)
+        event->args = "";
+    event->extdata = "";
     if (layout == LAYOUT_call_start || layout == LAYOUT_instant)
         event->call_stack = event->line_info = "";
 }
