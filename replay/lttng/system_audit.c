@@ -13,6 +13,7 @@
 struct missing_range {
     int64_t begin_ns, end_ns;
     unsigned streams, damaged_streams;
+    bool has_packets;
     const char *likely_reason;
 };
 
@@ -34,6 +35,7 @@ static void audit_stream(const char *trace, const char *stream, int64_t stopped_
     if (!is_whole || index.last_ns < stopped_ns)
         packet_index_trim(trace, stream, &index);
     missing->streams++;
+    missing->has_packets |= index.stream_bytes > 0;
     *discarded += index.discarded_events;
     if (index.lacks_start)
         add_range(missing, 0, MAX(index.first_ns, index.last_ns < stopped_ns ? INT64_MAX : 0),
@@ -47,11 +49,11 @@ static void audit_stream(const char *trace, const char *stream, int64_t stopped_
 }
 
 /* Without its metadata the folder is no trace, so the traces beside it can still be opened. */
-static bool set_aside_if_unreadable(const char *trace)
+static bool set_aside_if_unreadable(const char *trace, bool has_packets)
 {
     g_autofree char *metadata = g_build_filename(trace, "metadata", NULL);
     g_autofree char *aside = g_strconcat(metadata, ".damaged", NULL);
-    g_autoptr(graph_handle) graph = graph_open(&trace, 1, false, &(struct error){0});
+    g_autoptr(graph_handle) graph = has_packets ? graph_open(&trace, 1, false, &(struct error){0}) : NULL;
     if (!graph)
         rename(metadata, aside);
     return !graph;
@@ -67,9 +69,9 @@ static void audit_one(const char *trace, int64_t started_ns, int64_t stopped_ns,
         if (g_regex_match_simple("_[0-9]+$", name, 0, 0))
             audit_stream(trace, name, stopped_ns, &missing, discarded);
     }
-    if (missing.streams == 0 || set_aside_if_unreadable(trace)) {
+    if (set_aside_if_unreadable(trace, missing.has_packets)) {
         g_strlcpy(losses->missing, "all its events", sizeof losses->missing);
-        missing.likely_reason = "the disk was full when its metadata was written";
+        missing.likely_reason = "the disk or /dev/shm was full, or lttng-consumerd died";
     } else if (missing.damaged_streams) {
         g_snprintf(
             losses->missing, sizeof losses->missing,

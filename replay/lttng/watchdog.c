@@ -18,6 +18,7 @@ enum {
     TROUBLE_TICKS = 15,
     TIMEOUT_TICKS = 120 * 1000 / TICK_MS,
     LOG_SIZE_MAX = 256 << 10,
+    LOW_LIMIT = 200,
 };
 
 static const int resource_errors[] = {EMFILE, ENFILE, EAGAIN, ENOMEM, ENOSPC, EDQUOT, EFBIG};
@@ -66,23 +67,37 @@ bool watchdog_explain(const struct watchdog *watchdog, struct error *error)
     return true;
 }
 
-static struct label describe_limit(int resource)
+static rlim_t limit_of(int resource)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
-        return (struct label){"unlimited"};
-    return label_count(limit.rlim_cur);
+    return getrlimit(resource, &limit) < 0 ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+static struct label describe_limit(int resource)
+{
+    return limit_of(resource) == RLIM_INFINITY ? (struct label){"unlimited"}
+                                               : label_count(limit_of(resource));
+}
+
+/* LTTng does not always log the cause of a failure. A limit that is low is then the likely one. */
+static int guess_resource_error(const struct error *error)
+{
+    if (error->depth == 0 || !g_regex_match_simple("^lttng[- ]", error->causes[0], G_REGEX_CASELESS, 0))
+        return 0;
+    if (limit_of(RLIMIT_NOFILE) < LOW_LIMIT)
+        return EMFILE;
+    if (limit_of(RLIMIT_NPROC) < LOW_LIMIT)
+        return EAGAIN;
+    return limit_of(RLIMIT_FSIZE) == RLIM_INFINITY ? 0 : EFBIG;
 }
 
 bool watchdog_hint_at_limit(struct error *error, const char *folder)
 {
-    int number = 0;
-    for (unsigned i = 0; !number && i < error->depth; i++)
-        number = find_resource_error(error->causes[i]);
+    int named = 0;
+    for (unsigned i = 0; !named && i < error->depth; i++)
+        named = find_resource_error(error->causes[i]);
+    int number = *error->hint ? 0 : named ? named : guess_resource_error(error);
     struct statvfs disk;
-    struct rlimit size;
-    if (*error->hint)
-        return number != 0;
     if (number == EMFILE)
         error_hint(error, "raise the limit on open files: ulimit -n is %s",
                    describe_limit(RLIMIT_NOFILE).text);
@@ -94,14 +109,13 @@ bool watchdog_hint_at_limit(struct error *error, const char *folder)
     else if (number == ENOMEM)
         error_hint(error, "raise the limit on memory: ulimit -v is %s bytes",
                    describe_limit(RLIMIT_AS).text);
-    else if (number == EFBIG ||
-             (!number && getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur != RLIM_INFINITY))
-        error_hint(error,
-                   "files are limited to %s bytes by ulimit -f, and LTTng's buffers count too",
+    else if (number == EFBIG)
+        error_hint(error, "ulimit -f limits files to %s bytes, and LTTng's buffers count too",
                    describe_limit(RLIMIT_FSIZE).text);
-    else if (number == ENOSPC && statvfs(folder, &disk) == 0 && disk.f_files && disk.f_favail < 64)
+    else if (number == ENOSPC && statvfs(folder, &disk) == 0 && disk.f_files &&
+             disk.f_favail < LOW_LIMIT)
         error_hint(error, "the file system has too few free inodes: see df -i");
-    return number != 0;
+    return named != 0;
 }
 
 /* The daemon never reaps its consumer, so one that has died stays its child, as a zombie. */

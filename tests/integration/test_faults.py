@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -25,9 +26,13 @@ BAD_FILES = {
     "no profiler's output in": lambda path, _: path.mkdir(),
     "not a regular file": lambda path, _: os.mkfifo(path),
     "not a SQLite database": lambda path, _: path.write_text("Name,Calls\n"),
-    "Git LFS pointer": lambda path, _: path.write_text("version https://git-lfs.github.com/spec/"),
+    "Git LFS pointer": lambda path, _: path.write_text(
+        "version https://git-lfs.github.com/spec/"
+    ),
     "no rocpd table": database_with("customers"),
-    "corrupt or cut short": lambda path, sound: path.write_bytes(sound[:100] + b"\xa5" * 8000),
+    "corrupt or cut short": lambda path, sound: path.write_bytes(
+        sound[:100] + b"\xa5" * 8000
+    ),
 }
 
 
@@ -49,7 +54,10 @@ def test_a_failure_as_json(program):
 
 def test_no_session_daemon(program, example):
     message = program.refuses("replay", example, environment={"PATH": "/absent"})
-    assert "lttng-sessiond is not on the PATH" in message and "install lttng-tools" in message
+    assert (
+        "lttng-sessiond is not on the PATH" in message
+        and "install lttng-tools" in message
+    )
     assert program.run("info", example, environment={"PATH": "/absent"}).stderr == ""
 
 
@@ -57,23 +65,79 @@ def test_a_session_daemon_that_fails(program, example):
     broken = program.work / "sessiond"
     broken.write_text("#!/bin/sh\necho 'Error: out of order' >&2; exit 1\n")
     broken.chmod(0o755)
-    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(broken)})
+    message = program.refuses(
+        "replay", example, environment={"LTTNG_SESSIOND_PATH": str(broken)}
+    )
     assert "did not start" in message and "out of order" in message
+
+
+def test_a_consumer_that_cannot_start(program, example):
+    message = program.refuses(
+        "replay", example, environment={"LTTNG_CONSUMERD64_BIN": "/bin/false"}
+    )
+    assert "lttng-consumerd could not start" in message
+
+
+@pytest.mark.parametrize(
+    "limit, hint",
+    [
+        *((f"--nproc={count}", "ulimit -u") for count in (10, 24, 30)),
+        *((f"--nofile={count}", "ulimit -n") for count in (20, 80)),
+    ],
+)
+def test_a_limit_is_named(program, installed, example, root, limit, hint):
+    """The user is one whose processes no other test adds to. A hang would outlast the timeout."""
+    user = 60000 + os.getpid() % 5000
+    script = f"""timeout 50 setpriv --reuid {user} --regid {user} --clear-groups \\
+        prlimit {limit} "$RL" replay "$DB" -o trace"""
+    assert hint in program.isolated(script, installed, status=1, DB=example).stderr
+
+
+def test_a_low_soft_limit_on_descriptors_is_enough(program, example):
+    command = ["--nofile=80:1024", program.path, "replay", example]
+    program.finish(program.start(*command, executable="/usr/bin/prlimit"))
+
+
+def test_no_inodes_left(program, installed, example, root):
+    script = """mkdir small; mount -t tmpfs -o nr_inodes=12 none small
+        "$RL" replay "$DB" -o small/trace"""
+    assert (
+        "too few free inodes"
+        in program.isolated(script, installed, 1, DB=example).stderr
+    )
+
+
+def test_an_old_tracer_counts_one_cpu(program):
+    """Before 2.13.4 LTTng-UST asks sysconf(), and would make a buffer for each of a node's CPUs."""
+    (program.work / "clock").write_bytes(bytes(4096))
+    private = {
+        "LD_PRELOAD": str(program.path.parent / "lib/librocm-lttng-preload.so"),
+        "ROCM_LTTNG_PRIVATE_DIR": str(program.work),
+    }
+    assert (
+        subprocess.check_output(["getconf", "_NPROCESSORS_CONF"], env=private) == b"1\n"
+    )
 
 
 def test_a_wrong_clock_is_noticed(program, example):
     """A daemon without the clock plugin makes a trace that LTTng itself is content with."""
     wrapper = program.work / "sessiond"
-    wrapper.write_text('#!/bin/sh\nunset LTTNG_UST_CLOCK_PLUGIN; exec lttng-sessiond "$@"\n')
+    wrapper.write_text(
+        '#!/bin/sh\nunset LTTNG_UST_CLOCK_PLUGIN; exec lttng-sessiond "$@"\n'
+    )
     wrapper.chmod(0o755)
-    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(wrapper)})
+    message = program.refuses(
+        "replay", example, environment={"LTTNG_SESSIOND_PATH": str(wrapper)}
+    )
     assert "the trace is not sound" in message
     assert not (program.work / "example-trace").exists()
 
 
 @pytest.mark.parametrize("option", ["-o", "--temp-dir"])
 def test_an_unwritable_folder(program, installed, example, root, option):
-    script = f'mkdir closed; {AS_USER} --clear-groups "$RL" replay "$DB" {option} closed'
+    script = (
+        f'mkdir closed; {AS_USER} --clear-groups "$RL" replay "$DB" {option} closed'
+    )
     message = program.isolated(script, installed, status=1, DB=example).stderr
     assert "cannot write in" in message and "closed: Permission denied" in message
 
@@ -100,7 +164,10 @@ def catch_in_the_middle(program, large, *options):
     def is_writing():
         """Unlike a glob, a walk passes over folders that are renamed under it."""
         walk = os.walk(program.work)
-        return any("/.rocm-lttng" in path and "hip_runtime_0" in files for path, _, files in walk)
+        return any(
+            "/.rocm-lttng" in path and "hip_runtime_0" in files
+            for path, _, files in walk
+        )
 
     wait_for(is_writing)
     pids = dict(program.processes())
@@ -108,7 +175,9 @@ def catch_in_the_middle(program, large, *options):
     return process, pids
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
+)
 def test_a_signal_keeps_the_earlier_trace(program, large, example, number):
     before = program.replay(example)[1]
     process, _ = catch_in_the_middle(program, large)
@@ -147,7 +216,18 @@ def test_a_killed_daemon(program, large, victim):
 @pytest.mark.unsanitized
 def test_memory_does_not_grow_with_the_rows(program, large):
     def peak_kib(database):
-        timed = ["-f", "%M", "-o", "peak", program.path, "replay", database, "-f", "-o", "trace"]
+        timed = [
+            "-f",
+            "%M",
+            "-o",
+            "peak",
+            program.path,
+            "replay",
+            database,
+            "-f",
+            "-o",
+            "trace",
+        ]
         program.finish(program.start(*timed, executable="/usr/bin/time"))
         return int((program.work / "peak").read_text())
 
