@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
 #include "replay/lttng/launcher.h"
@@ -17,6 +18,7 @@ enum {
     ALIGN_WITH,
     ALLOW_MISMATCH,
     SHIFT,
+    SYNC,
     SESSION,
     CLOCK,
     SPEED,
@@ -45,6 +47,7 @@ static const struct option_spec options[] = {
     [SHIFT] =
         {"shift", 0, "NS",
          "Add this to every time, in place of the inferred\ndifference between the two clocks."},
+    [SYNC] = SYNC_OPTION,
     [SESSION] = {"session", 's', "NAME", "Replay into a session that you run, not a folder."},
     [CLOCK] =
         {"clock", 0, "WHICH",
@@ -63,6 +66,7 @@ static int check_combinations(const char *const *given, bool keeps_times, struct
         {SESSION, ALIGN_WITH}, {ALIGN_WITH, START_TIME}, {ALIGN_WITH, OFFSET},
         {SESSION, OFFSET},     {SESSION, SPLIT},         {SESSION, SPLIT_EVERY},
         {SESSION, SHARE},      {SESSION, EMPTY_OK},      {SPLIT, SPLIT_EVERY},
+        {SESSION, SYNC},
     };
     static const unsigned needs[][2] = {
         {CLOCK, SESSION}, {SPEED, SESSION}, {ALLOW_MISMATCH, ALIGN_WITH}};
@@ -116,6 +120,7 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
                   [CLOCK_OPTION_offset] = arguments_all(arguments, OFFSET)},
         .allows_mismatch = given[ALLOW_MISMATCH],
     };
+    replay->syncs = given[SYNC];
     replay->force = given[FORCE];
     /* A filter may well leave nothing for one share. */
     replay->allows_empty = given[EMPTY_OK] || given[SHARE];

@@ -1,4 +1,5 @@
 #include "replay/base/print.h"
+#include "replay/base/progress_display.h"
 #include "replay/cli/commands.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/verify.h"
@@ -6,14 +7,16 @@
 enum {
     SHOW,
     SHIFT,
+    SYNC,
 };
 
 static const struct option_spec options[] = {
     [SHOW] = {"show", 'n', "COUNT", "How many differences to show. Default: 10."},
     [SHIFT] = {"shift", 0, "NS", "The shift that the replay reported. Default: 0."},
+    [SYNC] = {"sync", 0, NULL, "The replay had --sync."},
 };
 
-static int compare_all(struct verify *verify, struct error *error)
+static int compare_all(struct verify *verify, bool syncs, struct error *error)
 {
     struct driver *driver = &verify->driver;
     if (open_inputs(driver, error) < 0) {
@@ -35,6 +38,8 @@ static int compare_all(struct verify *verify, struct error *error)
                       "--begin and --end that the replay printed");
     g_autofree char *beside = g_build_filename(verify->trace, "..", NULL);
     driver_prefer_temp_dir(driver, beside);
+    if (syncs && watch_run(verify_sync, verify, error) < 0)
+        return -1;
     struct analysis analysis = verify_analysis(verify);
     return run_analyses(driver, &analysis, 1, error);
 }
@@ -51,7 +56,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         clock_options_check(&verify.clock_options, NULL, error) < 0 ||
         input_options_parse(&verify.driver, arguments, error) < 0)
         return EXIT_USAGE;
-    if (compare_all(&verify, error) < 0) {
+    if (compare_all(&verify, arguments->options[SYNC], error) < 0) {
         error_add(error, "cannot verify %s", verify.trace);
         return EXIT_FAILED;
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/base/text.h"
 #include "replay/ctf/ctf_reader.h"
@@ -151,8 +152,7 @@ static int compare_trace(struct ctf *ctf, void *context, struct error *error)
     const struct ctf_event *found;
     int status;
     while ((status = reader_next(verify->reader, &event, error)) > 0) {
-        struct event wanted = *event;
-        wanted.time += (uint64_t)verify->shift_ns;
+        struct event wanted = clock_plan_event(&verify->clock, event);
         enum channel channel = event_classes[wanted.type].channel;
         status = skip_extras(verify, ctf, channel, wanted.time, &found, error);
         if (status < 0)
@@ -182,24 +182,39 @@ static int compare_node(void *context, const struct node_view *view, struct erro
     g_autofree char *trace = g_build_filename(
         verify->trace, verify->driver.inputs->nodes->len > 1 ? view->node->name : NULL, NULL);
     verify->reader = view->reader;
-    verify->shift_ns = 0;
-    clock_option_get(&verify->clock_options, CLOCK_OPTION_shift, view->node, &verify->shift_ns);
+    struct clock_plan *clock = &verify->clock;
+    *clock = verify->synced ? verify->synced[view->index] : (struct clock_plan){0};
+    if (!verify->synced)
+        clock_option_get(&verify->clock_options, CLOCK_OPTION_shift, view->node, &clock->shift.ns);
     struct verify_counts before = verify->counts;
     uint64_t differences = verify_differences(verify);
     unsigned shown = verify->shown->len;
     if (ctf_visit(trace, compare_trace, verify, error) < 0)
         return -1;
-    if (verify_differences(verify) == differences || !verify->shift_ns ||
+    if (verify_differences(verify) == differences || !clock->shift.ns ||
         !view->node->origin.has_two_clocks)
         return 0;
 
     /* If the replay inferred the shift, it moved only the rows of one clock. Try again that way. */
     g_array_set_size(verify->shown, shown);
     verify->counts = before;
-    struct clock_plan inferred = {.shift = {SHIFT_recorded, verify->shift_ns}};
+    struct clock_plan inferred = {.shift = {SHIFT_recorded, clock->shift.ns}};
     clock_plan_configure_reader(&inferred, view->reader);
     return reader_load(view->reader, error) < 0 ? -1
                                                 : ctf_visit(trace, compare_trace, verify, error);
+}
+
+int verify_sync(void *context, struct error *error)
+{
+    struct verify *verify = context;
+    verify->synced = g_new0(struct clock_plan, verify->driver.inputs->nodes->len);
+    struct ranks *ranks = ranks_create(&verify->driver, NULL, 1);
+    int status = ranks_read(ranks, error);
+    if (status == 0)
+        status = sync_plans(verify->synced, ranks, &verify->clock_options,
+                            (const char *const[]){NULL}, error);
+    ranks_destroy(ranks);
+    return status;
 }
 
 struct analysis verify_analysis(struct verify *verify)
@@ -250,5 +265,6 @@ void verify_write_result(const struct verify *verify, struct result *result)
 void verify_clear(struct verify *verify)
 {
     g_clear_pointer(&verify->shown, g_array_unref);
+    g_free(verify->synced);
     driver_clear(&verify->driver);
 }

@@ -12,13 +12,17 @@ struct verify {
     struct clock_options clock_options; /* Its shift is the trace's times minus the inputs'. */
     unsigned shown_max;
 
-    struct reader *reader; /* Borrowed: the current node's. */
-    int64_t shift_ns;      /* The current node's. */
+    struct clock_plan *synced; /* Owned: one for each node, after verify_sync(); or NULL. */
+    struct reader *reader;     /* Borrowed: the current node's. */
+    struct clock_plan clock;   /* The current node's. */
     struct verify_counts {
         uint64_t matched, missing, extra, changed, losses;
     } counts;
     GArray *shown; /* Owned: the first differences. */
 };
+
+/* For a trace that was replayed with --sync: finds the same clocks. Its argument is a verify. */
+int verify_sync(void *context, struct error *error);
 
 /* For the driver. It fails only if the inputs or the trace cannot be read. */
 struct analysis verify_analysis(struct verify *verify);

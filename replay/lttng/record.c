@@ -266,8 +266,8 @@ int record_run(const struct record_options *options, struct record_outcome *outc
     record_folder_init(&record->folder, options->output);
     int status = record_program(record, error);
     if (status < 0 && record->folder.job.size)
-        error_add(error, "cannot record rank %u of %s", record->folder.job.rank,
-                  options->program[0]);
+        error_add(error, "cannot record %s on rank %u", options->program[0],
+                  record->folder.job.rank);
     else if (status < 0)
         error_add(error, "cannot record %s", options->program[0]);
     g_clear_pointer(&record->linux_trace.collector, collector_destroy);

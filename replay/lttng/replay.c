@@ -1,5 +1,7 @@
 #include "replay/lttng/replay.h"
 
+#include "replay/analysis/ranks/ranks.h"
+
 struct replayed_trace *replay_add_trace(struct replay *replay, const struct reader *reader,
                                         const struct clock_plan *clock)
 {
@@ -28,5 +30,6 @@ void replay_clear(struct replay *replay)
     for (unsigned i = 0; replay->traces && i < replay->traces->len; i++)
         g_free(g_array_index(replay->traces, struct replayed_trace, i).folder);
     g_clear_pointer(&replay->traces, g_array_unref);
+    g_clear_pointer(&replay->ranks, ranks_destroy);
     driver_clear(&replay->driver);
 }

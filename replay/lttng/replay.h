@@ -25,13 +25,15 @@ struct replay {
     const char *const *align_with;
     struct clock_options clock_options;
     bool force, allows_empty, keeps_times;
+    bool syncs;
     bool always_forks;  /* Set it if this process is to run further replays. */
     struct pacer pacer; /* A speed of 0 fires as fast as possible. */
     struct cut cut;
     unsigned share, shares; /* Both are 0 without --share. */
     int64_t began_us;       /* From g_get_monotonic_time(), before the inputs were opened. */
 
-    GArray *traces; /* Owned: of `struct replayed_trace`. */
+    GArray *traces;      /* Owned: of `struct replayed_trace`. */
+    struct ranks *ranks; /* Owned: it has the nodes' clocks. NULL without `syncs`. */
     unsigned empty_slices;
     bool is_snapshot; /* The user's session keeps events in memory until a snapshot is recorded. */
     uint64_t not_enabled, discarded, elapsed_ns;

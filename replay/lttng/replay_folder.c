@@ -2,6 +2,7 @@
  * Replays into a folder, through private sessions. A process can run only one such session, so
  * where there are several traces each is written by a worker process, while we read the next node.
  */
+#include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/base/progress_display.h"
 #include "replay/lttng/launcher.h"
@@ -18,8 +19,7 @@ struct folder_replay {
     struct replay *replay;
     struct clock_plan *clocks; /* Owned: one for each node. */
     struct output output;
-    GPtrArray
-        *workers; /* Owned: of `struct process`; NULL if this process writes the only trace. */
+    GPtrArray *workers;   /* Owned: of `struct process`; NULL if we write the only trace. */
     unsigned workers_max; /* How many await_workers() leaves running. */
 
     /* The current node and trace. */
@@ -34,9 +34,15 @@ struct folder_replay {
 static int fire_events(void *context, struct error *error)
 {
     struct folder_replay *to = context;
+    const struct clock_plan *clock = &to->trace->clock;
     const struct event *event;
     int status;
     while ((status = reader_next(to->reader, &event, error)) > 0) {
+        struct event synced;
+        if (clock->is_synced) {
+            synced = clock_plan_event(clock, event);
+            event = &synced;
+        }
         if (!emitter_fire(&to->emitter, event))
             return fail(error, "lttng-sessiond has died or is not recording %s",
                         event_classes[event->type].name);
@@ -60,7 +66,7 @@ static int fire_trace(struct folder_replay *to, struct error *error)
     if (session_start(to->session, &trace->clock.anchor, trace->span.first_ns, trace->events,
                       &to->emitter, error) < 0)
         return -1;
-    to->emitter.shift_ns = trace->clock.shift.ns;
+    to->emitter.shift_ns = trace->clock.is_synced ? 0 : trace->clock.shift.ns;
     progress_begin(progress, "replaying", read_stats_total_events(reader_stats(to->reader)));
     if (session_fire(to->session, fire_events, to, error) < 0 ||
         session_finish(to->session, error) < 0 || progress_advance(progress, 0, error) < 0)
@@ -193,15 +199,28 @@ static int replay_node(struct folder_replay *to, struct clock_plan *clock, struc
                                            : write_trace(to, clock, NULL, error);
 }
 
+static int plan_clocks(void *context, struct error *error)
+{
+    struct folder_replay *to = context;
+    struct replay *replay = to->replay;
+    if (!replay->syncs)
+        return clock_plans_refer(to->clocks, replay->driver.inputs->nodes, replay->align_with,
+                                 replay->clock_options.allows_mismatch, error);
+    replay->ranks = ranks_create(&replay->driver, NULL, 1);
+    if (ranks_read(replay->ranks, error) < 0)
+        return -1;
+    return sync_plans(to->clocks, replay->ranks, &replay->clock_options, replay->align_with, error);
+}
+
 static int write_traces(struct folder_replay *to, const GPtrArray *nodes, struct error *error)
 {
     struct replay *replay = to->replay;
     struct driver *driver = &replay->driver;
-    if (clock_plans_refer(to->clocks, nodes, replay->align_with,
-                          replay->clock_options.allows_mismatch, error) < 0 ||
-        output_open(&to->output, error) < 0)
+    if (output_open(&to->output, error) < 0)
         return -1;
     driver_prefer_temp_dir(driver, to->output.staging);
+    if (watch_run(plan_clocks, to, error) < 0)
+        return -1;
     if (nodes->len > 1 || replay->cut.count || replay->cut.every_ns || replay->always_forks)
         to->workers = g_ptr_array_new_with_free_func(process_kill);
     unsigned taken = 0;

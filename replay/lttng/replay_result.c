@@ -1,9 +1,14 @@
 /* The report on a finished replay. */
 #include <inttypes.h>
 
+#include "replay/analysis/ranks/ranks_result.h"
 #include "replay/base/print.h"
 #include "replay/lttng/replay.h"
 #include "replay/render/read_report.h"
+
+enum {
+    CLOCKS_SHOWN_MAX = 8
+};
 
 static const struct replayed_trace *trace_at(const struct replay *replay, unsigned index)
 {
@@ -33,9 +38,9 @@ static uint64_t total_of(const uint64_t events[CHANNEL_COUNT])
 static char *next_command(const struct replay *replay)
 {
     const struct replayed_trace *first = trace_at(replay, 0);
-    g_autofree char *target = print_shell_word(replay->session ? replay->session
-                                               : first         ? first->folder
-                                                               : replay->output);
+    g_autofree char *target = print_shell_word(replay->session           ? replay->session
+                                               : first && !replay->syncs ? first->folder
+                                                                         : replay->output);
     const char *path = first ? first->clock.reference.path : NULL;
     g_autofree char *reference = path ? print_shell_word(path) : NULL;
     if (reference)
@@ -178,6 +183,8 @@ void replay_write_result(const struct replay *replay, struct result *result)
     if (replay->session)
         RESULT_FIELD(result, "not_enabled_events", replay->not_enabled);
     write_traces(result, replay);
+    if (replay->ranks)
+        ranks_write_clocks(result, replay->ranks, CLOCKS_SHOWN_MAX);
     if (replay->pacer.count)
         write_pacing(result, &replay->pacer);
     RESULT_FIELD(result, "elapsed_ns", replay->elapsed_ns);

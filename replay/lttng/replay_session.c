@@ -39,6 +39,9 @@ static void choose_shift(struct session_replay *to)
     struct shift *shift = &to->clock.shift;
     if (clock_option_get(&to->replay->clock_options, CLOCK_OPTION_shift, node, &shift->ns))
         shift->basis = SHIFT_given;
+    else if (node->origin.is_wall_clock)
+        *shift = (struct shift){SHIFT_wall_clock, machine_at_boot_ns(CLOCK_MONOTONIC) -
+                                                      machine_at_boot_ns(CLOCK_REALTIME)};
     else if (node->origin.is_monotonic)
         *shift = (struct shift){SHIFT_same_clock, 0};
     else
@@ -51,7 +54,7 @@ static int check_times(struct session_replay *to, struct error *error)
     if (clock_facts_measure().monotonic_offset_ns)
         return fail(error,
                     "a time namespace moves CLOCK_MONOTONIC here, and maybe not for the daemon");
-    if (to->clock.shift.basis != SHIFT_given &&
+    if (to->clock.shift.basis != SHIFT_given && to->clock.shift.basis != SHIFT_wall_clock &&
         !anchor_is_this_boot(&reader_node(to->reader)->origin, reader_extent(to->reader).last_ns))
         return fail(error, "the run does not seem to be of this host and boot");
     if (clock_plan_check_shift(&to->clock, to->reader, error) < 0)

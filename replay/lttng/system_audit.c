@@ -53,7 +53,8 @@ static bool set_aside_if_unreadable(const char *trace, bool has_packets)
 {
     g_autofree char *metadata = g_build_filename(trace, "metadata", NULL);
     g_autofree char *aside = g_strconcat(metadata, ".damaged", NULL);
-    g_autoptr(graph_handle) graph = has_packets ? graph_open(&trace, 1, false, &(struct error){0}) : NULL;
+    g_autoptr(graph_handle) graph =
+        has_packets ? graph_open(&trace, 1, false, &(struct error){0}) : NULL;
     if (!graph)
         rename(metadata, aside);
     return !graph;

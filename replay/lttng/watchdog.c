@@ -82,7 +82,8 @@ static struct label describe_limit(int resource)
 /* LTTng does not always log the cause of a failure. A limit that is low is then the likely one. */
 static int guess_resource_error(const struct error *error)
 {
-    if (error->depth == 0 || !g_regex_match_simple("^lttng[- ]", error->causes[0], G_REGEX_CASELESS, 0))
+    if (error->depth == 0 ||
+        !g_regex_match_simple("^lttng[- ]", error->causes[0], G_REGEX_CASELESS, 0))
         return 0;
     if (limit_of(RLIMIT_NOFILE) < LOW_LIMIT)
         return EMFILE;

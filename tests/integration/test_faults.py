@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import AS_USER, wait_for
@@ -26,13 +27,9 @@ BAD_FILES = {
     "no profiler's output in": lambda path, _: path.mkdir(),
     "not a regular file": lambda path, _: os.mkfifo(path),
     "not a SQLite database": lambda path, _: path.write_text("Name,Calls\n"),
-    "Git LFS pointer": lambda path, _: path.write_text(
-        "version https://git-lfs.github.com/spec/"
-    ),
+    "Git LFS pointer": lambda path, _: path.write_text("version https://git-lfs.github.com/spec/"),
     "no rocpd table": database_with("customers"),
-    "corrupt or cut short": lambda path, sound: path.write_bytes(
-        sound[:100] + b"\xa5" * 8000
-    ),
+    "corrupt or cut short": lambda path, sound: path.write_bytes(sound[:100] + b"\xa5" * 8000),
 }
 
 
@@ -54,10 +51,7 @@ def test_a_failure_as_json(program):
 
 def test_no_session_daemon(program, example):
     message = program.refuses("replay", example, environment={"PATH": "/absent"})
-    assert (
-        "lttng-sessiond is not on the PATH" in message
-        and "install lttng-tools" in message
-    )
+    assert "lttng-sessiond is not on the PATH" in message and "install lttng-tools" in message
     assert program.run("info", example, environment={"PATH": "/absent"}).stderr == ""
 
 
@@ -65,9 +59,7 @@ def test_a_session_daemon_that_fails(program, example):
     broken = program.work / "sessiond"
     broken.write_text("#!/bin/sh\necho 'Error: out of order' >&2; exit 1\n")
     broken.chmod(0o755)
-    message = program.refuses(
-        "replay", example, environment={"LTTNG_SESSIOND_PATH": str(broken)}
-    )
+    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(broken)})
     assert "did not start" in message and "out of order" in message
 
 
@@ -101,43 +93,36 @@ def test_a_low_soft_limit_on_descriptors_is_enough(program, example):
 def test_no_inodes_left(program, installed, example, root):
     script = """mkdir small; mount -t tmpfs -o nr_inodes=12 none small
         "$RL" replay "$DB" -o small/trace"""
-    assert (
-        "too few free inodes"
-        in program.isolated(script, installed, 1, DB=example).stderr
-    )
+    assert "too few free inodes" in program.isolated(script, installed, 1, DB=example).stderr
 
 
-def test_an_old_tracer_counts_one_cpu(program):
-    """Before 2.13.4 LTTng-UST asks sysconf(), and would make a buffer for each of a node's CPUs."""
-    (program.work / "clock").write_bytes(bytes(4096))
-    private = {
-        "LD_PRELOAD": str(program.path.parent / "lib/librocm-lttng-preload.so"),
-        "ROCM_LTTNG_PRIVATE_DIR": str(program.work),
-    }
-    assert (
-        subprocess.check_output(["getconf", "_NPROCESSORS_CONF"], env=private) == b"1\n"
-    )
+def test_an_old_tracer_on_many_cpus(program, installed, example, root):
+    """Before 2.13.4, LTTng-UST counts CPUs with sysconf(). So does one that cannot find /sys."""
+    folder = subprocess.check_output(["pkg-config", "--variable=libdir", "lttng-ust"], text=True)
+    for library in Path(folder.strip()).glob("liblttng-ust*.so.?"):
+        patched = library.read_bytes().replace(
+            b"/sys/devices/system/cpu", b"/xxx/devices/system/cpu"
+        )
+        (program.work / library.name).write_bytes(patched)
+    script = """echo 0-31 > possible; mount -n --bind possible /sys/devices/system/cpu/possible
+        getconf _NPROCESSORS_CONF; LD_LIBRARY_PATH=$PWD "$RL" replay -q "$DB" -o trace"""
+    assert program.isolated(script, installed, DB=example).stdout == "32\n"
+    assert len(list(program.work.glob("trace/ust/uid/*/*/info_*"))) == 1
 
 
 def test_a_wrong_clock_is_noticed(program, example):
     """A daemon without the clock plugin makes a trace that LTTng itself is content with."""
     wrapper = program.work / "sessiond"
-    wrapper.write_text(
-        '#!/bin/sh\nunset LTTNG_UST_CLOCK_PLUGIN; exec lttng-sessiond "$@"\n'
-    )
+    wrapper.write_text('#!/bin/sh\nunset LTTNG_UST_CLOCK_PLUGIN; exec lttng-sessiond "$@"\n')
     wrapper.chmod(0o755)
-    message = program.refuses(
-        "replay", example, environment={"LTTNG_SESSIOND_PATH": str(wrapper)}
-    )
+    message = program.refuses("replay", example, environment={"LTTNG_SESSIOND_PATH": str(wrapper)})
     assert "the trace is not sound" in message
     assert not (program.work / "example-trace").exists()
 
 
 @pytest.mark.parametrize("option", ["-o", "--temp-dir"])
 def test_an_unwritable_folder(program, installed, example, root, option):
-    script = (
-        f'mkdir closed; {AS_USER} --clear-groups "$RL" replay "$DB" {option} closed'
-    )
+    script = f'mkdir closed; {AS_USER} --clear-groups "$RL" replay "$DB" {option} closed'
     message = program.isolated(script, installed, status=1, DB=example).stderr
     assert "cannot write in" in message and "closed: Permission denied" in message
 
@@ -164,10 +149,7 @@ def catch_in_the_middle(program, large, *options):
     def is_writing():
         """Unlike a glob, a walk passes over folders that are renamed under it."""
         walk = os.walk(program.work)
-        return any(
-            "/.rocm-lttng" in path and "hip_runtime_0" in files
-            for path, _, files in walk
-        )
+        return any("/.rocm-lttng" in path and "hip_runtime_0" in files for path, _, files in walk)
 
     wait_for(is_writing)
     pids = dict(program.processes())
@@ -175,9 +157,7 @@ def catch_in_the_middle(program, large, *options):
     return process, pids
 
 
-@pytest.mark.parametrize(
-    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
-)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_keeps_the_earlier_trace(program, large, example, number):
     before = program.replay(example)[1]
     process, _ = catch_in_the_middle(program, large)

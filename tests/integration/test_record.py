@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
-from harness import AS_USER
+from harness import AS_USER, SOURCE
 
 from support import brackets, trace
 
-RECORD = """"$RL" record -o out --userspace 'lttng_ust_tracef:*' """
+RECORD = """"$RL" record -o out --linux proc --userspace 'lttng_ust_tracef:*' """
 NO_DAEMON_LEFT = "! grep -h lttng /proc/[0-9]*/comm || exit 9"
 USER = f"{AS_USER} --clear-groups"
 
@@ -140,8 +140,79 @@ def test_rocprofiler_systems_is_told_through_its_environment(program):
 
 
 def test_filters_reach_the_replays(program):
-    program.run("record", "-o", "run", "--end", "0%", "--", "workload", "3")
+    program.run("record", "-o", "run", "--linux=off", "--end", "0%", "--", "workload", "3")
     assert len(trace.read(program.work / "run").named("_start")) == 1
     result = program.run("record", "-o", "none", "-q", "--category", "kfd", "--", "workload", "3")
     assert result.stderr.startswith("rocm-lttng: warning: the filters match none of the ")
     assert result.stderr.count("\n") == 1
+
+
+def profiler_arguments(program, *options, status=0, **variables):
+    environment = {"STANDIN_LOG": "log"} | variables
+    command = ("record", "-o", "out", "--linux", "off", *options, "workload", "1")
+    program.run(*command, environment=environment, status=status)
+    return (program.work / "log").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    "option, is_enough",
+    [
+        ("--kfd-trace", False),
+        ("--hip-trace", False),
+        ("--sys-trace=false", False),
+        ("--sys-trace", True),
+        ("--kernel-trace=true", True),
+    ],
+)
+def test_kernels_are_always_traced(program, option, is_enough):
+    arguments = profiler_arguments(program, "--no-replay", f"--profiler-arg={option}")
+    assert ("--runtime-trace" not in arguments) == is_enough
+    assert not (program.work / "out/gpu").exists()
+
+
+def test_a_profiler_that_is_too_old(program):
+    old = program.work / "rocprof"
+    old.write_text("#!/bin/sh\necho 'usage: rocprof [--hip-trace] [--hsa-trace] app'\n")
+    old.chmod(0o755)
+    assert "too old" in program.refuses("record", "-o", "out", "--profiler", old, "touch", "ran")
+    assert not (program.work / "ran").exists() and not (program.work / "out").exists()
+
+    old.write_text("#!/bin/sh\necho 'invalid choice: rocpd' >&2; exit 2\n")
+    result = program.run("record", "-o", "out", "--profiler", old, "true", status=2)
+    assert "may be too old for rocpd" in result.stderr and "Recorded" not in result.stderr
+
+
+@pytest.mark.parametrize("place", ["$ROCM_LTTNG_PROFILE_DIR", "out"])
+def test_a_program_that_profiles_itself(program, place):
+    """Its trace is in wall time. It sleeps between two steps, and Linux's record must say so."""
+    (program.work / "train.py").write_text(
+        f"""import os, sys, time
+sys.path.insert(0, {str(SOURCE / "tests")!r})
+from support import kineto
+elements = []
+for step in (1, 2):
+    time.sleep(0.3)
+    elements += kineto.step(time.time_ns() - kineto.BASE_NS, step)
+for element in elements:
+    element.update({{key: os.getpid() for key in ("pid", "tid") if element[key] == kineto.PID}})
+time.sleep(0.01)
+open(sys.argv[1] + "/trace.json", "w").write(kineto.dumps(kineto.document(elements)))"""
+    )
+    command = ("sh", "-c", f"exec /usr/bin/python3 -B train.py {place}")
+    program.run("record", "-o", "out", "--profiler", "none", "--linux", "proc", *command)
+    assert len(trace.read(program.work / "out/gpu/trace").named("kernel_dispatch_start")) == 2
+    assert "blocked in clock_nanosleep" in program.run("idle", "out").stdout
+
+
+def test_the_sources_statuses(program):
+    """The private daemon that would write the Linux trace is missing."""
+    broken = {"environment": {"LTTNG_SESSIOND_PATH": "/absent"}}
+    result = program.run("record", "-o", "a", "--no-replay", "workload", "1", **broken)
+    assert "warning: what Linux did was not recorded" in result.stderr
+    program.run("record", "-o", "b", "--no-replay", "--linux=proc", "workload", status=3, **broken)
+    assert (
+        "Linux source: proc." in program.run("record", "-o", "c", "--linux=proc", "workload").stderr
+    )
+    assert 'not "ebpf"' in program.refuses("record", "-o", "d", "--linux=ebpf", "true", status=2)
+    program.run("record", "-o", "e", "--linux=off", "workload")
+    assert not (program.work / "e/system").exists()

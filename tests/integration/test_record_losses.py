@@ -37,22 +37,15 @@ def test_a_disk_that_is_full_for_a_while(program, installed, root):
     result = program.isolated(script, installed, CPU=min(os.sched_getaffinity(0)))
     assert result.stdout == "3\n" and "events lost: 0" not in result.stderr
     assert "the userspace trace is incomplete: it lacks events of 1 of" in result.stderr
-    assert (
-        "No space left on device" in result.stderr
-        and "with parts missing" in result.stderr
-    )
+    assert "No space left on device" in result.stderr and "with parts missing" in result.stderr
     assert 0 < live_events(program.work / "out") < 4 * 12_005
 
     # The range that is called missing holds the last events, which the trace lacks.
     (ranges,) = program.work.glob("out/system/ust/uid/*/*/.missing-ranges")
     begin, end = map(int, ranges.read_text().split()[:2])
     with closing(sqlite3.connect(*program.work.glob("out/profile/*.db"))) as db:
-        (table,) = db.execute(
-            "SELECT name FROM sqlite_master WHERE name LIKE 'rocpd_region%'"
-        )
-        first, last = db.execute(
-            f"SELECT min(start), max(end) FROM {table[0]}"
-        ).fetchone()
+        (table,) = db.execute("SELECT name FROM sqlite_master WHERE name LIKE 'rocpd_region%'")
+        first, last = db.execute(f"SELECT min(start), max(end) FROM {table[0]}").fetchone()
     assert begin < first < last < end
 
 
@@ -75,21 +68,17 @@ MISHAPS = {
 def test_a_session_that_is_disturbed(program, installed, root, mishap):
     command, reason = MISHAPS[mishap]
     (program.work / "app").write_text(f"{FIRE} 2; {command}; sleep 0.2; workload 3")
-    result = program.isolated(
-        f"{RECORD} -- sh app || echo $?; {NOTHING_LEFT}", installed
-    )
+    result = program.isolated(f"{RECORD} -- sh app || echo $?; {NOTHING_LEFT}", installed)
     assert result.stdout == "3\n"
-    assert (
-        "the userspace trace is incomplete" in result.stderr and reason in result.stderr
-    )
+    assert "the userspace trace is incomplete" in result.stderr and reason in result.stderr
     assert live_events(program.work / "out") < 24
     program.run("verify", *program.work.glob("out/profile/*.db"), "out/gpu")
 
 
 @pytest.mark.parametrize("daemon", ["", "lttng-sessiond --daemonize --no-kernel"])
 def test_no_room_for_the_buffers(program, installed, root, daemon):
-    script = f"""{daemon}
-        {RECORD} -- sh -c 'cat /dev/zero > /dev/shm/fill; workload 3; rm /dev/shm/fill' || echo $?"""
+    fill = "cat /dev/zero > /dev/shm/fill; truncate -s -100k /dev/shm/fill"
+    script = f"{daemon}\n{RECORD} -- sh -c '{fill}; workload 3' || echo $?"
     result = program.isolated(script, installed)
     assert result.stdout == "3\n" and "it lacks all its events" in result.stderr
 
@@ -97,19 +86,14 @@ def test_no_room_for_the_buffers(program, installed, root, daemon):
 @pytest.mark.parametrize("daemon", ["", "lttng-sessiond --daemonize --no-kernel"])
 def test_a_consumer_that_cannot_start(program, installed, root, daemon):
     script = f"export LTTNG_CONSUMERD64_BIN=/bin/false; {daemon}\n{RECORD} -- touch ran"
-    assert (
-        "lttng-consumerd could not start"
-        in program.isolated(script, installed, 1).stderr
-    )
+    assert "lttng-consumerd could not start" in program.isolated(script, installed, 1).stderr
     assert not (program.work / "ran").exists() and not (program.work / "out").exists()
 
 
 @pytest.mark.parametrize("user", ["", f"{AS_USER} --clear-groups"])
 @pytest.mark.parametrize("home", ["-u HOME", "HOME=/proc"])
 def test_without_a_home(program, installed, root, user, home):
-    program.isolated(
-        f"{user} env {home} {RECORD} -- workload 4; {NOTHING_LEFT}", installed
-    )
+    program.isolated(f"{user} env {home} {RECORD} -- workload 4; {NOTHING_LEFT}", installed)
     assert brackets.count(brackets.USERSPACE, program.work / "out") == (8, 8)
 
 
@@ -141,7 +125,7 @@ SENDERS = [
 
 
 def test_100_of_100_databases_survive_a_signal(program):
-    """The stand-in's handler works once, as rocprofv3's does. Without a signal it would never end."""
+    """The stand-in's handler works once, as rocprofv3's does."""
     kept = 0
     for batch in range(4):
         started = []
@@ -150,9 +134,7 @@ def test_100_of_100_databases_survive_a_signal(program):
             number = (signal.SIGTERM, signal.SIGINT)[batch % 2]
             options = ("-o", f"out/{batch}-{i}", "--linux", "off", "--no-replay")
             command = (*wrapper, "workload", "1", "wait")
-            started.append(
-                (program.start("record", *options, *command, process_group=0), send)
-            )
+            started.append((program.start("record", *options, *command, process_group=0), send))
         for process, send in started:
             assert process.stdout.readline() == "waiting\n"
         for process, send in started:

@@ -248,6 +248,29 @@ def test_a_slow_replay_can_be_ended(shell, act, cause):
     assert cause in shell(script).stderr
 
 
+def test_the_session_file_loads_as_it_is(shell):
+    listing = shell('lttng load -i "$SCRIPTS/rocm.lttng"; lttng list rocm').stdout
+    assert "/tmp/rocm-trace" in listing and "kernel_dispatch" in listing
+
+
+def test_the_next_command_after_a_snapshot_session(program, shell):
+    command = "lttng snapshot record --session s"
+    shell(f"snapshot-session.sh s $PWD/out; {REPLAY}; {command}")
+    assert report(program)["next_command"] == command
+    assert trace.read(program.work / "out").events
+
+
+def test_a_hand_made_session_is_pointed_to_the_recipe(shell):
+    session = "lttng create s -o out; lttng enable-event -u 'rocm_*'; lttng start"
+    assert "create-session.sh" in shell(f"{session}; {PROFILE} 1; ! {ORIGINAL}").stderr
+
+
+def test_another_release_of_lttng_is_refused(shell):
+    script = f"""printf '#!/bin/sh\\necho 2.12.14\\n' > old; chmod +x old; {CREATE}
+        ! LTTNG_SESSIOND_PATH=$PWD/old {REPLAY}"""
+    assert "this host has LTTng 2.12.14" in shell(script).stderr
+
+
 def test_the_kernel_recipe_cleans_up_without_a_kernel_tracer(shell):
     result = shell("! create-kernel-session.sh s out; lttng --mi xml list")
     assert "needs lttng-modules" in result.stderr and "<session>" not in result.stdout
