@@ -20,6 +20,7 @@ from support.rpd import Rpd
 SAMPLES = SOURCE.parent / "shared"
 ROCPD = sorted([*SAMPLES.glob("db/rocprof*.db"), *SAMPLES.glob("cases/*.db")])
 RPD = sorted(SAMPLES.glob("db/*.rpd"))
+KERNEL_STATS = sorted(SAMPLES.glob("samples/*/*_kernel_stats.csv"))
 T, US, MS = 5_000_000_000, 1000, 1_000_000
 SECTIONS = (
     "gpu_time engines activity categories profile workgroups memory slow_calls first_calls lagging"
@@ -124,6 +125,17 @@ def test_legacy_sample_databases(program, database):
             for line in profile
             if (line["category"] in ("kernel_dispatch", "memory_copy")) == on_gpu
         )
+
+
+@pytest.mark.parametrize("stats", KERNEL_STATS, ids=[path.stem for path in KERNEL_STATS])
+def test_the_profile_equals_the_statistics_of_rocprofv3(program, stats):
+    lines = {cut(line["name"]): line for line in summary(program, stats.parent)["profile"]}
+    rows = list(csv.DictReader(io.StringIO(stats.read_text())))
+    assert len(rows) == len(lines)
+    keys = "calls total_ns mean_ns percent min_ns max_ns stddev_ns".split()
+    for name, *figures in (row.values() for row in rows):
+        ours = [lines[cut(name)][key] for key in keys]
+        assert ours == pytest.approx([float(figure) for figure in figures], abs=0.51), name
 
 
 @pytest.mark.parametrize("seed", range(4))
