@@ -100,7 +100,8 @@ def test_launches_that_lost_their_work(program, work):
     assert not_recorded(gpu) == {"lost_records": 30 * MS + 10_000}
     assert gpu["totals_ns"]["queued"] == 200_000
     assert "30 of 32 graph launches have no GPU work" in warnings(report)["lost_records"]
-    assert "30 of 32 graph launches" in program.run("report", "run.db", "-o", "run.html").stderr
+    for command in (["summary"], ["report", "-o", "run.html"]):
+        assert "30 of 32 graph launches" in program.run(*command, "run.db").stderr
 
 
 def test_launches_that_need_no_work_lost_none(program, work):

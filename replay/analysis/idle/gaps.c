@@ -65,8 +65,7 @@ static struct gpu_gaps *gpu_of(struct gap_finder *finder, uint32_t run, int32_t 
     const struct device *device = devices_find(finder->node->devices, run, agent);
     if (device->index < finder->gpus->len)
         return finder->gpus->pdata[device->index];
-    struct idle_gpu result = {finder->node, device, .index = finder->all_gpus->len,
-                              .rank = EVENT_UNKNOWN};
+    struct idle_gpu result = {finder->node, device, .index = finder->all_gpus->len};
     struct gpu_gaps *gpu = g_new(struct gpu_gaps, 1);
     *gpu = (struct gpu_gaps){
         .result = g_memdup2(&result, sizeof result),
@@ -137,9 +136,8 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
     struct node_intervals *intervals = finder->intervals;
     struct idle_gpu *result = gpu->result;
     uint64_t end_ns = gpu->occupancy.at_ns;
-    const struct idle_thread *thread = intervals_thread(intervals, work);
     struct unjoined_wait wait = {result, cut(finder, begin_ns), cut(finder, end_ns),
-                                 .thread = thread->number};
+                                 .thread = intervals_thread(intervals, work)->number};
     if (!ends_gap)
         return wait.end_ns > wait.begin_ns ? intervals_add_wait(intervals, &wait, work, error) : 0;
 
@@ -156,10 +154,11 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
         return intervals_add(intervals, &whole, error);
 
     bool is_copy = work->type == EVENT_rocm_gpu_memory_copy_start;
-    idle_totals_add_gap(intervals->totals,
-                        &(struct idle_gap){result, whole.begin_ns, whole.end_ns, work->name,
-                                           is_copy, .pid = work->pid, .tid = work->tid,
-                                           .rank = thread->process->rank});
+    idle_totals_add_gap(
+        intervals->totals,
+        &(struct idle_gap){result, whole.begin_ns, whole.end_ns, work->name, is_copy,
+                           .pid = work->pid, .tid = work->tid,
+                           .rank = devices_rank_of(finder->node->devices, work->run)});
     whole.type = INTERVAL_gap;
     if (whole.begin_ns < wait.begin_ns && intervals_add(intervals, &whole, error) < 0)
         return -1;
@@ -200,12 +199,9 @@ static void start_kernel(struct gap_finder *finder, struct gpu_gaps *gpu,
                          const struct event *kernel)
 {
     const struct idle_thread *process = intervals_thread(finder->intervals, kernel)->process;
-    bool is_first = !gpu->owner;
-    gpu->result->rank =
-        is_first || gpu->result->rank == process->rank ? process->rank : EVENT_UNKNOWN;
     uint64_t end_ns = event_last_ns(kernel);
     uint64_t new_ns = occupancy_add(&gpu->occupancy, WORK_compute, kernel->time, end_ns, 0);
-    if (new_ns || is_first)
+    if (new_ns)
         gpu->owner = process;
     count_evicted(finder, gpu, end_ns - new_ns, end_ns);
     enum work_kind kind = work_kind_of(kernel);

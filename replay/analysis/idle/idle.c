@@ -107,7 +107,7 @@ static int take_event(void *context, const struct event *event, struct error *er
         return intervals_add_marker(idle->intervals, event, idle->tag ? *idle->tag : 0, error);
     if (channel == CHANNEL_kfd && event_is_start(event->type))
         return gap_finder_add_driver_event(idle->finder, event, error);
-    if (event->type == EVENT_rocm_info_agent)
+    if (channel == CHANNEL_info)
         devices_describe(idle->node->devices, event);
     return event_starts_on_gpu(event->type) ? gap_finder_add(idle->finder, event, error) : 0;
 }

@@ -36,7 +36,6 @@ struct idle_gpu {
     uint64_t gap_count;
     uint64_t kind_ns[IDLE_KIND_COUNT]; /* They add up to idle_ns. */
 
-    int32_t rank;              /* EVENT_UNKNOWN unless all its kernels are from one known rank. */
     uint64_t communication_ns; /* The part of busy_ns with collectives but no compute kernel. */
     uint64_t evicted_busy_ns;  /* The part of busy_ns in which the kernel's queue was evicted. */
     const char *eviction_name; /* Of the first such eviction; or NULL. */

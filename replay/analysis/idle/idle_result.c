@@ -130,11 +130,11 @@ static int write_gpus(struct result *result, struct idle *idle, const struct idl
         if (result_format(result) == OUTPUT_CSV) {
             struct cell row[CSV_COLUMN_COUNT] = {
                 CELLS(GPU_CELLS(gpu), NO_CELL, gpu->span.first_ns, gpu->span.last_ns)};
-            write_csv_rows(result, row, causes, gpu->rank);
+            write_csv_rows(result, row, causes, gpu->device->rank);
             continue;
         }
         RESULT_ROW(result, GPU_CELLS(gpu), gpu->span.first_ns, gpu->span.last_ns, gpu->device->name,
-                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count, RANK_CELL(gpu->rank),
+                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count, RANK_CELL(gpu->device->rank),
                    gpu->communication_ns, gpu->evicted_busy_ns, gpu->cpus, gpu->numa_nodes);
         result_object(result, "totals_ns");
         for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)

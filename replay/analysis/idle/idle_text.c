@@ -222,8 +222,8 @@ static void print_gpu(struct result *result, const struct idle_gpu *gpu, const G
     g_autoptr(GString) title = g_string_new(gpu_title(result, gpu));
     if (gpu->device->name)
         g_string_append_printf(title, " (%s)", gpu->device->name);
-    if (gpu->rank != EVENT_UNKNOWN)
-        g_string_append_printf(title, " of rank %d", gpu->rank);
+    if (gpu->device->rank != EVENT_UNKNOWN)
+        g_string_append_printf(title, " of rank %d", gpu->device->rank);
     if (idle_ns == 0) {
         result_line(result, "%s was never idle in %s.", title->str, label_duration(span_ns).text);
     } else {

@@ -46,32 +46,30 @@ static struct idle_thread *find_thread(struct node_intervals *intervals, struct 
     return thread;
 }
 
-static void describe_process(struct idle_thread *process, const struct node *node,
-                             uint64_t first_ns)
+static void find_process_start(struct idle_thread *process, const struct node *node,
+                               uint64_t first_ns)
 {
     process->start_ns = MAX(first_ns, ASSUMED_START_UP_NS + 1) - ASSUMED_START_UP_NS;
-    process->rank = EVENT_UNKNOWN;
     for (unsigned i = 0; i < node->runs->len; i++) {
         const struct run *run = node->runs->pdata[i];
         if (run->number == process->key.run && run->origin.start_ns)
             process->start_ns = MIN(run->origin.start_ns, first_ns);
-        if (run->number == process->key.run && run->origin.has_rank)
-            process->rank = run->origin.rank;
     }
 }
 
 struct idle_thread *intervals_thread(struct node_intervals *intervals, const struct event *event)
 {
-    struct entity_key key = {event->run, event->pid, THREAD_real, 0, event->tid};
     struct idle_thread *thread = intervals->latest_thread;
-    if (thread && memcmp(&thread->key, &key, sizeof key) == 0)
+    if (thread && thread->key.number == event->tid && thread->key.run == event->run &&
+        thread->key.pid == event->pid)
         return thread;
+    struct entity_key key = {event->run, event->pid, THREAD_real, 0, event->tid};
     thread = find_thread(intervals, key);
     if (!thread->process)
         thread->process =
             find_thread(intervals, (struct entity_key){key.run, key.pid, THREAD_process, 0, 0});
     if (!thread->process->start_ns)
-        describe_process(thread->process, intervals->view.node, event->time);
+        find_process_start(thread->process, intervals->view.node, event->time);
     return intervals->latest_thread = thread;
 }
 

@@ -57,7 +57,6 @@ struct idle_thread {
 
     /* For a process: */
     uint64_t start_ns;
-    int32_t rank;
     int open_captures;  /* Launches into a stream that is being captured run nothing. */
     uint64_t paused_ns; /* When the profiler was paused; or 0 if it is not. */
     int64_t paused_by;  /* The thread that paused it. */

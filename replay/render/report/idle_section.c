@@ -75,7 +75,7 @@ static void write_bars(const struct idle_overview *overview, bool names_nodes, F
     fputs("<div class=\"strips\" id=\"idle-gpus\">\n", out);
     for (unsigned i = 0; i < gpus->len; i++) {
         const struct idle_gpu *gpu = gpus->pdata[i];
-        g_autofree char *title = device_title(gpu->device);
+        g_autofree char *title = device_title_with_rank(gpu->device);
         fputs("<span>", out);
         html_text(out, names_nodes ? gpu->node->node->name : "", HTML_LABEL);
         fprintf(out, " %s</span><div class=\"stack\">", title);
@@ -145,7 +145,7 @@ static void write_gaps(const struct idle_overview *overview, bool names_nodes,
         const struct overview_gap *gap = &g_array_index(overview->gaps, struct overview_gap, i);
         uint64_t ns = gap->end_ns - gap->begin_ns;
         g_autofree char *work = kernel_name_brief(gap->work);
-        g_autofree char *title = device_title(gap->gpu->device);
+        g_autofree char *title = device_title_with_rank(gap->gpu->device);
         const char *node = names_nodes ? gap->gpu->node->node->name : "";
         struct cell cause = result_markup(
             result,
