@@ -24,10 +24,11 @@ struct devices {
     int32_t latest_agent;           /* With `latest_device`, the answer for the latest work. */
     const struct device *latest_device;
     bool has_misplaced_work;
-    GHashTable *ranks;   /* Owned: from a run's number to one more than its rank. */
-    GHashTable *aliases; /* Owned. */
-    GPtrArray *all;      /* Owned. */
-    GStringChunk *names; /* Owned. */
+    struct device_alias *latest_alias; /* Borrowed; or NULL. */
+    GHashTable *ranks;                 /* Owned: from a run's number to one more than its rank. */
+    GHashTable *aliases;               /* Owned. */
+    GPtrArray *all;                    /* Owned. */
+    GStringChunk *names;               /* Owned. */
 };
 
 struct devices *devices_create(void)
@@ -106,7 +107,9 @@ static struct device *resolve(struct devices *devices, struct device wanted)
 
 const struct device *devices_find(struct devices *devices, uint32_t run, int32_t agent)
 {
-    struct device_alias *alias = alias_of(devices, run, agent);
+    struct device_alias *alias = devices->latest_alias;
+    if (!alias || alias->key.run != run || alias->key.agent != agent)
+        alias = devices->latest_alias = alias_of(devices, run, agent);
     if (!alias->device) {
         int32_t absolute = alias->absolute_index > 0 ? alias->absolute_index : EVENT_UNKNOWN;
         int32_t rank = devices_rank_of(devices, run);

@@ -156,8 +156,10 @@ static struct range_sums *sums_of(struct ranges *ranges, uint64_t path, uint64_t
 /* Returns the thread's innermost range, with a path that holds at this time; or NULL. */
 static const struct range_frame *innermost(struct ranges *ranges, const struct event *event)
 {
-    struct entity_key key = {event->run, event->pid, .number = event->tid};
-    if (!ranges->thread || memcmp(&ranges->thread->key, &key, sizeof key) != 0) {
+    const struct entity_key *latest = ranges->thread ? &ranges->thread->key : NULL;
+    if (!latest || latest->number != event->tid || latest->pid != event->pid ||
+        latest->run != event->run) {
+        struct entity_key key = {event->run, event->pid, .number = event->tid};
         ranges->thread = entity_table_get(ranges->threads, &key, sizeof *ranges->thread);
         ranges->thread->open.free_data = g_free;
     }

@@ -44,12 +44,20 @@ struct short_calls *outliers_histogram(struct outliers *outliers, const struct s
     return histogram ? *histogram : NULL;
 }
 
+static void count_pending(struct short_calls *histogram, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        histogram->by_duration[histogram->pending[i]]++;
+}
+
 int outliers_add(struct outliers *outliers, const struct sort_key *group,
                  struct short_calls *histogram, const struct single_call *call, struct error *error)
 {
     if (histogram && call->duration_ns < ANOMALY_LEAST_NS && histogram->count < UINT32_MAX) {
-        histogram->by_duration[call->duration_ns]++;
-        histogram->count++;
+        histogram->pending[histogram->count++ % G_N_ELEMENTS(histogram->pending)] =
+            (uint16_t)call->duration_ns;
+        if (histogram->count % G_N_ELEMENTS(histogram->pending) == 0)
+            count_pending(histogram, G_N_ELEMENTS(histogram->pending));
         return 0;
     }
     struct sort_key key = {group->major, group->middle, call->duration_ns};
@@ -144,6 +152,8 @@ int outliers_search(struct outliers *outliers, const struct group *found, struct
         row.timing.calls >= HISTOGRAM_FROM_CALLS ? find_histogram(outliers, &found->key) : NULL;
     struct percentile_pass pass = {row.timing.calls - 1, .limit_ns = INFINITY,
                                    .histogram = histogram ? *histogram : NULL};
+    if (pass.histogram)
+        count_pending(*histogram, pass.histogram->count % G_N_ELEMENTS(pass.histogram->pending));
     bool has_passed_first = false;
     for (uint64_t i = pass.histogram ? pass.histogram->count : 0; i < row.timing.calls; i++) {
         if (read_call(outliers, &row.call, error) < 0)

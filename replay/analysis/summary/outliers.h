@@ -23,6 +23,8 @@ enum {
 struct short_calls {
     struct sort_key group;
     uint64_t count;
+    /* Counting a batch at a time lets the cache misses overlap. */
+    uint16_t pending[256];
     uint32_t by_duration[ANOMALY_LEAST_NS];
 };
 

@@ -5,7 +5,8 @@
 #include "replay/analysis/summary/summary.h"
 
 enum {
-    NAME_CACHE_SLOTS = 512
+    NAME_CACHE_SLOTS = 512,
+    RECENT_THREADS = 64,
 };
 
 /*
@@ -32,8 +33,10 @@ struct summary {
     struct group_by *groups; /* Of `struct call_group`. */
     struct row_rankings rankings;
 
-    struct summary_node *node;     /* Borrowed: the one being read. */
-    struct summary_thread *thread; /* Borrowed: that of the latest event, or NULL. */
+    struct summary_node *node; /* Borrowed: the one being read. */
+    /* Borrowed, or NULL: the latest engine, and recent threads by their id. They save lookups. */
+    struct engine *engine;
+    struct summary_thread *recent[RECENT_THREADS];
 
     /* Comparing a long name with a cached one is much quicker than hashing it. */
     struct {

@@ -140,13 +140,19 @@ static struct summary_process *process_of(struct summary *summary, const struct 
 static inline struct summary_thread *thread_of(struct summary *summary, const struct event *event,
                                                unsigned family)
 {
-    struct entity_key key = {event->run, event->pid, (int32_t)family, 0, event->tid};
-    if (summary->thread && memcmp(&summary->thread->key, &key, sizeof key) == 0)
-        return summary->thread;
-    summary->thread = entity_table_get(summary->threads, &key, sizeof *summary->thread);
-    if (!summary->thread->process)
-        summary->thread->process = process_of(summary, event);
-    return summary->thread;
+    struct summary_thread **recent =
+        &summary->recent[((uint64_t)event->tid + family) % RECENT_THREADS];
+    const struct entity_key *key = *recent ? &(*recent)->key : NULL;
+    if (key && key->number == event->tid && key->pid == event->pid && key->run == event->run &&
+        key->kind == (int32_t)family)
+        return *recent;
+    *recent = entity_table_get(
+        summary->threads,
+        &(struct entity_key){event->run, event->pid, (int32_t)family, 0, event->tid},
+        sizeof **recent);
+    if (!(*recent)->process)
+        (*recent)->process = process_of(summary, event);
+    return *recent;
 }
 
 /* rocmProfileData records its own work as if it were calls of the program. */
@@ -224,12 +230,23 @@ static inline struct counted_call call_of(struct summary *summary, const struct 
     };
 }
 
+/* The two halves do not wait for each other. */
+static inline uint64_t hash_shape(uint64_t hash, const struct call_shape *shape)
+{
+    uint64_t grid =
+        hash_number(hash_number(hash_number(0, shape->grid[0]), shape->grid[1]), shape->grid[2]);
+    uint64_t group =
+        hash_number(hash_number(hash, (uint64_t)shape->workgroup[0] << 32 | shape->workgroup[1]),
+                    (uint64_t)shape->workgroup[2] << 32 | (uint32_t)shape->agent);
+    return hash_number(hash_number(grid, shape->size), group);
+}
+
 static inline int count_call(struct summary *summary, struct counted_call *call,
                              struct error *error)
 {
     if (call->shape) {
         uint64_t owner = hash_number(call->key.middle, call->engine ? call->engine->key.kind : 0);
-        call->key.middle = hash_bytes(owner, (const char *)call->shape, sizeof *call->shape);
+        call->key.middle = hash_shape(owner, call->shape);
     }
     struct single_call single = {call->event->time, call->event->duration, call->event->tid};
     struct call_group *group = group_by_get(summary->groups, &call->key, call->event->name);
@@ -284,7 +301,10 @@ static int count_on_engine(struct summary *summary, struct counted_call *call, s
     struct summary_node *node = summary->node;
     const struct device *device = devices_find(node->devices, start->run, start->agent);
     struct entity_key key = {node->index, 0, (int32_t)engine_kind_of(start), 0, device->index};
-    struct engine *engine = call->engine = entity_table_get(summary->engines, &key, sizeof *engine);
+    struct engine *engine = summary->engine;
+    if (!engine || engine->device != device || engine->key.kind != key.kind)
+        engine = entity_table_get(summary->engines, &key, sizeof *engine);
+    summary->engine = call->engine = engine;
     if (!engine->node) {
         engine->node = node;
         engine->device = device;
@@ -374,7 +394,8 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
         charge_self_time(summary, thread, UINT64_MAX);
     g_hash_table_remove_all(summary->threads);
     g_hash_table_remove_all(summary->blocks);
-    summary->thread = NULL;
+    memset(summary->recent, 0, sizeof summary->recent);
+    summary->engine = NULL;
     return 0;
 }
 
