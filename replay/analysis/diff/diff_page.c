@@ -15,7 +15,7 @@ static const struct {
 } work_styles[WORK_KIND_COUNT] = {{"compute", "compute"},
                                   {"communication", "exposed communication"},
                                   {"copy", "copies"},
-                                  {"nothing", "idle"}};
+                                  {"none", "idle"}};
 
 static void write_tiles(FILE *out, const struct diff *diff)
 {

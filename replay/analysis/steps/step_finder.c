@@ -18,8 +18,9 @@ enum {
 /* The ways in which a kernel can stand for a place in the sequence. */
 enum symbol_class {
     BY_NAME,
-    BY_GRID, /* Its name and its grid. */
-    BY_PAIR, /* Its name and that of the kernel before it. */
+    BY_GRID,   /* Its name and its grid. */
+    BY_THREAD, /* Its name and the thread that launched it, as several may run one loop. */
+    BY_PAIR,   /* Its name and that of the kernel before it. */
     SYMBOL_CLASS_COUNT,
 };
 
@@ -55,8 +56,9 @@ static uint64_t symbol_of(const struct series_finder *finder, const struct step_
 {
     if (class == BY_NAME)
         return kernel->name;
-    return hash_number(hash_number(0, kernel->name),
-                       class == BY_GRID ? kernel->grid : finder->previous_name);
+    return hash_number(hash_number(0, kernel->name), class == BY_GRID     ? kernel->grid
+                                                     : class == BY_THREAD ? kernel->tid
+                                                                          : finder->previous_name);
 }
 
 static bool is_in_sequence(const struct step_record *work)

@@ -31,7 +31,8 @@ struct step_record {
     uint64_t start_ns, end_ns;
     uint64_t part;       /* The id of a `struct step_part`. */
     uint32_t name, grid; /* Hashes of a kernel's name and of its grid. */
-    uint8_t kind;        /* An `enum work_kind`. */
+    uint32_t tid;
+    uint8_t kind; /* An `enum work_kind`. */
     bool is_kernel, has_launch;
 };
 

@@ -199,6 +199,7 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
             hash_number(hash_number(0, work->grid_size_x), work->grid_size_y), work->grid_size_z);
     if (!node_view_keeps(log->view, work))
         record.part = step_part_id(steps, kind, "(left out by the filters)", NULL);
+    record.tid = (uint32_t)work->tid;
     record.name = (uint32_t)(id >> 32);
     state->work++;
     state->series->work.last_ns = MAX(state->series->work.last_ns, record.end_ns);

@@ -169,6 +169,13 @@ static void write_slow_steps(struct result *result, const struct step_profile *p
                     label_count(profile->outliers - outliers).text);
 }
 
+static int compare_ranks(const void *left, const void *right)
+{
+    uint32_t a = (uint32_t)(*(const struct step_series *const *)left)->rank;
+    uint32_t b = (uint32_t)(*(const struct step_series *const *)right)->rank;
+    return (a > b) - (a < b);
+}
+
 static void write_rows(struct result *result, const struct steps *steps, bool lists_rows)
 {
     static const struct result_column columns[] = {
@@ -194,9 +201,12 @@ static void write_rows(struct result *result, const struct steps *steps, bool li
         return;
     if (steps->profile.reference)
         result_blank_line(result);
+    g_autoptr(GPtrArray) by_rank = g_ptr_array_new();
+    g_ptr_array_extend(by_rank, steps->series, NULL, NULL);
+    g_ptr_array_sort(by_rank, compare_ranks);
     RESULT_SECTION(result, "steps", columns);
-    for (unsigned i = 0; i < steps->series->len; i++) {
-        const struct step_series *series = steps->series->pdata[i];
+    for (unsigned i = 0; i < by_rank->len; i++) {
+        const struct step_series *series = by_rank->pdata[i];
         for (unsigned index = 0; index < series->steps->len; index++) {
             const struct step *step = step_at(series, index);
             if (step->is_selected)
