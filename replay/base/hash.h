@@ -11,14 +11,20 @@ static inline uint64_t hash_number(uint64_t hash, uint64_t number)
     return (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U + 1;
 }
 
+/* Kernel names are long, so it takes 16 bytes with each multiplication. */
 static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = hash_number(hash, word);
+    uint64_t words[2] = {0};
+    size_t left = size;
+    for (; left > sizeof words; left -= sizeof words, bytes += sizeof words) {
+        memcpy(words, bytes, sizeof words);
+        __uint128_t product =
+            (__uint128_t)(words[0] ^ 0x9e3779b97f4a7c15U) * (words[1] ^ hash ^ 0xbf58476d1ce4e5b9U);
+        hash += (uint64_t)product ^ (uint64_t)(product >> 64);
     }
-    return hash_number(hash, size);
+    if (left > 0)
+        memcpy(words, bytes, left);
+    return hash_number(hash_number(hash_number(hash, words[0]), words[1]), size);
 }
 
 #endif

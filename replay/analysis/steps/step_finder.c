@@ -55,15 +55,16 @@ static uint64_t symbol_of(const struct series_finder *finder, const struct step_
                           enum symbol_class class)
 {
     if (class == BY_NAME)
-        return kernel->name;
-    return hash_number(hash_number(0, kernel->name), class == BY_GRID     ? kernel->grid
-                                                     : class == BY_THREAD ? kernel->tid
-                                                                          : finder->previous_name);
+        return kernel->work.name;
+    return hash_number(hash_number(0, kernel->work.name), class == BY_GRID ? kernel->work.grid
+                                                          : class == BY_THREAD
+                                                              ? kernel->work.tid
+                                                              : finder->previous_name);
 }
 
-static bool is_in_sequence(const struct step_record *work)
+static bool is_in_sequence(const struct step_record *record)
 {
-    return work->kind == WORK_compute;
+    return record->work.kind == WORK_compute;
 }
 
 static void count_symbol(GHashTable *symbols, uint64_t hash, uint64_t position)
@@ -86,34 +87,41 @@ static void count_symbol(GHashTable *symbols, uint64_t hash, uint64_t position)
     symbol->last = position;
 }
 
-static void count_work(struct series_finder *finder, const struct step_record *work)
+static void count_work(struct series_finder *finder, const struct step_record *record)
 {
     const struct series_state *state = finder->state;
     state->process->launches++;
     /* Such work was launched before the recording began, or before the first range. */
-    if (!work->has_launch && work->start_ns < state->first_matched_ns &&
+    if (!record->work.has_launch && record->start_ns < state->first_matched_ns &&
         state->matched >= (state->work + 1) / 2)
-        finder->done_ns = MAX(finder->done_ns, work->end_ns);
-    if (!is_in_sequence(work))
+        finder->done_ns = MAX(finder->done_ns, record->end_ns);
+    if (!is_in_sequence(record))
         return;
     for (enum symbol_class class = 0; class < (finder->position ? SYMBOL_CLASS_COUNT : BY_PAIR);
          class ++)
-        count_symbol(finder->symbols[class], symbol_of(finder, work, class),
+        count_symbol(finder->symbols[class], symbol_of(finder, record, class),
                      finder->position - (class == BY_PAIR));
     finder->position++;
-    finder->previous_name = work->name;
+    finder->previous_name = record->work.name;
+}
+
+/* With no range to compare them with, the times of the launches are not looked up. */
+static struct sort_queue *launch_order(const struct step_log *log)
+{
+    return log->ranges->len > 0 ? log->by_launch : log->by_start;
 }
 
 static int count_all(struct step_log *log, struct series_finder *finders, struct error *error)
 {
     struct step_record record;
     uint64_t time_ns;
-    int status = sort_queue_seal(log->by_launch, "steps", error);
-    while (status >= 0 && (status = step_log_next(log->by_launch, &record, &time_ns, error)) > 0) {
-        if (record.type == RECORD_WORK) {
+    int status = sort_queue_seal(launch_order(log), "steps", error);
+    while (status >= 0 &&
+           (status = step_log_next(launch_order(log), &record, &time_ns, error)) > 0) {
+        if (record.type == RECORD_WORK)
             count_work(&finders[record.owner], &record);
+        if (record.type >= RECORD_WORK)
             continue;
-        }
         struct range_name *range = log->ranges->pdata[record.owner];
         if (record.type == RECORD_RANGE_END)
             range->launches += range->process->launches - range->launches_before;
@@ -287,19 +295,19 @@ static void cut_sequence(struct series_finder *finder, const struct step_record 
     }
     if (position == finder->close_position)
         end_step(series, finder->kernels_done_ns, finder->kernels_done_ns);
-    finder->previous_name = kernel->name;
+    finder->previous_name = kernel->work.name;
 }
 
-static void cut_at_work(struct series_finder *finder, const struct step_record *work,
+static void cut_at_work(struct series_finder *finder, const struct step_record *record,
                         uint64_t launch_ns)
 {
     if (finder->range && launch_ns >= finder->close_ns)
         return;
-    if (finder->anchor && is_in_sequence(work))
-        cut_sequence(finder, work);
-    finder->done_ns = MAX(finder->done_ns, work->end_ns);
-    if (work->kind != WORK_copy)
-        finder->kernels_done_ns = MAX(finder->kernels_done_ns, work->end_ns);
+    if (finder->anchor && is_in_sequence(record))
+        cut_sequence(finder, record);
+    finder->done_ns = MAX(finder->done_ns, record->end_ns);
+    if (record->work.kind != WORK_copy)
+        finder->kernels_done_ns = MAX(finder->kernels_done_ns, record->end_ns);
     finder->launches_in_step++;
 }
 
@@ -307,8 +315,9 @@ static int cut_all(struct step_log *log, struct series_finder *finders, struct e
 {
     struct step_record record;
     uint64_t time_ns;
-    int status = sort_queue_seal(log->by_launch, "steps", error);
-    while (status >= 0 && (status = step_log_next(log->by_launch, &record, &time_ns, error)) > 0) {
+    int status = sort_queue_seal(launch_order(log), "steps", error);
+    while (status >= 0 &&
+           (status = step_log_next(launch_order(log), &record, &time_ns, error)) > 0) {
         if (record.type == RECORD_WORK)
             cut_at_work(&finders[record.owner], &record, time_ns);
         if (record.type != RECORD_RANGE_START)

@@ -29,11 +29,14 @@ struct step_record {
     } type;
     uint32_t owner; /* The index of the range's name, or of the series. */
     uint64_t start_ns, end_ns;
-    uint64_t part;       /* The id of a `struct step_part`. */
-    uint32_t name, grid; /* Hashes of a kernel's name and of its grid. */
-    uint32_t tid;
-    uint8_t kind; /* An `enum work_kind`. */
-    bool is_kernel, has_launch;
+    uint64_t part; /* The id of a `struct step_part`. */
+    struct {
+        uint32_t name, grid; /* Hashes. */
+        uint32_t tid;
+        uint8_t kind; /* An `enum work_kind`. */
+        bool is_kernel;
+        bool seeks_launch, has_launch; /* Whether it went to `launches`, and was matched there. */
+    } work;
 };
 
 struct step_process {

@@ -113,17 +113,18 @@ static void classify_until(struct series_timer *timer, uint64_t time_ns)
     }
 }
 
-static void add_work(struct series_timer *timer, const struct step_record *work)
+static void add_work(struct series_timer *timer, const struct step_record *record)
 {
     const struct step_series *series = timer->state->series;
-    occupancy_add(&timer->occupancy, work->kind, work->start_ns, work->end_ns, work->part);
-    classify_until(timer, work->start_ns);
-    if (!work->is_kernel || timer->kernel_step == series->steps->len ||
-        work->start_ns < step_at(series, timer->kernel_step)->span.first_ns)
+    occupancy_add(&timer->occupancy, record->work.kind, record->start_ns, record->end_ns,
+                  record->part);
+    classify_until(timer, record->start_ns);
+    if (!record->work.is_kernel || timer->kernel_step == series->steps->len ||
+        record->start_ns < step_at(series, timer->kernel_step)->span.first_ns)
         return;
     step_at(series, timer->kernel_step)->kernels++;
-    uint64_t bit =
-        (hash_number(hash_number(0, work->name), work->grid) >> 32) % (SIGNATURE_WORDS * 64);
+    uint64_t bit = (hash_number(hash_number(0, record->work.name), record->work.grid) >> 32) %
+                   (SIGNATURE_WORDS * 64);
     timer->signature.words[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 

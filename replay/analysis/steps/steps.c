@@ -100,12 +100,16 @@ uint64_t step_part_id(struct steps *steps, enum work_kind kind, const char *name
     return id;
 }
 
+/* The key has the record's type and its start. Only work needs all of the rest. */
 static int log_add(struct sort_queue *queue, uint64_t time_ns, const struct step_record *record,
                    struct error *error)
 {
     struct sort_key key = {time_ns, record->type, record->start_ns};
-    return sort_queue_commit(queue, &key, mempcpy(sort_queue_room(queue), record, sizeof *record),
-                             error);
+    uint8_t *at = varint_put(sort_queue_room(queue), record->owner);
+    at = varint_put(varint_put(at, record->end_ns - record->start_ns), record->part);
+    if (record->type == RECORD_WORK)
+        at = mempcpy(at, &record->work, sizeof record->work);
+    return sort_queue_commit(queue, &key, at, error);
 }
 
 int step_log_next(struct sort_queue *queue, struct step_record *record, uint64_t *time_ns,
@@ -113,11 +117,18 @@ int step_log_next(struct sort_queue *queue, struct step_record *record, uint64_t
 {
     const struct record *stored;
     int status = sort_queue_next(queue, &stored, error);
-    if (status > 0) {
-        memcpy(record, stored->bytes, sizeof *record);
-        *time_ns = stored->key.major;
-    }
-    return status;
+    if (status <= 0)
+        return status;
+    const uint8_t *at = stored->bytes;
+    *time_ns = stored->key.major;
+    record->type = stored->key.middle;
+    record->start_ns = stored->key.minor;
+    record->owner = (uint32_t)varint_get(&at);
+    record->end_ns = record->start_ns + varint_get(&at);
+    record->part = varint_get(&at);
+    if (record->type == RECORD_WORK)
+        memcpy(&record->work, at, sizeof record->work);
+    return 1;
 }
 
 static struct step_process *process_of(struct step_log *log, const struct event *event)
@@ -187,20 +198,22 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
     struct series_state *state = series_of(steps, work, device);
     enum work_kind kind = work_kind_of(work);
     uint64_t id = step_part_id(steps, kind, work->name, NULL);
-    struct step_record record = {RECORD_WORK,
-                                 state->index,
-                                 work->time,
-                                 event_last_ns(work),
-                                 id,
-                                 .kind = (uint8_t)kind,
-                                 .is_kernel = work->type == EVENT_rocm_gpu_kernel_dispatch_start};
-    if (record.is_kernel)
-        record.grid = (uint32_t)hash_number(
+    struct step_record record = {
+        RECORD_WORK,
+        state->index,
+        work->time,
+        event_last_ns(work),
+        id,
+        .work = {.kind = (uint8_t)kind,
+                 .is_kernel = work->type == EVENT_rocm_gpu_kernel_dispatch_start,
+                 .seeks_launch = state->process->ranges->len > 0}};
+    if (record.work.is_kernel)
+        record.work.grid = (uint32_t)hash_number(
             hash_number(hash_number(0, work->grid_size_x), work->grid_size_y), work->grid_size_z);
     if (!node_view_keeps(log->view, work))
         record.part = step_part_id(steps, kind, "(left out by the filters)", NULL);
-    record.tid = (uint32_t)work->tid;
-    record.name = (uint32_t)(id >> 32);
+    record.work.tid = (uint32_t)work->tid;
+    record.work.name = (uint32_t)(id >> 32);
     state->work++;
     state->series->work.last_ns = MAX(state->series->work.last_ns, record.end_ns);
     /* Boyer and Moore's majority vote. */
@@ -209,9 +222,9 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
     if (log_add(log->by_start, work->time, &record, error) < 0)
         return -1;
     /* The time of a launch matters only for comparison with a range. */
-    if (state->process->ranges->len > 0)
-        return launches_add(log->launches, work, &record, sizeof record, error);
-    return log_add(log->by_launch, work->time, &record, error);
+    return record.work.seeks_launch
+               ? launches_add(log->launches, work, &record, sizeof record, error)
+               : 0;
 }
 
 /* PyTorch's operators repeat, but are never steps. */
@@ -371,18 +384,23 @@ static int begin_node(void *context, const struct node_view *view,
 /* Work whose launch was not recorded counts as launched when it started. */
 static int log_launches(struct step_log *log, struct error *error)
 {
-    if (launches_finish(log->launches, error) < 0)
+    struct step_record record;
+    uint64_t time_ns;
+    int status = sort_queue_seal(log->by_start, "steps", error);
+    while (status >= 0 && (status = step_log_next(log->by_start, &record, &time_ns, error)) > 0) {
+        if (record.type == RECORD_WORK && !record.work.seeks_launch)
+            status = log_add(log->by_launch, time_ns, &record, error);
+    }
+    if (status < 0 || launches_finish(log->launches, error) < 0)
         return -1;
     const struct launch_match *match;
-    int status;
     while ((status = launches_next(log->launches, &match, error)) > 0) {
         if (!match->work)
             continue;
-        struct step_record record;
         memcpy(&record, match->work->data, sizeof record);
         struct series_state *state = log->series->pdata[record.owner];
-        record.has_launch = match->call;
-        state->matched += record.has_launch;
+        record.work.has_launch = match->call;
+        state->matched += record.work.has_launch;
         if (match->call)
             state->first_matched_ns = MIN(state->first_matched_ns, record.start_ns);
         if (log_add(log->by_launch, match->call ? match->call->start_ns : record.start_ns, &record,
@@ -396,7 +414,7 @@ static int end_node(void *context, const struct node_view *view, struct error *e
 {
     struct steps *steps = context;
     struct step_log *log = &steps->log;
-    if (log_launches(log, error) < 0 || steps_find(steps, error) < 0)
+    if ((log->ranges->len > 0 && log_launches(log, error) < 0) || steps_find(steps, error) < 0)
         return -1;
     for (unsigned i = 0; i < log->series->len; i++) {
         const struct step_series *series = ((struct series_state *)log->series->pdata[i])->series;
