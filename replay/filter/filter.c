@@ -255,6 +255,10 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event)
     is_kept &= filter_keeps_id(filter, FILTER_tid, event->tid);
     if (class->layout == LAYOUT_call_start || class->layout == LAYOUT_instant)
         return is_kept;
+    /* A diagnosis has no queue or stream, and a thread's state has no GPU either. */
+    if (class->channel == CHANNEL_analysis)
+        return is_kept && (event->type == EVENT_rocm_analysis_thread_state_start ||
+                           filter_keeps_id(filter, FILTER_agent, event->agent));
     is_kept &= keeps_device(filter, event, class->layout);
     if (is_start) {
         is_kept &= filter_keeps_id(filter, FILTER_queue, event->queue_id);

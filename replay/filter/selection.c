@@ -99,7 +99,8 @@ bool selection_is_within(const struct selection *selection, const struct event *
     if (class->layout == LAYOUT_counter_value)
         return holds(selection, key, (uint64_t)event->dispatch_id, (uint64_t)event->dispatch_id);
     key.kind = SELECTION_correlations;
-    if (event_starts_on_gpu(event->type) || event->tid == EVENT_UNKNOWN)
+    if (event_starts_on_gpu(event->type) ||
+        (event->tid == EVENT_UNKNOWN && class->channel != CHANNEL_analysis))
         return holds(selection, key, event->correlation_id, event->correlation_id);
     /* An enclosing range may start at the same time, so a marker must end within the range too. */
     key.kind = SELECTION_range_times;
@@ -111,8 +112,9 @@ bool selection_is_within(const struct selection *selection, const struct event *
 bool selection_is_in_steps(const struct selection *selection, const struct event *event)
 {
     struct entity_key key = {event->run, event->pid, SELECTION_host_steps, 0, 0};
-    if (event_starts_on_gpu(event->type) ||
-        event_classes[event->type].layout == LAYOUT_counter_value)
+    enum layout layout = event_classes[event->type].layout;
+    if (event_starts_on_gpu(event->type) || layout == LAYOUT_counter_value ||
+        (layout == LAYOUT_analysis_start && event->agent != EVENT_UNKNOWN))
         key = (struct entity_key){event->run, event->pid, SELECTION_gpu_steps, event->agent, 0};
     if (!g_hash_table_contains(selection->lists, &key))
         key = (struct entity_key){event->run, .kind = SELECTION_node_steps};

@@ -16,6 +16,8 @@ enum {
     ALIGN_WITH,
     ALLOW_MISMATCH,
     SHIFT,
+    EXPLAIN,
+    SYSTEM,
     HOST,
     JOBS,
     STRICT,
@@ -33,6 +35,8 @@ const char *const parameter_names[PARAMETER_COUNT + 1] = {[DB_PATH] = "db-path",
                                                           [ALIGN_WITH] = "align-with",
                                                           [ALLOW_MISMATCH] = "allow-mismatch",
                                                           [SHIFT] = "shift",
+                                                          [EXPLAIN] = "explain",
+                                                          [SYSTEM] = "system",
                                                           [HOST] = "host",
                                                           [JOBS] = "jobs",
                                                           [STRICT] = "strict",
@@ -43,9 +47,9 @@ const char *const parameter_names[PARAMETER_COUNT + 1] = {[DB_PATH] = "db-path",
 #define FILTER_VALUE(key, spelling, value, help) [FILTER_##key] = value,
 
 static const char *const value_names[PARAMETER_COUNT] = {
-    [DB_PATH] = "LIST", [DB_PATHS] = "LIST",   [OLD_DB_PATH] = "LIST",   [OLD_DB_PATHS] = "LIST",
-    [INPUTS] = "LIST",  [ALIGN_WITH] = "LIST", [SHIFT] = "LIST",         [HOST] = "NAME",
-    [JOBS] = "COUNT",   [TEMP_DIR] = "DIR",    FILTER_KEYS(FILTER_VALUE)};
+    [DB_PATH] = "LIST", [DB_PATHS] = "LIST",   [OLD_DB_PATH] = "LIST", [OLD_DB_PATHS] = "LIST",
+    [INPUTS] = "LIST",  [ALIGN_WITH] = "LIST", [SHIFT] = "LIST",       [SYSTEM] = "LIST",
+    [HOST] = "NAME",    [JOBS] = "COUNT",      [TEMP_DIR] = "DIR",     FILTER_KEYS(FILTER_VALUE)};
 
 /* Returns NULL unless the value is a string or an integer. Free the result with g_free(). */
 static char *text_of(const bt_value *value)
@@ -75,8 +79,9 @@ static int set_switch(struct source_component *source, unsigned key, const bt_va
         return fail(error, "it needs true or false");
     if (key < FILTER_KEY_COUNT)
         return is_on ? filter_set(&source->driver.filter, key, NULL, error) : 0;
-    *(key == STRICT ? &source->driver.settings.is_strict
-                    : &source->driver.clock_options.allows_mismatch) = is_on;
+    *(key == EXPLAIN  ? &source->explains
+      : key == STRICT ? &source->driver.settings.is_strict
+                      : &source->driver.clock_options.allows_mismatch) = is_on;
     return 0;
 }
 
@@ -128,6 +133,9 @@ static int set_text(struct source_component *source, unsigned key, const bt_valu
     case ALIGN_WITH:
     case SHIFT:
         g_ptr_array_add(key == SHIFT ? source->shifts : source->align_with, text);
+        return 0;
+    case SYSTEM:
+        g_ptr_array_add(source->systems, text);
         return 0;
     case HOST:
         source->driver.settings.host = text;
@@ -198,6 +206,9 @@ int parameters_parse(struct source_component *source, const bt_value *parameters
         (source->shifts->len > 0 || source->driver.clock_options.allows_mismatch))
         return fail(error, "`%s` needs `align-with`",
                     parameter_names[source->shifts->len > 0 ? SHIFT : ALLOW_MISMATCH]);
+    if (source->systems->len > 0 && !source->explains)
+        return fail(error, "`system` needs `explain`");
+    g_ptr_array_add(source->systems, NULL);
     g_ptr_array_add(source->paths, NULL);
     g_ptr_array_add(source->align_with, NULL);
     g_ptr_array_add(source->shifts, NULL);

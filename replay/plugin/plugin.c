@@ -48,7 +48,7 @@ get_mip_versions(bt_self_component_class_source *class G_GNUC_UNUSED,
 static const char help[] = "db-path\nA file, a folder or a package.\n\n"
                            "db-paths\nSeveral: an array, or a string with commas.\n\n"
                            "align-with\nTake the clock of these LTTng traces.\n\n"
-                           "shift, allow-mismatch, host, jobs, strict, temp-dir\n"
+                           "explain, system, shift, allow-mismatch, host, jobs, strict, temp-dir\n"
                            "As the options of rocm-lttng replay.\n\n" FILTER_KEYS(
                                FILTER_HELP) "A list is an array, or a string with commas.";
 

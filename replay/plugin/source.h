@@ -4,18 +4,23 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "replay/analysis/driver.h"
+#include "replay/analysis/explain.h"
 
 #define SOURCE_PORT "out"
 
 struct source_component {
-    GStringChunk *texts;                    /* Owned: all that the other members point to. */
-    GPtrArray *paths, *align_with, *shifts; /* Owned: each ends with a NULL. */
+    GStringChunk *texts; /* Owned: all that the other members point to. */
+    GPtrArray *paths, *align_with, *shifts, *systems; /* Owned: each ends with a NULL. */
+    bool explains;
     struct driver driver;
-    struct clock_plan *clocks; /* Owned: one for each node, with only its reference. */
+    struct explanation *explanation; /* Owned; or NULL. */
+    struct clock_plan *clocks;       /* Owned: one for each node, with only its reference. */
 };
 
-/* Loads no rows. It uses Babeltrace, so call it on the graph's thread. NULL on failure. */
+/*
+ * It reads rows only for `within`, `steps` and `explain`. It uses Babeltrace, so call it on the
+ * graph's thread. Returns NULL on failure.
+ */
 struct source_component *source_open(const bt_value *parameters, struct error *error);
 void source_close(struct source_component *source);
 

@@ -85,7 +85,9 @@ static bt_stream_class *add_stream(bt_trace_class *trace, bt_clock_class *clock)
 static void describe_trace(bt_trace *trace, const struct node *node)
 {
     const char *host = *node->origin.hostname ? node->origin.hostname : node->name;
+    /* Trace Compass applies our analyses only to a trace of the domain "ust". */
     MUST(trace && !bt_trace_set_name(trace, node->name) &&
+         !bt_trace_set_environment_entry_string(trace, "domain", "ust") &&
          !bt_trace_set_environment_entry_string(trace, "hostname", host) &&
          !bt_trace_set_environment_entry_string(trace, "trace_name", REPLAY_TRACE_NAME));
 }

@@ -162,6 +162,7 @@ static void take_gap_part(struct attribution *pass, const struct node_interval *
     gpu->interval.run = thread->key.run;
     gpu->interval.pid = thread->key.pid;
     gpu->interval.tid = thread->key.number;
+    gpu->interval.agent = part->agent;
     gpu->interval.end_ns = part->begin_ns;
     gpu->end_ns = part->end_ns;
     gpu->cause = causes[part->type];
@@ -212,6 +213,20 @@ static void take_state(struct attribution *pass, const struct sched_interval *in
     advance_thread(pass, thread, interval->begin_ns);
     thread->state = state_set_add(pass->states, interval->state);
     thread->state_end_ns = interval->end_ns;
+
+    const struct node_intervals *intervals = pass->intervals;
+    const struct idle_thread *known = intervals->threads->pdata[interval->thread];
+    struct thread_interval within_calls = {
+        intervals->view.index,
+        known->key.run,
+        known->key.pid,
+        known->key.number,
+        MAX(interval->begin_ns, known->first_call_ns),
+        MIN(interval->end_ns, known->call_end_ns),
+        thread->state,
+    };
+    if (intervals->on_thread && pass->status == 0 && within_calls.end_ns > within_calls.begin_ns)
+        pass->status = intervals->on_thread(intervals->thread_context, &within_calls, pass->error);
 }
 
 /* Merges the node's intervals with the threads' Linux states. */

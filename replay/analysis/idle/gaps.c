@@ -7,12 +7,14 @@
 /* What the label of a copy in the occupancy points at. */
 struct copy_label {
     uint32_t thread;
+    int32_t agent;
     char name[];
 };
 
 struct gpu_gaps {
     struct idle_gpu *result; /* Borrowed. */
     bool is_chosen;
+    int32_t agent;              /* Its number in the run of the latest work. */
     bool has_kept_run;          /* One of the runs that --rank keeps has work on it. */
     struct occupancy occupancy; /* Here every kernel counts as compute. */
     struct occupancy kernels;   /* Compute kernels and collectives, within the window. */
@@ -109,6 +111,7 @@ static int advance(struct gap_finder *finder, struct gpu_gaps *gpu, uint64_t unt
         }
         const struct copy_label *copy = GSIZE_TO_POINTER(span.label);
         part.thread = copy->thread;
+        part.agent = copy->agent;
         part.name = copy->name;
         if (intervals_add(finder->intervals, &part, error) < 0)
             return -1;
@@ -137,7 +140,8 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
     struct idle_gpu *result = gpu->result;
     uint64_t end_ns = gpu->occupancy.at_ns;
     struct unjoined_wait wait = {result, cut(finder, begin_ns), cut(finder, end_ns),
-                                 .thread = intervals_thread(intervals, work)->number};
+                                 .thread = intervals_thread(intervals, work)->number,
+                                 .agent = gpu->agent};
     if (!ends_gap)
         return wait.end_ns > wait.begin_ns ? intervals_add_wait(intervals, &wait, work, error) : 0;
 
@@ -148,8 +152,8 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
         return 0;
     result->gap_count++;
     result->idle_ns += wait.end_ns - wait.gap_begin_ns;
-    struct node_interval whole = {INTERVAL_filtered, wait.gap_begin_ns, wait.end_ns,
-                                  (uint32_t)wait.thread, .gpu = result->device->index};
+    struct node_interval whole = {INTERVAL_filtered, wait.gap_begin_ns,     wait.end_ns,
+                                  wait.thread,       result->device->index, .agent = gpu->agent};
     if (!keeps_gap(finder->filter, gpu, work, gap_ns))
         return intervals_add(intervals, &whole, error);
 
@@ -177,6 +181,7 @@ static void start_copy(struct gap_finder *finder, struct gpu_gaps *gpu, const st
     size_t size = strlen(copy->name) + 1;
     struct copy_label *label = g_malloc(sizeof *label + size);
     label->thread = intervals_thread(finder->intervals, copy)->number;
+    label->agent = gpu->agent;
     memcpy(label->name, copy->name, size);
     occupancy_add(&gpu->occupancy, WORK_copy, copy->time, end_ns, GPOINTER_TO_SIZE(label));
     open_ranges_push(&gpu->copies, copy->time, end_ns, label);
@@ -216,6 +221,7 @@ static int add_to_gpu(struct gap_finder *finder, int32_t agent, const struct eve
     bool is_kernel = work->type == EVENT_rocm_gpu_kernel_dispatch_start;
     if (!gpu->is_chosen)
         return 0;
+    gpu->agent = agent;
     gpu->has_kept_run |= filter_keeps_run(finder->filter, work->run);
     uint64_t wait_begin_ns;
     if (advance(finder, gpu, work->time, &wait_begin_ns, error) < 0 ||

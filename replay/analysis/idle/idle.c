@@ -10,7 +10,7 @@
 /* The channels that cannot hold a call, a marker, GPU work or an event of the driver. */
 #define UNUSED_CHANNELS                                                                       \
     (1U << CHANNEL_memory_allocation | 1U << CHANNEL_scratch_memory | 1U << CHANNEL_counter | \
-     1U << CHANNEL_sample | 1U << CHANNEL_python)
+     1U << CHANNEL_sample | 1U << CHANNEL_python | 1U << CHANNEL_analysis)
 
 struct listener_entry {
     idle_listener *function;
@@ -24,6 +24,8 @@ struct idle {
     GPtrArray *nodes;
     GPtrArray *state_sets; /* One for each node. */
     GArray *listeners;
+    thread_listener *on_thread; /* Or NULL. */
+    void *thread_context;
     const uint64_t *tag; /* Borrowed; or NULL. */
     struct idle_totals *totals;
 
@@ -76,6 +78,12 @@ void idle_listen(struct idle *idle, idle_listener *listener, void *context)
     g_array_append_vals(idle->listeners, &(struct listener_entry){listener, context}, 1);
 }
 
+void idle_listen_to_threads(struct idle *idle, thread_listener *listener, void *context)
+{
+    idle->on_thread = listener;
+    idle->thread_context = context;
+}
+
 void idle_tag_markers(struct idle *idle, const uint64_t *tag)
 {
     idle->tag = tag;
@@ -93,6 +101,8 @@ static int begin_node(void *context, const struct node_view *view,
     g_ptr_array_add(idle->all_nodes, idle->node);
     idle->first_gpu = idle->all_gpus->len;
     idle->intervals = intervals_create(idle->settings, view, idle->totals);
+    idle->intervals->on_thread = idle->on_thread;
+    idle->intervals->thread_context = idle->thread_context;
     idle->finder = gap_finder_create(idle->node, idle->all_gpus, idle->intervals, view->filter);
     return 0;
 }

@@ -67,7 +67,21 @@ struct idle_interval {
     int32_t pid;
     int64_t tid;
     uint64_t marker_tag; /* See idle_tag_markers(). It is 0 if the cause has no marker. */
+    int32_t agent;       /* The GPU's number in that run. */
 };
+
+/* A time in which a thread had one Linux state. */
+struct thread_interval {
+    unsigned node_index;
+    uint32_t run;
+    int32_t pid;
+    int64_t tid;
+    uint64_t begin_ns, end_ns;
+    const struct thread_state *state;
+};
+
+typedef int thread_listener(void *context, const struct thread_interval *interval,
+                            struct error *error);
 
 typedef int idle_listener(void *context, const struct idle_interval *interval, struct error *error);
 
@@ -84,6 +98,12 @@ void idle_destroy(struct idle *idle);
  * of different GPUs are interleaved in no fixed order.
  */
 void idle_listen(struct idle *idle, idle_listener *listener, void *context);
+
+/*
+ * Sets a function that gets the Linux states of every thread that makes calls, from its first call
+ * to the end of its last, whether or not a GPU was waiting. It too is called during end_node().
+ */
+void idle_listen_to_threads(struct idle *idle, thread_listener *listener, void *context);
 
 /*
  * When the analysis takes a marker range, it stores the value at `tag` with it, and gives it back

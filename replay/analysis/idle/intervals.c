@@ -87,6 +87,7 @@ int intervals_add(struct node_intervals *intervals, const struct node_interval *
     uint8_t *at = sort_queue_room(intervals->queue);
     at = varint_put(varint_put(at, interval->end_ns - interval->begin_ns), interval->thread);
     at = varint_put(varint_put(at, interval->gpu), interval->launched_ns);
+    at = varint_put_signed(at, interval->agent);
     return sort_queue_commit(intervals->queue,
                              &(struct sort_key){interval->begin_ns, interval->type, 0},
                              put_text(at, interval->name), error);
@@ -106,6 +107,7 @@ int intervals_next(struct node_intervals *intervals, struct node_interval *inter
     interval->thread = (uint32_t)varint_get(&at);
     interval->gpu = (uint32_t)varint_get(&at);
     interval->launched_ns = varint_get(&at);
+    interval->agent = (int32_t)varint_get_signed(&at);
     interval->name = (const char *)at;
     return 1;
 }
@@ -142,6 +144,8 @@ int intervals_add_call(struct node_intervals *intervals, const struct event *cal
 {
     struct idle_thread *thread = intervals_thread(intervals, call);
     struct idle_thread *process = thread->process;
+    if (!thread->first_call_ns)
+        thread->first_call_ns = call->time;
     if (intervals->scheduler)
         sched_reader_add_call(intervals->scheduler, thread->number, call->pid, call->tid,
                               call->time, event_last_ns(call));
@@ -212,9 +216,10 @@ static int add_wait_parts(struct node_intervals *intervals, const struct unjoine
     bool is_whole_gap = wait->gap_begin_ns == wait->begin_ns;
     const struct node_interval parts[] = {
         {INTERVAL_gap, wait->begin_ns, is_whole_gap ? wait->end_ns : 0, .gpu = rest.gpu},
-        {INTERVAL_not_started, wait->begin_ns, rest.begin_ns, rest.thread, .gpu = rest.gpu},
+        {INTERVAL_not_started, wait->begin_ns, rest.begin_ns, rest.thread, rest.gpu,
+         .agent = rest.agent},
         rest,
-        {INTERVAL_lost, rest.end_ns, wait->end_ns, rest.thread, .gpu = rest.gpu},
+        {INTERVAL_lost, rest.end_ns, wait->end_ns, rest.thread, rest.gpu, .agent = rest.agent},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (intervals_add(intervals, &parts[i], error) < 0)
@@ -244,7 +249,8 @@ static int take_match(struct node_intervals *intervals, const struct launch_matc
                                call->tid);
     struct node_interval rest = {
         .type = is_call ? INTERVAL_wait : INTERVAL_unknown,
-        .thread = call ? thread->number : (uint32_t)wait.thread,
+        .thread = call ? thread->number : wait.thread,
+        .agent = wait.agent,
         .gpu = wait.gpu->device->index,
         .launched_ns = call ? call->end_ns : 0,
     };
@@ -262,6 +268,12 @@ int intervals_seal(struct node_intervals *intervals, struct error *error)
             return -1;
     }
     g_clear_pointer(&intervals->launches, launches_destroy);
+    for (unsigned i = 0;
+         intervals->scheduler && intervals->on_thread && i < intervals->threads->len; i++) {
+        const struct idle_thread *thread = intervals->threads->pdata[i];
+        if (thread->first_call_ns)
+            sched_reader_need(intervals->scheduler, i, thread->first_call_ns, thread->call_end_ns);
+    }
     if (status < 0 || (intervals->scheduler && sched_reader_load(intervals->scheduler, error) < 0))
         return -1;
     launch_checks_warn(&intervals->counts, &intervals->view);

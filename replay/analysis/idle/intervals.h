@@ -34,6 +34,7 @@ struct node_interval {
     uint64_t begin_ns, end_ns;
     uint32_t thread; /* Its number. For a part of a gap, the thread that the work came from. */
     uint32_t gpu;    /* For a gap or a part of one: the index of its device. */
+    int32_t agent;   /* For a part of a gap: the GPU's number in the run of that thread. */
     union {
         uint64_t launched_ns; /* For a part of a gap: when the launch returned; or 0. */
         uint64_t tag;         /* For a marker. */
@@ -52,7 +53,8 @@ struct idle_thread {
     struct entity_key key; /* Its `number` is the tid. */
     uint32_t number;
     struct idle_thread *process;
-    uint64_t call_end_ns; /* Of its latest outermost call. */
+    uint64_t first_call_ns; /* Or 0. */
+    uint64_t call_end_ns;   /* Of its latest outermost call. */
     struct lost_launches lost;
 
     /* For a process: */
@@ -67,6 +69,8 @@ struct node_intervals {
     struct node_view view;
     struct idle_totals *totals;
     struct sched_reader *scheduler; /* Owned; NULL if the node has no scheduling source. */
+    thread_listener *on_thread;     /* If not NULL, it gets all the states of the threads. */
+    void *thread_context;
 
     GPtrArray *threads;       /* Of `struct idle_thread`, by number. */
     GHashTable *thread_table; /* Owns them. */
@@ -101,7 +105,8 @@ struct unjoined_wait {
     const struct idle_gpu *gpu;
     uint64_t begin_ns, end_ns;
     uint64_t gap_begin_ns; /* If the wait ends its gap; otherwise 0. Then it may be empty. */
-    uint64_t thread;       /* That the work names as its own. */
+    uint32_t thread;       /* That the work names as its own. */
+    int32_t agent;         /* The GPU's number in the run of the work. */
 };
 
 int intervals_add_wait(struct node_intervals *intervals, const struct unjoined_wait *wait,
