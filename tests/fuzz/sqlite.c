@@ -15,8 +15,6 @@ enum {
     SEED_PAGE_SIZE = 512,
 };
 
-fuzz_function fuzz_table, fuzz_wal, fuzz_journal;
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 
 static int spend_step(void *steps)
@@ -213,7 +211,8 @@ static void check_companion(const char *bytes, size_t size, const char *suffix)
     g_auto(scratch_stats) stats = {0};
     if (ours)
         database_note_faults(ours, &stats);
-    /* We may refuse a file, or call it cut short, but never show other pages without a word. */
+    g_assert(ours || !image);
+    /* We may call a file cut short, but never show other pages without a word. */
     if (image && vfs &&
         (image_size <= (sqlite3_int64)vfs->pages * vfs->page_size || !stats.faults)) {
         g_autofree uint8_t *page = g_malloc(vfs->page_size);
