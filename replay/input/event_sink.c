@@ -82,6 +82,19 @@ static const char *short_name_of(struct event_sink *sink, const char *name)
     return known ? known : sink->short_name;
 }
 
+/* A driver record's GPU and a counter's pass are needed to understand them, so they are kept. */
+static inline void strip_args(struct event *event)
+{
+    const char *args = event->args;
+    bool is_needed =
+        event->type == EVENT_rocm_metric_counter
+            ? *args && g_str_has_prefix(args, "replay_pass=")
+            : event->type == EVENT_rocm_api_kfd_start && g_str_has_prefix(args, "agent=");
+    filter_strip(event);
+    if (is_needed)
+        event->args = args;
+}
+
 static inline int admit(struct event_sink *sink, struct event *event, struct error *error)
 {
     const struct sink_config *config = sink->config;
@@ -91,8 +104,8 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
             window_widen(&sink->stats.extent, event->time, event_last_ns(event));
             return 0;
         }
-        if (G_UNLIKELY(config->filter->drops_args))
-            filter_strip(event);
+        if (config->filter->drops_args)
+            strip_args(event);
     }
     if (event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
         event->short_name = config->wants_short_names ? short_name_of(sink, event->name) : "";
@@ -101,7 +114,7 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
         event->rank = sink->rank;
     }
     read_stats_count(&sink->stats, event);
-    if (G_LIKELY(config->events))
+    if (config->events && (!config->prescan || !event->time))
         return timeline_store(sink->events, event, config->pool, error);
     if (config->prescan)
         config->prescan(config->context, sink->worker, event);

@@ -23,9 +23,12 @@ struct sink_config {
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    prescan_function *prescan;  /* Gets the events if the sorters are NULL. It may be NULL too. */
+    /* May be NULL. It gets the timed events in place of `events`, and all of them if that is NULL.
+     */
+    prescan_function *prescan;
     void *context;
     bool wants_short_names;
+    bool skips_causes; /* As in `struct read_settings`. */
 };
 
 /* A format uses only `stats` and the functions below. */

@@ -141,7 +141,8 @@ int reader_load(struct reader *reader, struct error *error)
     struct load_plan plan = {
         settings,
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
-         .allocations = sorter_create(settings->temp_dir),
+         .allocations = sorter_create(settings->temp_dir), .prescan = settings->take_unsorted,
+         .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
          .wants_short_names = !reader->channels && !settings->skips_short_names},
         .boottime_lead_ns = reader->boottime_lead_ns,
         .node = reader->node,
@@ -237,9 +238,12 @@ static int next_batch(struct reader *reader, struct error *error)
         reader->yielded += batch->count;
         return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
     }
-    if (status == 0 && reader->yielded != read_stats_total_events(selected_stats(reader)))
-        return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
-                    read_stats_total_events(selected_stats(reader)), reader->yielded);
+    const struct read_stats *stats = selected_stats(reader);
+    uint64_t stored = reader->settings->take_unsorted ? stats->events[CHANNEL_info]
+                                                      : read_stats_total_events(stats);
+    if (status == 0 && reader->yielded != stored)
+        return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order", stored,
+                    reader->yielded);
     return status;
 }
 

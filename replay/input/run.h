@@ -26,6 +26,17 @@ struct read_settings {
     const char *host;        /* For runs that name none; or NULL, and each is a node of its own. */
     event_adder *add_events; /* May be NULL. It is called once in each load of a node. */
     void *add_context;
+
+    /*
+     * May be NULL. It gets the timed events during the load, on its worker threads, in no order and
+     * with no ends or lanes. They are then not sorted, and the reader yields only the info events.
+     * A run that fails yields none of those, so forget what came from a run that has no run event.
+     */
+    prescan_function *take_unsorted;
+    void *unsorted_context;
+    /* GPU work need not have a category or correlation ids, which saves time if only that is read.
+     */
+    bool skips_causes;
 };
 
 struct run {

@@ -87,6 +87,9 @@ void database_note_faults(sqlite3 *db, struct read_stats *stats)
     const struct vfs_file *vfs = vfs_file_of(db);
     if (vfs_has_writer(vfs))
         read_stats_fault(stats, "a program is still writing to it");
+    else if (vfs->wal && vfs->wal->pages >= 0 && !vfs->uses_wal)
+        read_stats_fault(stats, "its %s file has pages of another size, and is left out",
+                         vfs->wal->is_log ? "-wal" : "-journal");
     else if (vfs->wal && vfs->wal->is_unfinished)
         read_stats_fault(stats,
                          "its %s file holds an unfinished transaction, whose rows are left out",

@@ -24,7 +24,7 @@ static int read_bytes(struct vfs_file *vfs, uint8_t *bytes, size_t size, off_t a
 {
     const struct wal *wal = vfs->wal;
     off_t moved = 0;
-    if (wal && wal->pages >= 0)
+    if (vfs->uses_wal)
         moved = (off_t)GPOINTER_TO_SIZE(
             g_hash_table_lookup(wal->offsets, GUINT_TO_POINTER(at / wal->page_size + 1)));
     ssize_t got = moved ? pread(vfs->companion, bytes, size, moved + at % wal->page_size)
@@ -130,7 +130,7 @@ static bool open_companion(struct vfs_file *vfs, const char *path)
         struct stat status = {0};
         vfs->companion = open_regular(path, is_log ? "-wal" : "-journal", &status);
         if (vfs->companion >= 0)
-            vfs->wal = wal_get(vfs->companion, is_log);
+            vfs->wal = wal_get(vfs->companion, is_log, vfs->page_size);
         else if (S_ISREG(status.st_mode) && status.st_size > 0)
             return false;
     }
@@ -151,7 +151,7 @@ static void read_header(struct vfs_file *vfs, off_t size)
     vfs->stated_pages = is_stated ? read_be32(header + PAGES_AT) : 0;
 
     const struct wal *wal = vfs->wal;
-    if (wal && wal->pages >= 0) {
+    if (vfs->uses_wal) {
         /* The one page that SQLite keeps for file locks is never written to a log. */
         int64_t at_most = (int64_t)vfs->pages + g_hash_table_size(wal->offsets) + 1;
         vfs->stated_pages = (uint32_t)wal->pages;
@@ -172,11 +172,18 @@ static int on_open(sqlite3_vfs *self G_GNUC_UNUSED, const char *path, sqlite3_fi
     *vfs = (struct vfs_file){.companion = -1};
     if (!(flags & SQLITE_OPEN_MAIN_DB) || (vfs->file = open_regular(path, "", &status)) < 0)
         return SQLITE_CANTOPEN;
+    read_header(vfs, status.st_size);
     if (!open_companion(vfs, path)) {
         close(vfs->file);
         return SQLITE_CANTOPEN;
     }
+    /* The companion may have a newer first page, or one from before a change of the page size. */
+    vfs->uses_wal = vfs->wal && vfs->wal->pages >= 0;
     read_header(vfs, status.st_size);
+    if (vfs->uses_wal && vfs->wal->pages > 0 && vfs->wal->page_size != vfs->page_size) {
+        vfs->uses_wal = false;
+        read_header(vfs, status.st_size);
+    }
     file->pMethods = &methods;
     if (granted)
         *granted = flags;
@@ -232,7 +239,7 @@ bool vfs_read_page(struct vfs_file *vfs, uint32_t page, uint8_t *bytes)
 unsigned vfs_read_pages(struct vfs_file *vfs, uint32_t first, unsigned count, uint8_t *bytes)
 {
     bool is_plain =
-        count > 1 && !vfs->wal && first >= 1 && (uint64_t)first + count - 1 <= vfs->pages;
+        count > 1 && !vfs->uses_wal && first >= 1 && (uint64_t)first + count - 1 <= vfs->pages;
     if (is_plain && read_bytes(vfs, bytes, (size_t)count * vfs->page_size,
                                (off_t)(first - 1) * vfs->page_size) == SQLITE_OK)
         return count;

@@ -16,6 +16,7 @@ struct vfs_file {
     struct wal *wal;                 /* Owned; NULL without a companion. */
     uint32_t page_size, usable_size; /* The second leaves out a page's reserved bytes. */
     uint32_t pages, stated_pages;    /* The whole pages that there are, and the header's count. */
+    bool uses_wal;                   /* It has a commit, in pages of the database's size. */
     bool is_utf8;
     bool has_changed; /* A read has failed because a writer changed the file. */
 };

@@ -71,9 +71,9 @@ static void read_log(struct wal *wal, int file)
             return;
         checksum_add(&sum, frame, 8);
         checksum_add(&sum, frame + FRAME_HEAD, wal->page_size);
-        if (!checksum_is(&sum, frame + 16))
-            return;
         uint32_t page = read_be32(frame);
+        if (page == 0 || !checksum_is(&sum, frame + 16))
+            return;
         g_array_append_val(pending, page);
         if (!read_be32(frame + 4))
             continue;
@@ -104,7 +104,7 @@ static off_t read_segment(struct wal *wal, int file, off_t at, const uint8_t *he
     return at;
 }
 
-static void read_journal(struct wal *wal, int file)
+static void read_journal(struct wal *wal, int file, uint32_t page_size)
 {
     static const uint8_t magic[] = {0xd9, 0xd5, 0x05, 0xf9, 0x20, 0xa1, 0x63, 0xd7};
     uint8_t head[JOURNAL_HEAD];
@@ -113,9 +113,12 @@ static void read_journal(struct wal *wal, int file)
     /* A commit may zero the header. The magic comes just before the database is first changed. */
     uint32_t sector = read_be32(head + 20);
     wal->page_size = read_be32(head + 24);
-    wal->is_unfinished = wal->page_size != 0;
-    if (memcmp(head, magic, sizeof magic) != 0 || !is_page_size(wal->page_size) ||
-        sector < JOURNAL_HEAD)
+    bool has_magic = memcmp(head, magic, sizeof magic) == 0;
+    wal->is_unfinished = has_magic || wal->page_size != 0;
+    /* Old writers leave the size of the pages to the database. */
+    if (has_magic && wal->page_size == 0)
+        wal->page_size = page_size;
+    if (!has_magic || !is_page_size(wal->page_size) || sector < JOURNAL_HEAD)
         return;
     wal->pages = read_be32(head + 16);
     off_t at = 0;
@@ -142,7 +145,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-struct wal *wal_get(int file, bool is_log)
+struct wal *wal_get(int file, bool is_log, uint32_t page_size)
 {
     static GMutex lock;
     static struct wal *latest;
@@ -156,7 +159,10 @@ struct wal *wal_get(int file, bool is_log)
         latest = g_atomic_rc_box_new0(struct wal);
         latest_status = status;
         *latest = (struct wal){g_hash_table_new(NULL, NULL), .pages = -1, .is_log = is_log};
-        (is_log ? read_log : read_journal)(latest, file);
+        if (is_log)
+            read_log(latest, file);
+        else
+            read_journal(latest, file, page_size);
     }
     return g_atomic_rc_box_acquire(latest);
 }

@@ -16,8 +16,9 @@ struct wal {
     uint8_t salt[8];
 };
 
-/* `file` is the open -wal or -journal. Connections to one database share the result. */
-struct wal *wal_get(int file, bool is_log);
+/* `file` is the open -wal or -journal, and `page_size` is the database's. Connections to one
+ * database share the result. */
+struct wal *wal_get(int file, bool is_log, uint32_t page_size);
 void wal_put(struct wal *wal);
 
 /* False once a writer has begun to reuse the log. */

@@ -211,13 +211,16 @@ static void check_companion(const char *bytes, size_t size, const char *suffix)
     g_auto(scratch_stats) stats = {0};
     if (ours)
         database_note_faults(ours, &stats);
-    g_assert(ours || !image);
-    /* We may call a file cut short, but never show other pages without a word. */
-    if (image && vfs &&
+    g_assert(vfs || !image);
+    /* We may call a file cut short or set its log aside, but never show other pages without a word.
+     */
+    if (image && (!vfs->wal || vfs->uses_wal || vfs->wal->pages < 0) &&
         (image_size <= (sqlite3_int64)vfs->pages * vfs->page_size || !stats.faults)) {
         g_autofree uint8_t *page = g_malloc(vfs->page_size);
         for (sqlite3_int64 at = 0; at < image_size; at += vfs->page_size) {
-            g_assert(vfs_read_page(vfs, (uint32_t)(at / vfs->page_size + 1), page));
+            /* SQLite reads zeros for a page that neither file has. */
+            if (!vfs_read_page(vfs, (uint32_t)(at / vfs->page_size + 1), page))
+                memset(page, 0, vfs->page_size);
             g_assert(memcmp(page, image + at, (size_t)MIN(vfs->page_size, image_size - at)) == 0);
         }
     }

@@ -338,6 +338,23 @@ def test_a_log_that_is_cut_short(program):
     assert read_calls(program, path)[1] == list(range(1, 201))
 
 
+def test_a_log_of_another_database(program, path):
+    change(program.work / "other.db", "PRAGMA page_size = 1024; CREATE TABLE t (a)")
+    with closing(sqlite3.connect(program.work / "other.db", isolation_level=None)) as db:
+        db.executescript("PRAGMA journal_mode = WAL; INSERT INTO t VALUES (1)")
+        shutil.copyfile(program.work / "other.db-wal", f"{path}-wal")
+    report, ids = read_calls(program, path)
+    assert ids == all_but() and "-wal file has pages of another size" in faults(report)
+
+
+def test_a_journal_that_states_no_page_size(program):
+    run = begin_writing(program.work, "DELETE")
+    leave_unfinished(run)
+    path = as_if_killed(run, "-journal")
+    pages.write(path.with_name("live.db-journal"), 1, bytes(4), 24)
+    assert read_calls(program, path)[1] == list(range(1, 301))
+
+
 def test_a_log_that_was_reused(program):
     run = begin_writing(program.work, "WAL")
     run.db.execute("PRAGMA wal_checkpoint(RESTART)")

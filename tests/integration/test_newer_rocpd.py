@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import oracle
-from support.rocpd import CPU, GPU0, GPU1, PID, Run
+from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
 
 T = 5_000_000_000
 PLACE = 'id INTEGER PRIMARY KEY, nid, pid, tid, start, "end", event_id, agent_id, queue_id'
@@ -71,6 +71,8 @@ def test_the_driver_s_records_name_their_gpu(program):
     for words in ((), ("--tid", "-1")):
         starts = program.replay(run.path, *words)[1].named("kfd_start")
         assert fields(starts, "pid", "tid", "args") == wanted
+    brief = program.replay(run.path, "--no-args")[1].named("kfd_start")
+    assert [event["args"] for event in brief] == ["agent=1", "agent=0", "-", "-"]
 
 
 def test_a_counter_names_its_pass_and_its_part_of_the_gpu(program):
@@ -83,6 +85,17 @@ def test_a_counter_names_its_pass_and_its_part_of_the_gpu(program):
     place = "xcc=1, shader_engine=0"
     for words, wanted in {
         (): [f"replay_pass=0, {place}", f"replay_pass=1, {place}", place, place],
+        ("--no-args",): ["replay_pass=0", "replay_pass=1", "-", "-"],
     }.items():
         counters = program.replay(run.path, *words)[1].named("metric:counter")
         assert [event["args"] for event in counters] == wanted
+
+
+def test_the_rank_is_all_that_is_kept_of_the_environment(program):
+    with Run(program.work / "run.db") as run:
+        run.call("f", T, T + 9)
+        environment = json.dumps({"TOKEN": SECRET, "SLURM_PROCID": "1", "RANK": "5"})
+        run.db.execute(f"UPDATE {run.table('info_process')} SET environment = ?", [environment])
+    trace = program.replay(run.path)[1]
+    assert fields(trace.named(":run"), "rank") == [(5,)]
+    assert SECRET not in str([event.fields for event in trace.events])

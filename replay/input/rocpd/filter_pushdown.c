@@ -43,7 +43,8 @@ struct pushdown {
     const struct catalog *catalog; /* Borrowed. */
     struct filter *filter;         /* Borrowed. */
     struct window window;
-    bool keeps_calls, drops_calls; /* The filter keeps, or drops, some API channel. */
+    bool keeps_calls; /* The filter keeps some API channel. */
+    bool reads_categories;
     bool keeps_allocations;
 
     int64_t first_event;
@@ -225,9 +226,7 @@ static mark_function *choose_marker(const struct pushdown *pushdown, const struc
     }
     if (pushdown->round == ROUND_BEFORE) {
         *wanted |= DB_BIT(event_row, category_id);
-        return is_keyed_by_event(table) && pushdown->keeps_calls && pushdown->drops_calls
-                   ? mark_category
-                   : NULL;
+        return is_keyed_by_event(table) && pushdown->reads_categories ? mark_category : NULL;
     }
     if (!rocpd_is_timed(kind))
         return NULL;
@@ -330,13 +329,18 @@ static bool would_help(const struct load *load)
 
 static void read_filter(struct pushdown *pushdown)
 {
+    bool drops_calls = false;
     for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++) {
         const struct event_class *class = &event_classes[type];
         bool is_kept = filter_keeps_channel(pushdown->filter, class->channel);
         pushdown->keeps_calls |= class->layout == LAYOUT_call_start && is_kept;
-        pushdown->drops_calls |= class->layout == LAYOUT_call_start && !is_kept;
+        drops_calls |= class->layout == LAYOUT_call_start && !is_kept;
         pushdown->keeps_allocations |= class->layout == LAYOUT_allocation_start && is_kept;
     }
+    /* Reading them pays only if it saves reading arguments, or the commonest calls. */
+    pushdown->reads_categories = pushdown->keeps_calls && drops_calls &&
+                                 (!pushdown->filter->drops_args ||
+                                  !filter_keeps_channel(pushdown->filter, CHANNEL_hip_runtime));
 }
 
 static void allocate_marks(struct pushdown *pushdown)

@@ -73,6 +73,16 @@ static uint32_t argument_values(const struct db_table *table)
     return values;
 }
 
+/* True if no wanted event needs anything from the table of events, which is the second largest. */
+static bool skips_event_rows(const struct load *load)
+{
+    const struct filter *filter = load->filter;
+    uint32_t gpu_work =
+        1U << CHANNEL_kernel_dispatch | 1U << CHANNEL_memory_copy | 1U << CHANNEL_info;
+    return load->sinks[0]->config->skips_causes && filter->drops_args && filter->included &&
+           !(filter->included & ~gpu_work);
+}
+
 static struct sort_join *plan_join(struct rocpd_file *rocpd, const struct load *load)
 {
     const GPtrArray *tables = rocpd->catalogs[load->index].run->all;
@@ -83,7 +93,8 @@ static struct sort_join *plan_join(struct rocpd_file *rocpd, const struct load *
         for (unsigned i = 0; i < tables->len; i++) {
             const struct db_table *table = tables->pdata[i];
             if (rocpd_is_joined(table->kind) && rocpd_is_timed(table->kind) == is_timed &&
-                !(drops_args && rocpd_is_annotation(table->kind)))
+                !(drops_args && rocpd_is_annotation(table->kind)) &&
+                !(table->kind == TABLE_event && skips_event_rows(load)))
                 sort_join_add(join, table, drops_args ? ~argument_values(table) : DB_ALL_VALUES,
                               rocpd_key_values(table->kind));
         }
@@ -110,7 +121,7 @@ static int load_run(void *file, const struct load *load, struct error *error)
     if (pushdown_create(&pushdown, join, catalog, error) < 0)
         return -1;
     struct join_filter filter = pushdown_filter(pushdown);
-    struct rocpd_load with = {load, catalog, pushdown};
+    struct rocpd_load with = {load, catalog, pushdown, skips_event_rows(load)};
     bool is_joined = sort_join_read(join, pushdown ? &filter : NULL, error) == 0 &&
                      sort_join_run(join, &rocpd_join_handler, &with, NULL, error) == 0;
     pushdown_destroy(pushdown);

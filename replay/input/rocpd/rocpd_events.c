@@ -109,7 +109,7 @@ static struct counter_owner begin_timed(struct rocpd_join *join, const struct db
     struct event_details *details = &join->details;
     struct event *event = &join->event;
     int64_t event_id = join->row->span.event_id.number;
-    if (G_UNLIKELY(!details->has_event_row) && event_id != DB_NULL)
+    if (G_UNLIKELY(!details->has_event_row) && event_id != DB_NULL && !join->with.skips_event_rows)
         stats->remarks[REMARK_unknown_event] +=
             !join->with.pushdown || !pushdown_drops(join->with.pushdown, event_id);
     event->time = join->times.first_ns;

@@ -9,6 +9,7 @@ struct rocpd_load {
     const struct load *load;
     const struct catalog *catalog;
     const struct pushdown *pushdown; /* May be NULL. */
+    bool skips_event_rows;
 };
 
 /* Groups rows by event: its own row, its annotations, its timed rows, then its counter values. */
