@@ -1,4 +1,7 @@
 /* The command `export`, which writes Trace Event JSON. */
+#include "replay/analysis/ranks/ranks_result.h"
+#include "replay/analysis/ranks/sync.h"
+#include "replay/base/progress_display.h"
 #include "replay/cli/commands.h"
 #include "replay/cli/input_options.h"
 #include "replay/cli/output_option.h"
@@ -10,6 +13,7 @@ enum {
     FORCE,
     KERNEL_NAMES,
     BY_PROCESS,
+    SYNC,
 };
 
 static const struct option_spec options[] = {
@@ -18,46 +22,85 @@ static const struct option_spec options[] = {
     [KERNEL_NAMES] = {"kernel-names", 'k', NULL,
                       "Show the kernel's name in place of the launch call's."},
     [BY_PROCESS] = {"by-process", 'p', NULL, "Group the tracks by process, not by domain."},
+    [SYNC] = SYNC_OPTION,
 };
 
-static int write_file(struct driver *driver, struct output_file *file,
-                      const struct arguments *arguments, struct error *error)
+struct export_job {
+    struct driver *driver;
+    const char *const *given;
+    struct output_file *file;
+    struct ranks *ranks;      /* With --sync. */
+    struct clock_plan *plans; /* Likewise. */
+    struct trace_events *writer;
+};
+
+/* The reading that must come before the first event is written. */
+static int prepare(void *context, struct error *error)
 {
-    const char *const *given = arguments->options;
-    bool is_stdout = output_file_is_stdout(file);
-    struct export_options export = {output_file_stream(file),
-                                    is_stdout ? "to standard output" : given[OUTPUT],
-                                    given[KERNEL_NAMES], given[BY_PROCESS]};
-    struct trace_events *writer = trace_events_open(&export, driver);
+    struct export_job *job = context;
+    if (!job->given[SYNC])
+        return 0;
+    job->ranks = ranks_create(job->driver, NULL, 1);
+    job->plans = g_new0(struct clock_plan, job->driver->inputs->nodes->len);
+    if (ranks_read(job->ranks, error) < 0)
+        return -1;
+    return sync_plans(job->plans, job->ranks, &(struct clock_options){0}, (const char *[]){NULL},
+                      error);
+}
+
+static int write_file(struct export_job *job, struct error *error)
+{
+    const char *path = job->given[OUTPUT];
+    if (watch_run(prepare, job, error) < 0)
+        return -1;
+    struct export_options export = {
+        .plans = job->plans,
+        .clocks = job->ranks ? ranks_result(job->ranks)->clocks : NULL,
+        .compresses = g_str_has_suffix(path, ".gz"),
+        .stream = output_file_stream(job->file),
+        .title = output_file_is_stdout(job->file) ? "to standard output" : path,
+        .names_kernels = job->given[KERNEL_NAMES],
+        .groups_by_process = job->given[BY_PROCESS],
+    };
+    job->writer = trace_events_open(&export, job->driver);
     struct analysis analyses[2];
-    unsigned count = trace_events_analyses(writer, analyses);
-    int status =
-        run_analyses(driver, analyses, count, error) < 0 ? -1 : output_file_commit(file, error);
-    if (status == 0) {
-        struct result *result = arguments->result;
-        if (is_stdout)
-            result_mute_text(result);
-        trace_events_warn(writer);
-        read_report_begin(result, driver, NULL);
-        RESULT_FIELD(result, "output", given[OUTPUT]);
-        result_line(result, "Wrote %s. Open it in Perfetto or chrome://tracing.", given[OUTPUT]);
-        trace_events_report(writer, result);
-        read_report_end(result, driver, true);
-    }
-    trace_events_close(writer);
-    return status;
+    unsigned count = trace_events_analyses(job->writer, analyses);
+    if (run_analyses(job->driver, analyses, count, error) < 0)
+        return -1;
+    return output_file_commit(job->file, error);
+}
+
+static void report(const struct export_job *job, struct result *result)
+{
+    if (output_file_is_stdout(job->file))
+        result_mute_text(result);
+    trace_events_warn(job->writer);
+    read_report_begin(result, job->driver, NULL);
+    RESULT_FIELD(result, "output", job->given[OUTPUT]);
+    result_line(result, "Wrote %s. Open it in Perfetto or chrome://tracing.", job->given[OUTPUT]);
+    trace_events_report(job->writer, result);
+    if (job->ranks)
+        ranks_write_clocks(result, job->ranks, CLOCKS_IN_TEXT);
+    read_report_end(result, job->driver, true);
 }
 
 static enum exit_status run(const struct arguments *arguments, struct driver *driver,
                             struct error *error)
 {
-    const char *const *given = arguments->options;
-    if (one_file_check(&(struct one_file){"export", "Trace Event JSON", ".json"}, given[OUTPUT],
-                       result_format(arguments->result), arguments->inputs, error) < 0)
+    struct export_job job = {driver, .given = arguments->options};
+    const char *path = job.given[OUTPUT];
+    struct one_file kind = {"export", "Trace Event JSON",
+                            path && g_str_has_suffix(path, ".gz") ? ".gz" : ".json"};
+    if (one_file_check(&kind, path, result_format(arguments->result), arguments->inputs, error) < 0)
         return EXIT_USAGE;
-    struct output_file *file = open_inputs_and_output(driver, given[OUTPUT], given[FORCE], error);
-    int status = file ? write_file(driver, file, arguments, error) : -1;
-    output_file_close(file);
+    job.file = open_inputs_and_output(driver, path, job.given[FORCE], error);
+    int status = job.file ? write_file(&job, error) : -1;
+    if (status == 0)
+        report(&job, arguments->result);
+    trace_events_close(job.writer);
+    output_file_close(job.file);
+    ranks_destroy(job.ranks);
+    g_free(job.plans);
     return status < 0 ? EXIT_FAILED : EXIT_COMPLETE;
 }
 
@@ -67,12 +110,13 @@ const struct command export_command = {
     .operands = {INPUTS_OPERAND},
     .description =
         "Write the calls, kernels, copies and counters as Trace Event JSON, exact to the\n"
-        "nanosecond, with an arrow from each launch to its work. It needs no daemon.",
+        "nanosecond, with an arrow from each launch to its work. It needs no daemon.\n"
+        "A name that ends in .gz is compressed.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
     .epilogue = EXIT_STATUS_HELP(
         "failed: no file was written") "\nExample:\n"
-                                       "  rocm-lttng export job/ --begin 25% --end 30% -o run.json",
+                                       "  rocm-lttng export job/ --sync --steps 3-5 -o run.json.gz",
     .run_on_inputs = run,
 };

@@ -1,6 +1,7 @@
 """export, against plain SQL and the rules by which viewers read Trace Event JSON."""
 
 import csv
+import gzip
 import json
 import os
 import random
@@ -13,7 +14,7 @@ from contextlib import closing
 import pytest
 from harness import SOURCE, open_files, wait_for
 
-from support import oracle
+from support import cluster, oracle
 from support.rocpd import CPU, GPU0, GPU1, PID, SECRET, Run
 from support.rpd import Rpd
 
@@ -288,6 +289,33 @@ def test_a_filter_moves_no_time(program, example):
         return {(e["name"], e["start"]) for e in slices if e["cat"] == "kernel_dispatch"}
 
     assert set() < kernels("--begin", "50%", "--category", "gpu") < kernels()
+
+
+def test_a_name_that_ends_in_gz_is_compressed(program, example, work):
+    plain = program.run("export", example, "-o", "-").stdout
+    assert program.run("export", example, "-o", "run.json.gz").stderr == ""
+    assert gzip.decompress((work / "run.json.gz").read_bytes()).decode() == plain
+    (work / "full.gz").symlink_to("/dev/full")
+    assert "No space left" in program.refuses("export", example, "-o", "full.gz")
+
+
+@pytest.mark.unsanitized
+def test_a_file_too_large_for_a_browser_gets_a_warning(program, work):
+    with Run(work / "run.db") as run:
+        event = run.call("hipMalloc", T, T + 1, args={"text": "\1" * 16000})
+        name = run.string("hipMalloc")
+        for i in range(1, 6000):
+            row = {"pid": PID, "tid": PID, "start": T + i, "end": T + i + 1}
+            run.add("region", event_id=event, name_id=name, **row)
+    assert "--steps 3-5" in program.run("export", "run.db", "-o", "/dev/null").stderr
+
+
+def test_ranks_are_shown_by_number(program, work):
+    cluster.train(cluster.Job(4, 4), 2).write_rocpd(work / "job")
+    entries = json.loads(program.run("export", "job", "-p", "-o", "-").stdout)["traceEvents"]
+    groups = sorted((e["pid"], e["args"]["name"]) for e in entries if e["name"] == "process_name")
+    assert [name.partition(",")[0] for _, name in groups] == [f"Rank {i}" for i in range(4)]
+    assert export(program, "job").places()["adam"][1].startswith("GPU 0 kernels (queue 1, rank ")
 
 
 def test_reports(program, example):

@@ -9,9 +9,12 @@ enum {
     PROBE = 32,
     PROBE_FIRST_PART = 8,
     SLIDE_CHUNK = 2048,
-    /* When a search that links nothing is given up: for one component, and for one signature. */
+    /* A search ends after this many ranks of a component, or seeds in all, have proved no link. */
     FAILURES_PER_COMPONENT = 2,
     FAILURES_PER_SIGNATURE = 12,
+    /* Separate groups that merely run in step do not end as closely together as this. */
+    PROOF_NS = 6000,
+    PARTIAL_MISMATCH_MAX_NS = 30000,
 };
 
 /* Two series that seem to be peers. */
@@ -23,7 +26,6 @@ struct clock_link {
     enum {
         LINK_proven,
         LINK_plausible,
-        LINK_partial,
         LINK_by_sends,
         LINK_none,
     } strength;
@@ -31,14 +33,16 @@ struct clock_link {
 
 /* Kernel `a` of one series goes with kernel `b` of the other, and so on from there. */
 struct alignment {
+    /* A mismatch counts as no more than this, so that a part of the kernels need not fit at all. */
+    double mismatch_max_ns;
     size_t a, b;
     double cost; /* Roughly the logarithm to base 2 of a typical mismatch in nanoseconds. */
 };
 
-static double mismatch_bits(double a_ns, double b_ns)
+static double mismatch_bits(double a_ns, double b_ns, double max_ns)
 {
     /* The bits of a double, read as an integer, are close to a multiple of its logarithm. */
-    double mismatch = fabs(a_ns - b_ns) + 500;
+    double mismatch = MIN(fabs(a_ns - b_ns), max_ns) + 500;
     int64_t bits;
     memcpy(&bits, &mismatch, sizeof bits);
     return (double)bits * 0x1p-52 - 1023;
@@ -54,9 +58,10 @@ static size_t read_periods(struct series *series, size_t first, double *periods,
     return count;
 }
 
-/* Finds where in `inner` the first kernel of `outer` is, if that beats `*cost`; or SIZE_MAX. */
-static size_t slide(struct series *outer, struct series *inner, double *cost)
+/* Finds where in `inner` the first kernel of `outer` is, if that lowers the cost; or SIZE_MAX. */
+static size_t slide(struct series *outer, struct series *inner, struct alignment *alignment)
 {
+    double *cost = &alignment->cost;
     double probe[PROBE];
     double periods[SLIDE_CHUNK + PROBE];
     size_t probed = read_periods(outer, 0, probe, PROBE);
@@ -68,11 +73,13 @@ static size_t slide(struct series *outer, struct series *inner, double *cost)
             size_t i = 0;
             double sum = 0;
             for (; i < length && (i != PROBE_FIRST_PART || sum < (*cost + 2) * (double)i); i++)
-                sum += mismatch_bits(probe[i], periods[at + i]);
+                sum += mismatch_bits(probe[i], periods[at + i], alignment->mismatch_max_ns);
             if (i < length || length == 0)
                 continue;
             /* A short overlap proves less, and recordings most often begin together. */
-            double mean = sum / (double)length + 6 / sqrt((double)length) - (chunk + at == 0);
+            double doubt = 6 / sqrt((double)length) - (chunk + at == 0);
+            double mean =
+                sum / (double)length + (isfinite(alignment->mismatch_max_ns) ? doubt / 3 : doubt);
             if (mean < *cost) {
                 *cost = mean;
                 best = chunk + at;
@@ -84,7 +91,6 @@ static size_t slide(struct series *outer, struct series *inner, double *cost)
 
 static bool align(struct series *a, struct series *b, struct alignment *alignment)
 {
-    *alignment = (struct alignment){.cost = INFINITY};
     int32_t a_first = span_log_at(&a->log, 0).sequence;
     int32_t b_first = span_log_at(&b->log, 0).sequence;
     if (a_first >= 0 && b_first >= 0) {
@@ -94,8 +100,8 @@ static bool align(struct series *a, struct series *b, struct alignment *alignmen
             alignment->b++;
         return alignment->a < a->log.count && alignment->b < b->log.count;
     }
-    size_t in_b = slide(a, b, &alignment->cost);
-    size_t in_a = slide(b, a, &alignment->cost);
+    size_t in_b = slide(a, b, alignment);
+    size_t in_a = slide(b, a, alignment);
     if (in_a != SIZE_MAX)
         alignment->a = in_a;
     else if (in_b != SIZE_MAX)
@@ -156,27 +162,30 @@ static void judge(struct clock_link *link, const struct link_samples *samples, b
         evidence_add(&evidence, mapped,
                      (struct window){samples->b[i].start_ns, samples->b[i].end_ns}, 0);
     }
+    double ends_ns = distance_quantile(evidence.end_gaps, evidence.count, 0, 0.8);
     /* A constant difference in duration proves nothing here: an offset can make any ends meet. */
-    double usual = median_of(evidence.duration_gaps, evidence.count);
-    double durations = distance_quantile(evidence.duration_gaps, evidence.count, usual, 0.8);
-    double ends = distance_quantile(evidence.end_gaps, evidence.count, 0, 0.8);
+    double usual_ns = median_of(evidence.duration_gaps, evidence.count);
+    double durations_ns = distance_quantile(evidence.duration_gaps, evidence.count, usual_ns, 0.8);
+    bool is_proven =
+        evidence.count >= 8 && (is_named || (ends_ns <= PROOF_NS && 4 * ends_ns <= durations_ns));
+    bool is_partly_exact =
+        evidence.count >= 24 &&
+        distance_quantile(evidence.end_gaps, evidence.count, 0, 0.25) <= PROOF_NS / 2.0;
     if (!is_barrier)
         link->strength = LINK_by_sends;
-    else if (evidence_is_together(&evidence))
-        link->strength = evidence.count >= 8 && (is_named || 4 * ends <= durations)
-                             ? LINK_proven
-                             : LINK_plausible;
-    else if (evidence_is_partly_coupled(&evidence) ||
-             (is_named && 2 * evidence.together > evidence.count))
-        link->strength = LINK_partial;
+    else if (evidence_is_together(&evidence) && is_proven)
+        link->strength = LINK_proven;
+    else if (evidence_is_together(&evidence) || evidence_is_partly_coupled(&evidence) ||
+             is_partly_exact || (is_named && 2 * evidence.together > evidence.count))
+        link->strength = LINK_plausible;
     /* A few samples fit any line, so such a link must not outrank a better founded one. */
     link->error_ns = samples->fit.scale_ns + (evidence.count < 8 ? 20000.0 / evidence.count : 0);
 }
 
-static struct clock_link try_link(struct series *a, struct series *b)
+static struct clock_link try_alignment(struct series *a, struct series *b, double mismatch_max_ns)
 {
     struct clock_link link = {a->rank->node, b->rank->node, .strength = LINK_none};
-    struct alignment alignment;
+    struct alignment alignment = {mismatch_max_ns, .cost = INFINITY};
     if (!align(a, b, &alignment))
         return link;
     uint64_t first_ns = span_log_at(&a->log, alignment.a).end_ns;
@@ -192,6 +201,25 @@ static struct clock_link try_link(struct series *a, struct series *b)
     link.line = line_of(&samples);
     judge(&link, &samples, a->is_barrier, a->is_named);
     return link;
+}
+
+static int compare_links(const void *left, const void *right)
+{
+    const struct clock_link *a = left;
+    const struct clock_link *b = right;
+    if (a->strength != b->strength)
+        return a->strength < b->strength ? -1 : 1;
+    return (a->error_ns > b->error_ns) - (a->error_ns < b->error_ns);
+}
+
+/* Series that mix the collectives of several groups share only a part, which needs a second try. */
+static struct clock_link try_link(struct series *a, struct series *b)
+{
+    struct clock_link whole = try_alignment(a, b, INFINITY);
+    if (whole.strength == LINK_proven || a->is_named)
+        return whole;
+    struct clock_link part = try_alignment(a, b, PARTIAL_MISMATCH_MAX_NS);
+    return compare_links(&part, &whole) < 0 ? part : whole;
 }
 
 void move_component(struct job *job, unsigned component, struct clock_line line)
@@ -241,41 +269,43 @@ static int link_from(struct job *job, const GPtrArray *alike, unsigned seed, GAr
     return has_linked;
 }
 
-static int compare_links(const void *left, const void *right)
-{
-    const struct clock_link *a = left;
-    const struct clock_link *b = right;
-    if (a->strength != b->strength)
-        return a->strength < b->strength ? -1 : 1;
-    return (a->error_ns > b->error_ns) - (a->error_ns < b->error_ns);
-}
-
 /* How far the search has come in one signature. */
 struct link_search {
+    GPtrArray *series; /* Owned: the signature's, by rank, so that a rank's are tried together. */
     unsigned next_seed, failures;
-    unsigned failed[FAILURES_PER_SIGNATURE]; /* The component of each seed that proved no link. */
+    const struct job_rank *failed[FAILURES_PER_SIGNATURE]; /* Whose seeds proved no link. */
 };
 
-static bool is_exhausted(const struct link_search *search, unsigned component)
+static bool is_exhausted(const struct link_search *search, const struct job_rank *rank)
 {
     unsigned failures = 0;
-    for (unsigned i = 0; i < search->failures; i++)
-        failures += search->failed[i] == component;
+    for (unsigned i = 0; i < search->failures; i++) {
+        const struct job_rank *failed = search->failed[i];
+        failures += failed != rank && (i == 0 || failed != search->failed[i - 1]) &&
+                    failed->node->component == rank->node->component;
+    }
     return failures >= FAILURES_PER_COMPONENT;
 }
 
-/* Tries the signature's next seed. Returns 1, or 0 if it has none left, or -1. */
-static int continue_search(struct job *job, const GPtrArray *alike, struct link_search *search,
-                           GArray *candidates, struct error *error)
+static int by_rank(const void *left, const void *right)
 {
+    const struct series *a = *(void *const *)left;
+    const struct series *b = *(void *const *)right;
+    return (a->rank->index > b->rank->index) - (a->rank->index < b->rank->index);
+}
+
+/* Tries the signature's next seed. Returns 1, or 0 if it has none left, or -1. */
+static int continue_search(struct job *job, struct link_search *search, GArray *candidates,
+                           struct error *error)
+{
+    const GPtrArray *alike = search->series;
     while (search->next_seed + 1 < alike->len && search->failures < FAILURES_PER_SIGNATURE) {
         const struct series *seed = alike->pdata[search->next_seed++];
-        unsigned component = seed->rank->node->component;
-        if (is_exhausted(search, component))
+        if (is_exhausted(search, seed->rank))
             continue;
         int status = link_from(job, alike, search->next_seed - 1, candidates, error);
         if (status == 0)
-            search->failed[search->failures++] = component;
+            search->failed[search->failures++] = seed->rank;
         return status < 0 ? -1 : 1;
     }
     return 0;
@@ -288,15 +318,20 @@ int link_clocks(struct job *job, struct error *error)
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct clock_link));
     unsigned count = job->signatures->len;
     g_autofree struct link_search *searches = g_new0(struct link_search, count);
+    for (unsigned i = 0; i < count; i++) {
+        searches[i].series = g_ptr_array_copy(job->signatures->pdata[i], NULL, NULL);
+        g_ptr_array_sort(searches[i].series, by_rank);
+    }
     int status = 0;
     for (bool has_searched = true; has_searched && status >= 0;) {
         has_searched = false;
         for (unsigned i = 0; i < count && status >= 0; i++) {
-            status =
-                continue_search(job, job->signatures->pdata[i], &searches[i], candidates, error);
+            status = continue_search(job, &searches[i], candidates, error);
             has_searched |= status > 0;
         }
     }
+    for (unsigned i = 0; i < count; i++)
+        g_ptr_array_unref(searches[i].series);
     g_array_sort(candidates, compare_links);
     for (unsigned i = 0; i < candidates->len; i++)
         apply_link(job, &g_array_index(candidates, struct clock_link, i));

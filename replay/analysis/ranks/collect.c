@@ -70,7 +70,8 @@ static uint32_t label_of(struct job_builder *builder, enum work_kind kind, struc
                          uint64_t ns)
 {
     GPtrArray *labels = builder->job->labels;
-    uint64_t hash = hash_number(hash_number(kind, what.kind), (uintptr_t)what.state);
+    uint64_t hash =
+        hash_number(hash_number(hash_number(kind, what.kind), what.reason), (uintptr_t)what.state);
     int64_t id = (int64_t)hash_text(hash_text(hash, what.name), what.marker);
     uint32_t *index = id_map_find(&builder->labels, id);
     if (index)
@@ -171,7 +172,8 @@ static struct job_rank *rank_of(struct job_builder *builder, const struct event 
         .node = &job->nodes[builder->view.index],
         .gpu = job->gpus->pdata[builder->first_gpu + device->index],
         .index = job->ranks->len,
-        .is_chosen = filter_keeps_id(filter, FILTER_pid, kernel->pid) &&
+        .is_chosen = filter_keeps_run(filter, kernel->run) &&
+                     filter_keeps_id(filter, FILTER_pid, kernel->pid) &&
                      filter_keeps_id(filter, FILTER_agent, kernel->agent),
     };
     rank.result.causes = g_array_new(FALSE, FALSE, sizeof(struct late_cause));

@@ -303,7 +303,7 @@ int ranks_write(struct result *result, struct ranks *ranks, unsigned top, struct
     if ((job->result.matched || !result_is_text(result)) && write_costliest(result, job, error) < 0)
         return -1;
     write_bandwidths(result, job->bandwidths, top);
-    ranks_write_clocks(result, ranks, top ? MAX(top, 8) : 0);
+    ranks_write_clocks(result, ranks, top ? MAX(top, CLOCKS_IN_TEXT) : 0);
     write_counts(result, &job->result);
     return 0;
 }

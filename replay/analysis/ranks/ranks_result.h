@@ -5,6 +5,10 @@
 #include "replay/analysis/ranks/ranks.h"
 #include "replay/render/result.h"
 
+enum {
+    CLOCKS_IN_TEXT = 8
+};
+
 /* Text shows at most `top` rows of each table, or with 0 all of them. */
 int ranks_write(struct result *result, struct ranks *ranks, unsigned top, struct error *error);
 

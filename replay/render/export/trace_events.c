@@ -1,5 +1,7 @@
 #include "replay/render/export/trace_events.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <errno.h>
 
 #include "replay/base/label.h"
@@ -12,16 +14,19 @@
 enum {
     /* Small enough to stay in the processor's cache. */
     FLUSH_BYTES = 256 << 10,
+    /* A browser gives Perfetto a few gigabytes, and it needs several times the size of its JSON. */
+    BROWSER_BYTES_MAX = 500 << 20,
     ENTRY_BYTES_MAX = JSON_TEXT_ROOM(EVENT_SIZE_MAX),
 };
 
 /* What was written of one node. */
 struct export_totals {
     const struct node *node;
-    uint64_t zero_ns;  /* The profiler's time at the file's 0. */
+    uint64_t zero_ns;  /* The profiler's time at the file's 0, or with --sync the common time. */
     struct label date; /* The date at that time. */
     const char *date_basis;
-    uint64_t slices, instants, counter_values;
+    bool is_synced;
+    uint64_t slices, instants, counter_values, diagnoses;
     struct arrow_counts arrows;
 };
 
@@ -36,12 +41,15 @@ struct trace_events {
     /* For the node that is being read: */
     bool is_writing; /* This is the second pass. */
     struct export_totals totals;
+    const struct clock_plan *plan; /* NULL unless its times move onto the common clock. */
     struct tracks tracks;
     GPtrArray *sums;       /* Owned: the series whose sum has not been written yet. */
     struct arrows *arrows; /* Owned. */
     struct arrow_ends next_ends;
     uint64_t position; /* Of the next event. */
 
+    struct archive *gzip; /* Owned; NULL unless the output is compressed. */
+    uint64_t size;        /* Of the JSON. */
     char *at;
     char buffer[FLUSH_BYTES + ENTRY_BYTES_MAX];
     int fault; /* The errno of a write that failed. */
@@ -50,9 +58,27 @@ struct trace_events {
 static void flush(struct trace_events *writer)
 {
     size_t size = (size_t)(writer->at - writer->buffer);
-    if (!writer->fault && fwrite(writer->buffer, 1, size, writer->options.stream) != size)
-        writer->fault = errno;
+    if (!writer->fault &&
+        (writer->gzip ? archive_write_data(writer->gzip, writer->buffer, size) < 0
+                      : fwrite(writer->buffer, 1, size, writer->options.stream) != size))
+        writer->fault = errno ? errno : EIO;
+    writer->size += size;
     writer->at = writer->buffer;
+}
+
+/* libarchive's "raw" format is a single entry with nothing around it. */
+static void start_gzip(struct trace_events *writer)
+{
+    struct archive *gzip = writer->gzip = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_set_filetype(entry, AE_IFREG);
+    if (archive_write_set_format_raw(gzip) < 0 || archive_write_add_filter_gzip(gzip) < 0 ||
+        archive_write_set_options(gzip, "gzip:compression-level=2,gzip:!timestamp") < 0 ||
+        archive_write_set_bytes_in_last_block(gzip, 1) < 0 ||
+        archive_write_open_FILE(gzip, writer->options.stream) < 0 ||
+        archive_write_header(gzip, entry) < 0)
+        writer->fault = ENOTSUP;
+    archive_entry_free(entry);
 }
 
 static int check_writes(const struct trace_events *writer, struct error *error)
@@ -244,6 +270,11 @@ static int scan_event(struct trace_events *writer, const struct event *event, st
 static int take_event(void *context, const struct event *event, struct error *error)
 {
     struct trace_events *writer = context;
+    struct event moved;
+    if (writer->plan) {
+        moved = clock_plan_event(writer->plan, event);
+        event = &moved;
+    }
     if (!writer->is_writing)
         return scan_event(writer, event, error);
     bool has_arrows = writer->position++ == writer->next_ends.position;
@@ -251,6 +282,19 @@ static int take_event(void *context, const struct event *event, struct error *er
     if (has_arrows && arrows_next(writer->arrows, &writer->next_ends, error) < 0)
         return -1;
     return check_writes(writer, error);
+}
+
+/* The first row of all the nodes that share the common clock. */
+static uint64_t common_zero_ns(const struct trace_events *writer)
+{
+    const struct export_options *options = &writer->options;
+    uint64_t zero_ns = 0;
+    for (unsigned i = 0; i < writer->driver->inputs->nodes->len; i++) {
+        uint64_t first_ns = clock_plan_time(&options->plans[i], options->clocks[i].extent.first_ns);
+        if (options->plans[i].is_synced && (!zero_ns || time_since(first_ns, zero_ns) < 0))
+            zero_ns = first_ns;
+    }
+    return zero_ns;
 }
 
 static int begin_node(void *context, const struct node_view *view, struct error *error)
@@ -264,15 +308,20 @@ static int begin_node(void *context, const struct node_view *view, struct error 
         write_labels(writer);
         return arrows_next(writer->arrows, &writer->next_ends, error);
     }
-    uint64_t zero_ns = reader_extent(view->reader).first_ns;
-    const struct anchor *anchor = &view->clock.anchor;
-    writer->totals = (struct export_totals){view->node, zero_ns,
-                                            wall_time_label((int64_t)zero_ns + anchor->offset_ns),
-                                            .date_basis = anchor_wordings[anchor->basis].key};
+    const struct clock_plan *plans = writer->options.plans;
+    writer->plan = plans && plans[view->index].is_synced ? &plans[view->index] : NULL;
+    uint64_t zero_ns = writer->plan ? common_zero_ns(writer) : reader_extent(view->reader).first_ns;
+    const struct clock_plan *plan = writer->plan ? writer->plan : &view->clock;
+    const struct anchor *anchor = &plan->anchor;
+    writer->totals = (struct export_totals){
+        view->node, zero_ns,
+        wall_time_label(
+            (int64_t)(zero_ns + (uint64_t)plan->shift.ns + (uint64_t)anchor->offset_ns)),
+        .date_basis = anchor_wordings[anchor->basis].key, .is_synced = writer->plan != NULL};
     writer->arrows = arrows_create(settings, writer->options.names_kernels);
-    const char *name = writer->driver->inputs->nodes->len > 1 ? view->node->name : NULL;
-    tracks_init(&writer->tracks, &(struct track_options){name, view->node->runs->len > 1,
-                                                         writer->options.groups_by_process});
+    struct track_options options = {writer->driver->inputs, view->node, !writer->plan,
+                                    writer->options.groups_by_process};
+    tracks_init(&writer->tracks, &options);
     return 0;
 }
 
@@ -309,6 +358,8 @@ static int finish(void *context, struct error *error)
     }
     writer->at = json_put_literal(writer->at, "\n]}}\n");
     flush(writer);
+    if (writer->gzip && archive_write_close(writer->gzip) < 0 && !writer->fault)
+        writer->fault = errno ? errno : EIO;
     return check_writes(writer, error);
 }
 
@@ -321,6 +372,8 @@ struct trace_events *trace_events_open(const struct export_options *options,
     writer->nodes = g_array_new(FALSE, FALSE, sizeof(struct export_totals));
     writer->sums = g_ptr_array_new();
     writer->first_arrow = 1;
+    if (options->compresses)
+        start_gzip(writer);
     writer->at = json_put_literal(writer->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     return writer;
 }
@@ -332,6 +385,7 @@ void trace_events_close(struct trace_events *writer)
     tracks_clear(&writer->tracks);
     g_clear_pointer(&writer->arrows, arrows_destroy);
     g_clear_pointer(&writer->ids.taken, g_hash_table_destroy);
+    archive_write_free(writer->gzip);
     g_array_unref(writer->nodes);
     g_ptr_array_unref(writer->sums);
     g_free(writer);
@@ -377,10 +431,14 @@ void trace_events_warn(const struct trace_events *writer)
     if (too_early)
         print_warning("kernels and copies that start no later than their launch have no arrow: %s",
                       label_count(too_early).text);
-    if (writer->nodes->len > 1)
+    if (writer->nodes->len > 1 && !writer->options.plans)
         print_warning("the %s nodes share no clock: each starts at 0, so compare no times between "
-                      "them",
+                      "them; --sync lines them up by their collectives",
                       label_count(writer->nodes->len).text);
+    if (writer->size > BROWSER_BYTES_MAX)
+        print_warning("%s of JSON is more than a browser is likely to open; export a few steps, as "
+                      "with --steps 3-5, or add --no-args",
+                      label_bytes(writer->size).text);
 }
 
 void trace_events_report(const struct trace_events *writer, struct result *result)

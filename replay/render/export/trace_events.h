@@ -2,10 +2,14 @@
 #ifndef ROCM_LTTNG_RENDER_EXPORT_TRACE_EVENTS_H
 #define ROCM_LTTNG_RENDER_EXPORT_TRACE_EVENTS_H
 
-#include "replay/analysis/driver.h"
+#include "replay/analysis/ranks/ranks.h"
 #include "replay/render/result.h"
 
 struct export_options {
+    /* With --sync, each node's plan and clock. Otherwise both are NULL. Borrowed. */
+    const struct clock_plan *plans;
+    const struct rank_clock *clocks;
+    bool compresses;
     FILE *stream;       /* Borrowed. */
     const char *title;  /* Borrowed: what errors call the stream. */
     bool names_kernels; /* A launch takes its kernel's name. */

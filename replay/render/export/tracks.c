@@ -148,6 +148,12 @@ static void add_id(GString *name, const char *what, int64_t id)
         g_string_append_printf(name, "%s %" PRId64, what, id);
 }
 
+static int32_t rank_of(const struct tracks *tracks, const struct event *event)
+{
+    const struct run *run = tracks->options.inputs->runs->pdata[event->run];
+    return run->origin.has_rank ? run->origin.rank : EVENT_UNKNOWN;
+}
+
 /*
  * Ends a track's name with its `notes`, each of which starts with ", ", and frees both. Perfetto
  * puts an id after a name, which the brackets keep apart from our numbers.
@@ -156,8 +162,10 @@ static char *annotate(const struct tracks *tracks, GString *name, GString *notes
                       const struct event *event, unsigned lane)
 {
     if (!tracks->options.groups_by_process) {
+        if (rank_of(tracks, event) != EVENT_UNKNOWN)
+            add_id(notes, ", rank", rank_of(tracks, event));
         add_id(notes, ", pid", event->pid);
-        if (tracks->options.has_many_runs)
+        if (tracks->options.node->runs->len > 1)
             add_id(notes, ", run", event->run);
     }
     if (lane)
@@ -172,12 +180,15 @@ static char *name_group(const struct tracks *tracks, enum track_domain domain,
                         const struct event *event)
 {
     GString *name = g_string_new(NULL);
-    if (tracks->options.node)
-        g_string_printf(name, "%s (own clock): ", tracks->options.node);
+    if (tracks->options.inputs->nodes->len > 1)
+        g_string_printf(name, "%s%s: ", tracks->options.node->name,
+                        tracks->options.has_own_clock ? " (own clock)" : "");
     if (!tracks->options.groups_by_process)
         return g_string_free(g_string_append(name, domain_name(domain)), FALSE);
+    if (rank_of(tracks, event) != EVENT_UNKNOWN)
+        g_string_append_printf(name, "Rank %d, ", rank_of(tracks, event));
     add_id(name, "Process", event->pid);
-    if (tracks->options.has_many_runs)
+    if (tracks->options.node->runs->len > 1)
         add_id(name, ", run", event->run);
     const struct event *process = info_index_find(tracks->infos, EVENT_rocm_info_process, event, 0);
     if (process && info_index_is_given(process->command))
@@ -195,6 +206,7 @@ static const struct track_group *group_of(struct tracks *tracks, enum track_doma
                                        : (struct entity_key){.kind = (int32_t)domain};
     struct track_group *group = entity_table_get(tracks->groups, &key, sizeof *group);
     if (!group->name) {
+        group->rank = is_process ? rank_of(tracks, event) : EVENT_UNKNOWN;
         group->name = name_group(tracks, domain, event);
         g_ptr_array_add(tracks->group_list, group);
     }
@@ -228,6 +240,7 @@ static void add_lane(struct tracks *tracks, struct export_track *track, const st
     struct track_lane *lane = g_new0(struct track_lane, 1);
     lane->group = group_of(tracks, domain_of(event_classes[event->type].channel), event);
     lane->track = &track->key;
+    lane->rank = rank_of(tracks, event);
     lane->index = track->lanes->len;
     lane->name = name_lane(tracks, lane->track, lane->index, event);
     g_ptr_array_add(track->lanes, lane);
@@ -332,25 +345,25 @@ static int compare_numbers(const int64_t *left, const int64_t *right, size_t cou
 
 static int compare_groups(const void *left, const void *right)
 {
-    const struct entity_key *a = *(void *const *)left;
-    const struct entity_key *b = *(void *const *)right;
-    return compare_numbers((int64_t[]){a->kind, a->run, a->pid},
-                           (int64_t[]){b->kind, b->run, b->pid}, 3);
+    const struct track_group *a = *(void *const *)left;
+    const struct track_group *b = *(void *const *)right;
+    return compare_numbers((int64_t[]){a->key.kind, a->rank, a->key.run, a->key.pid},
+                           (int64_t[]){b->key.kind, b->rank, b->key.run, b->key.pid}, 4);
 }
 
 /* GPUs come first, each with all that it does, and then threads, each with all its domains. */
-#define LANE_ORDER(lane, track)                                                         \
-    (int64_t[])                                                                         \
-    {                                                                                   \
-        (track)->kind > KIND_KERNELS, (track)->agent, (track)->run, (track)->pid,       \
-            (track)->kind == KIND_COPIES, (track)->number, (track)->kind, (lane)->index \
+#define LANE_ORDER(lane, track)                                                                 \
+    (int64_t[])                                                                                 \
+    {                                                                                           \
+        (track)->kind > KIND_KERNELS, (lane)->rank, (track)->agent, (track)->run, (track)->pid, \
+            -MIN((track)->kind, KIND_KERNELS), (track)->number, (track)->kind, (lane)->index    \
     }
 
 static int compare_lanes(const void *left, const void *right)
 {
     const struct track_lane *a = *(void *const *)left;
     const struct track_lane *b = *(void *const *)right;
-    return compare_numbers(LANE_ORDER(a, a->track), LANE_ORDER(b, b->track), 8);
+    return compare_numbers(LANE_ORDER(a, a->track), LANE_ORDER(b, b->track), 9);
 }
 
 static void empty_track(void *object, void *same G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
@@ -366,7 +379,7 @@ void tracks_assign_ids(struct tracks *tracks, struct track_ids *ids)
     g_ptr_array_sort(tracks->group_list, compare_groups);
     for (unsigned i = 0; i < tracks->group_list->len; i++) {
         struct track_group *group = tracks->group_list->pdata[i];
-        group->id = allocate_id(ids, group->key.pid);
+        group->id = allocate_id(ids, group->rank == EVENT_UNKNOWN ? group->key.pid : 0);
     }
     g_ptr_array_sort(tracks->lanes, compare_lanes);
     for (unsigned i = 0; i < tracks->lanes->len; i++) {

@@ -8,6 +8,7 @@
 
 #include "replay/analysis/info_index.h"
 #include "replay/analysis/open_ranges.h"
+#include "replay/input/inputs.h"
 #include "replay/model/entity_key.h"
 
 /* The viewer's pids and tids. Starts zeroed, and serves all the nodes of a file. */
@@ -18,8 +19,9 @@ struct track_ids {
 };
 
 struct track_options {
-    const char *node; /* Its name, if there are several; else NULL. */
-    bool has_many_runs;
+    const struct inputs *inputs;
+    const struct node *node;
+    bool has_own_clock;
     bool groups_by_process;
 };
 
@@ -30,7 +32,8 @@ enum {
 
 struct track_group {
     struct entity_key key;
-    char *name; /* Owned. */
+    char *name;   /* Owned. */
+    int32_t rank; /* Of a process; or EVENT_UNKNOWN. */
     uint32_t id;
 };
 
@@ -42,6 +45,7 @@ struct track_lane {
     size_t address_size;
 
     const struct entity_key *track;
+    int32_t rank; /* Or EVENT_UNKNOWN. */
     unsigned index;
     struct open_ranges slices;
 };
