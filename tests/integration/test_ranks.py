@@ -5,12 +5,13 @@ import json
 import random
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
-from harness import SOURCE
+from harness import SOURCE, cannot_run
 
-from support import cluster
+from support import cluster, trace
 from support.cluster import GENERIC, MS, Job, train
 
 SHARED = SOURCE.parent / "shared"
@@ -234,7 +235,8 @@ def test_a_job_that_hung(program, work, closes_kernels):
     assert (hang["collective"], hang["waiting_ranks"]) == ("ncclAllReduce", 6)
     assert [(a["rank"], a["last_marker"]) for a in hang["absent"]] == [(5, "save checkpoint")]
     assert program.run("ranks", "job").stdout.splitlines()[:2] == [
-        "The recording ends with 6 ranks in ncclAllReduce, which rank 5 (node1, GPU 0) never called.",
+        "The recording ends with 6 ranks in ncclAllReduce,"
+        " which rank 5 (node1, GPU 0) never called.",
         'It was last seen within "save checkpoint", until 30.00 s after the others\' call.',
     ]
 
@@ -296,6 +298,53 @@ def test_export_sync(program, work):
             spans.setdefault(entry["pid"], []).append(times)
     assert len(spans) == 4 and "own clock" not in text
     check_causality(job, spans)
+
+
+def test_replay_sync(program, work):
+    job = train(Job(4, 2), 30, late_rank(1))
+    report = program.report("replay", job.write_rocpd(work / "job"), "--sync", "-o", "synced")
+    assert report["clocks"] == program.report("ranks", "job")["clocks"]
+    events, spans, started = trace.read(work / "synced").events, {}, {}
+    for event in events:
+        if event.name == "rocm_gpu:kernel_dispatch_start" and event["name"] == GENERIC:
+            started[event["run"]] = event
+        elif event.name == "rocm_gpu:kernel_dispatch_end" and event["name"] == GENERIC:
+            start = started[event["run"]]
+            assert start["duration"] == event.time - start.time
+            spans.setdefault(event["run"], []).append((start.time, event.time))
+    assert len(spans) == 4
+    check_causality(job, spans)
+    first, second = (trace.read(work / "synced" / node) for node in ("node0", "node1"))
+    assert first.offset_ns == second.offset_ns and first.clock_uuid != second.clock_uuid
+    program.run("verify", "job", "synced", "--sync")
+    program.run("verify", "job", "synced", status=1)
+
+    # The reference node's trace stays as it is.
+    program.run("replay", "job", "-o", "plain")
+    plain = trace.read(work / "plain/node0")
+    assert (plain.by_channel(), plain.offset_ns) == (first.by_channel(), first.offset_ns)
+
+
+@pytest.mark.parametrize("hosts", [1, 2])
+def test_recorded_ranks_under_open_mpi(program, installed, root, hosts):
+    if not shutil.which("mpirun"):
+        cannot_run("Open MPI is not installed")
+    program.isolated(
+        "ip link set lo up; mpirun --allow-run-as-root --oversubscribe --bind-to none -n 4"
+        f""" unshare -u sh -c 'hostname node$((OMPI_COMM_WORLD_RANK % {hosts})) && exec "$@"' sh"""
+        ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2',
+        installed,
+        PYTHON=sys.executable,
+        RANK_SCRIPT=SOURCE / "tests/standin/rank.py",
+    )
+    report = program.report("ranks", "run")
+    cause = report["ranks"][2]["causes"][0]
+    assert 2 in stragglers(report) and "for rank 2 " in report["finding"].splitlines()[0]
+    assert (cause["marker"], cause["state"], cause["syscall"]) == ("dataloader", "blocked", "read")
+    assert 'idle within "dataloader", blocked in read' in report["finding"]
+    assert "shard-17.tar" in report["finding"]
+    # The hosts are one machine.
+    assert all(abs(clock["offset_ns"]) <= clock["bound_ns"] for clock in report["clocks"])
 
 
 @pytest.mark.parametrize("truth", JOBS, ids=lambda path: path.stem)

@@ -45,6 +45,9 @@ struct job_builder {
     struct id_map labels; /* From a hash to a label's index. */
     GStringChunk *texts;  /* Of the labels. */
 
+    /* A single run is seldom a job, so nothing of it is kept until it shows a collective. */
+    bool is_dormant;
+
     /* For the node that is being read: */
     struct node_view view;
     struct devices *devices;
@@ -98,6 +101,7 @@ struct job_builder *job_builder_create(struct job *job)
 {
     struct job_builder *builder = g_new0(struct job_builder, 1);
     builder->job = job;
+    builder->is_dormant = job->driver->inputs->runs->len == 1;
     builder->texts = g_string_chunk_new(4096);
     builder->ranks = entity_table_new(g_free);
     builder->threads = entity_table_new(NULL);
@@ -253,13 +257,13 @@ static int take_collective(struct job_builder *builder, const struct event *even
                  label << OPERATION_BITS | job_label(builder->job, label)->operation,
                  EVENT_UNKNOWN},
         .signature = hash_number(grid, label),
-        .is_of_rccl = strstr(event->name, "ccl") != NULL,
         .stream = event->stream_id > 0 ? event->stream_id : -2 - (event->queue_id & INT32_MAX),
     };
     rank->has_collectives = true;
     struct collective_args args;
     if (collective_args_parse(event->collective, &args))
         apply_args(&kernel, &args);
+    kernel.is_of_rccl = builder->launches && strstr(event->name, "ccl");
     if (builder->launches)
         return launches_add(builder->launches, event, &kernel, sizeof kernel, error);
     append_to_series(builder, &kernel);
@@ -335,10 +339,15 @@ static int take_host_event(struct job_builder *builder, const struct event *even
 
 int collect_event(struct job_builder *builder, const struct event *event, struct error *error)
 {
-    if (event->type == EVENT_rocm_gpu_kernel_dispatch_start)
-        return take_kernel(builder, event, error);
+    bool is_kernel = event->type == EVENT_rocm_gpu_kernel_dispatch_start;
     if (event->type == EVENT_rocm_info_agent)
         devices_describe(builder->devices, event);
+    if (builder->is_dormant && event->type != EVENT_rocm_api_rccl_start &&
+        !(is_kernel && work_kind_of(event) == WORK_communication))
+        return 0;
+    builder->is_dormant = false;
+    if (is_kernel)
+        return take_kernel(builder, event, error);
     bool is_call = event_classes[event->type].layout == LAYOUT_call_start;
     return is_call ? take_host_event(builder, event, error) : 0;
 }

@@ -16,8 +16,9 @@ void evidence_add(struct evidence *evidence, struct window a, struct window b, d
     double later_ns = (double)time_since(a.last_ns, b.last_ns);
     double end_gap = fmax(fabs(later_ns) - error_ns, 0);
     double overlap_ns = fmin(a_ns - later_ns, b_ns + later_ns);
+    bool is_nested = fabs(later_ns) <= (later_ns < 0 ? b_ns - a_ns : a_ns - b_ns);
     bool is_together = overlap_ns >= -(error_ns + TIMESTAMP_SLACK_NS) &&
-                       end_gap <= 2 * fmin(a_ns, b_ns) + TIMESTAMP_SLACK_NS;
+                       (is_nested || end_gap <= 2 * fmin(a_ns, b_ns) + TIMESTAMP_SLACK_NS);
     evidence->together += is_together;
     evidence->coupled +=
         is_together && 8 * fmax(fabs(later_ns), EVIDENCE_NOISE_NS) < fabs(a_ns - b_ns);

@@ -20,7 +20,7 @@ enum {
  */
 struct evidence {
     unsigned count;
-    unsigned together; /* The two overlap, and their ends are near. */
+    unsigned together; /* They overlap, and their ends are near or one contains the other. */
     unsigned coupled;  /* They also end far closer together than they start. */
     unsigned
         independent; /* They are not together, or their ends are as far apart as their starts. */

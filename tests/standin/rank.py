@@ -1,0 +1,74 @@
+"""
+rank.py LATE_RANK
+
+Stands in for one rank of a training job under mpirun and the stand-in profiler. Its collective is
+a real MPI_Barrier, and its other kernel is pretence. In each step the late rank's data loader
+blocks in a real read of the FIFO shard-17.tar, which another thread fills after a while.
+"""
+
+import ctypes
+import json
+import os
+import socket
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from support.rocpd import Run  # noqa: E402
+
+STEPS = 10
+DELAY_S = 0.12
+
+
+def now() -> int:
+    return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+
+
+def open_profile(rank: int) -> Run:
+    host, pid = socket.gethostname(), os.getpid()
+    path = os.environ["STANDIN_DATABASE"].replace("%hostname%", host).replace("%pid%", str(pid))
+    run = Run(Path(path), f"{rank:08x}-0000-7000-8000-000000000001", host)
+    environment = json.dumps({"OMPI_COMM_WORLD_RANK": str(rank)})
+    run.db.execute(
+        f"UPDATE {run.table('info_process')} SET pid = ?, environment = ?", [pid, environment]
+    )
+    run.db.execute(f"UPDATE {run.table('info_thread')} SET tid = ? WHERE id = pid", [pid])
+    run.db.execute(f"UPDATE {run.table('info_agent')} SET absolute_index = {2 + rank} WHERE id = 1")
+    return run
+
+
+def main(late_rank: int, folder: Path) -> None:
+    rank = int(os.environ["OMPI_COMM_WORLD_RANK"])
+    mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
+    world = ctypes.byref(ctypes.c_char.in_dll(mpi, "ompi_mpi_comm_world"))
+    mpi.MPI_Init(None, None)
+    os.mkfifo(folder / "shard-17.tar")
+    shard = os.open(folder / "shard-17.tar", os.O_RDWR)
+    steps = []
+    for _ in range(STEPS):
+        begin = now()
+        if rank == late_rank:
+            threading.Timer(DELAY_S, os.write, [shard, b"x"]).start()
+            os.read(shard, 1)
+        loaded, entered = now(), now() + 4000
+        while now() < entered:
+            continue
+        mpi.MPI_Barrier(world)
+        steps.append((begin, loaded, entered, now()))
+    mpi.MPI_Finalize()
+
+    with open_profile(rank) as run:
+        for begin, loaded, entered, left in steps:
+            run.marker("dataloader", begin, loaded)
+            run.call("hipLaunchKernel", loaded, loaded + 1000)
+            run.kernel("gemm", loaded + 2000, entered)
+            run.call("ncclAllReduce", loaded + 1000, loaded + 2000, "RCCL_API")
+            run.kernel("ncclDevKernel_Generic", entered, left)
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    main(int(sys.argv[1]), Path(temporary))
