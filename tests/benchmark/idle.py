@@ -8,6 +8,7 @@ from timing import Bench, Job, Target, main, make_parser, output_of, seconds_of
 
 from support import kernel_trace, oracle
 from support.kernel_trace import PERIOD_NS, Value
+from support.rocpd import Run
 
 CPUS = 8
 KERNEL_EVENTS = 5_000_000
@@ -65,6 +66,14 @@ def write_trace(folder: Path, database: Path) -> None:
                 stream.write(kernel_trace.packet(cpu, begin, begin + PERIOD_NS - 1, body, number))
 
 
+def write_gaps(path: Path, count: int) -> Path:
+    with Run(path) as run:
+        for step in range(1, count + 2):
+            run.call("hipLaunchKernel", 1000 * step - 20, 1000 * step - 10)
+            run.kernel("kernel", 1000 * step, 1000 * step + 1 + step % 500)
+    return path
+
+
 def repeated(*command: str | Path) -> Job:
     return lambda: sum(seconds_of(*command) for _ in range(RECORDED_REPEATS))
 
@@ -94,6 +103,8 @@ def measure(bench: Bench) -> list[Target]:
             f"summary, {small}": repeated(bench.program, "summary", RECORDED),
         }
     )
+    gaps = write_gaps(bench.work / "gaps.db", 300_000)
+    _, gaps_peak = bench.peak_mib(bench.program, "idle", gaps, "--top", "0", "--json")
     allowed = 1.5 * counting + summary
     return [
         ("idle --system / (1.5 babeltrace2 + summary)", ours / allowed, 1.0),
@@ -103,6 +114,7 @@ def measure(bench: Bench) -> list[Target]:
             1.0,
         ),
         ("peak MiB", peak, 128),
+        ("peak MiB with --top 0 on 300,000 gaps", gaps_peak, 128),
     ]
 
 

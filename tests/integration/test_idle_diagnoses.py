@@ -1,6 +1,8 @@
 """Runs that invite a wrong diagnosis, and data that contradicts itself."""
 
 import json
+import random
+from collections import Counter
 
 import pytest
 
@@ -236,6 +238,41 @@ def test_a_limit_keeps_the_largest_cause_however_late(program, work):
     assert (largest["marker"], largest["time_ns"]) == ("save checkpoint", 60 * MS)
     assert causes(gpu)["own_code", None, "(others)"] > 0
     assert sum(causes(gpu).values()) == gpu["idle_ns"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pauses_and_evictions_agree_with_brute_force(program, work, seed):
+    """They override some causes of the same run without them, nanosecond by nanosecond."""
+    dice = random.Random(seed)
+    edges = sorted(dice.sample(range(1, 3000, 4), 12))
+    pauses = list(zip(edges[::2], edges[1::2]))
+    evictions = [(at, at + dice.randrange(90)) for at in dice.sample(range(1, 3000), 15)]
+    launches = [(at, dice.randrange(60)) for at in range(1, 3000, 100)]
+    with Run(work / "run.db") as run:
+        for at, delay in launches:
+            run.call("hipLaunchKernel", at, at + 10)
+            run.kernel("gemm", at + 10 + delay, at + 80)
+        for start, end in pauses:
+            for name, at in (("Pause", start), ("Resume", end - 1)):
+                run.call(f"roctxProfiler{name}", at, at + 1, "MARKER_CONTROL_API", tid=PID + 1)
+        for start, end in evictions:
+            evict(run, start, end)
+    expected, evicted_busy = Counter(), 0
+    for ns in range(11 + launches[0][1], launches[-1][0] + 80):
+        at, delay = launches[(ns - 1) // 100]
+        is_evicted = any(start <= ns < end for start, end in evictions)
+        if at + 10 + delay <= ns < at + 80:
+            evicted_busy += is_evicted
+        elif at + 10 <= ns < at + 80:
+            expected["driver" if is_evicted else "queued"] += 1
+        elif any(start <= ns < end for start, end in pauses):
+            expected["not_recorded"] += 1
+        else:
+            expected["call" if ns < at + 10 else "own_code"] += 1
+    report = program.report("idle", "run.db", "--top=0")
+    (gpu,) = report["gpus"]
+    assert (Counter(gpu["totals_ns"]), gpu["evicted_busy_ns"]) == (expected, evicted_busy)
+    assert all(sum(causes(gap).values()) == gap["idle_ns"] for gap in report["gaps"])
 
 
 def test_exposed_communication_stands_beside_idle_time(program, work):

@@ -93,6 +93,16 @@ def test_steps_keep_their_own_calls_and_kernels(program, loop):
     assert (gpu["busy_ns"], gpu["totals_ns"]["filtered"]) == (16 * MS + 14, 0)
 
 
+def test_idle_keeps_the_gap_that_ends_the_last_step(program, work):
+    """With steps found from the kernels, a step's last gap ends with a kernel of the next."""
+    with Run(work / "run.db") as run:
+        for step in range(1, 21):
+            for offset, name in enumerate(("embed", "attend", "project")):
+                run.kernel(name, (10 * step + 2 * offset) * MS, (10 * step + 2 * offset + 1) * MS)
+    (gpu,) = program.report("idle", "run.db", "--steps", "5-6")["gpus"]
+    assert (gpu["busy_ns"], gpu["idle_ns"], gpu["totals_ns"]["filtered"]) == (6 * MS, 14 * MS, 0)
+
+
 def test_ranks_by_number(program, work):
     for rank in (4, 7):
         write_loop(work / f"{rank}.db", rank)

@@ -119,15 +119,19 @@ static int advance(struct gap_finder *finder, struct gpu_gaps *gpu, uint64_t unt
     return 0;
 }
 
-/* The filter tests the work that ends a gap, as if that had the gap's GPU and the gap's length. */
+/*
+ * The filter tests the work that ends a gap, as if that had the gap's GPU and the gap's length. It
+ * gets a time within the gap too, so that --steps keeps the gap at the end of its last step.
+ */
 static bool keeps_gap(struct filter *filter, const struct gpu_gaps *gpu, const struct event *work,
-                      uint64_t gap_ns)
+                      uint64_t gap_ns, uint64_t time_ns)
 {
     if (!filter->drops_rows)
         return true;
     struct event probe = *work;
     probe.agent = gpu->result->device->agent;
     probe.duration = gap_ns;
+    probe.time = time_ns;
     bool has_fields = filter_keeps_fields(filter, &probe);
     return filter_keeps_name(filter, work->name) && has_fields;
 }
@@ -154,7 +158,7 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
     result->idle_ns += wait.end_ns - wait.gap_begin_ns;
     struct node_interval whole = {INTERVAL_filtered, wait.gap_begin_ns,     wait.end_ns,
                                   wait.thread,       result->device->index, .agent = gpu->agent};
-    if (!keeps_gap(finder->filter, gpu, work, gap_ns))
+    if (!keeps_gap(finder->filter, gpu, work, gap_ns, wait.end_ns - 1))
         return intervals_add(intervals, &whole, error);
 
     bool is_copy = work->type == EVENT_rocm_gpu_memory_copy_start;
