@@ -224,12 +224,18 @@ static void write_split(struct result *result, const char *node, const struct de
                time_and_share(result, ns, WORK_copy), time_and_share(result, ns, WORK_nothing));
 }
 
-static int compare_compute(const void *left, const void *right)
+static uint64_t distance_of(const struct gpu_split *split, const uint64_t *mean_ns)
 {
-    const struct gpu_split *a = *(void *const *)left;
-    const struct gpu_split *b = *(void *const *)right;
-    return ORDER(percent_of(a->ns[WORK_compute], MAX(length_of(a->ns), 1)),
-                 percent_of(b->ns[WORK_compute], MAX(length_of(b->ns), 1)));
+    uint64_t ns = 0;
+    for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
+        ns += MAX(split->ns[kind], mean_ns[kind]) - MIN(split->ns[kind], mean_ns[kind]);
+    return ns;
+}
+
+static int furthest_first(const void *left, const void *right, void *mean_ns)
+{
+    return ORDER(distance_of(*(void *const *)right, mean_ns),
+                 distance_of(*(void *const *)left, mean_ns));
 }
 
 void gpu_time_write(struct result *result, const struct gpu_time *time, unsigned limit)
@@ -265,11 +271,11 @@ void gpu_time_write(struct result *result, const struct gpu_time *time, unsigned
         gpu_time_totals(time, mean_ns);
         for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++)
             mean_ns[kind] /= shown->len;
-        result_line(result, "Of %s GPUs, these computed for the least and the most of their time.",
+        result_line(result, "Of %s GPUs, these differ most from the mean.",
                     label_count(shown->len).text);
         write_split(result, NULL, NULL, mean_ns);
-        g_ptr_array_sort(shown, compare_compute);
-        g_ptr_array_remove_range(shown, (limit + 1) / 2, shown->len - limit);
+        g_ptr_array_sort_with_data(shown, furthest_first, mean_ns);
+        g_ptr_array_set_size(shown, (int)limit);
     }
     for (unsigned i = 0; i < shown->len; i++) {
         const struct gpu_split *split = shown->pdata[i];

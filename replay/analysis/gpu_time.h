@@ -55,7 +55,7 @@ void gpu_time_spread(uint64_t *slices, size_t stride, const struct window *span,
 
 /*
  * Writes the section `gpu_time`. If there are more GPUs than `limit`, and that is not 0, people see
- * their mean and the ones that computed least and most.
+ * their mean and the ones that differ most from it.
  */
 void gpu_time_write(struct result *result, const struct gpu_time *time, unsigned limit);
 

@@ -168,7 +168,7 @@ def test_a_straggler_leads_and_the_text_stays_short(program, ranks):
     assert len(result["steps"]) == ranks * STEPS
     text = program.run("summary", "job").stdout
     assert len(text.splitlines()) < 70 and "gfx942" in text
-    assert "rank 1 " in text.splitlines()[4]
+    assert "rank 1 " in text.splitlines()[4] and "\n   1  n1 " in text
 
 
 def test_a_healthy_job_accuses_nobody(program):

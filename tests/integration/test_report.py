@@ -205,8 +205,7 @@ def test_a_job_with_a_straggler(program):
     assert "GPU busy" not in page.texts["figures"] and "exposed comm" in page.texts["findings"]
     assert len(page.strips) == 4 and len(page.layers["div", "waiting"]) == 3
     waited = "80.00 ms"
-    assert [row[0] for row in page.tables["waits"]] == [waited, waited, "", waited]
-    assert {cell for row in page.tables["waits"] for cell in row[1:]} == {""}
+    assert page.tables["waits"] == [[waited], [waited], [""], [waited]]
 
     bars = page.boxes["div"][:16]
     assert [title.partition(":")[0] for title, _ in bars] == [f"Step {n}" for n in range(1, 17)]
@@ -221,7 +220,7 @@ def test_the_map_of_many_ranks_keeps_the_culprit_apart(program):
     Training(steps=8, ranks=64, extra=late_loader).write(program.work / "job")
     page = page_of(program, "job")
     assert [row[0] for row in page.tables["waits"]] == ["36.00 ms"] + ["48.00 ms"] * 15
-    assert page.texts["waits"].startswith("Waited for2") and "60–63" in page.texts["waits"]
+    assert page.texts["waits"].startswith("rank2") and "60–63" in page.texts["waits"]
     assert len(page.strips) == 16
 
 

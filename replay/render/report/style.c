@@ -88,5 +88,6 @@ const char html_style[] =
     "@media screen and (max-width:44rem){body{padding:1rem .8rem}.minor,.meter{display:none}"
     "th,td{padding-left:.6rem}.n{width:1%}.axis span:nth-child(even){display:none}"
     ".finding{display:block}.map td span{display:none}.map th:first-child{width:3.6rem}"
-    ".strips>span{min-width:4rem}}\n"
+    ".strips{grid-template-columns:minmax(0,1fr) auto;grid-auto-flow:dense;gap:2px}"
+    ".strips>div{grid-column:1/-1}.strips>b{grid-column:2}.strips>:empty{display:none}}\n"
     "@media print{body{padding:0;font-size:11px}.n{width:1%}.meter{width:3rem}}\n";

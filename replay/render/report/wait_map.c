@@ -11,7 +11,7 @@ enum {
 
 struct wait_map {
     const GPtrArray *ranks;
-    GPtrArray *culprits; /* The same ranks, the costliest first. */
+    GPtrArray *culprits; /* Those that anybody waited for, the costliest first. */
     unsigned per_row, rows, columns;
     /* For one rank of the row, on average. The column after the culprits' is for all the others. */
     uint64_t ns[WAIT_MAP_ROWS][COLUMNS_MAX + 1], most_ns;
@@ -71,7 +71,9 @@ void wait_map_write(const struct report *report, FILE *out)
     g_autoptr(GPtrArray) culprits = g_ptr_array_new();
     g_ptr_array_extend(culprits, job->ranks, NULL, NULL);
     g_ptr_array_sort(culprits, costliest_first);
-    struct wait_map map = {job->ranks, culprits, per_row, (culprits->len + per_row - 1) / per_row,
+    while (culprits->len > 1 && !((struct rank *)culprits->pdata[culprits->len - 1])->caused_ns)
+        g_ptr_array_set_size(culprits, (int)culprits->len - 1);
+    struct wait_map map = {job->ranks, culprits, per_row, (job->ranks->len + per_row - 1) / per_row,
                            .columns = MIN(culprits->len, COLUMNS_MAX + 1)};
     fill(&map, &report->waits);
 
@@ -82,9 +84,9 @@ void wait_map_write(const struct report *report, FILE *out)
     fprintf(out,
             "<h2>Who waited for whom</h2>\n<p class=\"note\">How long the %s of a row waited in %s "
             "for the %s of a column, which arrived last. The costliest column comes first.%s</p>\n"
-            "<table class=\"map\" id=\"waits\"><thead><tr><th>Waited for</th>",
+            "<table class=\"map\" id=\"waits\"><thead><tr><th>%s</th>",
             noun, label_many(job->matched, "collective").text, noun,
-            per_row > 1 ? " A row of several shows their mean." : "");
+            per_row > 1 ? " A row of several shows their mean." : "", noun);
     for (unsigned column = 0; column < MIN(map.columns, COLUMNS_MAX); column++) {
         g_autofree char *title = rank_title(culprits->pdata[column]);
         g_autofree char *safe = html_escape(title, HTML_NAME);
