@@ -175,3 +175,11 @@ def test_a_healthy_job_accuses_nobody(program):
     write_job(program.work / "job", 4)
     result = program.report("summary", "job")
     assert result["findings"] == result["lagging"] == []
+
+
+def test_one_chosen_rank_still_waits_for_the_others(program):
+    write_job(program.work / "job", 4, late=1)
+    (finding,) = findings_of(program, "job", "--rank", "0")
+    assert finding["kind"] == "straggler" and "rank 1 " in finding["finding"]
+    text = program.run("summary", "job", "--name", "gemm").stdout
+    assert "Work that the filters drop counts as nothing" in text

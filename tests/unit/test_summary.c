@@ -14,7 +14,8 @@ static const char *const names[NAMES] = {"a", "b", "c", "d", "e", "f", "g"};
 static struct summary *summarise(const struct event *events, unsigned count, unsigned top)
 {
     static struct progress progress;
-    static struct read_settings input = {.progress = &progress, .temp_dir = "."};
+    static struct filter filter;
+    static struct read_settings input = {&filter, .progress = &progress, .temp_dir = "."};
     static const struct node node = {.name = "node"};
     struct summary *summary =
         summary_create(&(struct summary_settings){&input, .top = top, .wants_outliers = true});

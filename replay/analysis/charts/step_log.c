@@ -49,16 +49,13 @@ static int take_event(void *log, const struct event *event, struct error *error)
     return add(log, event->run, event->pid, &interval, error);
 }
 
-static int take_idle(void *log, const struct idle_interval *idle, struct error *error)
+static int take_state(void *log, const struct thread_interval *thread, struct error *error)
 {
-    const struct thread_state *state = idle->cause.state;
-    if (!state || state->state == SCHED_none)
-        return 0;
-    g_autofree char *words = thread_state_words(state);
-    struct logged_interval interval = {LOGGED_STATE, idle->begin_ns,           idle->end_ns,
-                                       idle->tid,    idle->gpu->device->agent, state->state,
-                                       words};
-    return add(log, idle->run, idle->pid, &interval, error);
+    g_autofree char *words = thread_state_words(thread->state);
+    struct logged_interval interval = {
+        LOGGED_STATE, thread->begin_ns, thread->end_ns, thread->tid, .value = thread->state->state,
+        .text = words};
+    return add(log, thread->run, thread->pid, &interval, error);
 }
 
 static int take_collective(void *log, const struct collective *collective, struct error *error)
@@ -80,7 +77,7 @@ struct step_log *step_log_create(const struct read_settings *settings, struct id
 {
     struct step_log *log = g_new(struct step_log, 1);
     log->queue = sort_queue_create(settings->temp_dir, settings->progress);
-    idle_listen(idle, take_idle, log);
+    idle_listen_to_threads(idle, take_state, log);
     ranks_listen(ranks, take_collective, log);
     return log;
 }

@@ -191,7 +191,9 @@ static void find_communication(struct findings *findings)
     for (unsigned i = 0; i < job->ranks->len; i++) {
         /* A wait that compute overlaps still delays the transfer, which may then be exposed. */
         const struct rank *rank = job->ranks->pdata[i];
-        waits_ns += (double)(job->finding_ns ? rank->wait_ns : rank->exposed_wait_ns);
+        struct device gpu = {.agent = rank->agent, .absolute_index = rank->absolute_index};
+        if (gpu_time_find(findings->sources.gpu_time, rank->node, &gpu))
+            waits_ns += (double)(job->finding_ns ? rank->wait_ns : rank->exposed_wait_ns);
     }
     double waiting = exposed_ns > 0 ? MIN(waits_ns / exposed_ns, 1) : 0;
     double ns = (double)findings->ns[WORK_communication] * (job->finding_ns ? 1 - waiting : 1);
@@ -302,9 +304,13 @@ static void find_stalls(struct findings *findings, const struct stall_sum *sums)
         add_stall(findings, "allocation_in_steps", &sums[STALL_ALLOCATION], LEAST_PERCENT,
                   "The GPU was idle while memory was allocated or freed inside the steps.",
                   "Allocate once before the loop, or use a memory pool.");
-    add_stall(findings, "queued", &sums[STALL_QUEUED], LEAST_PERCENT,
-              "The GPU was idle for long although its next kernel had been launched.",
-              "Look for a wait on an event or on another GPU, or for another process on this GPU.");
+    struct finding *queued = add_stall(
+        findings, "queued", &sums[STALL_QUEUED], LEAST_PERCENT,
+        "The GPU was idle for long although its next kernel had been launched.",
+        "Look for a wait on an event or on another GPU, or for another process on this GPU.");
+    if (queued)
+        queued->evidence =
+            g_strdup_printf("Only gaps of %d us or more are counted.", SHORT_GAP_NS / 1000);
     add_stall(findings, "unexplained_idle", &sums[STALL_UNKNOWN], LEAST_PERCENT,
               "The GPU was idle, and the calls that launched its kernels were not recorded.",
               "Record the HIP calls too, with rocprofv3 --runtime-trace, to see the cause.");
@@ -351,12 +357,25 @@ const GArray *findings_list(const struct findings *findings)
     return findings->list;
 }
 
+/* True if it may keep only a part of a GPU's work within the window. */
+static bool filter_drops_some_work(const struct filter *filter)
+{
+    static const enum filter_key keys[] = {FILTER_name, FILTER_exclude_name, FILTER_within,
+                                           FILTER_tid,  FILTER_queue,        FILTER_stream};
+    bool drops = filter->min_duration_ns ||
+                 !filter_keeps_channel(filter, CHANNEL_kernel_dispatch) ||
+                 !filter_keeps_channel(filter, CHANNEL_memory_copy);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        drops |= filter->terms[keys[i]] != NULL;
+    return drops;
+}
+
 char *findings_headline(const struct findings *findings)
 {
     static const char *const words[WORK_KIND_COUNT] = {"compute", "exposed communication", "copies",
                                                        "nothing"};
     const struct step_profile *profile = steps_profile(findings->sources.steps);
-    if (!findings->total_ns)
+    if (!findings->total_ns || gpu_time_splits(findings->sources.gpu_time)->len == 0)
         return g_strdup("");
     GString *text = g_string_new(NULL);
     if (findings->has_steps)
@@ -379,6 +398,10 @@ char *findings_headline(const struct findings *findings)
         g_string_append_printf(text, "\nAnother %s lie before or after %s, and are in no finding.",
                                label_duration(findings->outside_ns).text,
                                profile->count - profile->warm_up > 1 ? "those steps" : "that step");
+    if (filter_drops_some_work(&findings->sources.driver->filter))
+        g_string_append_printf(text,
+                               "\nWork that the filters drop counts as nothing for each GPU%s.",
+                               findings->has_steps ? ", but not in the steps" : "");
     return g_string_free(text, FALSE);
 }
 

@@ -117,7 +117,7 @@ static int take_interval(void *context, const struct idle_interval *interval,
         return 0;
     struct idle_cause cause = interval->cause;
     char folded[EVENT_NAME_MAX + 1];
-    bool is_named = kind != STALL_SHORT_HOST && kind != STALL_SHORT_OTHER;
+    bool is_named = kind != STALL_SHORT_HOST && kind != STALL_SHORT_OTHER && kind != STALL_QUEUED;
     struct sort_key key = {interval->gpu->index, chunk_of(stalls, interval), kind};
     if (is_named) {
         cause.marker = cause.marker ? range_name_fold(cause.marker, folded) : NULL;

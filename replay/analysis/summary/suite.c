@@ -4,6 +4,13 @@
 
 const char *const summary_section_names[SECTION_COUNT] = {SUMMARY_SECTIONS(SECTION_NAME)};
 
+/* A rank that the filter keeps may have waited for one on a node of which it keeps nothing. */
+static struct analysis on_all_nodes(struct analysis analysis)
+{
+    analysis.takes_empty_nodes = true;
+    return analysis;
+}
+
 void summary_suite_init(struct summary_suite *suite, const struct driver *driver,
                         const struct suite_settings *settings)
 {
@@ -23,7 +30,7 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
         summary_suite_add(suite, ranges_analysis(suite->ranges));
     }
     if (suite->idle)
-        summary_suite_add(suite, idle_analysis(suite->idle));
+        summary_suite_add(suite, on_all_nodes(idle_analysis(suite->idle)));
     if (wanted & SECTION_BIT(gpu_time)) {
         suite->gpu_time = gpu_time_create(settings->keeps_slices);
         summary_suite_add(suite, gpu_time_analysis(suite->gpu_time));
@@ -36,7 +43,7 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
     }
     if (wanted & SECTION_BIT(lagging)) {
         suite->ranks = ranks_create(driver, suite->idle, 1);
-        summary_suite_add(suite, ranks_analysis(suite->ranks));
+        summary_suite_add(suite, on_all_nodes(ranks_analysis(suite->ranks)));
     }
     if (wanted & SECTION_BIT(findings)) {
         suite->findings = findings_create(&(struct finding_sources){

@@ -376,6 +376,8 @@ static int take_event(void *context, const struct event *event, struct error *er
         devices_describe(summary->node->devices, event);
         return 0;
     case LAYOUT_process_info:
+        if (!filter_keeps_run(summary->settings.input->filter, event->run))
+            return 0;
         process_of(summary, event)->command = g_string_chunk_insert(summary->texts, event->command);
         return 0;
     default:

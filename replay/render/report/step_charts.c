@@ -95,9 +95,10 @@ static void write_bars(const struct step_series *series, unsigned warm_up, FILE 
 struct step_timeline {
     const struct step_series *series;
     struct window window;
-    int64_t tid; /* The thread whose ranges are shown. */
+    int64_t tid; /* The thread whose ranges and states are shown. */
     struct occupancy occupancy;
     uint64_t slices[GPU_TIME_SLICES][WORK_KIND_COUNT], waits[GPU_TIME_SLICES];
+    uint64_t states[GPU_TIME_SLICES][SCHED_STATE_COUNT];
     GString *lanes[RANGE_LANES + 1];   /* Owned. The last is for Linux's states. */
     uint64_t free_ns[RANGE_LANES + 1]; /* When each lane has room again. */
 };
@@ -141,11 +142,21 @@ static void take_range(struct step_timeline *timeline, const struct logged_inter
         add_box(timeline, lane, "range", range);
 }
 
+static void take_state(struct step_timeline *timeline, const struct logged_interval *state)
+{
+    gpu_time_spread(&timeline->states[0][state->value], SCHED_STATE_COUNT, &timeline->window,
+                    state->begin_ns, state->end_ns);
+    add_box(timeline, RANGE_LANES, sched_state_keys[state->value], state);
+}
+
 static void take_interval(void *context, const struct logged_interval *interval)
 {
     struct step_timeline *timeline = context;
     if (interval->type == LOGGED_RANGE) {
         take_range(timeline, interval);
+    } else if (interval->type == LOGGED_STATE) {
+        if (interval->tid == timeline->tid)
+            take_state(timeline, interval);
     } else if (interval->agent != timeline->series->agent && interval->agent != EVENT_UNKNOWN) {
         return;
     } else if (interval->type == LOGGED_WORK) {
@@ -153,11 +164,26 @@ static void take_interval(void *context, const struct logged_interval *interval)
         advance(timeline, interval->begin_ns);
         occupancy_add(&timeline->occupancy, interval->value, interval->begin_ns, interval->end_ns,
                       0);
-    } else if (interval->type == LOGGED_WAIT) {
+    } else {
         gpu_time_spread(timeline->waits, 1, &timeline->window, interval->begin_ns,
                         interval->end_ns);
-    } else if (interval->begin_ns >= timeline->free_ns[RANGE_LANES]) {
-        add_box(timeline, RANGE_LANES, sched_state_keys[interval->value], interval);
+    }
+}
+
+/* Colours each slice by the state that had most of it, beneath the boxes of the long states. */
+static void underlay_states(struct step_timeline *timeline)
+{
+    double width =
+        percent_of(gpu_time_slice_ns(&timeline->window), MAX(length_of(&timeline->window), 1));
+    for (unsigned slice = 0; slice < GPU_TIME_SLICES; slice++) {
+        enum sched_state most = SCHED_none;
+        for (enum sched_state state = 0; state < SCHED_STATE_COUNT; state++)
+            most = timeline->states[slice][state] > timeline->states[slice][most] ? state : most;
+        g_autofree char *box =
+            g_strdup_printf("<i class=\"%s\" style=\"left:%.2f%%;width:%.2f%%\"></i>",
+                            sched_state_keys[most], slice * width, width + 0.1);
+        if (most != SCHED_none)
+            g_string_prepend(timeline->lanes[RANGE_LANES], box);
     }
 }
 
@@ -166,7 +192,7 @@ static void draw_timeline(const struct step_timeline *timeline, const char *id, 
 {
     fprintf(out, "<div class=\"strips\" id=\"%s\">\n", id);
     for (unsigned lane = 0; lane <= RANGE_LANES; lane++) {
-        const char *label = lane == RANGE_LANES ? "Linux, in gaps" : lane ? "" : "Ranges";
+        const char *label = lane == RANGE_LANES ? "Linux" : lane ? "" : "Ranges";
         if (timeline->lanes[lane]->len > 0)
             fprintf(out, "<span>%s</span><div class=\"lane\">%s</div><b></b>\n", label,
                     timeline->lanes[lane]->str);
@@ -200,6 +226,7 @@ static int write_timeline(const struct report *report, const struct step_series 
         status = step_log_read(report->log, series, types[i], timeline->window, take_interval,
                                timeline, error);
     advance(timeline, timeline->occupancy.work.last_ns);
+    underlay_states(timeline);
 
     g_autofree char *owner = step_series_title(series);
     g_autofree char *safe = html_escape(owner, HTML_NAME);

@@ -76,7 +76,8 @@ void strip_write_axis(uint64_t scale_ns, FILE *out)
     for (; tick >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
         tick /= 1000;
     fputs("<div class=\"axis\">", out);
-    for (uint64_t i = 0; i * tick_ns < scale_ns; i++)
+    /* A label in the last tenth would run out of a narrow window. */
+    for (uint64_t i = 0; i * tick_ns < scale_ns - scale_ns / 10; i++)
         fprintf(out, "<span style=\"left:%.2f%%\">%s %s</span>", percent_of(i * tick_ns, scale_ns),
                 label_count(i * tick).text, i ? units[unit] : "");
     fputs("</div>\n", out);
