@@ -22,7 +22,7 @@ static char *describe_filters(const struct arguments *arguments)
     GString *words = g_string_new(NULL);
     for (enum filter_key key = 0; key < FILTER_KEY_COUNT; key++) {
         for (const char *const *value = arguments_shared(arguments, key);
-             *value && key != FILTER_no_args; value++)
+             *value && key != FILTER_no_args && key != FILTER_step; value++)
             g_string_append_printf(words, "%s--%s %s", words->len ? " " : "", filter_spellings[key],
                                    *value);
     }

@@ -106,7 +106,10 @@ def test_shapes_filters_and_limits(program):
         "[[64, 8]]": 6 * MS,
         "[[128, 8]]": 15 * MS,
     }
-    assert ranges_of(program, "run.db", "--name", "large")["step N"]["gpu_ns"] == 15 * MS
+    row = ranges_of(program, "run.db", "--name", "large")["step N"]
+    assert (row["calls"], row["gpu_ns"]) == (3, 15 * MS)
+    row = ranges_of(program, "run.db", "--steps", "1-2")["step N"]
+    assert (row["calls"], row["gpu_ns"]) == (2, 14 * MS)
     # The window holds a kernel, and not its launch.
     window = ("--begin", str(T + 6 * MS), "--end", str(T + 7 * MS))
     assert ranges_of(program, "run.db", *window)["step N"]["gpu_ns"] == 5 * MS

@@ -184,6 +184,19 @@ static const struct range_frame *innermost(struct ranges *ranges, const struct e
     return frame;
 }
 
+/* A filter by name, length or channel is meant for the work, so it does not drop the range. */
+static bool is_counted(const struct node_view *view, const struct event *start)
+{
+    struct filter *filter = view->filter;
+    bool chooses_work = filter->terms[FILTER_name] || filter->terms[FILTER_exclude_name] ||
+                        filter->terms[FILTER_within] || filter->min_duration_ns ||
+                        !filter_keeps_channel(filter, CHANNEL_marker);
+    if (!chooses_work)
+        return node_view_keeps(view, start);
+    return window_meets(&view->window, start->time, event_last_ns(start)) &&
+           filter_keeps_run(filter, start->run) && filter_keeps_id(filter, FILTER_pid, start->pid);
+}
+
 static void take_range(struct ranges *ranges, const struct event *start)
 {
     const struct range_frame *outer = innermost(ranges, start);
@@ -194,7 +207,7 @@ static void take_range(struct ranges *ranges, const struct event *start)
     ranges->latest_path = frame->path;
 
     struct range_sums call = {
-        .calls = window_meets(&ranges->view->window, start->time, event_last_ns(start)),
+        .calls = is_counted(ranges->view, start),
         .spelling = hash_bytes(0, frame->name, strlen(frame->name)),
     };
     range_sums_add(sums_of(ranges, frame->path, start->time, frame), &call);

@@ -21,7 +21,10 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
     suite->driver = driver;
 
     /* Each analysis comes after those whose results it uses. */
-    if (wanted & (SECTION_BIT(ranges) | SECTION_BIT(steps) | SECTION_BIT(lagging)))
+    unsigned uses_causes = SECTION_BIT(ranges) | SECTION_BIT(steps) | SECTION_BIT(lagging);
+    /* Only the idle analysis can warn that GPU records were lost, which makes busy time too low. */
+    unsigned shows_busy_time = SECTION_BIT(gpu_time) | SECTION_BIT(engines) | SECTION_BIT(activity);
+    if (wanted & (uses_causes | shows_busy_time))
         suite->idle = idle_create(input, MAX(settings->top_gaps, 1));
     if (wanted & SECTION_BIT(ranges)) {
         suite->ranges = ranges_create(

@@ -63,7 +63,7 @@ static void write_bars(const struct step_series *series, unsigned warm_up, FILE 
         *most_ns = MAX(*most_ns, length_of(&step->span));
         g_array_append_val(numbers, number);
     }
-    if (numbers->len == 0)
+    if (numbers->len < 2)
         return;
     const unsigned *all = (const void *)numbers->data;
     unsigned per_bar = (numbers->len + BARS_MAX - 1) / BARS_MAX;
@@ -258,8 +258,8 @@ int step_charts_write(const struct report *report, FILE *out, struct error *erro
     g_autofree char *source = steps_describe(report->suite.steps);
     g_autofree char *owner = step_series_title(series);
     g_autofree char *note = g_strdup_printf(
-        "%s. The bars are those of %s, in the colours above, with idle time in grey.", source,
-        owner);
+        "Steps found: %s. These are those of %s, in the colours above, with idle time in grey.",
+        source, owner);
     fputs("<h2>Steps</h2>\n<p class=\"note\">", out);
     html_text(out, note, HTML_TOOLTIP);
     fputs("</p>\n", out);
@@ -276,6 +276,8 @@ int step_charts_write(const struct report *report, FILE *out, struct error *erro
                        has_kinds ? "The median of the most frequent kind" : "The median", out,
                        error) < 0)
         return -1;
+    if (worst == usual->median_number && slow_series == series)
+        return 0;
     return write_timeline(report, slow_series, worst, "worst-step",
                           has_kinds && !slow ? "The worst of that kind" : "The worst", out, error);
 }
