@@ -1,4 +1,5 @@
 /* The command `export`, which writes Trace Event JSON. */
+#include "replay/analysis/explain.h"
 #include "replay/analysis/ranks/ranks_result.h"
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/progress_display.h"
@@ -14,6 +15,7 @@ enum {
     KERNEL_NAMES,
     BY_PROCESS,
     SYNC,
+    SYSTEM,
 };
 
 static const struct option_spec options[] = {
@@ -23,6 +25,7 @@ static const struct option_spec options[] = {
                       "Show the kernel's name in place of the launch call's."},
     [BY_PROCESS] = {"by-process", 'p', NULL, "Group the tracks by process, not by domain."},
     [SYNC] = SYNC_OPTION,
+    SYSTEM_OPTIONS(SYSTEM),
 };
 
 struct export_job {
@@ -31,21 +34,32 @@ struct export_job {
     struct output_file *file;
     struct ranks *ranks;      /* With --sync. */
     struct clock_plan *plans; /* Likewise. */
+    struct explanation *explanation;
     struct trace_events *writer;
 };
 
-/* The reading that must come before the first event is written. */
-static int prepare(void *context, struct error *error)
+static int find_clocks(struct export_job *job, struct error *error)
 {
-    struct export_job *job = context;
-    if (!job->given[SYNC])
-        return 0;
     job->ranks = ranks_create(job->driver, NULL, 1);
     job->plans = g_new0(struct clock_plan, job->driver->inputs->nodes->len);
     if (ranks_read(job->ranks, error) < 0)
         return -1;
     return sync_plans(job->plans, job->ranks, &(struct clock_options){0}, (const char *[]){NULL},
                       error);
+}
+
+/* The reading that must come before the first event is written. */
+static int prepare(void *context, struct error *error)
+{
+    struct export_job *job = context;
+    if (job->given[SYNC] && find_clocks(job, error) < 0)
+        return -1;
+    if (!filter_keeps_channel(&job->driver->filter, CHANNEL_analysis))
+        return 0;
+    job->explanation = explanation_create(job->driver, error);
+    if (!job->explanation && !error->is_fatal)
+        hint_unless_given(error, "--exclude-category analysis exports the run without diagnoses");
+    return job->explanation ? 0 : -1;
 }
 
 static int write_file(struct export_job *job, struct error *error)
@@ -74,6 +88,7 @@ static void report(const struct export_job *job, struct result *result)
 {
     if (output_file_is_stdout(job->file))
         result_mute_text(result);
+    warn_of_system_traces(job->driver);
     trace_events_warn(job->writer);
     read_report_begin(result, job->driver, NULL);
     RESULT_FIELD(result, "output", job->given[OUTPUT]);
@@ -91,14 +106,19 @@ static enum exit_status run(const struct arguments *arguments, struct driver *dr
     const char *path = job.given[OUTPUT];
     struct one_file kind = {"export", "Trace Event JSON",
                             path && g_str_has_suffix(path, ".gz") ? ".gz" : ".json"};
-    if (one_file_check(&kind, path, result_format(arguments->result), arguments->inputs, error) < 0)
+    if (one_file_check(&kind, path, result_format(arguments->result), arguments->inputs, error) <
+            0 ||
+        system_options_parse(driver, arguments, SYSTEM, error) < 0)
         return EXIT_USAGE;
     job.file = open_inputs_and_output(driver, path, job.given[FORCE], error);
-    int status = job.file ? write_file(&job, error) : -1;
+    int status = job.file ? open_system_traces(driver, arguments, SYSTEM, error) : -1;
+    if (status == 0)
+        status = write_file(&job, error);
     if (status == 0)
         report(&job, arguments->result);
     trace_events_close(job.writer);
     output_file_close(job.file);
+    explanation_destroy(job.explanation);
     ranks_destroy(job.ranks);
     g_free(job.plans);
     return status < 0 ? EXIT_FAILED : EXIT_COMPLETE;
@@ -111,7 +131,9 @@ const struct command export_command = {
     .description =
         "Write the calls, kernels, copies and counters as Trace Event JSON, exact to the\n"
         "nanosecond, with an arrow from each launch to its work. It needs no daemon.\n"
-        "A name that ends in .gz is compressed.",
+        "Further rows show idle causes, waits for other ranks, steps and Linux states. A name "
+        "that\n"
+        "ends in .gz is compressed.",
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,

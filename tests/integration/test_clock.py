@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support import kernel_trace, kineto
 from support.rocpd import Run
 
 S = 10**9
@@ -137,3 +138,32 @@ def test_a_date_that_babeltrace_cannot_read(program):
     late = ("--offset", f"{2**62 + 1}ns")
     assert "after the year 2262" in program.refuses("replay", run.path, *late)
     assert len(program.replay(run.path, "--exclude-name", "damaged", *late)[1].timed()) == 2
+
+
+def test_wall_clock_times_are_converted_through_the_offset_of_a_trace(program, work):
+    """The thread is blocked for 7 ms of the gap between two kernels."""
+    elements = kineto.step(S, 1) + kineto.step(S + 10_000_000, 2)
+    (work / "run.json").write_text(kineto.dumps(kineto.document(elements)))
+    report, result = program.replay("run.json")
+    assert report["clock"]["basis"] == "unix_time"
+    assert result.offset_ns + result.timed()[0].time == kineto.BASE_NS + S
+
+    first = kineto.BASE_NS + S - kernel_trace.OFFSET_NS
+    events = [
+        ("sched_switch", -1000, {"next_tid": kineto.PID}),
+        ("sched_switch", 1_000_000, {"prev_tid": kineto.PID, "prev_state": 1}),
+        ("sched_waking", 8_000_000, {"tid": kineto.PID}),
+        ("sched_switch", 8_005_000, {"next_tid": kineto.PID}),
+    ]
+    body = b"".join(kernel_trace.encode(name, first + at, fields) for name, at, fields in events)
+    kernel_trace.write_metadata(work / "system")
+    packet = kernel_trace.packet(0, first - S, first + S, body, 0)
+    (work / "system/channel0_0").write_bytes(packet)
+
+    report, result = program.replay("run.json", "--align-with", "system")
+    shift = (report["clock"]["shift_basis"], report["clock"]["shift_ns"])
+    assert shift == ("wall_clock", -kernel_trace.OFFSET_NS)
+    assert (result.offset_ns, result.timed()[0].time) == (kernel_trace.OFFSET_NS, first)
+    (gpu,) = program.report("idle", "run.json", "--system", "system")["gpus"]
+    assert sum(c["time_ns"] for c in gpu["causes"] if c["state"] == "blocked") == 7_000_000
+    assert "good to some microseconds" in program.run("idle", "run.json", "--system=system").stdout

@@ -32,12 +32,13 @@ def nanoseconds(microseconds):
 class View:
     """What a viewer makes of a file. It fails on what a viewer would drop or draw wrongly."""
 
-    def __init__(self, text):
+    def __init__(self, text, shows_diagnoses=False):
         document = json.loads(text)
         self.clocks = document["otherData"]["clocks"]
         entries = defaultdict(list)
         for entry in document["traceEvents"]:
-            entries["X" if entry["ph"] == "i" else entry["ph"]].append(entry)
+            if shows_diagnoses or entry.get("cat") != "analysis":
+                entries["X" if entry["ph"] == "i" else entry["ph"]].append(entry)
         names = {(e["name"], e["pid"], e.get("tid")): e["args"] for e in entries["M"]}
         assert len(names) == len(entries["M"])
         self.slices, self.lanes = entries["X"], defaultdict(list)
@@ -316,6 +317,23 @@ def test_ranks_are_shown_by_number(program, work):
     groups = sorted((e["pid"], e["args"]["name"]) for e in entries if e["name"] == "process_name")
     assert [name.partition(",")[0] for _, name in groups] == [f"Rank {i}" for i in range(4)]
     assert export(program, "job").places()["adam"][1].startswith("GPU 0 kernels (queue 1, rank ")
+
+
+def test_diagnoses_have_rows_of_their_own(program, work):
+    job = cluster.train(cluster.Job(2, 2), 6, lambda rank, step: 6 * cluster.MS * rank)
+    report = program.report("export", job.write_rocpd(work / "job"), "-p", "-o", "job.json")
+    view = View((work / "job.json").read_text(), shows_diagnoses=True)
+    rows = defaultdict(Counter)
+    for entry in view.slices:
+        rows[entry["group"][:6], entry["lane"]][entry["name"]] += entry["end"] - entry["start"]
+    assert rows["Rank 0", "GPU 0 waits for"] == {"rank 1": job.truth()["wait_ns"][0]}
+    loading = sum(step.loaded - step.begin for step in job.steps[1][1:])
+    assert rows["Rank 1", "GPU 0 idle"]['own code, within "dataloader"'] == loading
+    assert list(rows["Rank 1", "GPU 0 steps"]) == [f"step {i}" for i in range(1, 7)]
+    diagnoses = [entry for entry in view.slices if entry["cat"] == "analysis"]
+    assert report["nodes"][0]["diagnoses"] == len(diagnoses)
+    plain = program.run("export", "job", "--exclude-category", "analysis", "-o", "-").stdout
+    assert len(View(plain, shows_diagnoses=True).slices) == len(view.slices) - len(diagnoses)
 
 
 def test_reports(program, example):

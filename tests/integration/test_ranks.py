@@ -343,6 +343,9 @@ def test_recorded_ranks_under_open_mpi(program, installed, root, hosts):
     assert (cause["marker"], cause["state"], cause["syscall"]) == ("dataloader", "blocked", "read")
     assert 'idle within "dataloader", blocked in read' in report["finding"]
     assert "shard-17.tar" in report["finding"]
+    entries = json.loads(program.run("export", "run", "--sync", "-o", "-").stdout)["traceEvents"]
+    assert any("blocked in read of" in e["name"] for e in entries if e.get("cat") == "analysis")
+    assert all(0 <= entry.get("ts", 0) < 1e9 for entry in entries)
     # The hosts are one machine.
     assert all(abs(clock["offset_ns"]) <= clock["bound_ns"] for clock in report["clocks"])
 

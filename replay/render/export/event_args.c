@@ -54,6 +54,7 @@ PUTTER(kernel_start)
 PUTTER(copy_start)
 PUTTER(allocation_start)
 PUTTER(instant)
+PUTTER(analysis_start)
 /* NOLINTEND(readability-function-cognitive-complexity,misc-redundant-expression) */
 
 char *event_args_put(char *at, const struct event *event)
@@ -61,7 +62,7 @@ char *event_args_put(char *at, const struct event *event)
     static char *(*const putters[LAYOUT_COUNT])(char *, const struct event *) = {
         [LAYOUT_call_start] = put_call_start, [LAYOUT_kernel_start] = put_kernel_start,
         [LAYOUT_copy_start] = put_copy_start, [LAYOUT_allocation_start] = put_allocation_start,
-        [LAYOUT_instant] = put_instant,
+        [LAYOUT_instant] = put_instant,       [LAYOUT_analysis_start] = put_analysis_start,
     };
     at = put_count(json_put_literal(at, "\"id\":"), event->id);
     return putters[event_classes[event->type].layout](at, event);

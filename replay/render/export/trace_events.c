@@ -25,7 +25,6 @@ struct export_totals {
     uint64_t zero_ns;  /* The profiler's time at the file's 0, or with --sync the common time. */
     struct label date; /* The date at that time. */
     const char *date_basis;
-    bool is_synced;
     uint64_t slices, instants, counter_values, diagnoses;
     struct arrow_counts arrows;
 };
@@ -115,22 +114,22 @@ static char *put_address(char *at, const struct track_lane *lane)
 static void write_slice(struct trace_events *writer, const struct event *event,
                         const struct track_lane *lane, const char *kernel)
 {
+    enum channel channel = event_classes[event->type].channel;
     char *at = begin_entry(writer);
     if (event_is_start(event->type)) {
         at = put_time(writer, json_put_literal(at, "\"ph\":\"X\""), event->time);
         at = json_put_microseconds(json_put_literal(at, ",\"dur\":"), event->duration);
-        writer->totals.slices++;
+        ++*(channel == CHANNEL_analysis ? &writer->totals.diagnoses : &writer->totals.slices);
     } else {
         at = put_time(writer, json_put_literal(at, "\"ph\":\"i\",\"s\":\"t\""), event->time);
         writer->totals.instants++;
     }
     at = put_address(at, lane);
     at = json_text_put(json_put_literal(at, ",\"name\":"), kernel ? kernel : event->name);
-    at = stpcpy(json_put_literal(at, ",\"cat\":\""),
-                channel_names[event_classes[event->type].channel]);
+    at = stpcpy(json_put_literal(at, ",\"cat\":\""), channel_names[channel]);
     at = event_args_put(json_put_literal(at, "\",\"args\":{"), event);
     /* The channel does not tell these apart. */
-    if (event_classes[event->type].channel == CHANNEL_region ||
+    if (channel == CHANNEL_region || channel == CHANNEL_analysis ||
         event->type == EVENT_rocm_metric_sample)
         at = json_text_put(json_put_literal(at, ",\"category\":"), event->category);
     if (kernel)
@@ -313,11 +312,11 @@ static int begin_node(void *context, const struct node_view *view, struct error 
     uint64_t zero_ns = writer->plan ? common_zero_ns(writer) : reader_extent(view->reader).first_ns;
     const struct clock_plan *plan = writer->plan ? writer->plan : &view->clock;
     const struct anchor *anchor = &plan->anchor;
-    writer->totals = (struct export_totals){
-        view->node, zero_ns,
-        wall_time_label(
-            (int64_t)(zero_ns + (uint64_t)plan->shift.ns + (uint64_t)anchor->offset_ns)),
-        .date_basis = anchor_wordings[anchor->basis].key, .is_synced = writer->plan != NULL};
+    writer->totals =
+        (struct export_totals){view->node, zero_ns,
+                               wall_time_label((int64_t)(zero_ns + (uint64_t)plan->shift.ns +
+                                                         (uint64_t)anchor->offset_ns)),
+                               .date_basis = anchor_wordings[anchor->basis].key};
     writer->arrows = arrows_create(settings, writer->options.names_kernels);
     struct track_options options = {writer->driver->inputs, view->node, !writer->plan,
                                     writer->options.groups_by_process};
@@ -448,14 +447,14 @@ void trace_events_report(const struct trace_events *writer, struct result *resul
         {"instants", "Instants", COLUMN_COUNT}, {"counter_values", "Counter values", COLUMN_COUNT},
         {"arrows", "Arrows", COLUMN_COUNT},     {"started_before_launch", NULL, COLUMN_COUNT},
         {"zero_ns", "Time 0 (ns)", COLUMN_ID},  {"date", NULL, COLUMN_TEXT},
-        {"date_basis", NULL, COLUMN_TEXT},
+        {"date_basis", NULL, COLUMN_TEXT},      {"diagnoses", "Diagnoses", COLUMN_COUNT},
     };
     RESULT_SECTION(result, "nodes", columns);
     for (unsigned i = 0; i < writer->nodes->len; i++) {
         const struct export_totals *totals = &g_array_index(writer->nodes, struct export_totals, i);
         RESULT_ROW(result, totals->node->name, totals->slices, totals->instants,
                    totals->counter_values, totals->arrows.drawn, totals->arrows.too_early,
-                   totals->zero_ns, totals->date.text, totals->date_basis);
+                   totals->zero_ns, totals->date.text, totals->date_basis, totals->diagnoses);
     }
     result_end(result);
 }

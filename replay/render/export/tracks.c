@@ -21,13 +21,16 @@ enum track_domain {
 };
 
 enum {
-    /* The `kind` in a track's key is one of these two, or a domain. */
-    KIND_COPIES = -1,
+    /* The `kind` in a track's key is one of these, which are a GPU's, or a domain. */
+    KIND_STEPS = -4,
+    KIND_WAITS,
+    KIND_IDLE,
+    KIND_COPIES,
     KIND_KERNELS = DOMAIN_GPU,
     COMMAND_BYTES_MAX = 80,
 };
 
-/* A thread's events of one domain, a queue's kernels, or a GPU's copies. */
+/* A thread's events of one domain, a queue's kernels, or a GPU's copies or diagnoses. */
 struct export_track {
     struct entity_key key;
     GPtrArray *lanes; /* Owned; its lanes are borrowed. */
@@ -39,7 +42,6 @@ static enum track_domain domain_of(enum channel channel)
 {
     switch (channel) {
     case CHANNEL_kernel_dispatch:
-    case CHANNEL_memory_copy:
         return DOMAIN_GPU;
     case CHANNEL_marker:
         return DOMAIN_MARKERS;
@@ -73,6 +75,8 @@ static const char *domain_name(enum track_domain domain)
         [DOMAIN_CHANNELS + CHANNEL_mpi] = "MPI",
         [DOMAIN_CHANNELS + CHANNEL_kfd] = "KFD",
         [DOMAIN_CHANNELS + CHANNEL_region] = "Regions",
+        [DOMAIN_CHANNELS + CHANNEL_python] = "Python",
+        [DOMAIN_CHANNELS + CHANNEL_analysis] = "Linux",
         [DOMAIN_MEMORY] = "Memory",
         [DOMAIN_SAMPLES] = "Samples",
         [DOMAIN_COUNTERS] = "Counters",
@@ -220,7 +224,8 @@ static char *name_lane(const struct tracks *tracks, const struct entity_key *tra
     GString *notes = g_string_new(NULL);
     if (track->kind <= KIND_KERNELS) {
         add_id(name, "GPU", track->agent);
-        g_string_append(name, track->kind == KIND_KERNELS ? " kernels" : " copies");
+        static const char *const words[] = {"kernels", "copies", "idle", "waits for", "steps"};
+        g_string_append_printf(name, " %s", words[-track->kind]);
         if (track->kind == KIND_KERNELS)
             add_id(notes, ", queue", track->number);
     } else {
@@ -238,7 +243,7 @@ static char *name_lane(const struct tracks *tracks, const struct entity_key *tra
 static void add_lane(struct tracks *tracks, struct export_track *track, const struct event *event)
 {
     struct track_lane *lane = g_new0(struct track_lane, 1);
-    lane->group = group_of(tracks, domain_of(event_classes[event->type].channel), event);
+    lane->group = group_of(tracks, (enum track_domain)MAX(track->key.kind, DOMAIN_GPU), event);
     lane->track = &track->key;
     lane->rank = rank_of(tracks, event);
     lane->index = track->lanes->len;
@@ -247,15 +252,29 @@ static void add_lane(struct tracks *tracks, struct export_track *track, const st
     g_ptr_array_add(tracks->lanes, lane);
 }
 
+static int32_t kind_of(enum event_type type)
+{
+    switch (type) {
+    case EVENT_rocm_gpu_memory_copy_start:
+        return KIND_COPIES;
+    case EVENT_rocm_analysis_idle_start:
+        return KIND_IDLE;
+    case EVENT_rocm_analysis_wait_start:
+        return KIND_WAITS;
+    case EVENT_rocm_analysis_step_start:
+        return KIND_STEPS;
+    default:
+        return (int32_t)domain_of(event_classes[type].channel);
+    }
+}
+
 static struct export_track *track_of(struct tracks *tracks, const struct event *event)
 {
-    enum channel channel = event_classes[event->type].channel;
-    struct entity_key key = {event->run, event->pid, (int32_t)domain_of(channel), 0, event->tid};
-    if (channel == CHANNEL_kernel_dispatch)
-        key = (struct entity_key){event->run, event->pid, KIND_KERNELS, event->agent,
-                                  event->queue_id};
-    else if (channel == CHANNEL_memory_copy)
-        key = (struct entity_key){event->run, event->pid, KIND_COPIES, event->agent, 0};
+    struct entity_key key = {event->run, event->pid, kind_of(event->type), 0, event->tid};
+    if (key.kind <= KIND_KERNELS) {
+        key.agent = event->agent;
+        key.number = key.kind == KIND_KERNELS ? event->queue_id : 0;
+    }
 
     uint64_t mix = (uint64_t)key.number + 7 * (uint64_t)key.kind + 59 * (uint64_t)key.agent +
                    31 * (uint64_t)key.run;
@@ -282,7 +301,7 @@ const struct track_lane *tracks_lane(struct tracks *tracks, const struct event *
         lanes_set(&track->innermost, i++, slice ? slice->end_ns : UINT64_MAX);
     }
     i = lanes_first_lasting(&track->innermost,
-                            event_starts_on_gpu(event->type) ? UINT64_MAX : end_ns);
+                            track->key.kind <= KIND_KERNELS ? UINT64_MAX : end_ns);
     if (i >= track->lanes->len) {
         i = track->lanes->len;
         add_lane(tracks, track, event);
