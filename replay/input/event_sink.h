@@ -8,8 +8,8 @@
 #include "replay/sort/sorter.h"
 
 enum {
-    /* Each worker thread takes up to 8 MiB. */
-    WORKERS_MAX = 8,
+    /* Each worker thread takes about 1 MiB, apart from the buffers that all of them share out. */
+    WORKERS_MAX = 64,
     EVENT_SINK_TASKS_MAX = 1 << 16,
     EVENT_SINK_NAME_CACHE = 1024,
 };
@@ -28,7 +28,9 @@ struct sink_config {
     prescan_function *prescan;
     void *context;
     bool wants_short_names;
-    bool skips_causes; /* As in `struct read_settings`. */
+    bool is_by_channel; /* The filter is an analysis's choice of channels, so its drops are not
+                           counted. */
+    bool skips_causes;  /* As in `struct read_settings`. */
 };
 
 /* A format uses only `stats` and the functions below. */

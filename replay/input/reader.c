@@ -11,7 +11,7 @@ struct reader {
     int64_t boottime_lead_ns;
     uint32_t channels; /* From reader_set_channels(); or 0, and the filter decides. */
     struct cut cut;
-    bool reads_once;
+    bool reads_once, skips_ends;
 
     struct string_pool *pool; /* Owned. */
     struct sorter *sorter;    /* Owned. */
@@ -135,6 +135,7 @@ int reader_load(struct reader *reader, struct error *error)
 
     reader->pool = string_pool_create();
     reader->sorter = sorter_create(settings->temp_dir);
+    sorter_expect_writers(reader->sorter, read_workers(settings));
     struct filter by_channel = {.drops_rows = true,
                                 .included = reader->channels,
                                 .drops_args = settings->filter->drops_args};
@@ -143,10 +144,12 @@ int reader_load(struct reader *reader, struct error *error)
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
          .allocations = sorter_create(settings->temp_dir), .prescan = settings->take_unsorted,
          .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
+         .is_by_channel = reader->channels,
          .wants_short_names = !reader->channels && !settings->skips_short_names},
         .boottime_lead_ns = reader->boottime_lead_ns,
         .node = reader->node,
     };
+    sorter_expect_writers(plan.config.allocations, read_workers(settings));
     int status = runs_load(runs, &plan, &reader->stats, error);
     sorter_destroy(plan.config.allocations);
     if (reader->channels)
@@ -209,6 +212,11 @@ void reader_read_once(struct reader *reader)
     reader->reads_once = true;
 }
 
+void reader_skip_ends(struct reader *reader, bool skips)
+{
+    reader->skips_ends = skips;
+}
+
 static int start(struct reader *reader, struct error *error)
 {
     if (reader->slice) {
@@ -221,6 +229,8 @@ static int start(struct reader *reader, struct error *error)
         if (reader->reads_once)
             merge_consume(events);
         timeline_append(reader->timeline, events, false);
+        if (reader->skips_ends)
+            timeline_skip_ends(reader->timeline);
     }
     reader->handoff = handoff_start(reader->timeline, error);
     return reader->handoff ? 0 : -1;
@@ -233,14 +243,21 @@ static int next_batch(struct reader *reader, struct error *error)
     const struct batch *batch;
     int status = handoff_take(reader->handoff, &batch, error);
     if (status > 0) {
+        for (const struct event *event = batch->events; event < batch->events + batch->count;
+             event++) {
+            if (G_UNLIKELY(event->time < reader->latest_ns))
+                return fail(error, "time went back, from %" PRIu64 " to %" PRIu64,
+                            reader->latest_ns, event->time);
+            reader->latest_ns = event->time;
+        }
         reader->next = batch->events;
         reader->end = batch->events + batch->count;
         reader->yielded += batch->count;
         return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
     }
-    const struct read_stats *stats = selected_stats(reader);
-    uint64_t stored = reader->settings->take_unsorted ? stats->events[CHANNEL_info]
-                                                      : read_stats_total_events(stats);
+    uint64_t stored = reader->skips_ends || reader->settings->take_unsorted
+                          ? sorter_records(reader->sorter)
+                          : read_stats_total_events(selected_stats(reader));
     if (status == 0 && reader->yielded != stored)
         return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order", stored,
                     reader->yielded);
@@ -255,9 +272,14 @@ int reader_next(struct reader *reader, const struct event **event, struct error 
             return status;
     }
     *event = reader->next++;
-    if (G_UNLIKELY((*event)->time < reader->latest_ns))
-        return fail(error, "time went back, from %" PRIu64 " to %" PRIu64, reader->latest_ns,
-                    (*event)->time);
-    reader->latest_ns = (*event)->time;
     return 1;
+}
+
+int reader_next_batch(struct reader *reader, const struct event **events, size_t *count,
+                      struct error *error)
+{
+    int status = reader_next(reader, events, error);
+    *count = status > 0 ? (size_t)(reader->end - *events) : 0;
+    reader->next = reader->end;
+    return status;
 }

@@ -57,6 +57,9 @@ void reader_select(struct reader *reader, unsigned index);
 /* Promises that there will be no rewind, so temporary space is freed as events are read. */
 void reader_read_once(struct reader *reader);
 
+/* From the next rewind on, it yields no end events, and every `lane` is 0. Not for slices. */
+void reader_skip_ends(struct reader *reader, bool skips);
+
 /* Starts again from the first event. */
 void reader_rewind(struct reader *reader);
 
@@ -66,5 +69,9 @@ void reader_rewind(struct reader *reader);
  * it has yielded all the events that reader_stats() counts.
  */
 int reader_next(struct reader *reader, const struct event **event, struct error *error);
+
+/* The same for the rest of the current batch of events, or else all of the next one. */
+int reader_next_batch(struct reader *reader, const struct event **events, size_t *count,
+                      struct error *error);
 
 #endif

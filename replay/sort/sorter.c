@@ -13,10 +13,11 @@ enum {
 };
 
 struct sorter {
-    char *temp_dir;      /* Owned. */
-    struct spill *spill; /* Owned. */
-    GMutex lock;         /* Guards `runs` until the sorter is sealed. */
-    GArray *runs;        /* Owned. A rank is the writer's part, then the run's number in it. */
+    size_t run_records, run_bytes; /* A run ends at whichever comes first. */
+    char *temp_dir;                /* Owned. */
+    struct spill *spill;           /* Owned. */
+    GMutex lock;                   /* Guards `runs` until the sorter is sealed. */
+    GArray *runs; /* Owned. A rank is the writer's part, then the run's number in it. */
 };
 
 struct sort_entry {
@@ -43,7 +44,15 @@ struct sorter *sorter_create(const char *temp_dir)
     sorter->spill = spill_create(temp_dir);
     sorter->runs = g_array_new(FALSE, FALSE, sizeof(struct sorted_run));
     g_mutex_init(&sorter->lock);
+    sorter_expect_writers(sorter, 1);
     return sorter;
+}
+
+void sorter_expect_writers(struct sorter *sorter, unsigned writers)
+{
+    writers = MAX(writers, SORTER_FULL_SHARES);
+    sorter->run_records = (size_t)SORTED_RUN_RECORDS * SORTER_FULL_SHARES / writers;
+    sorter->run_bytes = (size_t)SORTED_RUN_BYTES * SORTER_FULL_SHARES / writers;
 }
 
 void sorter_destroy(struct sorter *sorter)
@@ -86,7 +95,7 @@ int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, c
     writer->entries[writer->count++] =
         (struct sort_entry){*key, (uint32_t)writer->used, (uint32_t)size};
     writer->used += size;
-    return writer->count == SORTED_RUN_RECORDS || writer->used >= SORTED_RUN_BYTES
+    return writer->count == writer->sorter->run_records || writer->used >= writer->sorter->run_bytes
                ? sort_writer_flush(writer, error)
                : 0;
 }
@@ -241,7 +250,8 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
         progress_begin(progress, "sorting", sorter_records(sorter));
         g_autoptr(GArray) starts = plan_groups(sorter, again);
         struct merge_round round = {sorter, sorter_create(sorter->temp_dir), starts, progress};
-        status = parallel_for(workers, starts->len - 1, merge_group, &round, error);
+        status = parallel_for(MIN(workers, SORTER_FULL_SHARES), starts->len - 1, merge_group,
+                              &round, error);
 
         struct sorter old = *sorter;
         sorter->spill = round.to->spill;

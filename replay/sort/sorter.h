@@ -19,6 +19,15 @@ struct sort_writer;
 struct sorter *sorter_create(const char *temp_dir);
 void sorter_destroy(struct sorter *sorter);
 
+enum {
+    /* More threads than this share the memory that this many would have. */
+    SORTER_FULL_SHARES = 8
+};
+
+/* Before the first write: makes runs shorter if so many threads write at once that memory needs it.
+ */
+void sorter_expect_writers(struct sorter *sorter, unsigned writers);
+
 struct sort_writer *sort_writer_create(void);
 void sort_writer_destroy(struct sort_writer *writer);
 

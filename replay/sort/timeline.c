@@ -53,6 +53,7 @@ struct timeline {
     uint64_t next_ns;
     const struct string_pool *pool; /* Borrowed. */
     uint64_t first_ns;
+    bool skips_ends;
     GHashTable *tracks;                 /* Owned: of `struct lane_track`. */
     struct lane_track *latest_track[2]; /* Of a thread, and of a GPU. */
 
@@ -90,6 +91,11 @@ void timeline_append(struct timeline *timeline, struct merge *merge, bool is_car
     timeline->sources[timeline->source_count++].is_carried = is_carried;
 }
 
+void timeline_skip_ends(struct timeline *timeline)
+{
+    timeline->skips_ends = true;
+}
+
 void timeline_close(struct timeline *timeline)
 {
     if (!timeline)
@@ -106,14 +112,17 @@ void timeline_close(struct timeline *timeline)
 static uint32_t assign_lane(struct timeline *timeline, const struct event *start)
 {
     bool on_gpu = event_starts_on_gpu(start->type);
+    bool is_call = !on_gpu && event_classes[start->type].channel != CHANNEL_analysis;
     struct entity_key key = {start->run, start->pid, -1, 0, start->tid};
     if (on_gpu)
         key =
             (struct entity_key){start->run, start->pid, start->type, start->agent, start->queue_id};
+    else if (!is_call)
+        key = (struct entity_key){start->run, start->pid, start->type, start->agent, start->tid};
     struct lane_track **track = &timeline->latest_track[on_gpu];
     if (!*track || memcmp(&(*track)->key, &key, sizeof key) != 0)
         *track = entity_table_get(timeline->tracks, &key, sizeof **track);
-    return lanes_assign(&(*track)->lanes, start->time, start->time + start->duration, !on_gpu);
+    return lanes_assign(&(*track)->lanes, start->time, start->time + start->duration, is_call);
 }
 
 static void remember_end(struct timeline *timeline, const struct event *start)
@@ -147,7 +156,7 @@ static char *take_stored(struct timeline *timeline, struct event *event, char *r
     room = event_codec_decode(timeline->next->bytes, event, timeline->pool, room);
     event->time = MAX(timeline->next_ns, timeline->first_ns);
     timeline->next = NULL;
-    if (event_is_start(event->type)) {
+    if (event_is_start(event->type) && !timeline->skips_ends) {
         event->lane = assign_lane(timeline, event);
         remember_end(timeline, event);
     }

@@ -29,6 +29,9 @@ void timeline_close(struct timeline *timeline);
  */
 void timeline_append(struct timeline *timeline, struct merge *merge, bool is_carried);
 
+/* Leaves out the ends, and gives every start lane 0. */
+void timeline_skip_ends(struct timeline *timeline);
+
 /* Refills the batch. It stays empty at the end. */
 int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error);
 

@@ -230,8 +230,13 @@ static int run_task(void *context, unsigned index, unsigned task, struct error *
     struct event_sink *sink = tasks->load->sinks[index];
     struct db_worker *worker = &tasks->file->workers[index];
     sqlite3 *db = worker->db ? worker->db : database_connect(tasks->file->path, error);
-    *worker =
-        (struct db_worker){db, &sink->stats, error, tasks->load->progress, sink, .index = index};
+    *worker = (struct db_worker){db,
+                                 &sink->stats,
+                                 error,
+                                 tasks->load->progress,
+                                 sink,
+                                 .index = index,
+                                 .count = tasks->load->workers};
     return !db || tasks->function(tasks->context, worker, task) < 0 || worker->has_failed ? -1 : 0;
 }
 

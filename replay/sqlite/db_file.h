@@ -15,10 +15,10 @@ struct db_worker {
     struct error *error;
     struct progress *progress; /* May be NULL. */
     struct event_sink *sink;
-    unsigned index;
-    unsigned long steps; /* For db_worker_step(). */
-    bool has_failed;     /* `error` has the cause, and the task must end. */
-    char padding[64];    /* Keeps the next worker out of this one's cache line. */
+    unsigned index, count; /* Which of the load's workers it is, and how many there are. */
+    unsigned long steps;   /* For db_worker_step(). */
+    bool has_failed;       /* `error` has the cause, and the task must end. */
+    char padding[64];      /* Keeps the next worker out of this one's cache line. */
 };
 
 /* Declare with g_auto() the statistics of a read whose damage is reported by a later one. */

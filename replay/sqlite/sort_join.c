@@ -26,6 +26,7 @@ struct sort_join *sort_join_create(struct db_file *file, const struct load *load
                                .ordered = g_array_new(FALSE, FALSE, sizeof(struct sorted_run)),
                                .sorter = sorter_create(load->temp_dir)};
     g_mutex_init(&join->lock);
+    sorter_expect_writers(join->sorter, load->workers);
     return join;
 }
 
@@ -287,9 +288,9 @@ static uint64_t plan_ranges(struct sort_join *join)
     uint64_t rows = 0;
     for (unsigned i = 0; i < samples->len; i++)
         rows += g_array_index(samples, struct sorted_run, i).records;
-    uint64_t each =
-        MAX(RANGE_ROWS,
-            rows / (sorter_width(join->sorter) <= NARROW_MERGE ? RANGES_MAX : join->load->workers));
+    uint64_t each = MAX(RANGE_ROWS, rows / (sorter_width(join->sorter) <= NARROW_MERGE
+                                                ? RANGES_MAX
+                                                : MIN(join->load->workers, SORTER_FULL_SHARES)));
     uint64_t passed = 0;
     for (unsigned i = 0; i < samples->len; i++) {
         const struct sorted_run *sample = &g_array_index(samples, struct sorted_run, i);

@@ -116,7 +116,9 @@ const struct db_string *string_cache_fetch(struct string_cache *cache, int64_t i
     spare->string = (struct db_string){spare->text, changes, is_missing,
                                        category_channel(spare->text), infer_library(spare->text)};
 
-    bool has_room = !cache->known.all || g_hash_table_size(cache->known.all) < KNOWN_MAX;
+    unsigned known_max =
+        KNOWN_MAX * SORTER_FULL_SHARES / MAX(cache->worker->count, SORTER_FULL_SHARES);
+    bool has_room = !cache->known.all || g_hash_table_size(cache->known.all) < known_max;
     const char *pooled = has_room ? string_pool_add(cache->pool, spare->text) : NULL;
     if (!pooled && (raw.size <= READ_BUDGET_FREE_LOOKUP || cache->long_names == LONG_NAMES_MAX))
         return &spare->string;

@@ -4,8 +4,10 @@
  *   floor read DATABASE       steps once through the columns that a replay reads, taking each value
  *   floor step DATABASE       the same, without taking the values from SQLite
  *   floor fire DATABASE DIR   fires the database's events, prepared in memory, into a session
+ *   floor phases DATABASE     prints CPU seconds: of the load, of its serial part, of the timeline
  */
 #include <stdio.h>
+#include <time.h>
 
 #include "replay/base/print.h"
 #include "replay/base/worker_thread.h"
@@ -181,17 +183,51 @@ static int fire(const char *path, const char *folder, struct result *result, str
     return status;
 }
 
+static double cpu_seconds(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/*
+ * The load runs with all the workers that it can have. What the calling thread spends then is the
+ * serial part, plus one worker's share of the rest. Then another thread makes the timeline.
+ */
+static int print_phases(const char *path, struct error *error)
+{
+    struct read_settings settings = {&(struct filter){0}, &(struct progress){0}, g_get_tmp_dir(),
+                                     .jobs = WORKERS_MAX};
+    struct inputs *inputs = inputs_open((const char *const[]){path, NULL}, &settings, error);
+    struct reader *reader = inputs ? reader_open(inputs->nodes->pdata[0], &settings) : NULL;
+    int status = reader && reader_load(reader, error) == 0 ? 1 : -1;
+    double load = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    double serial = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    const struct event *events;
+    size_t count;
+    while (status > 0)
+        status = reader_next_batch(reader, &events, &count, error);
+    if (status == 0)
+        printf("%.6f %.6f %.6f\n", load, serial, cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - load);
+    reader_close(reader);
+    inputs_close(inputs);
+    print_error(error);
+    return status < 0;
+}
+
 int main(int argc, char **argv)
 {
     static struct error error;
     struct result result = {0};
     int status;
+    if (argc == 3 && g_str_equal(argv[1], "phases"))
+        return print_phases(argv[2], &error);
     if (argc == 3 && (g_str_equal(argv[1], "read") || g_str_equal(argv[1], "step")))
         status = step(argv[2], g_str_equal(argv[1], "read"), &result, &error);
     else if (argc == 4 && g_str_equal(argv[1], "fire"))
         status = fire(argv[2], argv[3], &result, &error);
     else
-        status = fail(&error, "usage: floor read|step DATABASE, or floor fire DATABASE DIR");
+        status = fail(&error, "usage: floor read|step|phases DATABASE, or floor fire DATABASE DIR");
     if (status == 0)
         printf("%.6f %" G_GUINT64_FORMAT "\n", (double)result.elapsed_us / 1e6, result.count);
     print_error(&error);

@@ -110,7 +110,7 @@ def measure(bench: Bench) -> list[Target]:
     mixed_events, mixed_peak = replay_peak(bench, shuffle(database, bench.work / "shuffled.db"))
 
     targets: list[Target] = [
-        ("a 1% window / the whole replay", window / whole, 0.35),
+        ("a 1% window / the whole replay", window / whole, 0.25),
         ("ten times the rows / the replay", longer / whole, 11),
         ("the same / one of ten replays", longer / one_of_ten, 11),
         ("peak MiB with rows in random order", mixed_peak, 128),

@@ -190,7 +190,8 @@ def test_strict_reads_no_further(program, large):
     change(path, f"UPDATE {name('kernel_dispatch')} SET start = 0 WHERE id = 5")
     words = ("info", path, "--jobs", "1")
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
-    assert "File too large" in program.refuses(*words, **full)
+    sorts_all = {"ROCM_LTTNG_FORCE_SQLITE": "1"}
+    assert "File too large" in program.refuses(*words, environment=sorts_all, **full)
     assert "row 5 of kernel_dispatch is not sound" in program.refuses(*words, "--strict", **full)
 
 

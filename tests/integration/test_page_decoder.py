@@ -130,7 +130,7 @@ def test_ordered_blocks_merge_with_sorted_ones(program, long, disorder):
 
 def test_ordered_tables_need_no_temporary_file(program, large):
     """The filter leaves few events to sort by time, and it is one that cannot skip rows early."""
-    words = ("summary", large, "--name", "step 77")
+    words = ("info", large, "--name", "step 77")
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))}
     program.run(*words, "--exclude-category", "memory", **limit)
     assert "File too large" in program.refuses(

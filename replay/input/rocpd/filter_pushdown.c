@@ -320,6 +320,9 @@ struct join_filter pushdown_filter(struct pushdown *pushdown)
 static bool would_help(const struct load *load)
 {
     const struct filter *filter = load->filter;
+    /* An analysis that takes the commonest calls takes most of the rows. */
+    if (load->sinks[0]->config->is_by_channel && filter_keeps_channel(filter, CHANNEL_hip_runtime))
+        return false;
     /* With an offset between clocks, the stored times are not the events' times. */
     return !load->boottime_lead_ns && !load->sinks[0]->lead_ns && load->sinks[0]->drops_rows &&
            (load->window.first_ns > 0 || load->window.last_ns < UINT64_MAX ||

@@ -83,20 +83,26 @@ static bool skips_event_rows(const struct load *load)
            !(filter->included & ~gpu_work);
 }
 
+static bool needs_table(const struct load *load, enum rocpd_kind kind)
+{
+    if (kind == TABLE_pmc_event && load->sinks[0]->config->is_by_channel)
+        return filter_keeps_channel(load->filter, CHANNEL_counter);
+    if (kind == TABLE_event)
+        return !skips_event_rows(load);
+    return rocpd_is_joined(kind) && !(load->filter->drops_args && rocpd_is_annotation(kind));
+}
+
 static struct sort_join *plan_join(struct rocpd_file *rocpd, const struct load *load)
 {
     const GPtrArray *tables = rocpd->catalogs[load->index].run->all;
-    bool drops_args = load->filter->drops_args;
     struct sort_join *join = sort_join_create(&rocpd->db, load, rocpd_join_key);
     /* Timed tables come first, so that --strict meets an unsound row early. */
     for (int is_timed = 1; is_timed >= 0; is_timed--) {
         for (unsigned i = 0; i < tables->len; i++) {
             const struct db_table *table = tables->pdata[i];
-            if (rocpd_is_joined(table->kind) && rocpd_is_timed(table->kind) == is_timed &&
-                !(drops_args && rocpd_is_annotation(table->kind)) &&
-                !(table->kind == TABLE_event && skips_event_rows(load)))
-                sort_join_add(join, table, drops_args ? ~argument_values(table) : DB_ALL_VALUES,
-                              rocpd_key_values(table->kind));
+            uint32_t wanted = load->filter->drops_args ? ~argument_values(table) : DB_ALL_VALUES;
+            if (rocpd_is_timed(table->kind) == is_timed && needs_table(load, table->kind))
+                sort_join_add(join, table, wanted, rocpd_key_values(table->kind));
         }
     }
     return join;
