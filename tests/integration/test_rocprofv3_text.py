@@ -149,6 +149,7 @@ def results():
         "MEMORY_ALLOCATION": ["MEMORY_ALLOCATION_ALLOCATE", "MEMORY_ALLOCATION_FREE"],
         "SCRATCH_MEMORY": ["SCRATCH_MEMORY_ALLOC"],
         "RCCL_API": ["ncclAllReduce"],
+        "KFD_QUEUE": ["ROCPROFILER_KFD_QUEUE_EVICT_SVM"],
     }
 
     def record(name, correlation, start, end, tid=PID, **more):
@@ -224,6 +225,7 @@ def results():
                 record("roctxMarkA", 4, 7, 7),
             ],
             "rccl_api": [record("ncclAllReduce", 5, 600, 700)],
+            "kfd": [record("ROCPROFILER_KFD_QUEUE_EVICT_SVM", 0, 800, 900, agent_id=gpu)],
             "memory_copy": [
                 record(
                     "MEMORY_COPY_DEVICE_TO_HOST",
@@ -307,6 +309,9 @@ def test_json(program):
     assert trace.named("hip_runtime_start")[0]["args"] == "sizeBytes=64"
     assert fields(trace.named("copy_start"), "size") == [(10, 64)]
     assert fields(trace.named("rccl_start"), "name") == [(600, "ncclAllReduce")]
+    assert fields(trace.named("kfd_start"), "name", "tid", "args") == [
+        (800, "KFD_QUEUE_EVICT_SVM", -1, "agent=1")
+    ]
     assert fields(trace.named("scratch_memory_start"), "agent") == [(290, 1)]
     assert fields(trace.named("metric:sample"), "name") == [(350, "s_waitcnt")]
     assert_is_the_run(*program.replay(write_json(path, [results()], sort_keys=True, indent=2)))

@@ -52,6 +52,15 @@ def test_gpu_work_is_exact_and_replays(program):
         program.run("verify", path, "trace")
 
 
+def test_the_first_rocprof_replays(program):
+    paths = [*SAMPLES.glob("rocprof-v1/*.db"), *SAMPLES.glob("../db/*rocprofv1*.db")]
+    if not paths:
+        pytest.skip("NOT TESTED: there are no real files in ../shared/samples")
+    for path in paths:
+        program.run("replay", path, "-o", "trace", "--force")
+        program.run("verify", path, "trace")
+
+
 def test_summary_equals_the_profilers_own_statistics(program):
     paths = list(SAMPLES.glob("csv-*/*kernel_stats.csv"))
     if not paths:

@@ -7,6 +7,8 @@
 #include "replay/input/name_inference.h"
 #include "replay/model/category.h"
 
+#define KFD_PREFIX "ROCPROFILER_"
+
 /* The spaces of link keys, and what a link holds in each. */
 enum {
     CALL_BY_CORRELATION,    /* Its thread, for work that names none. */
@@ -48,6 +50,12 @@ static int store_call(struct rocprofv3_mapper *mapper, const struct rocprofv3_re
     bool is_instant =
         record->start == record->end && (channel == CHANNEL_marker || channel == CHANNEL_kfd);
     struct event *event = begin(mapper, is_instant ? event_instant_of(type) : type, record);
+    /* As in a database: the driver's events are on no thread, and their names have no prefix. */
+    if (channel == CHANNEL_kfd) {
+        event->tid = EVENT_UNKNOWN;
+        if (g_str_has_prefix(event->name, KFD_PREFIX))
+            event->name = event_writer_string(writer, record->name + strlen(KFD_PREFIX));
+    }
     if (record->agent.number != EVENT_UNKNOWN)
         g_string_append_printf(event_writer_argument(writer, "agent"), "%d", event->agent);
     /* What happens in a GPU's queue, such as a wait for an event, takes no time from a thread. */
