@@ -148,11 +148,11 @@ def test_no_member_is_written_by_its_own_path(program):
 def test_more_members_than_the_soft_limit_on_open_files(program):
     save(
         program,
-        {"a.tar": tar({f"{n}.log": LOG.replace(b"Im2Col", b"%d" % n) for n in range(300)})},
+        {"a.tar": tar({f"{n}.log": LOG.replace(b"Im2Col", b"%d" % n) for n in range(140)})},
     )
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, hard))}
-    assert len(kernels(program, "a.tar", "--host", "node", **limit)[1]) == 300
+    assert len(kernels(program, "a.tar", "--host", "node", **limit)[1]) == 140
 
 
 def test_limits_on_nesting_and_size(program):

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from harness import SOURCE
 from support.kineto import (
     BASE_NS,
     GPU,
@@ -245,6 +246,41 @@ def test_an_element_past_the_limits_is_rejected(program, value):
         1,
         ["bad_json"],
     )
+
+
+def test_linux_explains_the_gaps_of_a_trace_in_wall_clock_time(program):
+    """A recorded database, written again as PyTorch would have, must give the same diagnosis."""
+    recording = SOURCE / "tests/data/idle/trainer"
+    _, trace = program.replay(recording / "profile", "--align-with", recording / "system/kernel")
+    categories = {
+        "hip_runtime": "cuda_runtime",
+        "marker": "user_annotation",
+        "kernel_dispatch": "kernel",
+        "memory_copy": "gpu_memcpy",
+    }
+    elements = []
+    for event in trace.named("_start"):
+        start = event.time + trace.offset_ns - BASE_NS // 2
+        row = span(
+            categories[event.channel],
+            event["name"],
+            start,
+            start + event["duration"],
+            event["tid"],
+            correlation=event["correlation_id"],
+            device=0,
+        )
+        elements.append(row | {"pid": event["pid"]})
+    path = save(program, dumps(document(elements) | {"baseTimeNanoseconds": BASE_NS // 2}))
+
+    def causes(*inputs):
+        report = program.report("idle", *inputs, "--system", recording / "system/kernel")
+        return report["gpus"][0]["totals_ns"], [
+            row for row in report["gaps"][0]["causes"] if row["cause"] != "copy"
+        ]
+
+    assert causes(path) == causes(recording / "profile")
+    assert "read" in str(causes(path))
 
 
 def test_files_that_name_no_host_get_a_hint(program):

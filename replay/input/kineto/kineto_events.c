@@ -381,7 +381,7 @@ static int take_element(void *context, const struct json_node *element,
 {
     struct kineto_loader *loader = context;
     struct kineto_row row = read_row(element);
-    char phase = row.phase->size == 1 ? *row.phase->text : '?';
+    int phase = row.phase->size == 1 ? (unsigned char)*row.phase->text : '?';
     loader->rows++;
     if (phase == 's' || phase == 'f' || phase == 't' || phase == 'M') {
         loader->writer->stats->remarks[REMARK_viewer_row]++;

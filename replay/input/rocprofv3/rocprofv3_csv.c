@@ -83,7 +83,7 @@ static struct rocprofv3_agent agent_of(struct csv_loader *loader, const char *ce
 {
     int64_t index;
     const char *digits = cell ? strpbrk(cell, G_CSET_DIGITS) : NULL;
-    if (csv_parse_integer(digits, &index) != CSV_NUMBER_WHOLE || index > INT32_MAX)
+    if (!digits || csv_parse_integer(digits, &index) != CSV_NUMBER_WHOLE || index > INT32_MAX)
         return ROCPROFV3_NO_AGENT;
     if (g_ascii_strncasecmp(cell, "GPU", 3) == 0 || g_ascii_strncasecmp(cell, "CPU", 3) == 0)
         return (struct rocprofv3_agent){(int32_t)index,
