@@ -69,6 +69,7 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         .userspace_patterns = arguments_all(arguments, USERSPACE),
         .collects_linux = linux_text ? source != SOURCE_none : !given[KERNEL],
         .linux_source = source,
+        .temp_dir = checked.settings.temp_dir,
         .skips_replay = given[NO_REPLAY],
         .open_driver = open_driver,
         .context = arguments,

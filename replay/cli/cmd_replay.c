@@ -19,6 +19,7 @@ enum {
     ALLOW_MISMATCH,
     SHIFT,
     SYNC,
+    EXPLAIN,
     SESSION,
     CLOCK,
     SPEED,
@@ -48,6 +49,9 @@ static const struct option_spec options[] = {
         {"shift", 0, "NS",
          "Add this to every time, in place of the inferred\ndifference between the two clocks."},
     [SYNC] = SYNC_OPTION,
+    [EXPLAIN] = {"explain", 0, NULL,
+                 "Add events that say why each GPU was idle, whom it\nwaited for, and where the "
+                 "steps are."},
     [SESSION] = {"session", 's', "NAME", "Replay into a session that you run, not a folder."},
     [CLOCK] =
         {"clock", 0, "WHICH",
@@ -121,6 +125,7 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
         .allows_mismatch = given[ALLOW_MISMATCH],
     };
     replay->syncs = given[SYNC];
+    replay->explains = given[EXPLAIN] ? EXPLAIN_ALWAYS : EXPLAIN_NEVER;
     replay->force = given[FORCE];
     /* A filter may well leave nothing for one share. */
     replay->allows_empty = given[EMPTY_OK] || given[SHARE];

@@ -8,15 +8,19 @@ enum {
     SHOW,
     SHIFT,
     SYNC,
+    SYSTEM,
 };
 
 static const struct option_spec options[] = {
     [SHOW] = {"show", 'n', "COUNT", "How many differences to show. Default: 10."},
     [SHIFT] = {"shift", 0, "NS", "The shift that the replay reported. Default: 0."},
     [SYNC] = {"sync", 0, NULL, "The replay had --sync."},
+    [SYSTEM] = {"system", 0, "TRACE",
+                "The system trace that a replay with --explain was\naligned with. Default: the one "
+                "that record made."},
 };
 
-static int compare_all(struct verify *verify, bool syncs, struct error *error)
+static int compare_all(struct verify *verify, struct error *error)
 {
     struct driver *driver = &verify->driver;
     if (open_inputs(driver, error) < 0) {
@@ -38,7 +42,7 @@ static int compare_all(struct verify *verify, bool syncs, struct error *error)
                       "--begin and --end that the replay printed");
     g_autofree char *beside = g_build_filename(verify->trace, "..", NULL);
     driver_prefer_temp_dir(driver, beside);
-    if (syncs && watch_run(verify_sync, verify, error) < 0)
+    if (watch_run(verify_prepare, verify, error) < 0)
         return -1;
     struct analysis analysis = verify_analysis(verify);
     return run_analyses(driver, &analysis, 1, error);
@@ -50,13 +54,15 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
         .trace = arguments->operands[1],
         .clock_options.given[CLOCK_OPTION_shift] = arguments_all(arguments, SHIFT),
         .shown_max = 10,
+        .syncs = arguments->options[SYNC],
+        .systems = arguments_all(arguments, SYSTEM),
     };
     if (option_parse_count("show", arguments->options[SHOW], 0, G_MAXINT, &verify.shown_max,
                            error) < 0 ||
         clock_options_check(&verify.clock_options, NULL, error) < 0 ||
         input_options_parse(&verify.driver, arguments, error) < 0)
         return EXIT_USAGE;
-    if (compare_all(&verify, arguments->options[SYNC], error) < 0) {
+    if (compare_all(&verify, error) < 0) {
         error_add(error, "cannot verify %s", verify.trace);
         return EXIT_FAILED;
     }

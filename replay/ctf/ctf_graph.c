@@ -5,6 +5,7 @@
 
 #include "replay/base/files.h"
 #include "replay/ctf/bundled.h"
+#include "replay/ctf/metadata.h"
 #include "replay/model/event_class.h"
 
 enum {
@@ -180,6 +181,10 @@ static int refuse_ctf_2(struct error *error)
 static int add_sources(struct graph *graph, const char *const *folders, unsigned count,
                        unsigned pieces, struct error *error)
 {
+    for (unsigned i = 0; i < count; i++) {
+        if (metadata_is_cut(folders[i]))
+            return fail(error, "its metadata is cut short");
+    }
     const bt_component_class_source *class = ctf_source(error);
     for (unsigned i = 0; class && i < count; i += pieces) {
         if (MIP_VERSION == 0 && is_ctf_2(folders[i]))

@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 
+#include "replay/analysis/explain.h"
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/base/text.h"
+#include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/ctf_reader.h"
+#include "replay/ctf/recorded_traces.h"
 #include "replay/input/name_inference.h"
 #include "replay/render/read_report.h"
 
@@ -108,12 +111,33 @@ static bool is_same_row(const struct ctf_event *found, const void *context)
     return is_same;
 }
 
+/*
+ * The first release put GPU-side waits and the driver's events on a thread, which moved the lanes
+ * of that thread's calls too, and it did not name a counter's pass.
+ */
+static bool was_corrected(const struct event *wanted, const struct field *field)
+{
+    enum channel channel = event_classes[wanted->type].channel;
+    if (field->offset == offsetof(struct event, lane))
+        return channel != CHANNEL_kernel_dispatch && channel != CHANNEL_memory_copy;
+    if (field->offset == offsetof(struct event, args) && channel == CHANNEL_counter)
+        return true;
+    return (field->offset == offsetof(struct event, tid) ||
+            field->offset == offsetof(struct event, args)) &&
+           wanted->tid == EVENT_UNKNOWN;
+}
+
 static void compare_fields(struct verify *verify, const struct event *wanted,
                            const struct ctf_event *found)
 {
     const struct field *fields = event_classes[wanted->type].fields;
     unsigned i = 0;
-    while (fields[i].name && field_matches(wanted, found, i))
+    for (unsigned j = 0; wanted->type == EVENT_rocm_info_run && fields[j].name; j++) {
+        if (g_str_equal(fields[j].name, "rank"))
+            verify->is_from_first_release = found->members[j] < 0;
+    }
+    while (fields[i].name && (field_matches(wanted, found, i) ||
+                              (verify->is_from_first_release && was_corrected(wanted, &fields[i]))))
         i++;
     if (!fields[i].name) {
         verify->counts.matched++;
@@ -154,6 +178,10 @@ static int compare_trace(struct ctf *ctf, void *context, struct error *error)
     while ((status = reader_next(verify->reader, &event, error)) > 0) {
         struct event wanted = clock_plan_event(&verify->clock, event);
         enum channel channel = event_classes[wanted.type].channel;
+        /* With --explain, info events come 1 ns early, even if there is nothing to explain. */
+        if (channel == CHANNEL_info && ctf_peek(ctf, channel, &found, &(struct error){0}) > 0 &&
+            found->time + 1 == wanted.time)
+            wanted.time--;
         status = skip_extras(verify, ctf, channel, wanted.time, &found, error);
         if (status < 0)
             return -1;
@@ -164,8 +192,10 @@ static int compare_trace(struct ctf *ctf, void *context, struct error *error)
             add_difference(verify, "missing", &verify->counts.missing, &wanted, NULL);
         }
     }
-    for (enum channel channel = 0; status >= 0 && channel < CHANNEL_COUNT; channel++)
-        status = skip_extras(verify, ctf, channel, UINT64_MAX, &found, error);
+    for (enum channel channel = 0; status >= 0 && channel < CHANNEL_COUNT; channel++) {
+        if (channel != CHANNEL_analysis || !verify->skips_diagnoses)
+            status = skip_extras(verify, ctf, channel, UINT64_MAX, &found, error);
+    }
     verify->counts.losses += ctf_losses(ctf);
     return MIN(status, 0);
 }
@@ -204,9 +234,8 @@ static int compare_node(void *context, const struct node_view *view, struct erro
                                                 : ctf_visit(trace, compare_trace, verify, error);
 }
 
-int verify_sync(void *context, struct error *error)
+static int find_clocks(struct verify *verify, struct error *error)
 {
-    struct verify *verify = context;
     verify->synced = g_new0(struct clock_plan, verify->driver.inputs->nodes->len);
     struct ranks *ranks = ranks_create(&verify->driver, NULL, 1);
     int status = ranks_read(ranks, error);
@@ -215,6 +244,58 @@ int verify_sync(void *context, struct error *error)
                             (const char *const[]){NULL}, error);
     ranks_destroy(ranks);
     return status;
+}
+
+struct diagnoses_found {
+    bool any, thread_states;
+};
+
+static int look_for_diagnoses(struct ctf *ctf, void *context, struct error *error)
+{
+    struct diagnoses_found *found = context;
+    const struct ctf_event *event;
+    int status = 0;
+    while (!found->thread_states && (status = ctf_peek(ctf, CHANNEL_analysis, &event, error)) > 0) {
+        found->any = true;
+        found->thread_states = event->type == EVENT_rocm_analysis_thread_state_start;
+        ctf_advance(ctf, CHANNEL_analysis);
+    }
+    return MIN(status, 0);
+}
+
+static int find_diagnoses(struct verify *verify, struct error *error)
+{
+    struct driver *driver = &verify->driver;
+    struct diagnoses_found found = {0};
+    g_autoptr(GPtrArray) traces = graph_find_traces(verify->trace, error);
+    for (unsigned i = 0; traces && i < traces->len && !found.thread_states; i++) {
+        if (ctf_visit(traces->pdata[i], look_for_diagnoses, &found, error) < 0)
+            return -1;
+    }
+    if (!found.any)
+        return 0;
+    driver->clock_options.given[CLOCK_OPTION_shift] =
+        verify->clock_options.given[CLOCK_OPTION_shift];
+    driver->clock_options.allows_mismatch = *verify->systems;
+    if (!found.thread_states)
+        driver->sched_sources = g_ptr_array_new();
+    else if ((*verify->systems || !recorded_traces_use(driver)) &&
+             driver_find_sources(driver, verify->systems, error) < 0)
+        return -1;
+    verify->skips_diagnoses = found.thread_states && driver->sched_sources->len == 0;
+    if (verify->skips_diagnoses) {
+        print_warning("the events of rocm_analysis are not compared, since they rest on a system "
+                      "trace; name it with --system");
+        return 0;
+    }
+    verify->explanation = explanation_create(driver, error);
+    return verify->explanation ? 0 : -1;
+}
+
+int verify_prepare(void *context, struct error *error)
+{
+    struct verify *verify = context;
+    return verify->syncs && find_clocks(verify, error) < 0 ? -1 : find_diagnoses(verify, error);
 }
 
 struct analysis verify_analysis(struct verify *verify)
@@ -266,5 +347,6 @@ void verify_clear(struct verify *verify)
 {
     g_clear_pointer(&verify->shown, g_array_unref);
     g_free(verify->synced);
+    g_clear_pointer(&verify->explanation, explanation_destroy);
     driver_clear(&verify->driver);
 }

@@ -3,18 +3,9 @@
 #include <inttypes.h>
 
 #include "replay/base/files.h"
+#include "replay/ctf/metadata.h"
 #include "replay/ctf/packet_index.h"
 #include "replay/model/event_class.h"
-
-/* CTF 1.8's header of a metadata packet, in the machine's byte order. */
-struct __attribute__((packed)) metadata_header {
-    uint32_t magic;
-    uint8_t uuid[16];
-    uint32_t checksum, content_bits, packet_bits;
-    uint8_t schemes[3], major, minor;
-};
-
-#define METADATA_MAGIC 0x75d11d57U
 
 /* `output`/ust/uid/<uid>/<bits>, or NULL if the folders on the way hold anything else. */
 static char *find_trace(const char *output)
@@ -29,32 +20,6 @@ static char *find_trace(const char *output)
     return path;
 }
 
-/* The text of the metadata, or NULL if it is missing or cut short. */
-static char *read_metadata(const char *trace)
-{
-    g_autofree char *path = g_build_filename(trace, "metadata", NULL);
-    g_autofree char *bytes = NULL;
-    size_t size = 0;
-    if (!g_file_get_contents(path, &bytes, &size, NULL))
-        return NULL;
-    /* Newer LTTng writes it as plain text, and not in packets. */
-    if (g_str_has_prefix(bytes, "/* CTF 1.8"))
-        return g_str_has_suffix(bytes, "\n};\n\n") ? g_steal_pointer(&bytes) : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    struct metadata_header header;
-    for (size_t at = 0; at < size; at += header.packet_bits / 8) {
-        if (size - at < sizeof header)
-            return NULL;
-        memcpy(&header, bytes + at, sizeof header);
-        if (header.magic != METADATA_MAGIC || header.content_bits / 8 < sizeof header ||
-            header.content_bits > header.packet_bits || header.packet_bits / 8 > size - at)
-            return NULL;
-        g_string_append_len(text, bytes + at + sizeof header,
-                            (gssize)(header.content_bits / 8 - sizeof header));
-    }
-    return g_strdup(text->str);
-}
-
 /* Takes ownership of `line`. */
 static int expect_line(const char *metadata, char *line, struct error *error)
 {
@@ -65,7 +30,7 @@ static int expect_line(const char *metadata, char *line, struct error *error)
 static int audit_metadata(const char *trace, const struct shared_clock *clock,
                           const uint64_t events[CHANNEL_COUNT], struct error *error)
 {
-    g_autofree char *metadata = read_metadata(trace);
+    g_autofree char *metadata = metadata_read(trace);
     if (!metadata)
         return fail(error, "its metadata is missing or cut short");
     if (expect_line(metadata, g_strdup_printf("offset = %" PRId64 ";", clock->offset_ns), error) ||
@@ -128,7 +93,7 @@ static bool holds_only(const char *folder, const char *pattern)
 bool audit_is_ours(const char *output)
 {
     g_autofree char *trace = find_trace(output);
-    g_autofree char *metadata = trace ? read_metadata(trace) : NULL;
+    g_autofree char *metadata = trace ? metadata_read(trace) : NULL;
     if (!metadata || !strstr(metadata, "trace_name = \"" REPLAY_TRACE_NAME "\";"))
         return false;
     g_autofree char *index = g_build_filename(trace, "index", NULL);

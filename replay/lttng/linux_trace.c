@@ -1,5 +1,7 @@
 #include "replay/lttng/linux_trace.h"
 
+#include <inttypes.h>
+
 #include "replay/clock/machine.h"
 #include "replay/ctf/reference.h"
 #include "replay/lttng/output_folder.h"
@@ -48,6 +50,10 @@ static int fire_events(void *context, struct error *error)
     const struct linux_event *event;
     int status;
     while ((status = collector_next(writer->trace->collector, &event, error)) > 0) {
+        /* LTTng would write such an event, and the trace could then not be read. */
+        if (event->time < *writer->emitter.clock_ns)
+            return fail(error, "time went back, from %" PRIu64 " to %" PRIu64,
+                        *writer->emitter.clock_ns, event->time);
         *writer->emitter.clock_ns = event->time;
         if (!fire(event))
             return fail(error, "lttng-sessiond has died or is not recording rocm_linux");

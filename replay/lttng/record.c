@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "replay/base/files.h"
 #include "replay/base/print.h"
 #include "replay/clock/machine.h"
 #include "replay/lttng/foreground.h"
@@ -56,14 +55,19 @@ static int join_session(struct recording *record, struct error *error)
 static void report_domain(const struct recording *record, const char *title, const char *domain,
                           const struct domain_losses *losses)
 {
+    /* Of a job's many nodes, only those that lost something speak. */
+    bool is_job = record->folder.job.size;
+    g_autofree char *where = is_job ? g_strconcat(" on ", g_get_host_name(), NULL) : g_strdup("");
     if (*losses->missing)
-        print_warning("the %s trace is incomplete: it lacks %s. %s: %s", domain, losses->missing,
-                      losses->is_reason_known ? "Reason" : "Likely reason", losses->reason);
-    if (losses->discarded_events || (!*losses->missing && !print_is_quiet()))
-        print_line("%s events lost: %s%s%s", title, *losses->missing ? "more than " : "",
-                   label_count(losses->discarded_events).text,
-                   losses->discarded_events ? ", since they came faster than LTTng could write them"
-                                            : "");
+        print_warning("the %s trace%s is incomplete: it lacks %s. %s: %s", domain, where,
+                      losses->missing, losses->is_reason_known ? "Reason" : "Likely reason",
+                      losses->reason);
+    if (losses->discarded_events)
+        print_line("%s events lost%s: %s%s, which came faster than LTTng could write them", title,
+                   where, *losses->missing ? "more than " : "",
+                   label_count(losses->discarded_events).text);
+    else if (!*losses->missing && !is_job && !print_is_quiet())
+        print_line("%s events lost: 0", title);
     record->outcome->is_incomplete |= *losses->missing || losses->discarded_events;
 }
 
@@ -93,7 +97,7 @@ static int start_collector(struct recording *record, struct error *error)
 {
     const struct record_options *options = record->options;
     struct collector_options settings = {options->linux_source, record->folder.is_first_on_node,
-                                         files_temp_dir()};
+                                         options->temp_dir};
     if (!options->collects_linux)
         return 0;
     record->linux_trace.collector =
@@ -212,11 +216,16 @@ static void print_next_step(const struct recording *record)
     const struct job_rank *job = &record->folder.job;
     g_autofree char *output = print_shell_word(record->options->output);
     g_autofree char *ranks = g_strdup_printf(" rank 0 of %u", job->size);
+    g_autofree char *replay = g_strdup_printf(
+        record->replays.reference ? "rocm-lttng replay %1$s --align-with %1$s/system -o %1$s/gpu"
+                                  : "rocm-lttng replay %1$s -o %1$s/gpu",
+        output);
+    g_autofree char *show = g_strconcat("babeltrace2 ", output, NULL);
     if (!print_is_quiet() && job->rank == 0)
-        print_line("Recorded%s into %s%s. Next: rocm-lttng idle %s, or %s %s",
-                   job->size ? ranks : "", record->options->output,
+        print_line("Recorded%s into %s%s. Next: rocm-lttng idle %s, or %s", job->size ? ranks : "",
+                   record->options->output,
                    record->outcome->is_incomplete ? ", with parts missing" : "", output,
-                   record->options->skips_replay ? "rocm-lttng replay" : "babeltrace2", output);
+                   record->options->skips_replay ? replay : show);
 }
 
 static int record_program(struct recording *record, struct error *error)

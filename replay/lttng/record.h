@@ -15,6 +15,7 @@ struct record_options {
     const char *const *userspace_patterns;
     bool collects_linux;
     enum source_kind linux_source; /* SOURCE_none takes the best one, and tolerates its failure. */
+    const char *temp_dir;
     bool skips_replay;
     /* Sets up a zeroed driver with the user's filters, and opens it on the paths. */
     int (*open_driver)(struct driver *driver, const char **paths, const void *context,

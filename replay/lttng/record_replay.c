@@ -102,6 +102,7 @@ static int replay_profile(const struct record_replay *replays, const char *profi
         .force = true, /* Its folder may hold the trace of another profile. */
         .allows_empty = true,
         .clock_options.allows_mismatch = true,
+        .explains = EXPLAIN_IF_POSSIBLE,
         .always_forks = true,
         .began_us = g_get_monotonic_time(),
     };

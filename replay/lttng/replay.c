@@ -1,6 +1,10 @@
 #include "replay/lttng/replay.h"
 
+#include "replay/analysis/explain.h"
 #include "replay/analysis/ranks/ranks.h"
+#include "replay/base/print.h"
+#include "replay/base/progress_display.h"
+#include "replay/ctf/recorded_traces.h"
 
 struct replayed_trace *replay_add_trace(struct replay *replay, const struct reader *reader,
                                         const struct clock_plan *clock)
@@ -13,6 +17,36 @@ struct replayed_trace *replay_add_trace(struct replay *replay, const struct read
     };
     g_array_append_val(replay->traces, trace);
     return &g_array_index(replay->traces, struct replayed_trace, replay->traces->len - 1);
+}
+
+/* Thread states come from the traces that the replay is aligned with, or from `record`'s folder. */
+static int explain(void *context, struct error *error)
+{
+    struct replay *replay = context;
+    struct driver *driver = &replay->driver;
+    driver->clock_options.given[CLOCK_OPTION_shift] =
+        replay->clock_options.given[CLOCK_OPTION_shift];
+    driver->clock_options.allows_mismatch = replay->clock_options.allows_mismatch;
+    bool is_aligned = *replay->align_with;
+    /* `record` leaves unaligned the profiles from other hosts, which its traces say nothing of. */
+    bool may_use_recording = is_aligned || replay->explains == EXPLAIN_ALWAYS;
+    if (!(may_use_recording && recorded_traces_use(driver)) && is_aligned)
+        driver_find_sources(driver, replay->align_with, &(struct error){0});
+    struct error fault = {0};
+    replay->explanation = explanation_create(driver, &fault);
+    if (replay->explanation)
+        return 0;
+    if (replay->explains == EXPLAIN_ALWAYS || fault.is_fatal) {
+        *error = fault;
+        return -1;
+    }
+    print_warning("the trace of %s has no diagnoses: %s", driver->paths[0], fault.causes[0]);
+    return 0;
+}
+
+int replay_explain(struct replay *replay, struct error *error)
+{
+    return replay->explains == EXPLAIN_NEVER ? 0 : watch_run(explain, replay, error);
 }
 
 int replay_run(struct replay *replay, struct error *error)
@@ -31,5 +65,6 @@ void replay_clear(struct replay *replay)
         g_free(g_array_index(replay->traces, struct replayed_trace, i).folder);
     g_clear_pointer(&replay->traces, g_array_unref);
     g_clear_pointer(&replay->ranks, ranks_destroy);
+    g_clear_pointer(&replay->explanation, explanation_destroy);
     driver_clear(&replay->driver);
 }

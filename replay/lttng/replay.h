@@ -26,14 +26,20 @@ struct replay {
     struct clock_options clock_options;
     bool force, allows_empty, keeps_times;
     bool syncs;
+    enum {
+        EXPLAIN_NEVER,
+        EXPLAIN_ALWAYS,
+        EXPLAIN_IF_POSSIBLE, /* A failure of the analyses is only a warning. */
+    } explains;
     bool always_forks;  /* Set it if this process is to run further replays. */
     struct pacer pacer; /* A speed of 0 fires as fast as possible. */
     struct cut cut;
     unsigned share, shares; /* Both are 0 without --share. */
     int64_t began_us;       /* From g_get_monotonic_time(), before the inputs were opened. */
 
-    GArray *traces;      /* Owned: of `struct replayed_trace`. */
-    struct ranks *ranks; /* Owned: it has the nodes' clocks. NULL without `syncs`. */
+    GArray *traces;                  /* Owned: of `struct replayed_trace`. */
+    struct ranks *ranks;             /* Owned: it has the nodes' clocks. NULL without `syncs`. */
+    struct explanation *explanation; /* Owned; or NULL. */
     unsigned empty_slices;
     bool is_snapshot; /* The user's session keeps events in memory until a snapshot is recorded. */
     uint64_t not_enabled, discarded, elapsed_ns;
@@ -49,6 +55,9 @@ void replay_clear(struct replay *replay);
 
 int replay_into_folder(struct replay *replay, struct error *error);
 int replay_into_session(struct replay *replay, struct error *error);
+
+/* Runs the analyses, if their diagnoses are to be events. Call it before loading any node. */
+int replay_explain(struct replay *replay, struct error *error);
 
 /* Adds a trace of the events that the reader would now yield, with none of them counted yet. */
 struct replayed_trace *replay_add_trace(struct replay *replay, const struct reader *reader,

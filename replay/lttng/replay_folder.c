@@ -219,7 +219,7 @@ static int write_traces(struct folder_replay *to, const GPtrArray *nodes, struct
     if (output_open(&to->output, error) < 0)
         return -1;
     driver_prefer_temp_dir(driver, to->output.staging);
-    if (watch_run(plan_clocks, to, error) < 0)
+    if (watch_run(plan_clocks, to, error) < 0 || replay_explain(replay, error) < 0)
         return -1;
     if (nodes->len > 1 || replay->cut.count || replay->cut.every_ns || replay->always_forks)
         to->workers = g_ptr_array_new_with_free_func(process_kill);

@@ -151,7 +151,8 @@ static int enter_and_fire(struct session_replay *to, struct error *error)
         choose_shift(to);
     replay->is_snapshot = to->session.session.snapshot_mode;
     to->providers = user_session_enter(&to->session, error);
-    if (!to->providers || check_registration(to, error) < 0 || watch_run(load, to, error) < 0)
+    if (!to->providers || check_registration(to, error) < 0 || replay_explain(replay, error) < 0 ||
+        watch_run(load, to, error) < 0)
         return -1;
     if (!replay->keeps_times)
         user_session_claim_all_markers();

@@ -74,8 +74,8 @@ static void inspect_channel(struct user_session *session, struct lttng_channel *
             continue;
         takes_ours |= inspect_rule(session, rule);
         /* A rule that is disabled now may have let events in earlier. */
-        takes_others |=
-            !g_regex_match_simple("^rocm_(api|gpu|memory|metric|info):", rule->pattern, 0, 0);
+        takes_others |= !g_regex_match_simple(
+            "^rocm_(api|gpu|memory|metric|info|analysis):", rule->pattern, 0, 0);
     }
     OBSTACLE_IF(session, takes_ours && takes_others, "other programs can write to its channel %s",
                 channel->name);

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import socket
 
 import pytest
-from harness import AS_USER, SOURCE
+from harness import AS_USER, BUILD, SOURCE
+from test_rocprofv3_text import results, write_json
 
 from support import brackets, trace
 
@@ -170,6 +172,18 @@ def test_kernels_are_always_traced(program, option, is_enough):
     assert not (program.work / "out/gpu").exists()
 
 
+@pytest.mark.parametrize("release", ["6.2", "6.4"])
+def test_rocm_6_is_asked_for_json(program, release):
+    process = results()
+    del process["metadata"]["node"]
+    source = write_json(program.work / "source.json", [process])
+    arguments = profiler_arguments(program, STANDIN_ROCM=release, STANDIN_JSON=str(source))
+    assert {"--runtime-trace", "--kernel-trace"} & set(arguments)
+    (written,) = program.work.glob(f"out/profile/{socket.gethostname()}_*_results.json")
+    program.run("verify", written, f"out/gpu/{written.stem}")
+    assert trace.read(program.work / "out/gpu").hostname == socket.gethostname()
+
+
 def test_a_profiler_that_is_too_old(program):
     old = program.work / "rocprof"
     old.write_text("#!/bin/sh\necho 'usage: rocprof [--hip-trace] [--hsa-trace] app'\n")
@@ -202,6 +216,27 @@ open(sys.argv[1] + "/trace.json", "w").write(kineto.dumps(kineto.document(elemen
     program.run("record", "-o", "out", "--profiler", "none", "--linux", "proc", *command)
     assert len(trace.read(program.work / "out/gpu/trace").named("kernel_dispatch_start")) == 2
     assert "blocked in clock_nanosleep" in program.run("idle", "out").stdout
+
+
+def test_diagnoses_are_recorded_and_verified(program, root):
+    program.run("record", "-o", "out", "--linux", "proc", BUILD / "tests/trainer", "sleep")
+    (database,) = program.work.glob("out/profile/*.db")
+    recorded = trace.read(program.work / "out/gpu")
+    assert any("clock_nanosleep" in event["name"] for event in recorded.named("idle_start"))
+    assert program.report("verify", database, "out/gpu")["matched"] == len(recorded.events)
+
+    # Away from its folder, the database needs the system trace to be named.
+    shutil.copy(database, program.work / "run.db")
+    program.run("replay", "run.db", "--explain", "--align-with", "out/system", "-o", "again")
+    assert "not compared" in program.run("verify", "run.db", "again").stderr
+    report = program.report("verify", "run.db", "again", "--system", "out/system")
+    assert report["matched"] == len(recorded.events)
+
+    _, plain = program.replay("run.db")
+    assert not [event for event in plain.events if event.name.startswith("rocm_analysis:")]
+    _, explained = program.replay("run.db", "--explain")
+    assert explained.named("idle_start") and not explained.named("thread_state_start")
+    assert program.report("verify", "run.db", "trace")["matched"] == len(explained.events)
 
 
 def test_the_sources_statuses(program):

@@ -59,9 +59,18 @@ def test_ranks_share_their_nodes_session(program, shell, who):
         workload 5; touch done-$rank"""
     )
     result = shell(f"{who} {MPIRUN} -n 3 {RECORD} {USERSPACE} -- sh app")
-    assert result.stderr.count("Userspace events lost: 0") == 1
+    assert "warning" not in result.stderr and "lost" not in result.stderr
     assert len(parts(program, "out/system/*/*/ust")) == 1
     assert brackets.count(brackets.USERSPACE, program.work / "out", shown_order=True) == (30, 30)
+
+
+def test_traces_can_be_made_later(program, shell):
+    result = shell(f"{MPIRUN} -n 2 {ON_TWO_HOSTS} {RECORD} --no-replay -- workload 3")
+    program.run(*result.stderr.partition(", or rocm-lttng ")[2].split())
+    for node in ("node0", "node1"):
+        gpu, linux = (trace.read(program.work / "out" / part / node) for part in ("gpu", "system"))
+        assert gpu.offset_ns == linux.offset_ns and len(gpu.timed()) == 6
+        assert linux.events[0].time < gpu.timed()[0].time < linux.events[-1].time
 
 
 def test_a_second_job_cannot_mix_in(program, shell):

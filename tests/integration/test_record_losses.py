@@ -1,6 +1,7 @@
 """`record` says what a system trace lacks, and gives the program each signal once."""
 
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -13,7 +14,7 @@ from harness import AS_USER
 from support import brackets
 
 RECORD = """"$RL" record -o out --linux off --userspace 'lttng_ust_tracef:*' """
-FIRE = "STANDIN_DATABASE=/dev/shm/unused-%pid%.db workload"
+FIRE = "STANDIN_DATABASE=:memory: workload"
 NOTHING_LEFT = "! grep -h -e lttng -e supervisor /proc/[0-9]*/comm || exit 9"
 KILL = "kill -{} $(grep -l {} /proc/[0-9]*/comm | cut -d/ -f3)"
 
@@ -73,6 +74,17 @@ def test_a_session_that_is_disturbed(program, installed, root, mishap):
     assert "the userspace trace is incomplete" in result.stderr and reason in result.stderr
     assert live_events(program.work / "out") < 24
     program.run("verify", *program.work.glob("out/profile/*.db"), "out/gpu")
+
+
+def test_events_that_find_their_buffer_full(program, installed, root):
+    stop, resume = (KILL.format(name, "lttng-consumerd") for name in ("STOP", "CONT"))
+    (program.work / "app").write_text(f"""workload 1; {stop}; {FIRE} 20000; {resume}; workload 1""")
+    script = f"""mount -o remount,size={2 * os.cpu_count()}m /dev/shm
+        {RECORD} --no-replay -- sh app || echo $?"""
+    result = program.isolated(script, installed)
+    lost = re.search(r"Userspace events lost: ([\d,]+), which came faster", result.stderr)[1]
+    assert result.stdout == "3\n" and "incomplete" not in result.stderr
+    assert int(lost.replace(",", "")) + live_events(program.work / "out") == 4 * 20_002
 
 
 @pytest.mark.parametrize("daemon", ["", "lttng-sessiond --daemonize --no-kernel"])
@@ -143,3 +155,10 @@ def test_100_of_100_databases_survive_a_signal(program):
             program.finish(process, -number)
         kept += len(list(program.work.glob(f"out/{batch}-*/profile/*.db")))
     assert kept == 100
+
+
+def test_metadata_that_is_cut_inside_a_packet(program, example):
+    """Babeltrace 2.0 would never return from opening it."""
+    program.run("replay", example, "-o", "trace")
+    os.truncate(*program.work.glob("trace/**/metadata"), 100)
+    assert "its metadata is cut short" in program.refuses("verify", example, "trace")
