@@ -1,7 +1,7 @@
 /*
  * LTTng's generated probes call into liblttng-ust once for every field. The macros at the end of
  * this file rewrite those calls, so that a probe collects its fields and writes them in one piece.
- * The trace's bytes stay the same. Only one thread may fire.
+ * The trace's bytes stay the same.
  *
  * This depends on private names in LTTng's probe template. It is therefore used only with versions
  * whose template is known, and where fields are not padded. Otherwise, or if PLAIN_PROBES is
@@ -20,13 +20,16 @@
 #if LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION <= 15 && \
     !defined(LTTNG_UST_RING_BUFFER_NATURAL_ALIGN) && !defined(PLAIN_PROBES)
 
-static char gathered[EVENT_SIZE_MAX];
-static size_t gathered_size;
+/* One object, so that a probe looks up its thread's storage only once. */
+static _Thread_local struct {
+    size_t size;
+    char bytes[EVENT_SIZE_MAX];
+} gathered;
 
 static inline void gather(const void *bytes, size_t size)
 {
-    memcpy(gathered + gathered_size, bytes, size);
-    gathered_size += size;
+    memcpy(gathered.bytes + gathered.size, bytes, size);
+    gathered.size += size;
 }
 
 static inline void gather_text(const char *text, size_t size)
@@ -41,9 +44,9 @@ static inline void gather_text(const char *text, size_t size)
 static inline void gather_commit(struct lttng_ust_channel_buffer *channel,
                                  struct lttng_ust_ring_buffer_ctx *context)
 {
-    channel->ops->event_write(context, gathered, gathered_size, 1);
+    channel->ops->event_write(context, gathered.bytes, gathered.size, 1);
     channel->ops->event_commit(context);
-    gathered_size = 0;
+    gathered.size = 0;
 }
 
 #define event_write(context, bytes, size, alignment) event_write ? gather(bytes, size) : (void)0

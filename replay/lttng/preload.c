@@ -112,8 +112,17 @@ static _Thread_local enum {
     ANSWERED
 } measurement;
 
+static _Thread_local uint64_t thread_clock_ns __attribute__((tls_model("initial-exec")));
+
+uint64_t *rocm_lttng_thread_clock(void)
+{
+    return &thread_clock_ns;
+}
+
 uint64_t rocm_lttng_read_clock(void)
 {
+    if (thread_clock_ns)
+        return thread_clock_ns;
     if (is_daemon)
         measurement = measurement == ANSWERED ? IDLE : ASKED;
     return CMM_LOAD_SHARED(shared_clock->now_ns);

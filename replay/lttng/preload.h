@@ -33,6 +33,9 @@ EXPORTED struct shared_clock *rocm_lttng_isolate(const char *folder);
 /* For a replay into somebody's session: only the sleep of a blocked writer changes. */
 EXPORTED void rocm_lttng_shorten_waits(void);
 
+/* Where a thread may store a time of its own, which it then reads in place of the shared one. */
+EXPORTED uint64_t *rocm_lttng_thread_clock(void);
+
 /* For the clock plugin. NULL in a process that is not isolated. */
 EXPORTED const struct shared_clock *rocm_lttng_shared_clock(void);
 EXPORTED uint64_t rocm_lttng_read_clock(void);

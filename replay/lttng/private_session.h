@@ -11,7 +11,7 @@
 
 struct session;
 
-/* Sets the clock and fires. Only one thread may use it, between start and finish. */
+/* Sets the clock and fires. One thread may use it, between start and finish. */
 struct emitter {
     uint64_t *clock_ns;
     fire_function *fire;

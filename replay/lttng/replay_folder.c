@@ -5,6 +5,7 @@
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/base/progress_display.h"
+#include "replay/lttng/firing.h"
 #include "replay/lttng/launcher.h"
 #include "replay/lttng/output_folder.h"
 #include "replay/lttng/private_session.h"
@@ -28,27 +29,7 @@ struct folder_replay {
     const struct replayed_trace *trace;
     unsigned number;
     struct session *session; /* Owned. */
-    struct emitter emitter;
 };
-
-static int fire_events(void *context, struct error *error)
-{
-    struct folder_replay *to = context;
-    const struct clock_plan *clock = &to->trace->clock;
-    const struct event *event;
-    int status;
-    while ((status = reader_next(to->reader, &event, error)) > 0) {
-        struct event synced;
-        if (clock->is_synced) {
-            synced = clock_plan_event(clock, event);
-            event = &synced;
-        }
-        if (!emitter_fire(&to->emitter, event))
-            return fail(error, "lttng-sessiond has died or is not recording %s",
-                        event_classes[event->type].name);
-    }
-    return status;
-}
 
 static int open_session(struct folder_replay *to, struct error *error)
 {
@@ -63,12 +44,17 @@ static int fire_trace(struct folder_replay *to, struct error *error)
 {
     const struct replayed_trace *trace = to->trace;
     struct progress *progress = to->replay->driver.settings.progress;
+    /* Workers write several traces at once, which takes the cores already. */
+    unsigned traces = to->replay->cut.count || to->replay->cut.every_ns
+                          ? WORKERS_MAX
+                          : to->replay->driver.inputs->nodes->len;
+    struct firing firing = {to->reader, &trace->clock, trace->events,
+                            .cores = to->replay->driver.settings.jobs / MIN(traces, WORKERS_MAX)};
     if (session_start(to->session, &trace->clock.anchor, trace->span.first_ns, trace->events,
-                      &to->emitter, error) < 0)
+                      &firing.emitter, error) < 0)
         return -1;
-    to->emitter.shift_ns = trace->clock.is_synced ? 0 : trace->clock.shift.ns;
     progress_begin(progress, "replaying", read_stats_total_events(reader_stats(to->reader)));
-    if (session_fire(to->session, fire_events, to, error) < 0 ||
+    if (session_fire(to->session, firing_run, &firing, error) < 0 ||
         session_finish(to->session, error) < 0 || progress_advance(progress, 0, error) < 0)
         return -1;
     return output_keep(&to->output, to->number, error);

@@ -185,9 +185,18 @@ def test_ctrl_c_while_reading(program, large):
     assert not (program.work / "trace").exists()
 
 
-@pytest.mark.parametrize("victim", ["lttng-consumerd", "lttng-sessiond"])
-def test_a_killed_daemon(program, large, victim):
-    process, pids = catch_in_the_middle(program, large)
+def test_several_threads_fire_the_same_streams(program, large):
+    """A packet holds its trace's UUID, so the packet indexes are compared."""
+    for jobs in ("1", "8"):
+        program.run("replay", large, "-o", jobs, "--jobs", jobs, "--end", "20%")
+    program.run("verify", large, "8", "--end", "20%")
+    one, several = (sorted(program.work.glob(f"{jobs}/**/*.idx")) for jobs in "18")
+    assert [path.read_bytes() for path in one] == [path.read_bytes() for path in several] != []
+
+
+@pytest.mark.parametrize("victim, jobs", [("lttng-consumerd", "8"), ("lttng-sessiond", "2")])
+def test_a_killed_daemon(program, large, victim, jobs):
+    process, pids = catch_in_the_middle(program, large, "--jobs", jobs)
     os.kill(pids[victim], signal.SIGKILL)
     assert "cannot replay" in program.finish(process, 1).stderr
     assert not (program.work / "trace").exists()
