@@ -124,6 +124,14 @@ void record_folder_remove(const struct record_folder *folder)
 {
     files_remove_tree(folder->profile);
     files_remove_tree(folder->system);
-    if (!folder->job.size && folder->has_made_root)
+    /* The last rank to go removes what the ranks shared, so that the job can be submitted again. */
+    g_autofree char *profiles = g_build_filename(folder->root, "profile", NULL);
+    g_autofree char *systems = g_build_filename(folder->root, "system", NULL);
+    g_autofree char *job_file = g_build_filename(folder->root, JOB_FILE, NULL);
+    if (folder->job.size && rmdir(profiles) == 0) {
+        files_remove_tree(systems);
+        unlink(job_file);
+    }
+    if (folder->has_made_root)
         rmdir(folder->root);
 }

@@ -70,6 +70,7 @@ def test_a_consumer_that_cannot_start(program, example):
     assert "lttng-consumerd could not start" in message
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "limit, hint",
     [

@@ -118,3 +118,12 @@ def test_other_launchers_variables(program, variables):
     program.run(*command, environment=variables)
     assert len(parts(program, "out/profile/rank-5/*.db")) == 1
     assert "another job" in program.refuses(*command, environment=variables)
+
+
+def test_a_job_that_cannot_start_leaves_nothing(program):
+    variables = {"SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "2"}
+    (program.work / "broken").write_text("neither a script nor a program")
+    (program.work / "broken").chmod(0o755)
+    command = ("record", "-o", "out", "--linux=off", "--profiler=none", "./broken")
+    assert "cannot run ./broken" in program.refuses(*command, environment=variables)
+    assert not (program.work / "out").exists()
