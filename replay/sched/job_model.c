@@ -6,6 +6,8 @@ enum {
     /* No tid needs more bits. A task's key has the number of its PID namespace above them. */
     TID_BITS = 22,
     NAMESPACES_MAX = INT32_MAX >> TID_BITS,
+    /* If no further sample comes, the last one also stands for this much time after it. */
+    SAMPLE_TAIL_NS = 1000000,
 };
 
 /* One rank's trace. */
@@ -81,6 +83,12 @@ static void report_state(struct task_table *table, struct sched_task *task, enum
         cpu->job_task = NULL;
         cpu->job_task_left_ns = table->now_ns;
     }
+    /* With sampled states, whether the CPUs are too few depends on who else wants them. */
+    for (unsigned i = 0; task->job && task->job->sample_period_ns && i < table->waiting->len; i++) {
+        struct sched_task *waiting = table->waiting->pdata[i];
+        if (waiting->job && waiting->job->cpu_set == task->job->cpu_set)
+            task_flush(table, waiting);
+    }
     bool has_cpu = cpu_number < KERNEL_CPUS_MAX;
     if (has_cpu && state == SCHED_running)
         cpu_flush_waiting(table, cpu_number);
@@ -145,7 +153,8 @@ static void on_node_event(struct job_model *model, unsigned part, const struct l
     struct task_table *table = model->table;
     if (!model->node_part)
         set_node_part(model, part);
-    if (part != model->node_part || (uint32_t)event->cpu >= KERNEL_CPUS_MAX)
+    if (part != model->node_part || (uint32_t)event->cpu >= KERNEL_CPUS_MAX ||
+        (event->tid | event->next_tid) >> TID_BITS)
         return;
     struct kernel_event translated = {
         types[event->type],
@@ -216,8 +225,7 @@ static void on_sample(struct job_model *model, struct sched_task *task,
     /* For generated code the library is that of the interpreter, which would mislead. */
     replace_text(&job->function, event->jit_function ? event->jit_function : event->function);
     replace_text(&job->library, event->jit_function ? NULL : event->library);
-    /* The next sample may be a little late. */
-    job->function_ns = task->state == SCHED_running ? event->period_ns + event->period_ns / 4 : 0;
+    job->function_ns = task->state == SCHED_running ? event->period_ns + SAMPLE_TAIL_NS : 0;
 }
 
 static void on_affinity(struct job_model *model, struct sched_task *task,
@@ -239,7 +247,11 @@ static void on_thread_event(struct job_model *model, unsigned part, const struct
     int32_t key = key_of(model, part, event->tid);
     if (key && event->type == LINUX_thread) {
         struct sched_task *task = task_table_find(table, key);
-        task_set_ids(table, task, event->vtid, event->vpid, LEVEL_INNERMOST);
+        /* Until the collector has read the thread's own ids, it is taken to be in its namespace. */
+        if (event->vtid)
+            task_set_ids(table, task, event->vtid, event->vpid, LEVEL_INNERMOST);
+        else
+            task_set_ids(table, task, event->tid, event->pid, 0);
         task_join_job(task, part);
         task_set_name(task, event->name);
         task->pid = event->pid;

@@ -6,6 +6,7 @@
 #include "replay/base/print.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/reference.h"
+#include "replay/input/recorded_host.h"
 #include "replay/sched/kernel_trace.h"
 
 static void source_free(void *item)
@@ -141,28 +142,37 @@ static bool has_host_of(const struct sched_source *source, const struct node *no
            g_str_equal(source->clock.hostname, node->name);
 }
 
-static bool was_recorded_with(const struct sched_source *source, const struct node *node)
+/* Returns one of the node's runs that is in the same folder of `record` as the source, or NULL. */
+static const struct run *find_recorded_run(const struct sched_source *source,
+                                           const struct node *node)
 {
     for (unsigned i = 0; i < node->runs->len; i++) {
         const struct run *run = node->runs->pdata[i];
         g_autofree char *path = g_canonicalize_filename(run->path, NULL);
         if (g_str_has_prefix(path, source->recording) && path[strlen(source->recording)] == '/')
-            return true;
+            return run;
     }
-    return false;
+    return NULL;
 }
 
 static enum host_match match_host(const struct sched_source *source, const struct node *node,
                                   bool allows_mismatch, bool overlaps)
 {
-    if (source->recording && !was_recorded_with(source, node))
+    const struct run *run = source->recording ? find_recorded_run(source, node) : NULL;
+    if (source->recording && !run)
         return HOST_OTHER;
     if (has_host_of(source, node))
         return source_kind_is_collected(source->kind) ? HOST_SAME : HOST_SAME_KERNEL;
-    /* The program may have renamed its host, or a launcher may have started it on another. */
-    if (source->recording)
-        return overlaps && (!source->has_own_node || !*node->origin.hostname) ? HOST_POSSIBLE
-                                                                              : HOST_OTHER;
+    if (run) {
+        /*
+         * The program may have renamed its host. `record` notes its own host unless the program is
+         * a launcher, but older folders, which can have only a kernel trace, have no such note.
+         */
+        g_autofree char *host = recorded_host_of(run->path, &run->origin);
+        bool fits = host ? g_str_equal(host, source->clock.hostname)
+                         : source->kind == SOURCE_lttng && overlaps && !source->has_own_node;
+        return fits ? HOST_POSSIBLE : HOST_OTHER;
+    }
     return allows_mismatch || !*node->origin.hostname || !*source->clock.hostname ? HOST_POSSIBLE
                                                                                   : HOST_OTHER;
 }
@@ -246,8 +256,10 @@ const struct sched_source *sched_sources_choose(const GPtrArray *sources, const 
     unsigned overlapping = 0;
     for (unsigned i = 0; i < sources->len; i++) {
         const struct sched_source *source = sources->pdata[i];
-        double overlap = MIN((double)source->clock.last_ns, (double)extent.last_ns) -
-                         MAX((double)source->clock.first_ns, (double)extent.first_ns);
+        /* The times of a node that counts from 1970 are compared with the source's dates. */
+        double offset = node->origin.is_wall_clock ? (double)source->clock.offset_ns : 0;
+        double overlap = MIN((double)source->clock.last_ns + offset, (double)extent.last_ns) -
+                         MAX((double)source->clock.first_ns + offset, (double)extent.first_ns);
         enum host_match match = match_host(source, node, allows_mismatch, overlap > 0);
         if (match < best_match)
             continue;

@@ -23,11 +23,12 @@ const char *source_kind_advice(enum source_kind kind)
     static const char *const advice[SOURCE_KIND_COUNT] = {
         [SOURCE_switches] = "With root or CAP_PERFMON, the source tracepoints would add who woke "
                             "each thread, other tasks by name, and interrupts.",
-        [SOURCE_proc] = "Its states are sampled every 5 ms, and less often for the quiet threads "
-                        "of a large job. With perf_event_open allowed and "
-                        "kernel.perf_event_paranoid at 2 or less, the source switches would add "
-                        "exact times and functions.",
-        [SOURCE_perf] = "Its times are right only if perf record had -k CLOCK_BOOTTIME.",
+        [SOURCE_proc] =
+            "Its states are sampled every 5 to 20 ms, and less often for the quiet threads "
+            "of a large job. With perf_event_open allowed and "
+            "kernel.perf_event_paranoid at 2 or less, the source switches would add "
+            "exact times and functions.",
+        [SOURCE_perf] = "Its times are right only if perf record had -k CLOCK_MONOTONIC.",
     };
     return advice[kind];
 }

@@ -213,6 +213,15 @@ def test_a_loss_hides_a_running_thread_only_on_its_own_cpu(program, system):
     assert states(program, system) == {RUNNING: 3000, unknown("lost_events"): 1000}
 
 
+def test_ranges_that_record_found_missing_are_unknown(program, system):
+    system.add(4000, 0, "syscall_entry_read")
+    system.switch(7000, 0, PID, 0, ASLEEP)
+    ranges = system.write() / ".missing-ranges"
+    ranges.write_text("2000 3000 the disk was full\n9500 9223372036854775807 likewise\n")
+    (gpu,) = program.report("idle", "run.db", "--system", system.folder)["gpus"]
+    assert states_of(gpu) == {RUNNING: 3000, unknown("lost_events"): 1000}
+
+
 def test_a_missing_wake_up_or_switch_is_not_made_up(program, system):
     system.sleep(1500)
     system.switch(2000, 0, 0, PID)

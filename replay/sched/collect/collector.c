@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <urcu/uatomic.h>
 
-#include "replay/base/units.h"
 #include "replay/base/worker_thread.h"
+#include "replay/clock/machine.h"
 #include "replay/sched/collect/node_tracer.h"
 #include "replay/sched/collect/perf_source.h"
 #include "replay/sched/collect/proc_source.h"
@@ -17,7 +17,10 @@
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
 enum {
-    REAP_PERIOD_NS = 100000000
+    /* This often, orphans are reaped and the tick is fitted to what the collector costs. */
+    REVIEW_PERIOD_NS = 250000000,
+    /* The collector aims at no more than one part in this many of a CPU. */
+    CPU_SHARE = 45,
 };
 
 struct collector {
@@ -156,22 +159,34 @@ static void tick(struct collector *collector, uint64_t now_ns)
         proc_source_poll(collector->proc, now_ns);
 }
 
+static void fit_tick(struct job *job, uint64_t cpu_ns, uint64_t elapsed_ns)
+{
+    if (cpu_ns * CPU_SHARE > elapsed_ns)
+        job->tick_ns = MIN(2 * job->tick_ns, TICK_MAX_NS);
+    else if (2 * cpu_ns * CPU_SHARE < elapsed_ns)
+        job->tick_ns = MAX(job->tick_ns / 2, TICK_MIN_NS);
+}
+
 static int collect(void *context, struct error *error G_GNUC_UNUSED)
 {
     struct collector *collector = context;
     uint64_t tick_ns = 0;
-    uint64_t reap_ns = 0;
+    uint64_t review_ns = job_now_ns();
+    uint64_t reviewed_cpu_ns = 0;
     for (bool is_last = false; !is_last && !collector->job.spool.error.depth;) {
         is_last = uatomic_read(&collector->is_stopping);
         uint64_t now_ns = job_now_ns();
         drain(collector, now_ns);
         if (now_ns >= tick_ns || is_last) {
             tick(collector, now_ns);
-            tick_ns = now_ns + COLLECTOR_TICK_NS;
+            tick_ns = now_ns + collector->job.tick_ns;
         }
-        if (now_ns >= reap_ns) {
+        if (now_ns >= review_ns + REVIEW_PERIOD_NS) {
+            uint64_t cpu_ns = (uint64_t)machine_now_ns(CLOCK_THREAD_CPUTIME_ID);
             job_reap_orphans(&collector->job, collector->program);
-            reap_ns = now_ns + REAP_PERIOD_NS;
+            fit_tick(&collector->job, cpu_ns - reviewed_cpu_ns, now_ns - review_ns);
+            review_ns = now_ns;
+            reviewed_cpu_ns = cpu_ns;
         }
         struct epoll_event ready[64];
         int timeout_ms = (int)((tick_ns - now_ns + 999999) / 1000000);

@@ -10,12 +10,14 @@
 
 enum {
     /* Searching for threads takes at most one part in this many of a CPU. */
-    SCAN_SHARE = 300
+    SCAN_SHARE = 400,
+    /* All threads are checked this often for facts that are due to be read. */
+    SWEEP_PERIOD_NS = 100000000,
 };
 
 /* A thread's facts change most often when it is young, so each wait is as long as its age. */
-#define REFRESH_MIN_NS (INT64_C(2) * COLLECTOR_TICK_NS)
-#define REFRESH_MAX_NS (5 * SECOND_NS)
+#define REFRESH_MIN_NS (INT64_C(2) * TICK_MIN_NS)
+#define REFRESH_MAX_NS (10 * SECOND_NS)
 
 static void thread_free(void *item)
 {
@@ -49,6 +51,8 @@ void job_init(struct job *job, const char *temp_dir)
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
         .by_proc_id = g_hash_table_new(NULL, NULL),
+        .due = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+        .tick_ns = TICK_MIN_NS,
         .own_children = g_array_new(FALSE, FALSE, sizeof status),
         .self_id = status.id,
         .level = status.level,
@@ -68,6 +72,7 @@ void job_clear(struct job *job)
     g_hash_table_destroy(job->threads);
     g_hash_table_destroy(job->processes);
     g_hash_table_destroy(job->by_proc_id);
+    g_array_unref(job->due);
     g_array_unref(job->own_children);
     if (job->loadavg >= 0)
         close(job->loadavg);
@@ -104,15 +109,15 @@ struct job_thread *job_thread(struct job *job, int32_t pid, int32_t tid, uint64_
     *thread = (struct job_thread){
         process,
         tid,
-        tid,
         .trace_tid = job->awaits_kernel_tids ? 0 : tid,
         .born_ns = time_ns,
-        .has_run = true,
+        .since_ns = time_ns,
         .state = SCHED_unknown,
         .syscall_file = -1,
         .polled.schedstat = -1,
     };
     g_hash_table_insert(job->threads, GINT_TO_POINTER(tid), thread);
+    g_array_append_val(job->due, tid);
     if (job->level == 0 && job->self_id)
         set_proc_id(job, thread, tid);
     return thread;
@@ -123,6 +128,22 @@ int job_syscall_file(struct job_thread *thread)
     if (thread->syscall_file < 0)
         thread->syscall_file = procfs_open(thread->proc_id, "syscall");
     return thread->syscall_file;
+}
+
+/* A process that uses a GPU has many threads, and its main or its busiest thread launches work. */
+static uint64_t importance(const struct job_thread *thread)
+{
+    bool is_main = thread->tid == thread->process->pid;
+    bool is_running = thread->state == SCHED_running;
+    return (thread->recent_run_ns + (is_main || is_running ? SWEEP_PERIOD_NS : 0)) *
+           thread->process->threads;
+}
+
+int job_thread_compare(const void *left, const void *right)
+{
+    uint64_t a = importance(*(struct job_thread *const *)left);
+    uint64_t b = importance(*(struct job_thread *const *)right);
+    return (a < b) - (a > b);
 }
 
 void job_write(struct job *job, const struct job_thread *thread, struct linux_event event)
@@ -143,9 +164,15 @@ void job_announce(struct job *job, const struct job_thread *thread, uint64_t tim
 void job_set_state(struct job *job, struct job_thread *thread, enum sched_state state, int32_t cpu,
                    uint64_t time_ns)
 {
+    if (thread->state == SCHED_running && time_ns > thread->since_ns)
+        thread->recent_run_ns += time_ns - thread->since_ns;
     thread->state = state;
     thread->since_ns = time_ns;
-    thread->has_run = true;
+    /* The CPU set matters when the thread has to wait, so it is read again then. */
+    if (state == SCHED_preempted && time_ns >= thread->binding_ns + TICK_MAX_NS) {
+        thread->binding_ns = time_ns;
+        g_array_append_val(job->due, thread->tid);
+    }
     job_write(job, thread,
               (struct linux_event){LINUX_state, time_ns, .cpu = cpu,
                                    .period_ns = thread->polled.period_ns,
@@ -272,8 +299,7 @@ static bool refresh_thread(struct job *job, struct job_thread *thread, uint64_t 
 static void refresh_binding(struct job *job, struct job_thread *thread, uint64_t now_ns)
 {
     const struct cpu_binding *binding = cpu_limits_binding(&job->limits, thread->tid);
-    thread->has_run = false;
-    if (!binding || binding == thread->binding)
+    if (!binding || !thread->trace_tid || binding == thread->binding)
         return;
     thread->binding = binding;
     job_write(job, thread,
@@ -282,22 +308,38 @@ static void refresh_binding(struct job *job, struct job_thread *thread, uint64_t
                                    .numa_nodes = binding->numa_nodes});
 }
 
+static void sweep_thread(void *tid G_GNUC_UNUSED, void *item, void *context)
+{
+    struct job_thread *thread = item;
+    struct job *job = context;
+    thread->recent_run_ns -= thread->recent_run_ns / 16;
+    if (thread->refresh_ns <= job->sweep_ns)
+        g_array_append_val(job->due, thread->tid);
+}
+
 void job_refresh(struct job *job, uint64_t now_ns)
 {
-    /* A source notices an exit itself, unless it has lost the record of it. */
-    g_autoptr(GSList) gone = NULL;
-    GHashTableIter all;
-    void *item;
-    g_hash_table_iter_init(&all, job->threads);
-    while (g_hash_table_iter_next(&all, NULL, &item)) {
-        struct job_thread *thread = item;
-        if (thread->proc_id && now_ns >= thread->refresh_ns && !refresh_thread(job, thread, now_ns))
-            gone = g_slist_prepend(gone, thread);
-        else if (thread->has_run && thread->trace_tid)
-            refresh_binding(job, thread, now_ns);
+    if (now_ns >= job->sweep_ns + SWEEP_PERIOD_NS) {
+        job->sweep_ns = now_ns;
+        g_hash_table_foreach(job->threads, sweep_thread, job);
     }
-    for (const GSList *link = gone; link; link = link->next)
-        job_end_thread(job, link->data, now_ns);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < job->due->len; i++) {
+        struct job_thread *thread = job_find_thread(job, g_array_index(job->due, int32_t, i));
+        if (!thread)
+            continue;
+        bool is_due = now_ns >= thread->refresh_ns;
+        /* A source notices an exit itself, unless it has lost the record of it. */
+        if (is_due && thread->proc_id && !refresh_thread(job, thread, now_ns)) {
+            job_end_thread(job, thread, now_ns);
+            continue;
+        }
+        refresh_binding(job, thread, now_ns);
+        /* A new process is likely to exec and to bind itself before the next sweep. */
+        if (thread->tid == thread->process->pid && now_ns < thread->born_ns + SWEEP_PERIOD_NS)
+            g_array_index(job->due, int32_t, kept++) = thread->tid;
+    }
+    g_array_set_size(job->due, kept);
 }
 
 void job_reap_orphans(const struct job *job, pid_t program)

@@ -12,8 +12,9 @@
 #include "replay/sched/thread_state.h"
 
 enum {
-    /* The collector wakes this often. */
-    COLLECTOR_TICK_NS = 5000000
+    /* The collector wakes this often. It takes a longer tick if the shorter one costs too much. */
+    TICK_MIN_NS = 5000000,
+    TICK_MAX_NS = 20000000,
 };
 
 struct job_process {
@@ -29,8 +30,9 @@ struct traced_thread {
     const struct syscall_info *syscall; /* The one that it is in, if those are traced; or NULL. */
     int descriptor;                     /* The first argument of that call, or -1. */
     struct window sleep;                /* Its latest sleep. */
-    bool is_sleep_read;                 /* That has been looked up in /proc, or need not be. */
     bool is_sleep_in_call;
+    uint64_t sampled_ns; /* When it was last sampled or last woke; or 0. */
+    uint64_t off_cpu_ns; /* How long it has been preempted since then. */
 };
 
 /* What the source `proc` keeps for a thread. */
@@ -38,20 +40,22 @@ struct polled_thread {
     int schedstat;                    /* An open file, or -1. */
     uint64_t run_ns, wait_ns, slices; /* The kernel's counters at the latest poll. */
     uint64_t polled_ns, settled_ns;   /* The states up to `settled_ns` have been written. */
-    uint64_t period_ns, recent_run_ns;
+    uint64_t period_ns;
     bool is_runnable, is_outside_call;
     uint64_t major_faults;
 };
 
 struct job_thread {
     struct job_process *process;
-    int32_t tid, vtid;
+    int32_t tid;
+    int32_t vtid;      /* In its own namespace, or 0 until that has been read. */
     int32_t proc_id;   /* Its number in /proc, or 0 while that is not known. */
     int32_t trace_tid; /* The id that its events carry. It has none while that is 0. */
     char name[16];
     uint64_t born_ns, refresh_ns;
     const struct cpu_binding *binding;
-    bool has_run; /* Since its binding was last read. */
+    uint64_t binding_ns;    /* When that was read. */
+    uint64_t recent_run_ns; /* Its time on a CPU, with older time counting less. */
     enum sched_state state;
     uint64_t since_ns;
     int syscall_file; /* Open, or -1. */
@@ -65,11 +69,13 @@ struct job {
     struct syscall_table syscalls;
     GHashTable *threads, *processes; /* By tid and by pid. They own their values. */
     GHashTable *by_proc_id;          /* Of threads. */
-    GArray *own_children;            /* Of `struct task_status`: ours, and not the job's. */
-    int32_t self_id;                 /* This process's number in /proc. */
-    unsigned level;                  /* How many PID namespaces we are below the one of /proc. */
-    bool awaits_kernel_tids;         /* The source sets each thread's trace_tid. */
-    int64_t boottime_offset_ns;      /* Of a process in another time namespace, less our own. */
+    GArray *due;                     /* Of tids: the threads that need a look at the next tick. */
+    uint64_t tick_ns, sweep_ns;
+    GArray *own_children;       /* Of `struct task_status`: ours, and not the job's. */
+    int32_t self_id;            /* This process's number in /proc. */
+    unsigned level;             /* How many PID namespaces we are below the one of /proc. */
+    bool awaits_kernel_tids;    /* The source sets each thread's trace_tid. */
+    int64_t boottime_offset_ns; /* Of a process in another time namespace, less our own. */
 
     int loadavg; /* An open file, or -1. */
     long newest_task;
@@ -92,6 +98,9 @@ static inline struct job_thread *job_find_thread(const struct job *job, int32_t 
 
 /* Returns the thread's /proc/TID/syscall, which stays open, or -1. */
 int job_syscall_file(struct job_thread *thread);
+
+/* Orders pointers to threads so that those most likely to be launching GPU work come first. */
+int job_thread_compare(const void *left, const void *right);
 
 /* Writes an event about the thread. */
 void job_write(struct job *job, const struct job_thread *thread, struct linux_event event);

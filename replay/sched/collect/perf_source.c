@@ -9,8 +9,9 @@ enum {
     /* It is not a multiple of the kernel's tick, so that samples do not fall in step with that. */
     SAMPLE_PERIOD_NS = 1999000,
     CALL_CHAIN_MAX = 32,
-    /* This bounds the cost of reading /proc when threads switch very often. */
-    READINGS_PER_TICK = 32,
+    /* These bound the cost of reading /proc when threads switch very often. */
+    SYSCALLS_PER_TICK = 4,
+    READINGS_MAX = 64,
     /* A major fault is reported when it is over. Its sleep ended at most this long before. */
     FAULT_TAIL_NS = 1000000,
 };
@@ -42,6 +43,7 @@ struct perf_source {
     const struct tep_format_field *kernel_tid, *syscall_number, *syscall_arguments;
     struct sleep_probe probe;
     GArray *readings;
+    GPtrArray *unread; /* The sleeping threads whose system calls have yet to be read. */
     uint64_t lost;
 };
 
@@ -115,6 +117,7 @@ struct perf_source *perf_source_open(struct job *job, struct symbolizer *symboli
     *source =
         (struct perf_source){job, symbolizer, perf_rings_create(false, epoll), tracefs != NULL,
                              .readings = g_array_new(FALSE, FALSE, sizeof(struct sleep_reading))};
+    source->unread = g_ptr_array_new();
     g_array_set_clear_func(source->readings, reading_clear);
     if (add_events(source, tracefs, error) < 0)
         g_clear_pointer(&source, perf_source_close);
@@ -128,6 +131,7 @@ void perf_source_close(struct perf_source *source)
     perf_rings_destroy(source->rings);
     sleep_probe_clear(&source->probe);
     g_array_unref(source->readings);
+    g_ptr_array_unref(source->unread);
     g_free(source);
 }
 
@@ -166,19 +170,22 @@ static void on_switch_out(struct perf_source *source, struct job_thread *thread,
                           const struct perf_record *record)
 {
     struct traced_thread *traced = &thread->traced;
+    if (thread->state == SCHED_blocked)
+        g_ptr_array_remove_fast(source->unread, thread);
     bool is_preempted = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     job_set_state(source->job, thread, is_preempted ? SCHED_preempted : SCHED_blocked, record->cpu,
                   record->time_ns);
     if (is_preempted)
         return;
     traced->sleep = (struct window){record->time_ns, 0};
-    traced->is_sleep_read = source->traces_syscalls;
+    if (!source->traces_syscalls)
+        g_ptr_array_add(source->unread, thread);
     traced->is_sleep_in_call = traced->syscall;
     if (!traced->syscall)
         return;
     struct sleep_reading reading = reading_of(thread);
     reading.facts = (struct sleep_facts){traced->syscall, .descriptor = traced->descriptor};
-    if (traced->descriptor >= 0 && source->readings->len < 2 * READINGS_PER_TICK)
+    if (traced->descriptor >= 0 && source->readings->len < READINGS_MAX)
         g_array_append_val(source->readings, reading);
     else
         sleep_facts_write(&reading.facts, source->job, thread->trace_tid, record->time_ns);
@@ -192,8 +199,14 @@ static void on_running(struct perf_source *source, struct job_thread *thread,
         return;
     if (thread->state == SCHED_blocked) {
         thread->traced.sleep.last_ns = record->time_ns;
-        if (!source->traces_syscalls)
+        if (!source->traces_syscalls && !g_ptr_array_remove_fast(source->unread, thread))
             invalidate_readings(source, thread->tid, 0, -1, record->time_ns);
+    }
+    if (thread->state == SCHED_preempted) {
+        thread->traced.off_cpu_ns += record->time_ns - thread->since_ns;
+    } else {
+        thread->traced.sampled_ns = record->time_ns;
+        thread->traced.off_cpu_ns = 0;
     }
     /* Only the node's tracepoints show when a sleep ended and a wait for the CPU began. */
     if (thread->state == SCHED_preempted ||
@@ -222,26 +235,41 @@ static void on_syscall(struct perf_source *source, struct job_thread *thread,
                             g_str_equal(call->name, "close") ? first : -1, record->time_ns);
 }
 
+/*
+ * A sample stands for the time on a CPU since the one before, and its event is at the start of that
+ * time. Without root the kernel drops samples of its own code, and their time stays unnamed.
+ */
+static void place_sample(const struct perf_source *source, struct job_thread *thread,
+                         struct linux_event *sample)
+{
+    struct traced_thread *traced = &thread->traced;
+    uint64_t time_ns = sample->time;
+    uint64_t run_ns = time_ns - traced->sampled_ns - traced->off_cpu_ns;
+    bool is_next = run_ns < (source->traces_syscalls ? 20 : 3) * (uint64_t)SAMPLE_PERIOD_NS / 2;
+    sample->time = is_next ? traced->sampled_ns : MAX(time_ns - SAMPLE_PERIOD_NS, thread->since_ns);
+    sample->period_ns = is_next ? run_ns : time_ns - sample->time;
+    traced->sampled_ns = time_ns;
+    traced->off_cpu_ns = 0;
+}
+
 static void on_cpu_sample(struct perf_source *source, struct job_thread *thread,
                           const struct perf_record *record)
 {
     /* The chain's length comes first, and then a mark for user mode. */
     const uint64_t *chain = record->body;
     struct job_process *process = thread->process;
-    bool is_in_kernel =
-        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-    struct linux_event sample = {LINUX_sample,
-                                 record->time_ns,
-                                 thread->trace_tid,
-                                 .cpu = record->cpu,
-                                 .period_ns = SAMPLE_PERIOD_NS,
-                                 .library = is_in_kernel ? "[kernel]" : NULL};
-    struct sampled_code code = symbolizer_locate(
-        source->symbolizer, &process->space, process->proc_id, process->vpid,
-        chain[0] > 1 ? chain + 2 : &record->address, chain[0] > 1 ? chain[0] - 1 : 1);
-    if (is_in_kernel)
-        code.leaf = (struct code_address){0};
-    thread->has_run = true;
+    struct linux_event sample = {LINUX_sample, record->time_ns, thread->trace_tid,
+                                 .cpu = record->cpu};
+    struct sampled_code code = {0};
+    place_sample(source, thread, &sample);
+    if (thread->traced.syscall) {
+        sample.function = thread->traced.syscall->name;
+        sample.library = "kernel";
+    } else {
+        code = symbolizer_locate(source->symbolizer, &process->space, process->proc_id,
+                                 process->vpid, chain[0] > 1 ? chain + 2 : &record->address,
+                                 chain[0] > 1 ? chain[0] - 1 : 1);
+    }
     if (sample.tid)
         event_spool_add(&source->job->spool, &sample, &code);
 }
@@ -255,16 +283,19 @@ static void on_major_fault(struct perf_source *source, struct job_thread *thread
     traced->sleep = (struct window){0};
 }
 
-static void on_fork(struct job *job, const struct job_thread *parent,
+static void on_fork(struct perf_source *source, const struct job_thread *parent,
                     const struct perf_record *record)
 {
+    struct job *job = source->job;
     const struct task_record *fork = record->body;
     struct job_thread *earlier = job_find_thread(job, fork->tid);
     if (fork->tid <= 0 || earlier == parent)
         return;
     /* It is there already if the exit of a thread with this id was lost, or a search found it. */
-    if (earlier)
+    if (earlier) {
+        g_ptr_array_remove_fast(source->unread, earlier);
         job_end_thread(job, earlier, record->time_ns);
+    }
     struct job_thread *child = job_thread(job, fork->pid, fork->tid, record->time_ns);
     g_strlcpy(child->name, parent->name, sizeof child->name);
     if (child->process != parent->process) {
@@ -284,6 +315,7 @@ static void on_comm(struct job *job, const struct perf_record *record)
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         address_space_clear(&thread->process->space);
         thread->refresh_ns = MIN(thread->refresh_ns, record->time_ns);
+        g_array_append_val(job->due, thread->tid);
     }
     g_strlcpy(thread->name, comm->name, sizeof thread->name);
     job_announce(job, thread, record->time_ns);
@@ -303,6 +335,7 @@ static void on_loss(struct perf_source *source, const struct perf_record *record
     event_spool_add(&source->job->spool, &event, NULL);
     source->lost += record->lost_count;
     invalidate_readings(source, 0, 0, -1, record->time_ns);
+    g_ptr_array_set_size(source->unread, 0);
     g_hash_table_foreach(source->job->threads, forget_state, NULL);
 }
 
@@ -323,7 +356,7 @@ static void on_record(const struct perf_record *record, void *context)
         on_comm(source->job, record);
     on_running(source, thread, record);
     if (type == PERF_RECORD_FORK) {
-        on_fork(source->job, thread, record);
+        on_fork(source, thread, record);
     } else if (type == PERF_RECORD_EXIT) {
         invalidate_readings(source, thread->tid, 0, -1, record->time_ns);
         job_end_thread(source->job, thread, record->time_ns);
@@ -354,16 +387,10 @@ uint64_t perf_source_drain(struct perf_source *source, uint64_t now_ns)
     return source->lost;
 }
 
-static void read_syscall(void *tid G_GNUC_UNUSED, void *item, void *context)
+static void read_syscall(struct perf_source *source, struct job_thread *thread)
 {
-    struct perf_source *source = context;
-    struct job_thread *thread = item;
-    if (thread->state != SCHED_blocked || thread->traced.is_sleep_read || !thread->proc_id ||
-        source->readings->len >= READINGS_PER_TICK)
-        return;
     char text[256];
     struct sleep_reading reading = reading_of(thread);
-    thread->traced.is_sleep_read = true;
     if (procfs_reread(job_syscall_file(thread), text, sizeof text) &&
         sleep_facts_parse(&reading.facts, source->job, text) && reading.facts.syscall) {
         thread->traced.is_sleep_in_call = true;
@@ -373,8 +400,17 @@ static void read_syscall(void *tid G_GNUC_UNUSED, void *item, void *context)
 
 void perf_source_read_sleeps(struct perf_source *source)
 {
-    if (!source->traces_syscalls)
-        g_hash_table_foreach(source->job->threads, read_syscall, source);
+    GPtrArray *unread = source->unread;
+    if (unread->len > SYSCALLS_PER_TICK)
+        g_ptr_array_sort(unread, job_thread_compare);
+    for (unsigned i = 0, left = SYSCALLS_PER_TICK; left > 0 && i < unread->len;) {
+        const struct job_thread *thread = unread->pdata[i];
+        left -= thread->proc_id != 0;
+        if (thread->proc_id)
+            read_syscall(source, g_ptr_array_remove_index(unread, i));
+        else
+            i++;
+    }
     for (unsigned i = 0; i < source->readings->len; i++) {
         struct sleep_reading *reading = reading_at(source, i);
         const struct job_thread *thread = job_find_thread(source->job, reading->tid);

@@ -11,7 +11,7 @@ enum {
      * To bound the cost, only this many threads are polled at every tick. The others share as many
      * polls again, so their period grows with their number.
      */
-    POLLS_PER_TICK = 16,
+    POLLS_PER_TICK = 8,
     RANKING_PERIOD_NS = 200000000,
 };
 
@@ -20,7 +20,8 @@ struct proc_source {
     struct sleep_probe probe;
     uint64_t jiffy_ns; /* The total of a running thread is late by up to this much. */
     uint64_t ranking_ns;
-    GPtrArray *threads; /* A copy of the job's, since a poll may remove one. */
+    unsigned turn;
+    GPtrArray *tids; /* Of the job's threads, by importance as it was at `ranking_ns`. */
 };
 
 struct proc_source *proc_source_open(struct job *job, struct error *error)
@@ -34,7 +35,7 @@ struct proc_source *proc_source_open(struct job *job, struct error *error)
     struct timespec jiffy;
     clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
     struct proc_source source = {job, .jiffy_ns = (uint64_t)jiffy.tv_nsec,
-                                 .threads = g_ptr_array_new()};
+                                 .tids = g_ptr_array_new()};
     return g_memdup2(&source, sizeof source);
 }
 
@@ -43,7 +44,7 @@ void proc_source_close(struct proc_source *source)
     if (!source)
         return;
     sleep_probe_clear(&source->probe);
-    g_ptr_array_unref(source->threads);
+    g_ptr_array_unref(source->tids);
     g_free(source);
 }
 
@@ -78,7 +79,7 @@ static char read_state(struct job *job, struct job_thread *thread, struct sleep_
  * ends, so while the thread is runnable, time that neither total explains is left for a later poll.
  */
 static void divide_time(struct proc_source *source, struct job_thread *thread, uint64_t run_ns,
-                        uint64_t wait_ns, bool has_switched, bool is_runnable, uint64_t now_ns)
+                        uint64_t wait_ns, uint64_t slices, bool is_runnable, uint64_t now_ns)
 {
     struct polled_thread *polled = &thread->polled;
     uint64_t rest_ns = now_ns - polled->settled_ns;
@@ -86,17 +87,25 @@ static void divide_time(struct proc_source *source, struct job_thread *thread, u
     wait_ns = MIN(wait_ns, rest_ns - run_ns);
     rest_ns -= run_ns + wait_ns;
     uint64_t since_poll_ns = now_ns - polled->polled_ns;
-    if (!polled->is_runnable) {
-        /* It was still asleep at the last poll, or awake and waiting for its CPU. */
-        uint64_t after_ns = is_runnable ? 0 : MIN(rest_ns, since_poll_ns) / 2;
-        settle(source->job, thread, SCHED_blocked, rest_ns - after_ns);
-    } else if (is_runnable && rest_ns > since_poll_ns + source->jiffy_ns) {
+    uint64_t unnamed_ns = 0;
+    if (!polled->is_runnable || !is_runnable) {
+        /* Its sleeps since the last poll get equal shares. Only the first and the last were seen.
+         */
+        uint64_t sleeps = MAX(slices + !is_runnable, 1);
+        uint64_t share_ns = MIN(rest_ns, since_poll_ns) / sleeps;
+        uint64_t seen = (uint64_t)!polled->is_runnable + !is_runnable;
+        unnamed_ns = share_ns * (sleeps - MIN(seen, sleeps));
+        if (!polled->is_runnable)
+            settle(source->job, thread, SCHED_blocked,
+                   rest_ns - unnamed_ns - (is_runnable ? 0 : share_ns));
+    } else if (rest_ns > since_poll_ns + source->jiffy_ns) {
         /* Too much is unexplained for a wait in progress: it slept briefly, or was interrupted. */
-        settle(source->job, thread, has_switched ? SCHED_blocked : SCHED_running,
+        settle(source->job, thread, slices ? SCHED_blocked : SCHED_running,
                rest_ns - since_poll_ns - source->jiffy_ns);
     }
     settle(source->job, thread, SCHED_preempted, wait_ns);
     settle(source->job, thread, SCHED_running, run_ns);
+    settle(source->job, thread, SCHED_blocked, unnamed_ns);
 }
 
 /* Returns false if the thread is gone. */
@@ -129,9 +138,8 @@ static bool poll_thread(struct proc_source *source, struct job_thread *thread)
     if (is_first) {
         polled->settled_ns = now_ns;
     } else {
-        polled->recent_run_ns += run_ns - polled->run_ns;
         divide_time(source, thread, run_ns - polled->run_ns, wait_ns - polled->wait_ns,
-                    slices != polled->slices, state == 'R', now_ns);
+                    slices - polled->slices, state == 'R', now_ns);
     }
     polled->run_ns = run_ns;
     polled->wait_ns = wait_ns;
@@ -145,63 +153,53 @@ static bool poll_thread(struct proc_source *source, struct job_thread *thread)
         sleep_probe_name_file(&source->probe, job, thread, &facts);
         sleep_facts_write(&facts, job, thread->trace_tid, polled->settled_ns);
     }
-    thread->has_run = true;
     return state;
 }
 
-/* A main thread, or one that has been busy, is the most likely to be launching GPU work. */
-static uint64_t importance(const struct job_thread *thread)
+static void list_thread(void *tid, void *thread G_GNUC_UNUSED, void *list)
 {
-    bool is_main = thread->tid == thread->process->pid;
-    return thread->polled.recent_run_ns + (is_main ? RANKING_PERIOD_NS / 2 : 0);
+    g_ptr_array_add(list, tid);
 }
 
-static int by_importance(const void *left, const void *right)
+static int by_importance(const void *left, const void *right, void *threads)
 {
-    uint64_t a = importance(*(struct job_thread *const *)left);
-    uint64_t b = importance(*(struct job_thread *const *)right);
-    return (a < b) - (a > b);
+    void *a = g_hash_table_lookup(threads, *(void *const *)left);
+    void *b = g_hash_table_lookup(threads, *(void *const *)right);
+    return job_thread_compare(&a, &b);
 }
 
-static uint64_t slow_period_ns(const struct job *job)
+static void poll_at(struct proc_source *source, unsigned index, uint64_t period_ns)
 {
-    uint64_t ticks = 1;
-    while ((ticks + 1) * POLLS_PER_TICK < g_hash_table_size(job->threads))
-        ticks *= 2;
-    return ticks * COLLECTOR_TICK_NS;
-}
-
-static void assign_periods(const struct job *job, GPtrArray *threads)
-{
-    g_ptr_array_sort(threads, by_importance);
-    for (unsigned i = 0; i < threads->len; i++) {
-        struct polled_thread *polled = &((struct job_thread *)threads->pdata[i])->polled;
-        polled->period_ns = i < POLLS_PER_TICK ? COLLECTOR_TICK_NS : slow_period_ns(job);
-        polled->recent_run_ns -= polled->recent_run_ns / 8;
-    }
+    struct job_thread *thread =
+        g_hash_table_lookup(source->job->threads, source->tids->pdata[index]);
+    if (!thread)
+        return;
+    struct polled_thread *polled = &thread->polled;
+    polled->period_ns = period_ns;
+    if (!poll_thread(source, thread))
+        job_end_thread(source->job, thread,
+                       polled->is_runnable ? polled->settled_ns : polled->polled_ns);
 }
 
 void proc_source_poll(struct proc_source *source, uint64_t now_ns)
 {
     struct job *job = source->job;
-    bool is_ranking = now_ns >= source->ranking_ns;
-    GHashTableIter all;
-    void *item;
-    g_ptr_array_set_size(source->threads, 0);
-    g_hash_table_iter_init(&all, job->threads);
-    while (g_hash_table_iter_next(&all, NULL, &item))
-        g_ptr_array_add(source->threads, item);
-    if (is_ranking) {
-        assign_periods(job, source->threads);
-        source->ranking_ns = now_ns + RANKING_PERIOD_NS;
+    GPtrArray *tids = source->tids;
+    if (now_ns >= source->ranking_ns + RANKING_PERIOD_NS || job->scanned_ns > source->ranking_ns) {
+        g_ptr_array_set_size(tids, 0);
+        g_hash_table_foreach(job->threads, list_thread, tids);
+        g_ptr_array_sort_with_data(tids, by_importance, job->threads);
+        source->ranking_ns = now_ns;
     }
-    for (unsigned i = 0; i < source->threads->len; i++) {
-        struct job_thread *thread = source->threads->pdata[i];
-        struct polled_thread *polled = &thread->polled;
-        polled->period_ns = polled->period_ns ? polled->period_ns : slow_period_ns(job);
-        bool is_due = now_ns + COLLECTOR_TICK_NS / 2 >= polled->polled_ns + polled->period_ns;
-        if (is_due && !poll_thread(source, thread))
-            job_end_thread(job, thread,
-                           polled->is_runnable ? polled->settled_ns : polled->polled_ns);
+    /* The other threads take turns by their tids, which a new ranking does not change. */
+    unsigned turns = 1;
+    while ((turns + 1) * POLLS_PER_TICK < tids->len)
+        turns *= 2;
+    source->turn++;
+    for (unsigned i = 0; i < tids->len; i++) {
+        if (i < POLLS_PER_TICK)
+            poll_at(source, i, job->tick_ns);
+        else if ((GPOINTER_TO_UINT(tids->pdata[i]) + source->turn) % turns == 0)
+            poll_at(source, i, turns * job->tick_ns);
     }
 }

@@ -315,8 +315,9 @@ void symbolizer_name(struct symbolizer *symbolizer, const struct sampled_code *c
                      struct linux_event *sample)
 {
     const struct code_object *object = symbolizer->objects->pdata[code->leaf.object];
-    sample->function = function_at(symbolizer, code->leaf);
     sample->jit_function = function_at(symbolizer, code->jit);
-    if (code->leaf.object)
+    if (code->leaf.object) {
+        sample->function = function_at(symbolizer, code->leaf);
         sample->library = object->path;
+    }
 }
