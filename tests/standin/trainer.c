@@ -1,20 +1,25 @@
 /*
- * trainer [gpu=N] [thread] [after=FIFO] [pause=PGID] SCENE...
+ * trainer [gpu=N] [ms=N] [thread] [after=FIFO] [pause=PGID] SCENE...
  *
  * Pretends to drive a GPU, and before each kernel plays a scene: a real reason for the GPU to wait,
  * inside a marker range. The clock readings are real; the calls, kernels and copies are not. It
- * needs root and two CPUs.
+ * needs two CPUs, and root for the scene "hog". The scenes "contend" and "yield" lower the thread's
+ * priority for good, so they come last. Those that use files make them in the current folder.
  *
- * "thread" plays on a second thread. With "after" it first waits for a writer of the FIFO. The
- * scene "flood" stops the process group PGID, which is to be LTTng's daemons, so that events are
- * lost.
+ * "ms" is how long the scenes from "nap" on last: 50 by default, and under 1000. "thread" plays on
+ * a second thread. With "after" it first waits for a writer of the FIFO. The scene "flood" stops
+ * the process group PGID, which is to be LTTng's daemons, so that events are lost. The scene
+ * "overrun" does that to the parent process, which is to be the collector.
  */
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -41,7 +46,10 @@ static struct {
     struct row rows[ROWS_MAX];
     int count, gpu, tid;
     pid_t paused;
-    struct helper loader, hog;
+    long long planted_ns;
+    struct helper loader, hog, reader, rival;
+    int shard;                    /* A named pipe. */
+    volatile bool *is_rival_done; /* In shared memory. */
 } trainer;
 
 static void must(bool is_done)
@@ -71,6 +79,23 @@ static void compute(long long ns)
     }
 }
 
+/* Spends that much time on a CPU, however long it takes to get it. Tests look for this name. */
+void busy_function(long long ns);
+__attribute__((noinline)) void busy_function(long long ns)
+{
+    struct timespec now;
+    for (long long first = -1, used = 0; used < ns;) {
+        for (long long end = first < 0 ? 0 : profile_now() + ns - used; profile_now() < end;) {
+            for (volatile int i = 0; i < 200000; i++)
+                continue;
+        }
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+        long long total = now.tv_sec * 1000 * MS + now.tv_nsec;
+        first = first < 0 ? total : first;
+        used = total - first;
+    }
+}
+
 static void rest(long long ns)
 {
     clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){0, ns}, NULL);
@@ -92,11 +117,12 @@ static void ask(const struct helper *helper)
 
 /* One with a priority takes its CPU from the trainer. */
 static void start_helper(struct helper *helper, const char *name, int cpu, int priority,
-                         long long ns)
+                         void (*job)(void))
 {
     char byte;
     must(pipe(helper->asks) == 0 && pipe(helper->answers) == 0);
     if (fork() > 0) {
+        close(helper->answers[1]);
         ask(helper);
         return;
     }
@@ -104,11 +130,43 @@ static void start_helper(struct helper *helper, const char *name, int cpu, int p
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     pin(cpu);
     must(!priority || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){priority}) == 0);
-    for (long long job_ns = 0; read(helper->asks[0], &byte, 1) == 1; job_ns = ns) {
-        compute(job_ns);
+    for (bool is_first = true; read(helper->asks[0], &byte, 1) == 1; is_first = false) {
+        if (!is_first)
+            job();
         must(write(helper->answers[1], &byte, 1) == 1);
     }
     _exit(0);
+}
+
+static void load(void)
+{
+    compute(120 * MS);
+}
+
+static void back_up(void)
+{
+    compute(80 * MS);
+}
+
+/* The named pipe has no writer but this process, whose alarm ends the read. */
+static void deliver_shard(int signal G_GNUC_UNUSED)
+{
+    if (write(trainer.shard, "x", 1) != 1)
+        _exit(1);
+}
+
+static void read_shard(void)
+{
+    char byte;
+    signal(SIGALRM, deliver_shard);
+    ualarm(trainer.planted_ns / 1000, 0);
+    must(read(trainer.shard, &byte, 1) == 1);
+}
+
+static void compete(void)
+{
+    busy_function(trainer.planted_ns);
+    *trainer.is_rival_done = true;
 }
 
 static void play_sleep(void)
@@ -168,6 +226,114 @@ static void play_malloc(void)
     add_call("hipMalloc", start);
 }
 
+static void play_nap(void)
+{
+    rest(trainer.planted_ns);
+}
+
+static void play_fetch(void)
+{
+    ask(&trainer.reader);
+}
+
+static void play_busy(void)
+{
+    busy_function(trainer.planted_ns);
+}
+
+static void *nap(void *unused)
+{
+    play_nap();
+    return unused;
+}
+
+static void play_join(void)
+{
+    g_thread_join(g_thread_new("prefetch", nap, NULL));
+}
+
+static void lower_priority(void)
+{
+    must(setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0) + 19, 19)) == 0);
+}
+
+/* The trainer never sleeps, so it is preempted for all the CPU time that its rival takes. */
+static void play_contend(void)
+{
+    lower_priority();
+    must(write(trainer.rival.asks[1], "x", 1) == 1);
+    while (!*trainer.is_rival_done)
+        continue;
+}
+
+/* Spins until something else on its CPU has taken the planted time from it. */
+static void play_yield(void)
+{
+    lower_priority();
+    for (long long lost = 0, before = profile_now(); lost < trainer.planted_ns;) {
+        long long now = profile_now();
+        lost += now - before > MS / 2 ? now - before : 0;
+        before = now;
+    }
+}
+
+/* Each page of the mapping has to be read from the disk. */
+static void play_fault(void)
+{
+    static const char page[4096] = {1};
+    const size_t size = 256 * sizeof page;
+    int file = open("dataset", O_RDWR | O_CREAT, 0600);
+    for (size_t at = 0; at < size; at += sizeof page)
+        must(write(file, page, sizeof page) == sizeof page);
+    must(fsync(file) == 0 && posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED) == 0);
+    volatile char *data = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    must(data != MAP_FAILED && madvise((void *)data, size, MADV_RANDOM) == 0);
+    for (size_t at = 0; at < size; at += sizeof page)
+        must(data[at] == 1);
+}
+
+/* Runs generated code, and names it in a perf map as Python does. */
+static void play_jit(void)
+{
+#ifdef __x86_64__
+    static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
+#else
+    static const uint32_t count_down[] = {0xf1000400, 0x54ffffe1, 0xd65f03c0};
+#endif
+    char *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, count_down, sizeof count_down);
+    __builtin___clear_cache(code, code + sizeof count_down);
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+    g_autofree char *line =
+        g_strdup_printf("%tx %zx py::collate:/train.py\n", (ptrdiff_t)code, sizeof count_down);
+    must(g_file_set_contents(path, line, -1, NULL));
+    void (*function)(long);
+    memcpy(&function, &code, sizeof function);
+    for (clock_t end = clock() + trainer.planted_ns / 1000; clock() < end;)
+        function(10000000);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void play_churn(void)
+{
+    for (int i = 0; i < 2000; i++)
+        g_thread_join(g_thread_new("short", do_nothing, NULL));
+}
+
+static void play_overrun(void)
+{
+    must(kill(getppid(), SIGSTOP) == 0);
+    for (int i = 0; i < 3000; i++)
+        rest(1000);
+    rest(trainer.planted_ns);
+    kill(getppid(), SIGCONT);
+}
+
 static const struct {
     const char *word, *marker, *kernel;
     void (*play)(void);
@@ -180,6 +346,16 @@ static const struct {
     {"flood", "flood", "reduce", play_flood},
     {"copy", "upload", "conv2d_backward", play_copy},
     {"malloc", "grow cache", "adam_update", play_malloc},
+    {"nap", "nap", "after_nap", play_nap},
+    {"fetch", "dataloader", "after_fetch", play_fetch},
+    {"busy", "busy", "after_busy", play_busy},
+    {"join", "join", "after_join", play_join},
+    {"contend", "contend", "after_contend", play_contend},
+    {"yield", "yield", "after_yield", play_yield},
+    {"fault", "fault", "after_fault", play_fault},
+    {"jit", "jit", "after_jit", play_jit},
+    {"churn", "churn", "after_churn", play_churn},
+    {"overrun", "overrun", "after_overrun", play_overrun},
 };
 
 static void launch(const char *kernel)
@@ -263,10 +439,23 @@ int main(int argc G_GNUC_UNUSED, char **argv)
 {
     trainer.gpu = number_of(argv, "gpu=");
     trainer.paused = number_of(argv, "pause=");
+    trainer.planted_ns = (value_of(argv, "ms=") ? number_of(argv, "ms=") : 50) * MS;
     int cpu = 1 - trainer.gpu % 2;
     pin(cpu);
-    start_helper(&trainer.loader, "loader", 1 - cpu, 0, 120 * MS);
-    start_helper(&trainer.hog, "backup", cpu, 1, 80 * MS);
+    if (value_of(argv, "read"))
+        start_helper(&trainer.loader, "loader", 1 - cpu, 0, load);
+    if (value_of(argv, "hog"))
+        start_helper(&trainer.hog, "backup", cpu, 1, back_up);
+    if (value_of(argv, "fetch")) {
+        mkfifo("shard-17.tar", 0600);
+        trainer.shard = open("shard-17.tar", O_RDWR);
+        start_helper(&trainer.reader, "reader", 1 - cpu, 0, read_shard);
+    }
+    if (value_of(argv, "contend")) {
+        trainer.is_rival_done =
+            mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        start_helper(&trainer.rival, "rival", cpu, 0, compete);
+    }
     if (value_of(argv, "after="))
         close(open(value_of(argv, "after="), O_RDONLY));
     if (value_of(argv, "thread"))
