@@ -158,8 +158,8 @@ static void on_node_event(struct job_model *model, unsigned part, const struct l
         return;
     struct kernel_event translated = {
         types[event->type],
-        table->now_ns,
         (uint32_t)event->cpu,
+        table->now_ns,
         .context.pid = event->pid,
         .task = {event->tid, .name = event->name},
         .other = {event->next_tid, .name = event->next_name},

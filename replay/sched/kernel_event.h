@@ -43,19 +43,19 @@ struct kernel_task {
 /* Texts are borrowed until the next event, except a system call's name, which lasts. */
 struct kernel_event {
     enum kernel_event_type type;
-    uint64_t time_ns;
     uint32_t cpu;
+    uint64_t time_ns;
     struct kernel_task context; /* The CPU's current task, if the channel has such contexts. */
     struct kernel_task task, other;
     int32_t target_cpu; /* Of a wake-up or a migration. */
     int32_t level;      /* The depth of the namespace that the task's vtid is from; or -1. */
+    unsigned part;      /* Counts the traces that are read together, from 1. */
     bool is_asleep;
     bool is_loss;     /* The gap is there because the tracer lost events. */
     bool has_timers;  /* The trace shows timer interrupts. */
     const char *name; /* Of a system call or an interrupt. */
     uint64_t until_ns;
     const struct linux_event *collected;
-    unsigned part; /* Counts the traces that are read together, from 1. */
 };
 
 static inline const char *softirq_name(int64_t vector)

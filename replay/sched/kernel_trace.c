@@ -154,9 +154,9 @@ static int deliver_missing(struct trace_merge *merge, uint64_t raw, struct error
     int status = 1;
     for (GArray *missing = merge->missing; missing->len > 0; missing->len--) {
         struct window range = g_array_index(missing, struct window, missing->len - 1);
-        struct kernel_event gap = {KERNEL_gap,
-                                   MAX(merge->event.time_ns, shifted(merge, range.first_ns)),
-                                   .is_loss = true, .until_ns = shifted(merge, range.last_ns)};
+        struct kernel_event gap = {
+            KERNEL_gap, .time_ns = MAX(merge->event.time_ns, shifted(merge, range.first_ns)),
+            .is_loss = true, .until_ns = shifted(merge, range.last_ns)};
         if (range.first_ns >= raw)
             break;
         for (; status > 0 && gap.cpu < merge->cpu_count; gap.cpu++)

@@ -1,4 +1,4 @@
-"""Checks the collector's recordings that tests/kernel/run has brought out of the virtual machine."""
+"""Checks the collector's recordings, which tests/kernel/run brings out of the virtual machine."""
 
 import json
 import os

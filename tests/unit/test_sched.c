@@ -6,17 +6,18 @@
 #include "replay/sched/kernel_model.h"
 #include "replay/sched/linux_fields.h"
 
-#define SWITCH(at, from, asleep, to, to_name)                                                      \
-    {                                                                                              \
-        KERNEL_switch, at, .task = {from}, .other = {to, .name = (to_name)}, .is_asleep = (asleep) \
+#define SWITCH(at, from, asleep, to, to_name)                                               \
+    {                                                                                       \
+        KERNEL_switch, .time_ns = at, .task.tid = (from), .other = {to, .name = (to_name)}, \
+                       .is_asleep = (asleep)                                                \
     }
 
-#define COLLECTED(rank, at, kind, ...)                                           \
-    {                                                                            \
-        KERNEL_collected, at, .part = (rank), .collected = &(struct linux_event) \
-        {                                                                        \
-            LINUX_##kind, __VA_ARGS__                                            \
-        }                                                                        \
+#define COLLECTED(rank, at, kind, ...)                                                      \
+    {                                                                                       \
+        KERNEL_collected, .time_ns = at, .part = (rank), .collected = &(struct linux_event) \
+        {                                                                                   \
+            LINUX_##kind, __VA_ARGS__                                                       \
+        }                                                                                   \
     }
 #define THREAD(rank, at, id, own_id, thread_name)                                             \
     COLLECTED(rank, at, thread, .tid = (id), .pid = (id), .vtid = (own_id), .vpid = (own_id), \
@@ -75,9 +76,12 @@ static char *states_of_thread(const struct kernel_event *events, size_t count, u
 static void test_states(void)
 {
     static const struct kernel_event events[] = {
-        SWITCH(10, 0, false, 7, "trainer"), {KERNEL_syscall_entry, 15, .name = "read"},
-        SWITCH(20, 7, true, 8, "loader"),   {KERNEL_waking, 50, .task = {7}},
-        SWITCH(60, 8, true, 7, "trainer"),  {KERNEL_gap, 70, .is_loss = true, .until_ns = 90},
+        SWITCH(10, 0, false, 7, "trainer"),
+        {KERNEL_syscall_entry, .time_ns = 15, .name = "read"},
+        SWITCH(20, 7, true, 8, "loader"),
+        {KERNEL_waking, .time_ns = 50, .task.tid = 7},
+        SWITCH(60, 8, true, 7, "trainer"),
+        {KERNEL_gap, .time_ns = 70, .is_loss = true, .until_ns = 90},
         SWITCH(100, 7, true, 0, "swapper"),
     };
     g_autofree char *lines = states_of_thread(events, G_N_ELEMENTS(events), 12);
@@ -93,8 +97,8 @@ static void test_states(void)
 static void test_namespaces(void)
 {
     static const struct kernel_event events[] = {
-        {KERNEL_namespace, 5, .task = {100, .vtid = 7, 7}, .level = 1},
-        {KERNEL_namespace, 5, .task = {200, .vtid = 7, 7}, .level = 1},
+        {KERNEL_namespace, .time_ns = 5, .task = {100, .vtid = 7, 7}, .level = 1},
+        {KERNEL_namespace, .time_ns = 5, .task = {200, .vtid = 7, 7}, .level = 1},
         SWITCH(10, 0, false, 100, "first"),
         SWITCH(20, 100, false, 200, "second"),
         SWITCH(30, 200, false, 0, "swapper"),
@@ -146,7 +150,7 @@ static void test_node_tracer_ends(void)
         COLLECTED(1, 20, sched_switch, .tid = 7, .state = "blocked"),
         STATE(2, 21, 7, 0, "blocked"),
         COLLECTED(2, 21, sleep, .tid = 7, .syscall = "read", .file = "/data/shard.tar"),
-        {KERNEL_gap, 30, .until_ns = UINT64_MAX, .part = 1},
+        {KERNEL_gap, .time_ns = 30, .until_ns = UINT64_MAX, .part = 1},
         STATE(2, 40, 7, 0, "running"),
         STATE(2, 50, 7, 0, "exited"),
     };

@@ -101,7 +101,7 @@ struct collector *collector_start(const struct collector_options *options, struc
     job_init(&collector->job, options->temp_dir);
     collector->symbolizer = symbolizer_create();
     collector->epoll = epoll_create1(EPOLL_CLOEXEC);
-    collector->report.span.first_ns = job_now_ns();
+    collector->report.span.first_ns = collector->job.spool.first_ns = job_now_ns();
     getrlimit(RLIMIT_NOFILE, &collector->file_limit);
 
     lift_file_limit(collector);

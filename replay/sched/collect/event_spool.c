@@ -38,7 +38,8 @@ void event_spool_add(struct event_spool *spool, const struct linux_event *event,
         at = varint_put(varint_put(at, code->jit.object), code->jit.offset);
     }
     spool->count++;
-    sort_queue_commit(spool->queue, &(struct sort_key){.major = event->time}, at, &spool->error);
+    sort_queue_commit(spool->queue, &(struct sort_key){.major = MAX(event->time, spool->first_ns)},
+                      at, &spool->error);
 }
 
 int event_spool_seal(struct event_spool *spool, struct error *error)

@@ -22,6 +22,7 @@ struct sampled_code {
 struct event_spool {
     struct sort_queue *queue;
     struct progress progress; /* Nobody shows it. */
+    uint64_t first_ns;        /* An earlier event is moved to this time. */
     uint64_t count;
     struct error error; /* Of the first failed write, after which events are ignored. */
 };

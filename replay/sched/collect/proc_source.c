@@ -71,7 +71,9 @@ static char read_state(struct job *job, struct job_thread *thread, struct sleep_
     char state = procfs_stat(thread->proc_id, major_faults);
     if (state == 'Z' || state == 'X')
         return 0;
-    return state && is_readable ? (is_asleep ? 'S' : 'R') : state;
+    if (state && is_readable)
+        return is_asleep ? 'S' : 'R';
+    return state;
 }
 
 /*
