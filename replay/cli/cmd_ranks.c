@@ -27,21 +27,10 @@ static int check_found(const struct ranks_result *found, const struct driver *dr
     return fail(error, "there is no collective kernel in %s", title);
 }
 
-/* A rank is compared with its peers, so `idle` must explain every GPU whatever the filters. */
-static int begin_idle_unfiltered(void *idle, const struct node_view *view, struct error *error)
-{
-    static struct filter keeps_all;
-    struct node_view whole = *view;
-    whole.filter = &keeps_all;
-    whole.window = WINDOW_ALL;
-    return idle_analysis(idle).begin_node(idle, &whole, error);
-}
-
 static int explain(const struct arguments *arguments, struct driver *driver, struct idle *idle,
                    struct ranks *ranks, struct error *error)
 {
-    struct analysis analyses[] = {idle_analysis(idle), ranks_analysis(ranks)};
-    analyses[0].begin_node = begin_idle_unfiltered;
+    struct analysis analyses[] = {ranks_idle_analysis(idle), ranks_analysis(ranks)};
     if (run_analyses(driver, analyses, G_N_ELEMENTS(analyses), error) < 0 ||
         check_found(ranks_result(ranks), driver, error) < 0)
         return -1;

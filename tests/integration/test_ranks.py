@@ -191,6 +191,7 @@ def test_a_broadcast_is_no_barrier(program, work):
     report = program.report("ranks", job.write_rocpd(work / "job"))
     check_waits(report, job.truth())
     assert report["unmatched_kernels"] == report["unmatched_reasons"]["not_barrier"] == 40
+    assert "leaves out any waits in 40 of the 80 collective kernels" in report["finding"]
 
 
 def test_a_late_stage_of_a_pipeline(program, work):
@@ -325,21 +326,24 @@ def test_replay_sync(program, work):
     assert (plain.by_channel(), plain.offset_ns) == (first.by_channel(), first.offset_ns)
 
 
-@pytest.mark.parametrize("hosts", [1, 2])
-def test_recorded_ranks_under_open_mpi(program, installed, root, hosts):
+@pytest.mark.parametrize("hosts, ending", [(1, "hang"), (2, "")])
+def test_recorded_ranks_under_open_mpi(program, installed, root, hosts, ending):
     if not shutil.which("mpirun"):
         cannot_run("Open MPI is not installed")
     program.isolated(
         "ip link set lo up; mpirun --allow-run-as-root --oversubscribe --bind-to none -n 4"
         f""" unshare -u sh -c 'hostname node$((OMPI_COMM_WORLD_RANK % {hosts})) && exec "$@"' sh"""
-        ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2',
+        ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2 ' + ending,
         installed,
         PYTHON=sys.executable,
         RANK_SCRIPT=SOURCE / "tests/standin/rank.py",
     )
     report = program.report("ranks", "run")
     cause = report["ranks"][2]["causes"][0]
-    assert 2 in stragglers(report) and "for rank 2 " in report["finding"].splitlines()[0]
+    assert 2 in stragglers(report) and "for rank 2 " in report["finding"]
+    if ending:
+        (absent,) = report["hang"]["absent"]
+        assert absent["rank"] == 2 and "it was blocked in read of" in absent["doing"]
     assert (cause["marker"], cause["state"], cause["syscall"]) == ("dataloader", "blocked", "read")
     assert 'idle within "dataloader", blocked in read' in report["finding"]
     assert "shard-17.tar" in report["finding"]

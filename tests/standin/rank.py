@@ -1,9 +1,10 @@
 """
-rank.py LATE_RANK
+rank.py LATE_RANK [hang]
 
 Stands in for one rank of a training job under mpirun and the stand-in profiler. Its collective is
 a real MPI_Barrier, and its other kernel is pretence. In each step the late rank's data loader
-blocks in a real read of the FIFO shard-17.tar, which another thread fills after a while.
+blocks in a real read of the FIFO shard-17.tar, which another thread fills after a while. With
+"hang" the profile lacks what had not finished during the last of those reads, as if it was killed.
 """
 
 import ctypes
@@ -41,7 +42,7 @@ def open_profile(rank: int) -> Run:
     return run
 
 
-def main(late_rank: int, folder: Path) -> None:
+def main(late_rank: int, hangs: bool, folder: Path) -> None:
     rank = int(os.environ["OMPI_COMM_WORLD_RANK"])
     mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
     world = ctypes.byref(ctypes.c_char.in_dll(mpi, "ompi_mpi_comm_world"))
@@ -49,10 +50,12 @@ def main(late_rank: int, folder: Path) -> None:
     os.mkfifo(folder / "shard-17.tar")
     shard = os.open(folder / "shard-17.tar", os.O_RDWR)
     steps = []
-    for _ in range(STEPS):
+    for step in range(STEPS):
         begin = now()
         if rank == late_rank:
-            threading.Timer(DELAY_S, os.write, [shard, b"x"]).start()
+            threading.Timer(
+                DELAY_S * (10 if hangs and step == STEPS - 1 else 1), os.write, [shard, b"x"]
+            ).start()
             os.read(shard, 1)
         loaded, entered = now(), now() + 4000
         while now() < entered:
@@ -62,7 +65,9 @@ def main(late_rank: int, folder: Path) -> None:
     mpi.MPI_Finalize()
 
     with open_profile(rank) as run:
-        for begin, loaded, entered, left in steps:
+        if hangs and rank != late_rank:
+            run.call("ncclAllReduce", steps[-1][1], steps[-1][1] + 2000, "RCCL_API")
+        for begin, loaded, entered, left in steps[: STEPS - hangs]:
             run.marker("dataloader", begin, loaded)
             run.call("hipLaunchKernel", loaded, loaded + 1000)
             run.kernel("gemm", loaded + 2000, entered)
@@ -71,4 +76,4 @@ def main(late_rank: int, folder: Path) -> None:
 
 
 with tempfile.TemporaryDirectory() as temporary:
-    main(int(sys.argv[1]), Path(temporary))
+    main(int(sys.argv[1]), "hang" in sys.argv, Path(temporary))

@@ -86,6 +86,9 @@ char *absent_rank_words(const struct job *job, const struct job_rank *rank)
             words, ", until %s %s the others' call",
             label_duration(later_ns < 0 ? -(uint64_t)later_ns : (uint64_t)later_ns).text,
             later_ns < 0 ? "before" : "after");
+    if (rank->last_state)
+        g_string_append_printf(words, "; from that call on it was %s for %s", rank->last_state,
+                               label_duration(rank->last_state_ns).text);
     return g_string_free(words, FALSE);
 }
 
@@ -290,5 +293,16 @@ void make_finding(struct job *job)
     else if (!result->has_hung)
         g_string_append(
             text, "No collective was matched across ranks, so nothing is known of their waits.");
+    uint64_t matched = 0;
+    for (unsigned i = 0; i < result->ranks->len; i++)
+        matched += ((const struct rank *)result->ranks->pdata[i])->collectives;
+    uint64_t unmatched = result->unmatched[UNMATCHED_no_peer] +
+                         result->unmatched[UNMATCHED_no_overlap] +
+                         result->unmatched[UNMATCHED_not_barrier];
+    if (matched && 4 * unmatched > matched && !job->driver->filter.drops_rows)
+        g_string_append_printf(
+            text,
+            "\nThis leaves out any waits in %s of the %s collective kernels, which have no match.",
+            label_count(unmatched).text, label_count(matched + unmatched).text);
     result->finding = g_string_free(text, FALSE);
 }

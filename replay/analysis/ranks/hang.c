@@ -1,10 +1,14 @@
 #include "replay/analysis/ranks/hang.h"
 
+#include "replay/sched/sched_reader.h"
+
 enum {
     /* A kernel is stuck if it ran this long, and this many times longer than those before it. */
     STUCK_MIN_NS = 10000000,
     STUCK_FACTOR = 5,
     STUCK_HISTORY = 32,
+    /* The Linux state of each absent rank takes a read of its system trace. */
+    STATES_READ_MAX = 8,
 };
 
 /* How one rank's recording ends. */
@@ -85,7 +89,44 @@ static void find_endings(struct job *job, struct rank_ending *endings)
     }
 }
 
-void find_hang(struct job *job)
+/* Finds what Linux mostly did with a rank's thread once the others had called the collective. */
+static int read_last_state(const struct job *job, struct job_rank *rank, struct error *error)
+{
+    const struct node_clock *clock = &job->driver->clocks[rank->result.node_index];
+    const struct job_thread *thread = rank->thread;
+    if (!clock->source || !thread->call.name)
+        return 0;
+    struct clock_line back = clock_line_invert(&rank->node->line);
+    uint64_t from_ns = rank->node->component == job->hang.component
+                           ? clock_line_map(&back, job->hang.called_ns)
+                           : thread->call.end_ns;
+    const struct read_settings *settings = &job->driver->settings;
+    struct sched_reader *reader = sched_reader_create(clock->source, clock->plan.shift.ns,
+                                                      settings->temp_dir, settings->progress);
+    sched_reader_add_call(reader, 0, thread->key.pid, thread->key.number, thread->call.start_ns,
+                          thread->call.end_ns);
+    sched_reader_need(reader, 0, from_ns, UINT64_MAX);
+    g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
+    const struct thread_state *longest = NULL;
+    struct sched_interval interval;
+    int status = sched_reader_load(reader, error);
+    while (status >= 0 && (status = sched_reader_next(reader, &interval, error)) > 0) {
+        if (interval.end_ns <= from_ns || interval.state->state == SCHED_unknown)
+            continue;
+        uint64_t ns = GPOINTER_TO_SIZE(g_hash_table_lookup(totals, interval.state)) +
+                      interval.end_ns - MAX(interval.begin_ns, from_ns);
+        g_hash_table_insert(totals, (void *)interval.state, GSIZE_TO_POINTER(ns));
+        if (ns > rank->last_state_ns) {
+            rank->last_state_ns = ns;
+            longest = interval.state;
+        }
+    }
+    rank->last_state = longest ? thread_state_words(longest) : NULL;
+    sched_reader_destroy(reader);
+    return status;
+}
+
+int find_hang(struct job *job, struct error *error)
 {
     g_autofree struct rank_ending *endings = g_new0(struct rank_ending, job->ranks->len);
     find_endings(job, endings);
@@ -106,7 +147,7 @@ void find_hang(struct job *job)
     /* A host runs ahead of its GPU, so when all have unfinished calls, most must agree on how many.
      */
     if (least >= most || (least > 0 && 4 * at_most < 3 * count))
-        return;
+        return 0;
     for (unsigned i = 0; i < job->result.ranks->len; i++) {
         struct job_rank *rank = job->result.ranks->pdata[i];
         const struct rank_ending *ending = &endings[rank->index];
@@ -120,4 +161,9 @@ void find_hang(struct job *job)
             job->hang.component = rank->node->component;
         }
     }
+    for (unsigned i = 0; i < MIN(job->hang.absent->len, STATES_READ_MAX); i++) {
+        if (read_last_state(job, job->hang.absent->pdata[i], error) < 0)
+            return -1;
+    }
+    return 0;
 }

@@ -9,6 +9,6 @@
 #include "replay/analysis/ranks/job.h"
 
 /* Fills in the job's `hang`, after count_waits(). */
-void find_hang(struct job *job);
+int find_hang(struct job *job, struct error *error);
 
 #endif

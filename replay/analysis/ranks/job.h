@@ -87,6 +87,9 @@ struct job_rank {
     struct window work;        /* From its first kernel to the end of its last. */
     unsigned series_count;
     bool has_collectives;
+    /* Owned; NULL unless it is absent from a hung collective and Linux was recorded. */
+    char *last_state;
+    uint64_t last_state_ns;
     uint64_t graph_kernel_ns;  /* The start of its last kernel of RCCL that has no call of RCCL. */
     uint64_t matched_until_ns; /* The end of its last kernel that has a match. */
 };

@@ -19,6 +19,7 @@
 static void rank_free(void *rank)
 {
     g_array_unref(((struct rank *)rank)->causes);
+    g_free(((struct job_rank *)rank)->last_state);
     g_free(rank);
 }
 
@@ -203,7 +204,8 @@ static int finish(void *context, struct error *error)
         fit_clocks(job, &job->nodes[reference], error) < 0 || count_waits(job, error) < 0)
         return -1;
     describe_clocks(job);
-    find_hang(job);
+    if (find_hang(job, error) < 0)
+        return -1;
     make_finding(job);
     if (job->file.error.depth)
         *error = job->file.error;
@@ -232,12 +234,30 @@ struct analysis ranks_analysis(struct ranks *ranks)
         .channels = RANKS_CHANNELS,
         .is_unfiltered = true,
         .skips_ends = true,
+        .takes_empty_nodes = true,
         .context = ranks,
         .begin_node = begin_node,
         .event = take_event,
         .end_node = end_node,
         .finish = finish,
     };
+}
+
+static int begin_idle_unfiltered(void *idle, const struct node_view *view, struct error *error)
+{
+    static struct filter keeps_all;
+    struct node_view whole = *view;
+    whole.filter = &keeps_all;
+    whole.window = WINDOW_ALL;
+    return idle_analysis(idle).begin_node(idle, &whole, error);
+}
+
+struct analysis ranks_idle_analysis(struct idle *idle)
+{
+    struct analysis analysis = idle_analysis(idle);
+    analysis.begin_node = begin_idle_unfiltered;
+    analysis.takes_empty_nodes = true;
+    return analysis;
 }
 
 static int read_node(struct ranks *ranks, struct reader *reader, unsigned index,

@@ -122,6 +122,9 @@ void ranks_listen(struct ranks *ranks, collective_listener *listener, void *cont
 
 struct analysis ranks_analysis(struct ranks *ranks);
 
+/* A rank is compared with its peers, so this is an idle_analysis() that ignores the filters. */
+struct analysis ranks_idle_analysis(struct idle *idle);
+
 /*
  * In place of the driver, for a command that needs the result before its own read of the inputs:
  * reads every node, and leaves the driver as it was. `idle` must have been NULL.
