@@ -272,6 +272,8 @@ int record_run(const struct record_options *options, struct record_outcome *outc
     record->outcome = outcome;
     record->replays = (struct record_replay){options, &record->folder,
                                              .launcher = launcher_in_command(options->program)};
+    /* Whoever started us may ignore SIGCHLD, and we could then wait for no child. */
+    signal(SIGCHLD, SIG_DFL);
     record_folder_init(&record->folder, options->output);
     int status = record_program(record, error);
     if (status < 0 && record->folder.job.size)

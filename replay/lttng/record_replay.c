@@ -3,8 +3,12 @@
 #include "replay/base/files.h"
 #include "replay/base/print.h"
 #include "replay/base/progress_display.h"
+#include "replay/clock/machine.h"
 #include "replay/input/prescan.h"
 #include "replay/lttng/replay.h"
+
+/* A profile's clock may run a little ahead of ours, if the date was set meanwhile. */
+#define SLACK_NS SECOND_NS
 
 /* Databases are known by their names. Whether another file is a profile takes a look inside. */
 static void list_files(const char *folder, GPtrArray *databases, GPtrArray *others)
@@ -61,6 +65,17 @@ GPtrArray *record_find_profiles(const struct record_replay *replays, bool is_sel
     return profiles;
 }
 
+static bool ends_within_run(const struct record_replay *replays, struct driver *driver)
+{
+    const struct node *node = driver->inputs->nodes->pdata[0];
+    struct window extent = {0};
+    prescan_extent(node->runs, &driver->settings, 0, &extent, &(struct error){0});
+    uint64_t last_ns = extent.last_ns;
+    if (node->origin.is_wall_clock)
+        last_ns -= (uint64_t)machine_at_boot_ns(CLOCK_REALTIME);
+    return last_ns >= replays->program.first_ns && last_ns <= replays->program.last_ns + SLACK_NS;
+}
+
 /*
  * A profile with another host's name is still ours if the program only renamed its host, as a
  * container does. Then it names no launcher, and the profile's times fall within the program's.
@@ -70,11 +85,7 @@ static bool is_from_other_host(const struct record_replay *replays, struct drive
     const struct node *node = driver->inputs->nodes->pdata[0];
     if (!*node->origin.hostname || g_str_equal(node->origin.hostname, g_get_host_name()))
         return false;
-    struct window extent = {0};
-    if (replays->launcher || node->origin.is_wall_clock)
-        return replays->launcher;
-    prescan_extent(node->runs, &driver->settings, 0, &extent, &(struct error){0});
-    return extent.last_ns < replays->program.first_ns || extent.last_ns > replays->program.last_ns;
+    return replays->launcher || !ends_within_run(replays, driver);
 }
 
 /* The trace of profile/a/b.db is gpu/a/b. */
@@ -108,7 +119,12 @@ static int replay_profile(const struct record_replay *replays, const char *profi
     };
     if (replays->options->open_driver(&replay.driver, paths, replays->options->context, error) < 0)
         return -1;
-    if (is_from_other_host(replays, &replay.driver)) {
+    const struct node *node = replay.driver.inputs->nodes->pdata[0];
+    if (node->origin.is_wall_clock && !replays->launcher &&
+        !ends_within_run(replays, &replay.driver)) {
+        print_warning("%s dates from outside this run, so its trace keeps its own clock", profile);
+        references[0] = NULL;
+    } else if (is_from_other_host(replays, &replay.driver)) {
         references[0] = NULL;
         ++*foreign_count;
     }

@@ -8,7 +8,7 @@ import pytest
 from harness import AS_USER, BUILD, SOURCE
 from test_rocprofv3_text import results, write_json
 
-from support import brackets, trace
+from support import brackets, kineto, trace
 
 RECORD = """"$RL" record -o out --linux proc --userspace 'lttng_ust_tracef:*' """
 NO_DAEMON_LEFT = "! grep -h lttng /proc/[0-9]*/comm || exit 9"
@@ -216,6 +216,13 @@ open(sys.argv[1] + "/trace.json", "w").write(kineto.dumps(kineto.document(elemen
     program.run("record", "-o", "out", "--profiler", "none", "--linux", "proc", *command)
     assert len(trace.read(program.work / "out/gpu/trace").named("kernel_dispatch_start")) == 2
     assert "blocked in clock_nanosleep" in program.run("idle", "out").stdout
+
+
+def test_an_older_trace_in_the_folder_keeps_its_clock(program):
+    (program.work / "old.json").write_text(kineto.dumps(kineto.document(kineto.step(1000, 1))))
+    options = ("-o", "out", "--profiler", "none", "--linux", "proc")
+    assert "outside this run" in program.run("record", *options, "cp", "old.json", "out").stderr
+    program.run("verify", "out/old.json", "out/gpu/old")
 
 
 def test_diagnoses_are_recorded_and_verified(program, root):
