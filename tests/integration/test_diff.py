@@ -112,6 +112,20 @@ def test_kernels_that_all_move_alike_point_to_the_machine(program):
     assert warning["message"].startswith("all kernels moved alike, by +10.0% to +10.0%")
 
 
+def test_a_change_in_a_rarer_kind_of_step_is_not_hidden(program):
+    for name, prefill in (("a.db", 9000), ("b.db", 12_000)):
+        with Run(program.work / name) as run:
+            for step in range(8):
+                at = START_NS + 1000 * step + (prefill - 1000) * min(step, 2)
+                end = at + (prefill if step < 2 else 1000)
+                run.marker("execute", at, end)
+                run.kernel("prefill" if step < 2 else "decode", at, end)
+    report = program.report("diff", "a.db", "b.db", "--fail-above", "5")
+    assert [warning["kind"] for warning in report["warnings"]] == ["other_kind_changed"]
+    report = program.report("diff", "a.db", "b.db", "--fail-above", "5", "--steps", "1-2", status=4)
+    assert changes(report) == [("kernel", "prefill", 3000)]
+
+
 def test_the_gate_and_the_exit_status(program):
     base = Training().write(program.work / "base")
     new = Training(extra=planted("attention", MS)).write(program.work / "new")

@@ -152,3 +152,9 @@ def test_warm_up_and_outliers_are_explained(program):
     assert report["step_kinds"][0]["numbers"] == "2-16"
     text = program.run("summary", job, "--section", "steps").stdout
     assert "The others waited for rank 2" in text and 'idle within "dataloader"' in text
+
+
+def test_filters_choose_steps_and_keep_their_numbers(program):
+    job = Training(steps=6, ranks=2).write(program.work / "job")
+    rows = steps_of(program, job, "--steps", "3-4", "--rank", "1")["steps"]
+    assert [(row["rank"], row["number"]) for row in rows] == [(1, 3), (1, 4)]

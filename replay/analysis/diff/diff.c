@@ -9,6 +9,8 @@ enum {
     ALIKE_KERNELS_MIN = 3,
 };
 
+/* Steps that are not compared get a warning if their median changes by more than this. */
+#define OTHER_KIND_CHANGE_MIN 0.05
 #define ALIKE_CHANGE_MIN 0.02
 /* The smallest of those changes is at least this fraction of the largest. */
 #define ALIKE_RATIO_MIN 0.6
@@ -270,6 +272,19 @@ static void warn_of_steps(struct diff *diff)
     if (base->series_count != new->series_count)
         warn(diff, "gpu_count", "the runs differ in their number of GPUs: %u and %u",
              base->series_count, new->series_count);
+    for (unsigned i = 1; base->kinds->len == new->kinds->len &&i < new->kinds->len; i++) {
+        const struct step_kind *before = base->kinds->pdata[i];
+        const struct step_kind *after = new->kinds->pdata[i];
+        if (fabs((double)after->median_ns - (double)before->median_ns) <=
+            OTHER_KIND_CHANGE_MIN * (double)before->median_ns)
+            continue;
+        warn(
+            diff, "other_kind_changed",
+            "steps of another kind, such as step %u, went from %s to %s; compare them with --steps",
+            after->median_number, label_duration(before->median_ns).text,
+            label_duration(after->median_ns).text);
+        break;
+    }
     if (isnan(diff->total.noise_ns))
         warn(diff, "noise_unknown", "the noise is unknown, as that takes %d steps in each run",
              SAMPLES_MIN);

@@ -142,14 +142,12 @@ static struct step_process *process_of(struct step_log *log, const struct event 
     return process;
 }
 
-static int32_t rank_of(const struct node *node, uint32_t number)
+static const struct run *run_of(const struct node *node, uint32_t number)
 {
-    for (unsigned i = 0; i < node->runs->len; i++) {
-        const struct run *run = node->runs->pdata[i];
-        if (run->number == number && run->origin.has_rank)
-            return run->origin.rank;
-    }
-    return EVENT_UNKNOWN;
+    const struct run *run = node->runs->pdata[0];
+    for (unsigned i = 1; run->number != number && i < node->runs->len; i++)
+        run = node->runs->pdata[i];
+    return run;
 }
 
 static struct series_state *series_of(struct steps *steps, const struct event *work,
@@ -160,11 +158,12 @@ static struct series_state *series_of(struct steps *steps, const struct event *w
     struct series_state *state = entity_table_get(log->series_index, &key, sizeof *state);
     if (state->series)
         return state;
+    const struct origin *origin = &run_of(log->node, work->run)->origin;
     struct step_series series = {
         .node = log->node,
         .run = work->run,
         .pid = work->pid,
-        .rank = rank_of(log->node, work->run),
+        .rank = origin->has_rank ? origin->rank : EVENT_UNKNOWN,
         .agent = device->agent,
         .absolute_index = device->absolute_index,
         .tid = EVENT_UNKNOWN,
@@ -418,7 +417,8 @@ static int end_node(void *context, const struct node_view *view, struct error *e
         return -1;
     for (unsigned i = 0; i < log->series->len; i++) {
         const struct step_series *series = ((struct series_state *)log->series->pdata[i])->series;
-        bool is_kept = filter_keeps_id(view->filter, FILTER_pid, series->pid) &&
+        bool is_kept = filter_keeps_run(view->filter, series->run) &&
+                       filter_keeps_id(view->filter, FILTER_pid, series->pid) &&
                        filter_keeps_id(view->filter, FILTER_agent, series->agent);
         for (unsigned index = 0; index < series->steps->len; index++) {
             struct step *step = step_at(series, index);

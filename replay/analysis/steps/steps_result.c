@@ -19,6 +19,8 @@ char *step_series_title(const struct step_series *series)
 {
     if (series->rank != EVENT_UNKNOWN)
         return g_strdup_printf("rank %d", series->rank);
+    if (g_str_equal(series->node->name, "unknown"))
+        return g_strdup_printf("process %d (GPU %d)", series->pid, series->agent);
     return g_strdup_printf("process %d (%s, GPU %d)", series->pid, series->node->name,
                            series->agent);
 }
