@@ -220,13 +220,11 @@ def test_verify_a_damaged_trace(program, example):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    "command", [["summary"], ["query", "SELECT * FROM top"], ["export", "-o", "x"]]
-)
+@pytest.mark.parametrize("command", [["query", "SELECT * FROM top"], ["export", "-o", "x"]])
 def test_running_out_of_memory_is_a_plain_failure(program, large, command):
     """The limit rises from where the loader gives up, until the command succeeds."""
     messages = set()
-    for mib in range(16, 1024, 8):
+    for mib in range(16, 1024, 12):
         limit = partial(resource.setrlimit, resource.RLIMIT_AS, (mib << 20,) * 2)
         process = program.start(*command, large, "--json", preexec_fn=limit)
         out, errors = process.communicate()

@@ -35,7 +35,7 @@ struct kernel_total {
 
 struct query {
     const struct query_needs *needs;
-    const struct read_settings *settings;
+    struct read_settings *settings;
     sqlite3_vfs *vfs;               /* Owned. */
     sqlite3 *db;                    /* Owned. */
     struct group_by *kernel_totals; /* Owned; NULL unless that table is needed. */
@@ -152,7 +152,7 @@ static void add_total(void *sum, const void *part)
 struct query *query_open(const struct query_needs *needs, struct driver *driver,
                          bool is_to_be_saved, struct error *error)
 {
-    const struct read_settings *settings = &driver->settings;
+    struct read_settings *settings = &driver->settings;
     struct query *query = g_new0(struct query, 1);
     query->settings = settings;
     query->needs = needs;
@@ -330,6 +330,9 @@ GArray *query_analyses(struct query *query)
     if (events.channels)
         g_array_append_val(analyses, events);
     derived_tables_list_analyses(query->derived, analyses);
+    query->settings->skips_causes = events.channels && analyses->len == 1 &&
+                                    !query_needs_causes(query->needs) &&
+                                    !query->settings->filter->drops_rows;
     return analyses;
 }
 

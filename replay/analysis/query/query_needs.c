@@ -115,15 +115,24 @@ uint32_t query_needs_channels(const struct query_needs *needs)
     return channels;
 }
 
-bool query_needs_annotations(const struct query_needs *needs)
+static bool needs_any(const struct query_needs *needs, const char *const *names)
 {
-    static const char *const annotations[] = {"args", "extdata", "call_stack", "line_info", NULL};
     for (unsigned i = 0; i < VIEW_COUNT; i++) {
         const struct view_column *columns = query_views[i].columns;
         for (unsigned at = 0; columns && columns[at].field.name; at++)
             if ((needs->views[i].columns >> at & 1) &&
-                g_strv_contains(annotations, columns[at].field.name))
+                g_strv_contains(names, columns[at].field.name))
                 return true;
     }
     return false;
+}
+
+bool query_needs_annotations(const struct query_needs *needs)
+{
+    return needs_any(needs, (const char *[]){"args", "extdata", "call_stack", "line_info", NULL});
+}
+
+bool query_needs_causes(const struct query_needs *needs)
+{
+    return needs_any(needs, (const char *[]){"category", "stack_id", "parent_stack_id", NULL});
 }

@@ -24,4 +24,7 @@ uint32_t query_needs_channels(const struct query_needs *needs);
 /* True if a column is used that --no-args would empty. */
 bool query_needs_annotations(const struct query_needs *needs);
 
+/* True if a column is used that the setting `skips_causes` would empty. */
+bool query_needs_causes(const struct query_needs *needs);
+
 #endif
