@@ -14,6 +14,9 @@ target_link_libraries(workload PRIVATE PkgConfig::GLIB PkgConfig::LTTNG_UST PkgC
 add_executable(trainer standin/trainer.c)
 target_link_libraries(trainer PRIVATE PkgConfig::GLIB PkgConfig::SQLITE)
 
+add_executable(switcher benchmark/switcher.c)
+target_link_libraries(switcher PRIVATE PkgConfig::GLIB)
+
 add_executable(floor benchmark/floor.c)
 target_link_libraries(floor PRIVATE cli core-with-lttng)
 

@@ -81,6 +81,11 @@ static long parent_peak_kib(void)
     return line ? strtol(line + strlen("VmHWM:"), NULL, 10) : 0;
 }
 
+static void join_thread(void *thread)
+{
+    g_thread_join(thread);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -89,7 +94,7 @@ int main(int argc, char **argv)
     seconds = (int)strtol(argv[2], NULL, 10);
     double before = parent_cpu_seconds();
     gint64 began_us = g_get_monotonic_time();
-    g_autoptr(GPtrArray) crowd = g_ptr_array_new_with_free_func((GDestroyNotify)g_thread_join);
+    g_autoptr(GPtrArray) crowd = g_ptr_array_new_with_free_func(join_thread);
     for (int i = 0; threads > 1 && i < threads; i++)
         g_ptr_array_add(crowd, g_thread_new("dozer", doze, NULL));
     g_ptr_array_set_size(crowd, 0);
