@@ -7,11 +7,543 @@
   "add" for an address. Scripts mend that, and make the labels. They are slow, so each result is
   kept under Names or Labels. A value that is set with "update" has no history.
 
+  A field that an event lacks reads as null. Only kernels have short_name, and only in newer
+  traces; the same goes for the rank of a run.
+
   Raise an analysis's version when it changes, or Trace Compass goes on using the results that it
   has stored. The ids are public: never rename them.
 -->
 <tmfxml xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
     xsi:noNamespaceSchemaLocation="xmlDefinition.xsd">
+
+  <!--
+    Everything about a rank in one chart. It is a flame chart because that is the only view
+    that writes a state's text into its box. Lanes are the rows of a stack.
+  -->
+  <callstack id="rocm_lttng.timeline">
+    <callstackGroup name="Ranks">
+      <level path="Processes/*"/>
+      <level path="*"/>
+      <thread level="1" type="value"/>
+    </callstackGroup>
+    <stateProvider id="rocm_lttng.timeline.state" version="1">
+      <head>
+        <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
+        <label value="ROCm timeline"/>
+      </head>
+      <location id="name">
+        <stateAttribute type="constant" value="Names"/>
+        <stateAttribute type="eventField" value="name"/>
+      </location>
+      <location id="rank">
+        <stateAttribute type="constant" value="Ranks"/>
+        <stateAttribute type="eventField" value="run"/>
+      </location>
+      <location id="process_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="process"/>
+        <stateAttribute type="eventField" value="run"/>
+        <stateAttribute type="eventField" value="pid"/>
+      </location>
+      <location id="thread_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="thread"/>
+        <stateAttribute type="eventField" value="tid"/>
+      </location>
+      <location id="linux_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="linux"/>
+        <stateAttribute type="eventField" value="tid"/>
+      </location>
+      <location id="kernel_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="kernel"/>
+        <stateAttribute type="eventField" value="agent"/>
+        <stateAttribute type="eventField" value="queue_id"/>
+      </location>
+      <location id="copy_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="copy"/>
+        <stateAttribute type="eventField" value="agent"/>
+        <stateAttribute type="eventField" value="queue_id"/>
+        <stateAttribute type="eventField" value="name"/>
+      </location>
+      <location id="idle_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="idle"/>
+        <stateAttribute type="eventField" value="agent"/>
+      </location>
+      <location id="wait_label">
+        <stateAttribute type="constant" value="Labels"/>
+        <stateAttribute type="constant" value="wait"/>
+        <stateAttribute type="eventField" value="agent"/>
+      </location>
+      <location id="process">
+        <stateAttribute type="constant" value="Processes"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="process_label"/>
+        </stateAttribute>
+      </location>
+      <location id="thread">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="thread_label"/>
+        </stateAttribute>
+      </location>
+      <location id="call">
+        <stateAttribute type="location" value="thread"/>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="row_count">
+        <stateAttribute type="constant" value="Work"/>
+        <stateAttribute type="eventField" value="run"/>
+        <stateAttribute type="eventField" value="pid"/>
+        <stateAttribute type="eventField" value="tid"/>
+      </location>
+      <location id="next_row">
+        <stateAttribute type="location" value="thread"/>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="row_count"/>
+        </stateAttribute>
+      </location>
+      <location id="owner">
+        <stateAttribute type="location" value="row_count"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="linux">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="linux_label"/>
+        </stateAttribute>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="kernel">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="kernel_label"/>
+        </stateAttribute>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="copy">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="copy_label"/>
+        </stateAttribute>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="idle">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="idle_label"/>
+        </stateAttribute>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="wait">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="query">
+          <stateAttribute type="location" value="wait_label"/>
+        </stateAttribute>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <location id="step">
+        <stateAttribute type="location" value="process"/>
+        <stateAttribute type="constant" value="Steps"/>
+        <stateAttribute type="constant" value="CallStack"/>
+        <stateAttribute type="eventField" value="lane"/>
+      </location>
+      <eventHandler eventName="rocm_info:run">
+        <stateChange>
+          <stateAttribute type="location" value="rank"/>
+          <stateValue type="eventField" value="rank" update="true"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_(api|gpu|analysis):*_start">
+        <stateChange>
+          <stateAttribute type="constant" value="Names"/>
+          <stateAttribute type="constant" value="*"/>
+          <stateValue type="string" value="*" update="true"/>
+        </stateChange>
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="name"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="name"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="if (short_name) name = short_name;
+                    try { name = decodeURIComponent(escape(name)) } catch (e) {};
+                    name.replace(/[\x00-\x1f\x7f-\x9f]/g, ' ').replace(/^([-+]?[0-9a-f]+)$/i, '$1 ')">
+              <stateValue id="name" type="eventField" value="name"/>
+              <stateValue id="short_name" type="eventField" value="short_name"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <!-- The chart sorts its rows by name, so spaces bring the ranks to one width. -->
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="process_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="process_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="rank === null || rank == -1 ? 'Process ' + pid + (run ? ' (run ' + run + ')' : '')
+                    : 'Rank ' + '   '.slice(String(rank).length) + rank + ' (process ' + pid + ')'">
+              <stateValue id="rank" type="query">
+                <stateAttribute type="location" value="rank"/>
+              </stateValue>
+              <stateValue id="pid" type="eventField" value="pid"/>
+              <stateValue id="run" type="eventField" value="run"/>
+            </stateValue>
+          </then>
+        </stateChange>
+      </eventHandler>
+      <!-- Rows are made from the top down, and an end is checked, as in "ROCm threads". -->
+      <eventHandler eventName="rocm_api:*_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="thread_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="thread_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="tid == -1 ? 'No thread' : 'CPU thread ' + tid">
+              <stateValue id="tid" type="eventField" value="tid"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="thread"/>
+          <stateValue type="eventField" value="tid" forcedType="int" update="true"/>
+        </stateChange>
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="row_count"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="row_count"/>
+            <stateValue type="long" value="0" update="true"/>
+          </then>
+        </stateChange>
+        <stateChange>
+          <if>
+            <and>
+              <condition operator="le">
+                <stateAttribute type="location" value="row_count"/>
+                <stateValue type="eventField" value="lane"/>
+              </condition>
+              <condition>
+                <stateAttribute type="location" value="next_row"/>
+                <stateValue type="null"/>
+              </condition>
+            </and>
+          </if>
+          <then>
+            <stateAttribute type="location" value="row_count"/>
+            <stateValue type="long" value="1" increment="true" update="true"/>
+          </then>
+        </stateChange>
+        <stateChange>
+          <if>
+            <and>
+              <condition operator="le">
+                <stateAttribute type="location" value="row_count"/>
+                <stateValue type="eventField" value="lane"/>
+              </condition>
+              <condition>
+                <stateAttribute type="location" value="next_row"/>
+                <stateValue type="null"/>
+              </condition>
+            </and>
+          </if>
+          <then>
+            <stateAttribute type="location" value="row_count"/>
+            <stateValue type="long" value="1" increment="true" update="true"/>
+          </then>
+        </stateChange>
+        <stateChange>
+          <if>
+            <and>
+              <condition operator="le">
+                <stateAttribute type="location" value="row_count"/>
+                <stateValue type="eventField" value="lane"/>
+              </condition>
+              <condition>
+                <stateAttribute type="location" value="next_row"/>
+                <stateValue type="null"/>
+              </condition>
+            </and>
+          </if>
+          <then>
+            <stateAttribute type="location" value="row_count"/>
+            <stateValue type="long" value="1" increment="true" update="true"/>
+          </then>
+        </stateChange>
+        <stateChange>
+          <if>
+            <and>
+              <condition operator="le">
+                <stateAttribute type="location" value="row_count"/>
+                <stateValue type="eventField" value="lane"/>
+              </condition>
+              <condition>
+                <stateAttribute type="location" value="next_row"/>
+                <stateValue type="null"/>
+              </condition>
+            </and>
+          </if>
+          <then>
+            <stateAttribute type="location" value="row_count"/>
+            <stateValue type="long" value="1" increment="true" update="true"/>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="call"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="call"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="owner"/>
+          <stateValue type="eventField" value="id" update="true"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_api:*_end">
+        <stateChange>
+          <if>
+            <and>
+              <condition>
+                <stateAttribute type="location" value="owner"/>
+                <stateValue type="eventField" value="id"/>
+              </condition>
+              <condition>
+                <stateAttribute type="location" value="call"/>
+                <stateValue type="query">
+                  <stateAttribute type="location" value="name"/>
+                </stateValue>
+              </condition>
+            </and>
+          </if>
+          <then>
+            <stateAttribute type="location" value="call"/>
+            <stateValue type="null"/>
+          </then>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:thread_state_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="linux_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="linux_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="'CPU thread ' + tid + ': Linux state'">
+              <stateValue id="tid" type="eventField" value="tid"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="linux"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="linux"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:thread_state_end">
+        <stateChange>
+          <stateAttribute type="location" value="linux"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_gpu:kernel_dispatch_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="kernel_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="kernel_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="(agent == -1 ? 'No GPU' : 'GPU ' + agent) + ': kernels'
+                    + (queue_id == -1 ? '' : ', queue ' + queue_id)">
+              <stateValue id="agent" type="eventField" value="agent"/>
+              <stateValue id="queue_id" type="eventField" value="queue_id"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="kernel"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="kernel"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_gpu:kernel_dispatch_end">
+        <stateChange>
+          <stateAttribute type="location" value="kernel"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_gpu:memory_copy_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="copy_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="copy_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="(agent == -1 ? 'No GPU' : 'GPU ' + agent) + ': ' + name
+                    + (queue_id == -1 ? '' : ', queue ' + queue_id)">
+              <stateValue id="name" type="query">
+                <stateAttribute type="location" value="name"/>
+              </stateValue>
+              <stateValue id="agent" type="eventField" value="agent"/>
+              <stateValue id="queue_id" type="eventField" value="queue_id"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="copy"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="copy"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_gpu:memory_copy_end">
+        <stateChange>
+          <stateAttribute type="location" value="copy"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:idle_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="idle_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="idle_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="'GPU ' + agent + ': why it was idle'">
+              <stateValue id="agent" type="eventField" value="agent"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="idle"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="idle"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:idle_end">
+        <stateChange>
+          <stateAttribute type="location" value="idle"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:wait_start">
+        <stateChange>
+          <if>
+            <condition>
+              <stateAttribute type="location" value="wait_label"/>
+              <stateValue type="null"/>
+            </condition>
+          </if>
+          <then>
+            <stateAttribute type="location" value="wait_label"/>
+            <stateValue type="script" forcedType="string" update="true"
+                value="'GPU ' + agent + ': whom it waited for'">
+              <stateValue id="agent" type="eventField" value="agent"/>
+            </stateValue>
+          </then>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="wait"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="wait"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:wait_end">
+        <stateChange>
+          <stateAttribute type="location" value="wait"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:step_start">
+        <stateChange>
+          <stateAttribute type="location" value="step"/>
+          <stateValue type="null"/>
+        </stateChange>
+        <stateChange>
+          <stateAttribute type="location" value="step"/>
+          <stateValue type="query">
+            <stateAttribute type="location" value="name"/>
+          </stateValue>
+        </stateChange>
+      </eventHandler>
+      <eventHandler eventName="rocm_analysis:step_end">
+        <stateChange>
+          <stateAttribute type="location" value="step"/>
+          <stateValue type="null"/>
+        </stateChange>
+      </eventHandler>
+    </stateProvider>
+  </callstack>
 
   <!--
     Calls, markers and allocations: a row for each lane of a thread. A thread's name is its
@@ -366,7 +898,7 @@
       <level path="*"/>
       <level path="*"/>
     </callstackGroup>
-    <stateProvider id="rocm_lttng.gpus.state" version="1">
+    <stateProvider id="rocm_lttng.gpus.state" version="2">
       <head>
         <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
         <label value="ROCm GPUs"/>
@@ -435,9 +967,11 @@
           <then>
             <stateAttribute type="location" value="name"/>
             <stateValue type="script" forcedType="string" update="true"
-                value="try { name = decodeURIComponent(escape(name)) } catch (e) {};
+                value="if (short_name) name = short_name;
+                    try { name = decodeURIComponent(escape(name)) } catch (e) {};
                     name.replace(/[\x00-\x1f\x7f-\x9f]/g, ' ').replace(/^([-+]?[0-9a-f]+)$/i, '$1 ')">
               <stateValue id="name" type="eventField" value="name"/>
+              <stateValue id="short_name" type="eventField" value="short_name"/>
             </stateValue>
           </then>
         </stateChange>
@@ -549,7 +1083,7 @@
       <level path="*"/>
       <level path="*"/>
     </callstackGroup>
-    <stateProvider id="rocm_lttng.streams.state" version="1">
+    <stateProvider id="rocm_lttng.streams.state" version="2">
       <head>
         <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
         <label value="ROCm streams"/>
@@ -619,9 +1153,11 @@
           <then>
             <stateAttribute type="location" value="name"/>
             <stateValue type="script" forcedType="string" update="true"
-                value="try { name = decodeURIComponent(escape(name)) } catch (e) {};
+                value="if (short_name) name = short_name;
+                    try { name = decodeURIComponent(escape(name)) } catch (e) {};
                     name.replace(/[\x00-\x1f\x7f-\x9f]/g, ' ').replace(/^([-+]?[0-9a-f]+)$/i, '$1 ')">
               <stateValue id="name" type="eventField" value="name"/>
+              <stateValue id="short_name" type="eventField" value="short_name"/>
             </stateValue>
           </then>
         </stateChange>
@@ -1045,7 +1581,7 @@
     </patternHandler>
   </pattern>
 
-  <pattern id="rocm_lttng.kernels" version="1">
+  <pattern id="rocm_lttng.kernels" version="2">
     <head>
       <traceType id="org.eclipse.linuxtools.lttng2.ust.tracetype"/>
       <label value="ROCm kernels"/>
@@ -1066,8 +1602,10 @@
           <then>
             <stateAttribute type="location" value="name"/>
             <stateValue type="script" forcedType="string" update="true"
-                value="name.replace(/[^ -~]/g, function (c) { return escape(c).replace('%', '\\x') })">
+                value="if (short_name) name = short_name;
+                    name.replace(/[^ -~]/g, function (c) { return escape(c).replace('%', '\\x') })">
               <stateValue id="name" type="eventField" value="name"/>
+              <stateValue id="short_name" type="eventField" value="short_name"/>
             </stateValue>
           </then>
         </stateChange>

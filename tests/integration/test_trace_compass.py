@@ -7,13 +7,17 @@ import pytest
 
 from harness import SOURCE
 from support.rocpd import CPU, GPU0, Run
+from support.training import MS, Training
 
 FILE = "trace-compass/rocm-lttng.xml"
 
 # Trace Compass gives every event this field.
 BUILT_IN = {"timestamp"}
 
-PUBLIC_IDS = "threads gpus streams memory counters calls ranges kernels copies".split()
+# The scripts allow for an event that lacks this field, as a copy does.
+OPTIONAL = {"short_name"}
+
+PUBLIC_IDS = "timeline threads gpus streams memory counters calls ranges kernels copies".split()
 
 
 @pytest.fixture
@@ -32,8 +36,11 @@ def events(program, work):
         run.copy(500, 600, CPU, GPU0, 4096)
         for level in ("REAL", "SCRATCH"):
             run.memory("ALLOC", 600, 700, level=level, agent_id=GPU0, address=64, size=4096)
-    _, trace = program.replay("run.db")
-    return {event.name: set(event.fields) for event in trace.events}
+    Training(steps=4, ranks=2, extra=lambda rank, step, name: rank * MS).write(work / "job")
+    found = program.replay("run.db")[1].events
+    found += program.replay("job", "--explain")[1].events
+    found += program.replay(SOURCE / "tests/data/idle/trainer", "--explain")[1].events
+    return {event.name: set(event.fields) for event in found}
 
 
 def analyses(xml):
@@ -69,13 +76,14 @@ def matching(pattern, events):
 
 
 def test_each_event_and_field_that_is_named_exists(xml, events):
+    assert OPTIONAL <= events["rocm_gpu:kernel_dispatch_start"]
     checked = set()
     for analysis in analyses(xml):
         for pattern, fields in rules(analysis):
             names = matching(pattern, events)
             assert names, (analysis.get("id"), pattern)
             for name in names:
-                assert fields - BUILT_IN <= events[name], (analysis.get("id"), name)
+                assert fields - BUILT_IN - OPTIONAL <= events[name], (analysis.get("id"), name)
             checked |= fields
     assert checked == {node.get("value") for node in xml.iterfind(".//*[@type='eventField']")}
 
@@ -85,7 +93,7 @@ def test_each_interval_is_drawn_from_start_to_end(xml, events):
     for analysis in xml.iterfind("callstack/stateProvider"):
         for pattern, _ in rules(analysis):
             drawn |= matching(pattern, events)
-    assert drawn == matching("*_(start|end)", events)
+    assert drawn == matching("*_(start|end)", events) | {"rocm_info:run"}
 
 
 def test_scripts_are_given_the_fields_that_they_use(xml, events):
