@@ -3,6 +3,7 @@
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
+#include "replay/cli/output_option.h"
 #include "replay/lttng/launcher.h"
 #include "replay/lttng/replay.h"
 
@@ -140,16 +141,6 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
     return check_combinations(given, replay->keeps_times, error);
 }
 
-static char *default_output(const char *const *inputs)
-{
-    g_autofree char *whole = g_canonicalize_filename(inputs[0], NULL);
-    g_autofree char *name = inputs[1] ? g_strdup("rocm") : g_path_get_basename(whole);
-    char *extension = strrchr(name, '.');
-    if (extension && extension != name)
-        *extension = '\0';
-    return g_strconcat(*name == '/' ? "rocm" : name, "-trace", NULL);
-}
-
 static void warn_of_output(const char *given, const struct replay *replay)
 {
     const char *stray = path_of_stray_output(replay->driver.paths);
@@ -186,8 +177,8 @@ static enum exit_status replay_and_report(struct replay *replay, const struct ar
 static enum exit_status run(const struct arguments *arguments, struct error *error)
 {
     const char *const *given = arguments->options;
-    g_autofree char *output =
-        given[OUTPUT] ? g_strdup(given[OUTPUT]) : default_output(arguments->inputs);
+    g_autofree char *output = given[OUTPUT] ? g_strdup(given[OUTPUT])
+                                            : default_output_folder(arguments->inputs, "-trace");
     struct replay replay = {.output = output, .began_us = g_get_monotonic_time()};
     enum exit_status status = parse(&replay, arguments, error) < 0
                                   ? EXIT_USAGE

@@ -8,6 +8,7 @@
 
 extern const struct command replay_command;
 extern const struct command record_command;
+extern const struct command view_command;
 extern const struct command idle_command;
 extern const struct command ranks_command;
 extern const struct command summary_command;

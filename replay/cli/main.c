@@ -12,10 +12,21 @@
 #include "replay/base/suggest.h"
 #include "replay/cli/commands.h"
 
+/* clang-format off */
 static const struct command *const commands[] = {
-    &replay_command, &record_command,   &idle_command,  &ranks_command,  &summary_command,
-    &diff_command,   &report_command,   &query_command, &export_command, &info_command,
-    &verify_command, &channels_command, &prime_command};
+#ifndef WITHOUT_LTTNG
+    &record_command, &replay_command, &view_command,
+#endif
+    &summary_command, &idle_command, &ranks_command, &diff_command, &report_command,
+    &query_command, &export_command, &info_command, &verify_command,
+#ifndef WITHOUT_LTTNG
+    &channels_command, &prime_command,
+#endif
+};
+/* clang-format on */
+
+/* A build without LTTng lacks these commands. */
+static const char *const lttng_commands[] = {"record", "replay", "view", "channels", "prime", NULL};
 
 static void print_usage(FILE *stream)
 {
@@ -40,6 +51,13 @@ static const struct command *find_command(const char *name)
 
 static enum exit_status refuse_command(const char *word, struct error *error)
 {
+    if (g_strv_contains(lttng_commands, word)) {
+        error_add(error, "%s needs LTTng 2.13 or later, and this program was built without it",
+                  word);
+        error_hint(error, "the self-contained archive brings its own LTTng; the analyses and "
+                          "export work without");
+        return EXIT_FAILED;
+    }
     const char *names[G_N_ELEMENTS(commands) + 2] = {"--help", "--version"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         names[i + 2] = commands[i]->name;

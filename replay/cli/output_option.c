@@ -26,3 +26,13 @@ int one_file_check(const struct one_file *kind, const char *path, enum output_fo
     }
     return 0;
 }
+
+char *default_output_folder(const char *const *inputs, const char *suffix)
+{
+    g_autofree char *whole = g_canonicalize_filename(inputs[0], NULL);
+    g_autofree char *name = inputs[1] ? g_strdup("rocm") : g_path_get_basename(whole);
+    char *extension = strrchr(name, '.');
+    if (extension && extension != name)
+        *extension = '\0';
+    return g_strconcat(*name == '/' ? "rocm" : name, suffix, NULL);
+}

@@ -1,4 +1,4 @@
-/* What `report` and `export` share: the options of a command that writes one file. */
+/* The option --output, for the commands that write one file or one folder. */
 #ifndef ROCM_LTTNG_CLI_OUTPUT_OPTION_H
 #define ROCM_LTTNG_CLI_OUTPUT_OPTION_H
 
@@ -22,5 +22,8 @@ struct one_file {
 /* Checks --output, whose value may be NULL. A failure is wrong usage. */
 int one_file_check(const struct one_file *kind, const char *path, enum output_format format,
                    const char *const *inputs, struct error *error);
+
+/* Gives "run-trace" for the input run.db and the suffix "-trace". Free it with g_free(). */
+char *default_output_folder(const char *const *inputs, const char *suffix);
 
 #endif

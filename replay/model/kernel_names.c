@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 enum {
     /* A few hundred mangled bytes can stand for gigabytes. */

@@ -1,9 +1,9 @@
 #include "replay/sched/collect/symbolizer.h"
 
+#include <demangle.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
