@@ -54,7 +54,7 @@ struct analysis {
     bool is_unfiltered;
     bool needs_args;  /* The texts that --no-args drops, and a kernel's `short_name`. */
     bool needs_clock; /* The view's `clock` is to be settled. */
-    bool skips_ends;  /* It gets no end events. A start event has the duration. */
+    bool skips_ends;  /* It needs no end events and no lanes. A start has the duration. */
     /* It is also given a node whose timed events the user's filter has all dropped. */
     bool takes_empty_nodes;
 

@@ -133,7 +133,7 @@ struct dispatch {
 
     /* What the consumers of this round need together. */
     uint32_t channels;
-    bool has_filtered, has_unfiltered, needs_args, needs_clock;
+    bool has_filtered, has_unfiltered, needs_args, needs_clock, needs_ends;
 
     /*
      * When some consumers want the user's filter and others do not, the reader loads everything and
@@ -189,13 +189,14 @@ static bool filter_late(struct dispatch *dispatch, const struct event *event)
     if (!node_view_keeps(&dispatch->view, event))
         return false;
     key.end_type = event_end_of(event->type);
-    if (event_is_start(event->type))
+    if (dispatch->needs_ends && event_is_start(event->type))
         g_hash_table_add(dispatch->kept_intervals, g_memdup2(&key, sizeof key));
     return true;
 }
 
 static void begin_pass(struct dispatch *dispatch, struct reader *reader)
 {
+    reader_skip_ends(reader, !dispatch->needs_ends);
     reader_rewind(reader);
     progress_begin(dispatch->driver->settings.progress, "working",
                    read_stats_total_events(reader_stats(reader)));
@@ -377,7 +378,7 @@ static void add_up_needs(struct dispatch *dispatch)
 {
     dispatch->channels = 0;
     dispatch->has_filtered = dispatch->has_unfiltered = false;
-    dispatch->needs_args = dispatch->needs_clock = false;
+    dispatch->needs_args = dispatch->needs_clock = dispatch->needs_ends = false;
     for (const struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
         if (!each->wants_nodes)
             continue;
@@ -386,6 +387,7 @@ static void add_up_needs(struct dispatch *dispatch)
         dispatch->has_unfiltered |= each->analysis->is_unfiltered;
         dispatch->needs_args |= each->analysis->needs_args;
         dispatch->needs_clock |= each->analysis->needs_clock;
+        dispatch->needs_ends |= !each->analysis->skips_ends;
     }
     dispatch->filters_late =
         dispatch->has_filtered && dispatch->has_unfiltered && dispatch->driver->filter.drops_rows;

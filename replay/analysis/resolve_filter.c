@@ -180,7 +180,7 @@ int resolve_filter(struct driver *driver, struct error *error)
     unsigned count = 0;
     if (filter->terms[FILTER_within])
         analyses[count++] = (struct analysis){
-            .channels = CHANNELS_ALL,
+            .channels = ~(1U << CHANNEL_counter | 1U << CHANNEL_sample),
             .is_unfiltered = true,
             .skips_ends = true,
             .context = &search,

@@ -125,11 +125,8 @@ int output_spare_inputs(const struct output_file *file, const struct driver *dri
 {
     const struct inputs *inputs = driver->inputs;
     int status = 0;
-    for (unsigned i = 0; status == 0 && i < inputs->runs->len; i++)
-        status = output_file_spare(file, ((struct run *)inputs->runs->pdata[i])->path, error);
-    for (unsigned i = 0; status == 0 && i < inputs->duplicates->len; i++)
-        status = output_file_spare(
-            file, g_array_index(inputs->duplicates, struct duplicate, i).path, error);
+    for (unsigned i = 0; status == 0 && i < inputs->paths->len; i++)
+        status = output_file_spare(file, inputs->paths->pdata[i], error);
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "replay/ctf/ctf_graph.h"
 #include "replay/input/finder.h"
 #include "replay/input/format.h"
+#include "replay/input/unpack.h"
 
 /*
  * The latest path that the user gave, if it is a folder that we declined. Babeltrace goes on to
@@ -21,7 +22,7 @@ static bool is_our_file(const char *path)
     struct error ignored = {0};
     bool is_ours = probe_file(&probe, path, false, &ignored) == 0 && format_of(&probe, &ignored);
     probe_clear(&probe);
-    return is_ours;
+    return is_ours || unpack_is_worthwhile(path);
 }
 
 static bool holds_trace(const char *folder)
