@@ -181,5 +181,7 @@ def test_one_chosen_rank_still_waits_for_the_others(program):
     write_job(program.work / "job", 4, late=1)
     (finding,) = findings_of(program, "job", "--rank", "0")
     assert finding["kind"] == "straggler" and "rank 1 " in finding["finding"]
+    assert "load" in finding["evidence"]
+    assert findings_of(program, "job", "--name", "gemm") == []
     text = program.run("summary", "job", "--name", "gemm").stdout
-    assert "Work that the filters drop counts as nothing" in text
+    assert "Work that the filters drop counts as nothing" in text and "not looked for" in text

@@ -28,6 +28,7 @@ struct findings {
 
     /* The time that is judged: the steps after the warm-up, or without steps the whole run. */
     bool has_steps;
+    bool is_partial; /* The filters drop some of the work in it, so nothing can be judged. */
     unsigned gpus;
     uint64_t ns[WORK_KIND_COUNT], total_ns; /* Summed over the GPUs. */
     uint64_t not_recorded_ns; /* Likewise. It lies within that time, and is taken out of it. */
@@ -322,6 +323,19 @@ static int costliest_first(const void *left, const void *right)
     return ORDER(((const struct finding *)right)->cost_ns, ((const struct finding *)left)->cost_ns);
 }
 
+/* True if it may keep only a part of a GPU's work within the window. */
+static bool filter_drops_some_work(const struct filter *filter)
+{
+    static const enum filter_key keys[] = {FILTER_name, FILTER_exclude_name, FILTER_within,
+                                           FILTER_tid,  FILTER_queue,        FILTER_stream};
+    bool drops = filter->min_duration_ns ||
+                 !filter_keeps_channel(filter, CHANNEL_kernel_dispatch) ||
+                 !filter_keeps_channel(filter, CHANNEL_memory_copy);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        drops |= filter->terms[keys[i]] != NULL;
+    return drops;
+}
+
 static int finish(void *context, struct error *error)
 {
     struct findings *findings = context;
@@ -331,9 +345,12 @@ static int finish(void *context, struct error *error)
     findings->not_recorded_ns = MIN(sums[STALL_NOT_RECORDED].ns, findings->ns[WORK_nothing]);
     findings->ns[WORK_nothing] -= findings->not_recorded_ns;
     findings->total_ns -= MIN(findings->total_ns, findings->not_recorded_ns);
-    find_late_rank(findings);
-    find_communication(findings);
-    find_stalls(findings, sums);
+    findings->is_partial = filter_drops_some_work(&findings->sources.driver->filter);
+    if (!findings->is_partial) {
+        find_late_rank(findings);
+        find_communication(findings);
+        find_stalls(findings, sums);
+    }
     for (enum stall_kind kind = 0; kind < STALL_KIND_COUNT; kind++)
         g_free(sums[kind].top);
     g_array_sort(findings->list, costliest_first);
@@ -352,22 +369,14 @@ struct analysis findings_analysis(struct findings *findings)
     };
 }
 
+bool findings_are_complete(const struct findings *findings)
+{
+    return !findings->is_partial;
+}
+
 const GArray *findings_list(const struct findings *findings)
 {
     return findings->list;
-}
-
-/* True if it may keep only a part of a GPU's work within the window. */
-static bool filter_drops_some_work(const struct filter *filter)
-{
-    static const enum filter_key keys[] = {FILTER_name, FILTER_exclude_name, FILTER_within,
-                                           FILTER_tid,  FILTER_queue,        FILTER_stream};
-    bool drops = filter->min_duration_ns ||
-                 !filter_keeps_channel(filter, CHANNEL_kernel_dispatch) ||
-                 !filter_keeps_channel(filter, CHANNEL_memory_copy);
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        drops |= filter->terms[keys[i]] != NULL;
-    return drops;
 }
 
 char *findings_headline(const struct findings *findings)
@@ -398,7 +407,7 @@ char *findings_headline(const struct findings *findings)
         g_string_append_printf(text, "\nAnother %s lie before or after %s, and are in no finding.",
                                label_duration(findings->outside_ns).text,
                                profile->count - profile->warm_up > 1 ? "those steps" : "that step");
-    if (filter_drops_some_work(&findings->sources.driver->filter))
+    if (findings->is_partial)
         g_string_append_printf(text,
                                "\nWork that the filters drop counts as nothing for each GPU%s.",
                                findings->has_steps ? ", but not in the steps" : "");
@@ -427,7 +436,8 @@ void findings_write(struct result *result, const struct findings *findings)
     const GArray *list = findings->list;
     RESULT_SECTION(result, "findings", columns);
     result_heading(result, "Findings%s",
-                   !list->len           ? ": none"
+                   findings->is_partial ? ": not looked for, since the filters drop some GPU work"
+                   : !list->len         ? ": none"
                    : findings->gpus > 1 ? ", by the time that each cost a GPU on average"
                                         : ", by the time that each cost the GPU");
     for (unsigned i = 0; i < list->len; i++) {

@@ -34,6 +34,9 @@ struct findings *findings_create(const struct finding_sources *sources);
 void findings_destroy(struct findings *findings);
 struct analysis findings_analysis(struct findings *findings);
 
+/* False if the filters drop some of a GPU's work, so that none were looked for. */
+bool findings_are_complete(const struct findings *findings);
+
 /* Of `struct finding`, the costliest first. */
 const GArray *findings_list(const struct findings *findings);
 

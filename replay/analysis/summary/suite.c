@@ -4,13 +4,6 @@
 
 const char *const summary_section_names[SECTION_COUNT] = {SUMMARY_SECTIONS(SECTION_NAME)};
 
-/* A rank that the filter keeps may have waited for one on a node of which it keeps nothing. */
-static struct analysis on_all_nodes(struct analysis analysis)
-{
-    analysis.takes_empty_nodes = true;
-    return analysis;
-}
-
 void summary_suite_init(struct summary_suite *suite, const struct driver *driver,
                         const struct suite_settings *settings)
 {
@@ -33,7 +26,7 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
         summary_suite_add(suite, ranges_analysis(suite->ranges));
     }
     if (suite->idle)
-        summary_suite_add(suite, on_all_nodes(idle_analysis(suite->idle)));
+        summary_suite_add(suite, idle_analysis(suite->idle));
     if (wanted & SECTION_BIT(gpu_time)) {
         suite->gpu_time = gpu_time_create(settings->keeps_slices);
         summary_suite_add(suite, gpu_time_analysis(suite->gpu_time));
@@ -45,8 +38,13 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
         summary_suite_add(suite, steps_analysis(suite->steps));
     }
     if (wanted & SECTION_BIT(lagging)) {
-        suite->ranks = ranks_create(driver, suite->idle, 1);
-        summary_suite_add(suite, on_all_nodes(ranks_analysis(suite->ranks)));
+        if (driver->filter.drops_rows) {
+            suite->unfiltered_idle = idle_create(input, 1);
+            summary_suite_add(suite, ranks_idle_analysis(suite->unfiltered_idle));
+        }
+        suite->ranks = ranks_create(
+            driver, driver->filter.drops_rows ? suite->unfiltered_idle : suite->idle, 1);
+        summary_suite_add(suite, ranks_analysis(suite->ranks));
     }
     if (wanted & SECTION_BIT(findings)) {
         suite->findings = findings_create(&(struct finding_sources){
@@ -71,5 +69,6 @@ void summary_suite_clear(struct summary_suite *suite)
     steps_destroy(suite->steps);
     gpu_time_destroy(suite->gpu_time);
     ranges_destroy(suite->ranges);
+    idle_destroy(suite->unfiltered_idle);
     idle_destroy(suite->idle);
 }

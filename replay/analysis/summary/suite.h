@@ -53,6 +53,7 @@ struct summary_suite {
     struct summary *summary;
     struct gpu_time *gpu_time;
     struct idle *idle;
+    struct idle *unfiltered_idle; /* With a filter, `ranks` still needs every peer explained. */
     struct ranges *ranges;
     struct steps *steps;
     struct ranks *ranks;

@@ -91,7 +91,8 @@ static void write_findings(const struct findings *findings, FILE *out)
         return;
     fputs("<div id=\"findings\">\n<p class=\"lead\">", out);
     html_text(out, g_strdelimit(headline, "\n", ' '), HTML_TOOLTIP);
-    fputs(list->len ? "</p>\n" : " Nothing stands out as a cause of lost time.</p>\n", out);
+    bool is_healthy = list->len == 0 && findings_are_complete(findings);
+    fputs(is_healthy ? " Nothing stands out as a cause of lost time.</p>\n" : "</p>\n", out);
     for (unsigned i = 0; i < list->len; i++) {
         const struct finding *finding = &g_array_index(list, struct finding, i);
         g_autofree char *claim = html_escape(finding->claim, HTML_TOOLTIP);
