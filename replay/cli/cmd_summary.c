@@ -83,6 +83,7 @@ static struct suite_settings settings_of(const struct arguments *arguments, unsi
                     .is_per_process = arguments->options[PER_PROCESS],
                     .merges_calls = !sections},
         .top_ranges = arguments->top,
+        .is_for_people = result_is_text(arguments->result),
         .by_shapes = arguments->options[SHAPES],
     };
     if (result_is_text(arguments->result) && !arguments->has_top) {

@@ -34,11 +34,6 @@ struct range_row {
     } kernels[RANGE_TOP_KERNELS];
 };
 
-enum range_list {
-    RANGE_LIST_NAMES,
-    RANGE_LIST_TREE,
-};
-
 struct ranges {
     struct range_settings settings;
     /*

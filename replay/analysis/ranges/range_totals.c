@@ -5,11 +5,14 @@
 #include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
 
-/* The middle part of a key in the group-by of totals, whose major part is a name or a path. */
-enum total_kind {
-    TOTAL_NAME,
-    TOTAL_NAME_KERNEL,
-    TOTAL_TREE_NODE,
+/*
+ * In the group-by of totals, the key {hash, 0} has the sums of a name or of a node of the tree, and
+ * the key {hash, 1, hash} those of one kernel in a name.
+ */
+
+enum {
+    /* Deeper lines would leave no room for their names. */
+    TREE_DEPTH_MAX = 20
 };
 
 struct path_entry {
@@ -56,11 +59,12 @@ static void begin_path(struct range_path *path, const struct group *group)
     }
 }
 
-static void add_kernel(struct group_by *totals, struct range_path *path, const struct group *kernel)
+static void add_kernel(const struct ranges *ranges, struct group_by *totals,
+                       struct range_path *path, const struct group *kernel)
 {
     path->sums.gpu_ns = capped_sum(path->sums.gpu_ns, ((struct range_sums *)kernel->value)->gpu_ns);
-    for (unsigned i = 0; i < path->depth; i++) {
-        struct sort_key key = {path->entries[i].name_hash, TOTAL_NAME_KERNEL, kernel->key.minor};
+    for (unsigned i = 0; i < path->depth && !ranges->settings.is_tree; i++) {
+        struct sort_key key = {path->entries[i].name_hash, 1, kernel->key.minor};
         if (!path->entries[i].is_repeat)
             range_sums_add(group_by_get(totals, &key, kernel->name), kernel->value);
     }
@@ -76,26 +80,24 @@ static void end_path(struct ranges *ranges, struct group_by *totals, const struc
     own.self_gpu_ns = own.gpu_ns;
     own.gpu_ns = own.copy_ns = 0;
     ranges->launched_ns = capped_sum(ranges->launched_ns, sums->gpu_ns);
-    ranges->has_gpu_time |= sums->gpu_ns || sums->copy_ns || sums->idle_ns;
+    bool has_time = sums->gpu_ns || sums->copy_ns || sums->idle_ns;
+    ranges->has_gpu_time |= has_time;
 
-    for (unsigned i = 0; i < path->depth; i++) {
+    /* Without time, there is nothing for the outer ranges. */
+    for (unsigned i = has_time ? 0 : MAX(path->depth, 1) - 1; i < path->depth; i++) {
         const struct path_entry *entry = &path->entries[i];
-        bool is_innermost = i + 1 == path->depth;
-        struct range_sums *name =
-            group_by_get(totals, &(struct sort_key){entry->name_hash, TOTAL_NAME, 0}, entry->name);
-        if (!entry->is_repeat)
-            range_sums_add(name, &inside);
-        if (is_innermost)
-            range_sums_add(name, &own);
-
-        struct range_sums *node =
-            group_by_get(totals, &(struct sort_key){entry->node, TOTAL_TREE_NODE, 0}, entry->name);
-        node->node = entry->node;
-        node->parent = i ? entry[-1].node : 0;
-        node->depth = i;
-        range_sums_add(node, &inside);
-        if (is_innermost)
-            range_sums_add(node, &own);
+        bool is_tree = ranges->settings.is_tree;
+        if (is_tree && i >= TREE_DEPTH_MAX)
+            break;
+        struct sort_key key = {.major = is_tree ? entry->node : entry->name_hash};
+        struct range_sums *total = group_by_get(totals, &key, entry->name);
+        total->node = entry->node;
+        total->parent = i ? entry[-1].node : 0;
+        total->depth = i;
+        if (is_tree || !entry->is_repeat)
+            range_sums_add(total, &inside);
+        if (i + 1 == path->depth)
+            range_sums_add(total, &own);
     }
 }
 
@@ -106,7 +108,7 @@ static int sum_paths(struct ranges *ranges, struct group_by *totals, struct erro
     int status = group_by_finish(ranges->paths, ranges->settings.input->progress, error);
     while (status >= 0 && (status = group_by_next(ranges->paths, &group, error)) > 0) {
         if (group->key.middle) {
-            add_kernel(totals, &path, group);
+            add_kernel(ranges, totals, &path, group);
             continue;
         }
         end_path(ranges, totals, &path);
@@ -150,7 +152,7 @@ static void end_name(struct ranges *ranges, struct range_name *name)
     uint64_t other_ns = capped_sum(sums->copy_ns, sums->idle_ns);
     if (sums->calls || sums->gpu_ns || other_ns) {
         g_autofree char *names = g_strjoinv(NAME_SEPARATOR, name->names);
-        struct sort_key key = {RANGE_LIST_NAMES, capped_sum(sums->gpu_ns, other_ns), 0};
+        struct sort_key key = {0, capped_sum(sums->gpu_ns, other_ns), 0};
         top_list_add(ranges->top, &key, names, &name->row);
     }
     for (char **text = name->names; *text; text++)
@@ -165,18 +167,18 @@ static int rank_totals(struct ranges *ranges, struct group_by *totals, struct er
     int status = group_by_finish(totals, ranges->settings.input->progress, error);
     while (status >= 0 && (status = group_by_next(totals, &group, error)) > 0) {
         const struct range_sums *sums = group->value;
-        if (group->key.middle == TOTAL_NAME_KERNEL) {
+        if (group->key.middle) {
             keep_kernel(&name, group);
             continue;
         }
         end_name(ranges, &name);
         /* A node weighs at least as much as those below it, so a limit leaves a whole tree. */
         uint64_t weight = capped_sum(capped_sum(sums->gpu_ns, sums->copy_ns), sums->all_idle_ns);
-        if (group->key.middle == TOTAL_NAME)
+        if (!ranges->settings.is_tree)
             name = (struct range_name){{.sums = *sums}, {g_strdup(group->name)}};
         else if (weight)
-            top_list_add(ranges->top, &(struct sort_key){RANGE_LIST_TREE, weight, sums->depth},
-                         group->name, &(struct range_row){.sums = *sums});
+            top_list_add(ranges->top, &(struct sort_key){0, weight, sums->depth}, group->name,
+                         &(struct range_row){.sums = *sums});
     }
     end_name(ranges, &name);
     return status < 0 ? -1 : top_list_finish(ranges->top, error);

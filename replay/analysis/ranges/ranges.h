@@ -3,7 +3,7 @@
  * thread launched inside it, whenever that work ran. It goes in two steps, in fixed memory:
  *
  *   ranges.c        sums the work by its path: the ranges that were open at its launch
- *   range_totals.c  adds each path's sums to every name on it, and to the tree of paths
+ *   range_totals.c  adds each path's sums to every name on it, or to the tree of paths
  */
 #ifndef ROCM_LTTNG_ANALYSIS_RANGES_RANGES_H
 #define ROCM_LTTNG_ANALYSIS_RANGES_RANGES_H
@@ -14,6 +14,7 @@
 struct range_settings {
     const struct read_settings *input; /* Borrowed. */
     unsigned top;                      /* The most names, and lines of the tree; or 0 for all. */
+    bool is_tree;                      /* People get the tree, and scripts the list of names. */
     bool by_shapes;                    /* Operators with different input shapes stay apart. */
 };
 
@@ -27,7 +28,7 @@ struct analysis ranges_analysis(struct ranges *ranges);
 /* True if some range launched work, or was charged with idle time. */
 bool ranges_have_gpu_time(const struct ranges *ranges);
 
-/* Writes the section `ranges`: a row for each name, or in text the tree. */
+/* Writes the section `ranges`: the tree, or a row for each name. */
 int ranges_write(struct result *result, const struct ranges *ranges, struct error *error);
 
 #endif

@@ -50,9 +50,9 @@ static int write_names(struct result *result, const struct ranges *ranges, struc
         {"copy_ns", NULL, COLUMN_DURATION}, {"idle_ns", NULL, COLUMN_DURATION},
         {"shapes", NULL, COLUMN_TEXT},      {"top_kernel", NULL, COLUMN_TEXT | NOT_IN_JSON},
     };
-    RESULT_FIELD(result, "range_count", top_list_count(ranges->top, RANGE_LIST_NAMES));
+    RESULT_FIELD(result, "range_count", top_list_count(ranges->top, 0));
     RESULT_SECTION(result, "ranges", columns);
-    top_list_seek(ranges->top, RANGE_LIST_NAMES);
+    top_list_seek(ranges->top, 0);
     const struct group *group;
     int status;
     while ((status = top_list_next(ranges->top, &group, error)) > 0) {
@@ -79,7 +79,7 @@ static GNode *read_tree(const struct ranges *ranges, GPtrArray *lines, struct er
 {
     g_autoptr(GHashTable) nodes = g_hash_table_new(g_int64_hash, g_int64_equal);
     GNode *root = g_node_new(NULL);
-    top_list_seek(ranges->top, RANGE_LIST_TREE);
+    top_list_seek(ranges->top, 0);
     const struct group *group;
     int status = 0;
     while (lines->len < TREE_LINES_MAX &&
@@ -151,7 +151,7 @@ static int write_tree(struct result *result, const struct ranges *ranges, struct
     result_end(result);
     g_node_destroy(root);
 
-    uint64_t hidden = top_list_count(ranges->top, RANGE_LIST_TREE) - lines->len;
+    uint64_t hidden = top_list_count(ranges->top, 0) - lines->len;
     uint64_t outside_ns = ranges->kernel_ns - MIN(ranges->kernel_ns, ranges->launched_ns);
     if (hidden)
         result_line(result, "%s not shown.", label_many(hidden, "smaller line").text);
@@ -163,6 +163,5 @@ static int write_tree(struct result *result, const struct ranges *ranges, struct
 
 int ranges_write(struct result *result, const struct ranges *ranges, struct error *error)
 {
-    bool is_for_people = result_is_text(result) || result_format(result) == OUTPUT_HTML;
-    return (is_for_people ? write_tree : write_names)(result, ranges, error);
+    return (ranges->settings.is_tree ? write_tree : write_names)(result, ranges, error);
 }

@@ -20,9 +20,10 @@ void summary_suite_init(struct summary_suite *suite, const struct driver *driver
     if (wanted & (uses_causes | shows_busy_time))
         suite->idle = idle_create(input, MAX(settings->top_gaps, 1));
     if (wanted & SECTION_BIT(ranges)) {
-        suite->ranges = ranges_create(
-            &(struct range_settings){input, settings->top_ranges, settings->by_shapes},
-            suite->idle);
+        suite->ranges =
+            ranges_create(&(struct range_settings){input, settings->top_ranges,
+                                                   settings->is_for_people, settings->by_shapes},
+                          suite->idle);
         summary_suite_add(suite, ranges_analysis(suite->ranges));
     }
     if (suite->idle)

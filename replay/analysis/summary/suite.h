@@ -44,7 +44,7 @@ struct suite_settings {
     unsigned sections;               /* A bit for each. */
     struct summary_settings summary; /* The suite fills in `input` and what is wanted. */
     unsigned top_ranges, top_gaps;
-    bool by_shapes, keeps_slices;
+    bool is_for_people, by_shapes, keeps_slices;
 };
 
 /* It starts zeroed. An analysis that no section needs stays NULL. All are owned. */

@@ -23,6 +23,7 @@ void report_init(struct report *report, const struct driver *driver)
             {.top = TABLE_ROWS, .slow_per_group = SLOW_PER_GROUP, .merges_calls = true},
             TREE_LINES,
             IDLE_OVERVIEW_GAPS,
+            .is_for_people = true,
             .keeps_slices = true,
         });
     wait_totals_listen(&report->waits, suite->ranks, suite->gpu_time);
