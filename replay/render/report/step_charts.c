@@ -10,11 +10,6 @@ enum {
     BOXES_MAX = 200,
 };
 
-static uint64_t length_of(const struct window *span)
-{
-    return span->last_ns - span->first_ns;
-}
-
 static const struct step *step_of(const struct step_series *series, unsigned number)
 {
     return &g_array_index(series->steps, struct step, number - 1);

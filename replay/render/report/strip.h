@@ -22,6 +22,11 @@ struct strip {
     double ns[GPU_TIME_SLICES][LAYER_COUNT];
 };
 
+static inline uint64_t length_of(const struct window *span)
+{
+    return span->last_ns - span->first_ns;
+}
+
 /* Adds one GPU. `waits` has the part of its communication in each slice that was waiting. */
 void strip_add(struct strip *strip, const uint64_t (*slices)[WORK_KIND_COUNT],
                const uint64_t *waits);

@@ -19,11 +19,6 @@ struct node_use {
     bool has_straggler;
 };
 
-static uint64_t length_of(const struct window *span)
-{
-    return span->last_ns - span->first_ns;
-}
-
 static void add_gpu(struct strip *strip, const struct report *report, const struct gpu_split *split)
 {
     uint64_t waits[GPU_TIME_SLICES] = {0};
