@@ -121,12 +121,12 @@ static int sum_paths(struct ranges *ranges, struct group_by *totals, struct erro
 }
 
 /* The name whose groups are being read, and its longest kernels so far. */
-struct range_name {
+struct range_total {
     struct range_row row;
     char *names[1 + RANGE_TOP_KERNELS + 1]; /* Owned: its own, then the kernels', then NULL. */
 };
 
-static void keep_kernel(struct range_name *name, const struct group *kernel)
+static void keep_kernel(struct range_total *name, const struct group *kernel)
 {
     const struct range_sums *sums = kernel->value;
     char **names = name->names + 1;
@@ -146,7 +146,7 @@ static void keep_kernel(struct range_name *name, const struct group *kernel)
     name->row.kernels[at].gpu_ns = sums->gpu_ns;
 }
 
-static void end_name(struct ranges *ranges, struct range_name *name)
+static void end_name(struct ranges *ranges, struct range_total *name)
 {
     const struct range_sums *sums = &name->row.sums;
     uint64_t other_ns = capped_sum(sums->copy_ns, sums->idle_ns);
@@ -157,12 +157,12 @@ static void end_name(struct ranges *ranges, struct range_name *name)
     }
     for (char **text = name->names; *text; text++)
         g_free(*text);
-    *name = (struct range_name){0};
+    *name = (struct range_total){0};
 }
 
 static int rank_totals(struct ranges *ranges, struct group_by *totals, struct error *error)
 {
-    struct range_name name = {0};
+    struct range_total name = {0};
     const struct group *group;
     int status = group_by_finish(totals, ranges->settings.input->progress, error);
     while (status >= 0 && (status = group_by_next(totals, &group, error)) > 0) {
@@ -175,7 +175,7 @@ static int rank_totals(struct ranges *ranges, struct group_by *totals, struct er
         /* A node weighs at least as much as those below it, so a limit leaves a whole tree. */
         uint64_t weight = capped_sum(capped_sum(sums->gpu_ns, sums->copy_ns), sums->all_idle_ns);
         if (!ranges->settings.is_tree)
-            name = (struct range_name){{.sums = *sums}, {g_strdup(group->name)}};
+            name = (struct range_total){{.sums = *sums}, {g_strdup(group->name)}};
         else if (weight)
             top_list_add(ranges->top, &(struct sort_key){0, weight, sums->depth}, group->name,
                          &(struct range_row){.sums = *sums});

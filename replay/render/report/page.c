@@ -27,8 +27,8 @@ void report_init(struct report *report, const struct driver *driver)
             .keeps_slices = true,
         });
     wait_totals_listen(&report->waits, suite->ranks, suite->gpu_time);
-    report->log = step_log_create(&driver->settings, suite->idle, suite->ranks);
-    summary_suite_add(suite, step_log_analysis(report->log));
+    report->log = activity_log_create(&driver->settings, suite->idle, suite->ranks);
+    summary_suite_add(suite, activity_log_analysis(report->log));
     summary_suite_add(suite, sensors_analysis(&report->sensors));
 }
 
@@ -36,7 +36,7 @@ void report_clear(struct report *report)
 {
     idle_overview_clear(&report->idle);
     sensors_clear(&report->sensors);
-    step_log_destroy(report->log);
+    activity_log_destroy(report->log);
     wait_totals_clear(&report->waits);
     summary_suite_clear(&report->suite);
 }

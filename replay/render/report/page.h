@@ -2,8 +2,8 @@
 #ifndef ROCM_LTTNG_RENDER_REPORT_PAGE_H
 #define ROCM_LTTNG_RENDER_REPORT_PAGE_H
 
+#include "replay/analysis/charts/activity_log.h"
 #include "replay/analysis/charts/sensors.h"
-#include "replay/analysis/charts/step_log.h"
 #include "replay/analysis/charts/wait_totals.h"
 #include "replay/analysis/idle/overview.h"
 #include "replay/analysis/summary/suite.h"
@@ -13,7 +13,7 @@ struct report {
     struct summary_suite suite; /* Give its analyses to the driver. */
     struct wait_totals waits;
     struct sensors sensors;
-    struct step_log *log;
+    struct activity_log *log;
     struct idle_overview idle;
 };
 

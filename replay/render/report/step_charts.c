@@ -218,8 +218,8 @@ static int write_timeline(const struct report *report, const struct step_series 
         timeline->lanes[lane] = g_string_new(NULL);
     int status = 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(types) && status == 0; i++)
-        status = step_log_read(report->log, series, types[i], timeline->window, take_interval,
-                               timeline, error);
+        status = activity_log_read(report->log, series, types[i], timeline->window, take_interval,
+                                   timeline, error);
     advance(timeline, timeline->occupancy.work.last_ns);
     underlay_states(timeline);
 

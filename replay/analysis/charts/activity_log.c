@@ -1,4 +1,4 @@
-#include "replay/analysis/charts/step_log.h"
+#include "replay/analysis/charts/activity_log.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum {
     TEXT_BYTES_MAX = 120
 };
 
-struct step_log {
+struct activity_log {
     struct sort_queue *queue; /* Owned. The key is the process, the type and the start. */
 };
 
@@ -20,7 +20,7 @@ static struct sort_key key_of(uint32_t run, int32_t pid, enum logged_type type, 
     return (struct sort_key){(uint64_t)run << 32 | (uint32_t)pid, type, time_ns};
 }
 
-static int add(struct step_log *log, uint32_t run, int32_t pid,
+static int add(struct activity_log *log, uint32_t run, int32_t pid,
                const struct logged_interval *interval, struct error *error)
 {
     struct sort_key key = key_of(run, pid, interval->type, interval->begin_ns);
@@ -72,17 +72,17 @@ static int take_collective(void *log, const struct collective *collective, struc
     return 0;
 }
 
-struct step_log *step_log_create(const struct read_settings *settings, struct idle *idle,
-                                 struct ranks *ranks)
+struct activity_log *activity_log_create(const struct read_settings *settings, struct idle *idle,
+                                         struct ranks *ranks)
 {
-    struct step_log *log = g_new(struct step_log, 1);
+    struct activity_log *log = g_new(struct activity_log, 1);
     log->queue = sort_queue_create(settings->temp_dir, settings->progress);
     idle_listen_to_threads(idle, take_state, log);
     ranks_listen(ranks, take_collective, log);
     return log;
 }
 
-void step_log_destroy(struct step_log *log)
+void activity_log_destroy(struct activity_log *log)
 {
     if (!log)
         return;
@@ -92,10 +92,10 @@ void step_log_destroy(struct step_log *log)
 
 static int finish(void *log, struct error *error)
 {
-    return sort_queue_seal(((struct step_log *)log)->queue, NULL, error);
+    return sort_queue_seal(((struct activity_log *)log)->queue, NULL, error);
 }
 
-struct analysis step_log_analysis(struct step_log *log)
+struct analysis activity_log_analysis(struct activity_log *log)
 {
     return (struct analysis){
         .channels =
@@ -108,9 +108,9 @@ struct analysis step_log_analysis(struct step_log *log)
     };
 }
 
-int step_log_read(struct step_log *log, const struct step_series *series, enum logged_type type,
-                  struct window window, logged_function *function, void *context,
-                  struct error *error)
+int activity_log_read(struct activity_log *log, const struct step_series *series,
+                      enum logged_type type, struct window window, logged_function *function,
+                      void *context, struct error *error)
 {
     struct sort_key from = key_of(series->run, series->pid, type, 0);
     struct sort_key until = key_of(series->run, series->pid, type, window.last_ns);

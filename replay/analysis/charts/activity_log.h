@@ -3,8 +3,8 @@
  * are is known only at the end, so everything goes into an external sort, and a step is read from
  * there.
  */
-#ifndef ROCM_LTTNG_ANALYSIS_CHARTS_STEP_LOG_H
-#define ROCM_LTTNG_ANALYSIS_CHARTS_STEP_LOG_H
+#ifndef ROCM_LTTNG_ANALYSIS_CHARTS_ACTIVITY_LOG_H
+#define ROCM_LTTNG_ANALYSIS_CHARTS_ACTIVITY_LOG_H
 
 #include "replay/analysis/ranks/ranks.h"
 #include "replay/analysis/steps/steps.h"
@@ -27,18 +27,18 @@ struct logged_interval {
 
 typedef void logged_function(void *context, const struct logged_interval *interval);
 
-struct step_log;
+struct activity_log;
 
 /* It listens to `idle` and `ranks`, whose analyses must come before this one. */
-struct step_log *step_log_create(const struct read_settings *settings, struct idle *idle,
-                                 struct ranks *ranks);
-void step_log_destroy(struct step_log *log);
-struct analysis step_log_analysis(struct step_log *log);
+struct activity_log *activity_log_create(const struct read_settings *settings, struct idle *idle,
+                                         struct ranks *ranks);
+void activity_log_destroy(struct activity_log *log);
+struct analysis activity_log_analysis(struct activity_log *log);
 
 /* Gives `function` each interval of one type that meets `window` in the series' process, by start.
  */
-int step_log_read(struct step_log *log, const struct step_series *series, enum logged_type type,
-                  struct window window, logged_function *function, void *context,
-                  struct error *error);
+int activity_log_read(struct activity_log *log, const struct step_series *series,
+                      enum logged_type type, struct window window, logged_function *function,
+                      void *context, struct error *error);
 
 #endif
