@@ -84,9 +84,9 @@ void wait_map_write(const struct report *report, FILE *out)
     fprintf(out,
             "<h2>Who waited for whom</h2>\n<p class=\"note\">How long the %s of a row waited in %s "
             "for the %s of a column, which arrived last. The costliest column comes first.%s</p>\n"
-            "<table class=\"map\" id=\"waits\"><thead><tr><th>%s</th>",
+            "<table class=\"map\" id=\"waits\" style=\"max-width:%urem\"><thead><tr><th>%s</th>",
             noun, label_many(job->matched, "collective").text, noun,
-            per_row > 1 ? " A row of several shows their mean." : "", noun);
+            per_row > 1 ? " A row of several shows their mean." : "", 8 * (map.columns + 1), noun);
     for (unsigned column = 0; column < MIN(map.columns, COLUMNS_MAX); column++) {
         g_autofree char *title = rank_title(culprits->pdata[column]);
         g_autofree char *safe = html_escape(title, HTML_NAME);
