@@ -15,6 +15,7 @@ import pytest
 
 from support import kineto
 from support.rocpd import Run
+from test_plugin import host_of_plugin
 
 LOG = b"profile:  kernel;  Im2Col;   17.8 us; 29000; 30000; 47760; #0.3.1;\n"
 TRACE = kineto.dumps(kineto.document(kineto.step(10**15, 1))).encode()
@@ -132,6 +133,33 @@ def test_a_csv_file_beside_its_compressed_copy_counts_once(program):
     save(program, {"a/1_kernel_trace.csv": CSV, "a/1_kernel_trace.csv.gz": gzip.compress(CSV)})
     assert kernels(program, "a")[1] == ["from csv"]
     assert "csv.gz is not read: another copy" in program.run("info", "a").stderr
+
+
+def test_no_output_replaces_an_archive_or_a_part_of_a_run(program):
+    files = {
+        "job/a.tar": tar({"1_results.db": database(program)}),
+        "job/2_kernel_trace.csv": CSV,
+        "job/2_agent_info.csv": b"Node_Id,Agent_Type\n1,GPU\n",
+    }
+    save(program, files)
+    for name, content in files.items():
+        program.refuses("export", "job", "-o", name, "--force")
+        assert (program.work / name).read_bytes() == content
+
+
+def test_babeltrace_finds_packed_files(program):
+    content = database(program)
+    save(
+        program,
+        {
+            "a.db.gz": gzip.compress(content),
+            "a.tar": tar({"a.db": content}),
+            "a.json.gz": gzip.compress(TRACE),
+        },
+    )
+    babeltrace = host_of_plugin(program, "babeltrace2", checks_leaks=True)
+    for name in ("a.db.gz", "a.tar", "a.json.gz"):
+        assert babeltrace.run(name).stdout.count("kernel_dispatch_start") == 1
 
 
 def test_no_member_is_written_by_its_own_path(program):
