@@ -143,7 +143,8 @@ def test_no_output_replaces_an_archive_or_a_part_of_a_run(program):
     }
     save(program, files)
     for name, content in files.items():
-        program.refuses("export", "job", "-o", name, "--force")
+        result = program.run("export", "job", "-o", name, "--force", status=1)
+        assert "would overwrite the input" in result.stderr
         assert (program.work / name).read_bytes() == content
 
 
