@@ -145,7 +145,8 @@ int reader_load(struct reader *reader, struct error *error)
          .allocations = sorter_create(settings->temp_dir), .prescan = settings->take_unsorted,
          .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
          .is_by_channel = reader->channels,
-         .wants_short_names = !reader->channels && !settings->skips_short_names},
+         .wants_short_names =
+             !reader->channels && !settings->skips_short_names && !settings->take_unsorted},
         .boottime_lead_ns = reader->boottime_lead_ns,
         .node = reader->node,
     };

@@ -5,6 +5,8 @@
 
 enum {
     KNOWN_MAX = STRING_POOL_SIZE / STRING_POOL_LEAST_CHARGE,
+    /* For all the workers together. */
+    OWN_SIZE_MAX = 8 << 20,
     LONG_NAMES_MAX = 1024,
 };
 
@@ -120,10 +122,13 @@ const struct db_string *string_cache_fetch(struct string_cache *cache, int64_t i
         KNOWN_MAX * SORTER_FULL_SHARES / MAX(cache->worker->count, SORTER_FULL_SHARES);
     bool has_room = !cache->known.all || g_hash_table_size(cache->known.all) < known_max;
     const char *pooled = has_room ? string_pool_add(cache->pool, spare->text) : NULL;
-    if (!pooled && (raw.size <= READ_BUDGET_FREE_LOOKUP || cache->long_names == LONG_NAMES_MAX))
-        return &spare->string;
-    cache->long_names += !pooled;
     size_t own_size = pooled ? 0 : strlen(spare->text) + 1;
+    bool fits =
+        has_room && cache->own_size + own_size <= OWN_SIZE_MAX / MAX(cache->worker->count, 1);
+    if (!fits && (raw.size <= READ_BUDGET_FREE_LOOKUP || cache->long_names == LONG_NAMES_MAX))
+        return &spare->string;
+    cache->long_names += !fits;
+    cache->own_size += fits ? own_size : 0;
     struct db_string *string = id_map_add(&cache->known, id, sizeof *string + own_size);
     *string = spare->string;
     string->text = pooled ? pooled : memcpy(string + 1, spare->text, own_size);

@@ -1,7 +1,6 @@
 /*
  * Looks up strings by id, on demand. A string table can be far larger than memory, and most of its
- * rows are never used, so the cache keeps only what fits the string pool, and a few very long
- * names.
+ * rows are never used, so the cache keeps a fixed amount, in the string pool or of its own.
  */
 #ifndef ROCM_LTTNG_SQLITE_STRING_CACHE_H
 #define ROCM_LTTNG_SQLITE_STRING_CACHE_H
@@ -27,8 +26,10 @@ struct string_cache {
     struct table_cursor *cursor; /* Owned. */
     sqlite3_stmt *keyed_copy;    /* Owned. It stands in for a table whose id is not its rowid. */
     struct id_map known;
-    int64_t empty_id;    /* An id that is known to give "", or 0. */
-    unsigned long_names; /* How many known strings are outside the pool. */
+    int64_t empty_id; /* An id that is known to give "", or 0. */
+    size_t own_size;  /* Of the known strings that are outside the pool. */
+    unsigned
+        long_names; /* How many of those are known beyond the limit, since they are very long. */
     unsigned next_spare;
     struct spare_string {
         struct db_string string;
