@@ -17,6 +17,15 @@ static const struct {
     {"SLURM_PROCID", "SLURM_NTASKS"},
 };
 
+/*
+ * json-c seeds its hash of keys on first use, and without a lock unless it was built for threads.
+ * Two threads could then store keys under one seed and look them up under another.
+ */
+__attribute__((constructor)) static void seed_json_hash(void)
+{
+    json_object_put(json_tokener_parse("{\"key\": 0}"));
+}
+
 /* Leaves `number` as it is unless the text is a whole number. */
 static bool parse_number(const char *text, int32_t *number)
 {
