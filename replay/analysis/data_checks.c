@@ -92,7 +92,7 @@ static void add_kernel(struct data_checks *checks, const struct event *kernel)
     if (end_ns > front->end_ns) {
         *front =
             (struct stream_front){key, kernel->time, end_ns, kernel->correlation_id, key.agent, 0};
-    } else if (kernel->correlation_id != front->correlation_id) {
+    } else if (!kernel->correlation_id || kernel->correlation_id != front->correlation_id) {
         checks->overlong_kernels += ++front->covered == COVERED_KERNELS_MIN;
         if (front->covered > checks->worst.covered)
             checks->worst = *front;

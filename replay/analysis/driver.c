@@ -198,8 +198,10 @@ static void begin_pass(struct dispatch *dispatch, struct reader *reader)
 {
     reader_skip_ends(reader, !dispatch->needs_ends);
     reader_rewind(reader);
+    /* Nearly all events are the starts and ends of intervals. */
+    uint64_t events = read_stats_total_events(reader_stats(reader));
     progress_begin(dispatch->driver->settings.progress, "working",
-                   read_stats_total_events(reader_stats(reader)));
+                   dispatch->needs_ends ? events : (events + 1) / 2);
 }
 
 /* Makes `stats` what the reader would have counted if it had applied the user's filter. */

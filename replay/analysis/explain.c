@@ -60,6 +60,32 @@ static void add_state(GString *args, const struct thread_state *state)
     add_text(args, "by", state->by);
 }
 
+/* A box on a timeline is narrow, so the most telling part of the cause comes first. */
+static char *short_words(const struct idle_cause *cause)
+{
+    g_autofree char *state = thread_state_words(cause->state);
+    bool is_held_up =
+        *state && cause->state->state != SCHED_running && cause->state->state != SCHED_unknown;
+    const char *kind = cause->kind == IDLE_own_code       ? "own code"
+                       : cause->kind == IDLE_not_recorded ? idle_kind_words[cause->kind]
+                                                          : idle_kind_keys[cause->kind];
+    const char *detail = cause->reason ? idle_reason_words[cause->reason] : cause->name;
+    GString *words = g_string_new(NULL);
+    if (is_held_up)
+        g_string_printf(words, "%s%s%s", state, detail ? ", in " : "", detail ? detail : "");
+    else if (cause->kind == IDLE_call)
+        g_string_assign(words, detail);
+    else if (cause->marker)
+        g_string_printf(words, "%s: %s", cause->marker, kind);
+    else
+        g_string_printf(words, "%s%s%s", kind, detail ? ": " : "", detail ? detail : "");
+    if (*state && !is_held_up)
+        g_string_append_printf(words, ", %s", state);
+    if (cause->marker && (is_held_up || cause->kind == IDLE_call))
+        g_string_append_printf(words, ", within \"%s\"", cause->marker);
+    return g_string_free(words, FALSE);
+}
+
 static int store_idle(void *context, const struct idle_interval *interval, struct error *error)
 {
     const struct idle_cause *cause = &interval->cause;
@@ -71,7 +97,7 @@ static int store_idle(void *context, const struct idle_interval *interval, struc
         add_text(args, "state", sched_state_keys[cause->state->state]);
         add_state(args, cause->state);
     }
-    g_autofree char *words = idle_cause_words(cause);
+    g_autofree char *words = short_words(cause);
     struct diagnosis diagnosis = {
         .type = EVENT_rocm_analysis_idle_start,
         .run = interval->run,

@@ -8,15 +8,16 @@ enum {
 
 static const struct option_spec options[] = {SYSTEM_OPTIONS(SYSTEM)};
 
-static enum exit_status explain(struct idle *idle, struct driver *driver, struct result *result,
-                                struct error *error)
+static enum exit_status explain(struct idle *idle, struct driver *driver,
+                                const struct arguments *arguments, struct error *error)
 {
+    struct result *result = arguments->result;
     struct analysis analysis = idle_analysis(idle);
     if (run_analyses(driver, &analysis, 1, error) < 0 || idle_check_found(idle, driver, error) < 0)
         return EXIT_FAILED;
     warn_of_system_traces(driver);
     read_report_begin(result, driver, NULL);
-    if (idle_write(result, idle, driver, error) < 0)
+    if (idle_write(result, idle, driver, arguments->top == 0, error) < 0)
         return EXIT_FAILED;
     read_report_end(result, driver, false);
     return EXIT_COMPLETE;
@@ -30,7 +31,7 @@ static enum exit_status run(const struct arguments *arguments, struct driver *dr
     if (open_inputs(driver, error) < 0 || open_system_traces(driver, arguments, SYSTEM, error) < 0)
         return EXIT_FAILED;
     struct idle *idle = idle_create(&driver->settings, arguments->top);
-    enum exit_status status = explain(idle, driver, arguments->result, error);
+    enum exit_status status = explain(idle, driver, arguments, error);
     idle_destroy(idle);
     return status;
 }
@@ -46,7 +47,8 @@ const struct command idle_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_RESULT,
-    .top = {"How many of the longest gaps to show, or 0 for\nall. Default: 5.", 5, 5},
+    .top = {"How many of the longest gaps to show, or 0 for\nall gaps and all GPUs. Default: 5.", 5,
+            5},
     .epilogue = EXIT_STATUS_HELP(
         "failed, or there is no GPU work") "\nExamples:\n"
                                            "  rocm-lttng idle run.db --system lttng-traces/run\n"

@@ -58,7 +58,7 @@ def test_idle_causes_waits_and_steps(program, job):
         for event in found["idle"]:
             ours[event["category"]] += event["duration"] * (event["agent"] == agent)
         assert ours == expected
-    assert r"own code, within \"load\"" in {event["name"] for event in found["idle"]}
+    assert "load: own code" in {event["name"] for event in found["idle"]}
     assert [(e["time"], e["duration"], e["name"], e["agent"]) for e in found["wait"]] == [
         (step * 10 * MS + 3 * MS, 3 * MS, "rank 1", 0) for step in range(1, 9)
     ]

@@ -181,6 +181,18 @@ def test_nodes_stay_apart(program, work):
     assert "\nNode south\n" in program.run("idle", "north.db", "south.db").stdout
 
 
+def test_the_text_of_many_gpus_leads_with_the_most_idle(program, work):
+    for number in range(20):
+        with Run(work / f"{number}.db", f"{OTHER_GUID[:-2]}{number:02}", f"n{number}") as run:
+            run.kernel("first", 1000, 100_000)
+            run.kernel("second", 150_000 if number == 13 else 100_001 + number, 201_000)
+    lines = program.run("idle", ".").stdout.splitlines()
+    assert lines[1].split() == ["n13", "GPU", "0", "50.00", "us", "25.0%"]
+    assert lines[17] == "4 GPUs that were idle for less are not listed."
+    assert [line for line in lines[1:] if line.startswith("Node")] == ["Node n13"]
+    assert program.run("idle", ".", "--top=0").stdout.count(") was idle for") == 20
+
+
 def write_random(path, guid, dice):
     """Times are few, so that ties, overlaps, zero lengths and crossings are the rule."""
 

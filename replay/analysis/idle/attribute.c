@@ -216,17 +216,17 @@ static void take_state(struct attribution *pass, const struct sched_interval *in
 
     const struct node_intervals *intervals = pass->intervals;
     const struct idle_thread *known = intervals->threads->pdata[interval->thread];
-    struct thread_interval within_calls = {
+    struct thread_interval while_active = {
         intervals->view.index,
         known->key.run,
         known->key.pid,
         known->key.number,
-        MAX(interval->begin_ns, known->first_call_ns),
-        MIN(interval->end_ns, known->call_end_ns),
+        MAX(interval->begin_ns, known->active.first_ns),
+        MIN(interval->end_ns, known->active.last_ns),
         thread->state,
     };
-    if (intervals->on_thread && pass->status == 0 && within_calls.end_ns > within_calls.begin_ns)
-        pass->status = intervals->on_thread(intervals->thread_context, &within_calls, pass->error);
+    if (intervals->on_thread && pass->status == 0 && while_active.end_ns > while_active.begin_ns)
+        pass->status = intervals->on_thread(intervals->thread_context, &while_active, pass->error);
 }
 
 /* Merges the node's intervals with the threads' Linux states. */

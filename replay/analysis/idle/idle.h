@@ -101,7 +101,8 @@ void idle_listen(struct idle *idle, idle_listener *listener, void *context);
 
 /*
  * Sets a function that gets the Linux states of every thread that makes calls, from its first call
- * to the end of its last, whether or not a GPU was waiting. It too is called during end_node().
+ * or range to the end of its last, whether or not a GPU was waiting. It too is called during
+ * end_node().
  */
 void idle_listen_to_threads(struct idle *idle, thread_listener *listener, void *context);
 

@@ -200,10 +200,10 @@ static void write_nodes(struct result *result, const GPtrArray *nodes)
 }
 
 int idle_write(struct result *result, struct idle *idle, const struct driver *driver,
-               struct error *error)
+               bool shows_all, struct error *error)
 {
     if (result_is_text(result))
-        return idle_write_text(result, idle, driver, error);
+        return idle_write_text(result, idle, driver, shows_all, error);
     const GPtrArray *nodes = idle_nodes(idle);
     int status = 0;
     if (result_format(result) == OUTPUT_CSV) {

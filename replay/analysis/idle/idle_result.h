@@ -33,11 +33,12 @@ void idle_cause_cells(const struct idle_cause *cause, struct cell *cells);
 /* Fails, saying why, if there is nothing to explain. Warns if the filter has left no gap. */
 int idle_check_found(const struct idle *idle, const struct driver *driver, struct error *error);
 
+/* Without `shows_all`, the text explains only the GPUs that were idle longest. */
 int idle_write(struct result *result, struct idle *idle, const struct driver *driver,
-               struct error *error);
+               bool shows_all, struct error *error);
 
 /* The part of idle_write() that is for people. */
 int idle_write_text(struct result *result, struct idle *idle, const struct driver *driver,
-                    struct error *error);
+                    bool shows_all, struct error *error);
 
 #endif

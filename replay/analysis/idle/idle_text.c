@@ -1,4 +1,5 @@
-/* The text of `idle`: for each GPU a tree of its causes, and then the longest gaps. */
+/* The text of `idle`: a table of the GPUs, a tree of causes for the most idle, and the longest
+ * gaps. */
 #include <inttypes.h>
 #include <time.h>
 
@@ -18,6 +19,9 @@ enum {
     /* Below the first level, a row is divided further only from this share on. */
     LARGE_SHARE_DIVISOR = 20,
     NAME_WIDTH = 60,
+    /* Unless --top is 0, so many GPUs are listed, and so many of those get a tree of causes. */
+    TABLE_ROWS_MAX = 16,
+    DETAILED_GPUS_MAX = 3,
 };
 
 /* A node of the tree: the causes that start with the same words. */
@@ -131,7 +135,10 @@ static void print_branches(struct result *result, struct branch *root, uint64_t 
         if (depth > 0 && !earns_row(branch->ns, whole_ns, shown, count, BRANCHES_MAX))
             break;
         rest_ns -= branch->ns;
-        g_autoptr(GString) words = g_string_new(*branch->words ? branch->words : "in no range");
+        g_autoptr(GString) words =
+            g_string_new(!*branch->words                              ? "in no range"
+                         : g_strcmp0(branch->words, root->words) == 0 ? "with no further detail"
+                                                                      : branch->words);
         while (branch->branches->len == 1) {
             struct branch *only = branch->branches->pdata[0];
             if (depth == 0 && *only->words)
@@ -215,9 +222,19 @@ static void print_binding(struct result *result, const struct idle_gpu *gpu, con
                     label_duration(crowded_ns).text);
 }
 
+static uint64_t recorded_idle_ns(const struct idle_gpu *gpu)
+{
+    return gpu->idle_ns - gpu->kind_ns[IDLE_not_recorded];
+}
+
+static double idle_percent(const struct idle_gpu *gpu)
+{
+    return percent_of(recorded_idle_ns(gpu), gpu->busy_ns + recorded_idle_ns(gpu));
+}
+
 static void print_gpu(struct result *result, const struct idle_gpu *gpu, const GArray *causes)
 {
-    uint64_t idle_ns = gpu->idle_ns - gpu->kind_ns[IDLE_not_recorded];
+    uint64_t idle_ns = recorded_idle_ns(gpu);
     uint64_t span_ns = gpu->busy_ns + idle_ns;
     g_autoptr(GString) title = g_string_new(gpu_title(result, gpu));
     if (gpu->device->name)
@@ -228,8 +245,8 @@ static void print_gpu(struct result *result, const struct idle_gpu *gpu, const G
         result_line(result, "%s was never idle in %s.", title->str, label_duration(span_ns).text);
     } else {
         result_line(result, "%s was idle for %s of %s (%.1f%%), in %s.", title->str,
-                    label_duration(idle_ns).text, label_duration(span_ns).text,
-                    percent_of(idle_ns, span_ns), label_many(gpu->gap_count, "gap").text);
+                    label_duration(idle_ns).text, label_duration(span_ns).text, idle_percent(gpu),
+                    label_many(gpu->gap_count, "gap").text);
     }
     print_not_recorded(result, causes);
     print_busy_waits(result, gpu, span_ns);
@@ -337,20 +354,59 @@ static void print_source(struct result *result, const struct idle_node *node, bo
                     shift_wordings[shift->basis].words);
 }
 
+static int most_idle_first(const void *left, const void *right)
+{
+    uint64_t a = recorded_idle_ns(*(void *const *)left);
+    uint64_t b = recorded_idle_ns(*(void *const *)right);
+    return (a < b) - (a > b);
+}
+
+static void print_table(struct result *result, const GPtrArray *gpus, unsigned count,
+                        bool names_nodes)
+{
+    static const struct result_column columns[] = {
+        {NULL, "Rank", COLUMN_ID},          {NULL, "Node", COLUMN_NAME},
+        {NULL, "GPU", COLUMN_TEXT},         {NULL, "Idle", COLUMN_DURATION},
+        {NULL, "Share", COLUMN_PERCENT},    {NULL, "Exposed communication", COLUMN_DURATION},
+        {NULL, "Evicted", COLUMN_DURATION}, {NULL, "Not recorded", COLUMN_DURATION},
+    };
+    RESULT_SECTION(result, NULL, columns);
+    for (unsigned i = 0; i < count; i++) {
+        const struct idle_gpu *gpu = gpus->pdata[i];
+        RESULT_ROW(result, CELL_IF(gpu->device->rank != EVENT_UNKNOWN, gpu->device->rank),
+                   CELL_IF(names_nodes, gpu->node->node->name), gpu_title(result, gpu),
+                   recorded_idle_ns(gpu), idle_percent(gpu),
+                   CELL_IF(gpu->communication_ns, gpu->communication_ns),
+                   CELL_IF(gpu->evicted_busy_ns, gpu->evicted_busy_ns),
+                   CELL_IF(gpu->kind_ns[IDLE_not_recorded], gpu->kind_ns[IDLE_not_recorded]));
+    }
+    result_end(result);
+    if (count < gpus->len)
+        result_line(result, "%s that were idle for less are not listed.",
+                    label_many(gpus->len - count, "GPU").text);
+    result_blank_line(result);
+}
+
+/* Prints those of `gpus` that are on the node, and the node's longest gaps. */
 static int print_node(struct result *result, struct idle *idle, const struct idle_node *node,
-                      bool names_node, struct error *error)
+                      const GPtrArray *gpus, bool names_node, struct error *error)
 {
     if (names_node)
         result_line(result, "Node %s", node->node->name);
     if (node->source)
-        print_source(result, node, node == idle_nodes(idle)->pdata[0]);
-    for (unsigned i = 0; i < node->gpus->len; i++) {
-        const GArray *causes = idle_gpu_causes(idle, node->gpus->pdata[i], error);
+        print_source(result, node, node == ((const struct idle_gpu *)gpus->pdata[0])->node);
+    bool follows_text = names_node || node->source;
+    for (unsigned i = 0; i < gpus->len; i++) {
+        const struct idle_gpu *gpu = gpus->pdata[i];
+        if (gpu->node != node)
+            continue;
+        const GArray *causes = idle_gpu_causes(idle, gpu, error);
         if (!causes)
             return -1;
-        if (i > 0 || names_node || node->source)
+        if (follows_text)
             result_blank_line(result);
-        print_gpu(result, node->gpus->pdata[i], causes);
+        follows_text = true;
+        print_gpu(result, gpu, causes);
     }
     const struct idle_gap *gap;
     int status;
@@ -365,18 +421,39 @@ static int print_node(struct result *result, struct idle *idle, const struct idl
 }
 
 int idle_write_text(struct result *result, struct idle *idle, const struct driver *driver,
-                    struct error *error)
+                    bool shows_all, struct error *error)
 {
-    const GPtrArray *nodes = idle_nodes(idle);
+    g_autoptr(GPtrArray) gpus = g_ptr_array_new();
     bool has_source = false;
-    for (unsigned i = 0; i < nodes->len; i++) {
-        const struct idle_node *node = nodes->pdata[i];
+    for (unsigned i = 0; i < idle_nodes(idle)->len; i++) {
+        const struct idle_node *node = idle_nodes(idle)->pdata[i];
         has_source |= node->source != NULL;
+        g_ptr_array_extend(gpus, node->gpus, NULL, NULL);
+    }
+    g_ptr_array_sort(gpus, most_idle_first);
+    bool names_nodes = driver->inputs->nodes->len > 1;
+    if (gpus->len > 1)
+        print_table(result, gpus, shows_all ? gpus->len : MIN(gpus->len, TABLE_ROWS_MAX),
+                    names_nodes);
+
+    g_autoptr(GPtrArray) detailed = g_ptr_array_new();
+    for (unsigned i = 0; i < gpus->len; i++) {
+        if (shows_all || i == 0 ||
+            (detailed->len < DETAILED_GPUS_MAX && idle_percent(gpus->pdata[i]) >= 1))
+            g_ptr_array_add(detailed, gpus->pdata[i]);
+    }
+    g_autoptr(GHashTable) printed = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < detailed->len; i++) {
+        const struct idle_node *node = ((const struct idle_gpu *)detailed->pdata[i])->node;
+        if (!g_hash_table_add(printed, (void *)node))
+            continue;
         if (i > 0)
             result_blank_line(result);
-        if (print_node(result, idle, node, driver->inputs->nodes->len > 1, error) < 0)
+        if (print_node(result, idle, node, detailed, names_nodes, error) < 0)
             return -1;
     }
+    if (detailed->len < gpus->len && !print_is_quiet())
+        result_heading(result, "For the causes on another GPU, choose it with --rank or --agent.");
     if (!has_source && !print_is_quiet())
         result_heading(result, "To see what Linux did with the threads, use rocm-lttng record, or "
                                "give a trace with --system.");

@@ -144,8 +144,7 @@ int intervals_add_call(struct node_intervals *intervals, const struct event *cal
 {
     struct idle_thread *thread = intervals_thread(intervals, call);
     struct idle_thread *process = thread->process;
-    if (!thread->first_call_ns)
-        thread->first_call_ns = call->time;
+    window_widen(&thread->active, call->time, event_last_ns(call));
     if (intervals->scheduler)
         sched_reader_add_call(intervals->scheduler, thread->number, call->pid, call->tid,
                               call->time, event_last_ns(call));
@@ -168,6 +167,7 @@ int intervals_add_marker(struct node_intervals *intervals, const struct event *m
 {
     struct idle_thread *thread = intervals_thread(intervals, marker);
     struct idle_thread *process = thread->process;
+    window_widen(&thread->active, marker->time, event_last_ns(marker));
     if (g_str_equal(marker->name, "roctxProfilerPause") && !process->paused_ns) {
         process->paused_ns = marker->time;
         process->paused_by = marker->tid;
@@ -271,8 +271,9 @@ int intervals_seal(struct node_intervals *intervals, struct error *error)
     for (unsigned i = 0;
          intervals->scheduler && intervals->on_thread && i < intervals->threads->len; i++) {
         const struct idle_thread *thread = intervals->threads->pdata[i];
-        if (thread->first_call_ns)
-            sched_reader_need(intervals->scheduler, i, thread->first_call_ns, thread->call_end_ns);
+        if (thread->key.kind == THREAD_real && thread->call_end_ns)
+            sched_reader_need(intervals->scheduler, i, thread->active.first_ns,
+                              thread->active.last_ns);
     }
     if (status < 0 || (intervals->scheduler && sched_reader_load(intervals->scheduler, error) < 0))
         return -1;

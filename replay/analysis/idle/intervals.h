@@ -53,8 +53,8 @@ struct idle_thread {
     struct entity_key key; /* Its `number` is the tid. */
     uint32_t number;
     struct idle_thread *process;
-    uint64_t first_call_ns; /* Or 0. */
-    uint64_t call_end_ns;   /* Of its latest outermost call. */
+    struct window active; /* From its first call or range to the end of its last. */
+    uint64_t call_end_ns; /* Of its latest outermost call. */
     struct lost_launches lost;
 
     /* For a process: */
