@@ -183,7 +183,7 @@ static void find_communication(struct findings *findings)
                         : g_strdup("Some of that may be waiting for another rank, which only the "
                                     "files of all ranks can show.");
     finding->advice = "Overlap communication with compute, or send fewer, larger messages.";
-    finding->subcommand = job->matched ? "ranks" : "summary --section ranges";
+    finding->subcommand = job->matched ? "ranks" : "summary --section activity";
 }
 
 /* Without a named cause, the evidence is left to the caller. */
@@ -197,7 +197,9 @@ static struct finding *add_stall(struct findings *findings, const char *kind,
     finding->claim = g_strdup(claim);
     finding->advice = advice;
     finding->subcommand = "idle";
-    if (sum->top)
+    if (sum->top && sum->top_ns == sum->ns)
+        finding->evidence = g_strdup_printf("All of it has one cause: %s.", sum->top);
+    else if (sum->top)
         finding->evidence =
             g_strdup_printf("The largest part, %s: %s.",
                             label_duration(sum->top_ns / findings->gpus).text, sum->top);

@@ -134,9 +134,10 @@ static int write_tree(struct result *result, const struct ranges *ranges, struct
     GNode *root = read_tree(ranges, lines, error);
     if (!root)
         return -1;
-    const char *note = ranges->has_gpu_time
-                           ? "the work launched inside each, summed over all processes"
-                           : "no marker range launched any work";
+    const char *note =
+        ranges->has_gpu_time
+            ? "the work that each range's own thread launched inside it, over all processes"
+            : "no marker range launched any work";
     if (result_is_text(result)) {
         result_heading(result, "GPU time by range: %s", note);
     } else {
