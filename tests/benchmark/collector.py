@@ -34,14 +34,13 @@ def measure(bench: timing.Bench) -> list[timing.Target]:
     targets: list[timing.Target] = []
     for source in sources:
         slowdown = 100 * (statistics.median(ratios[source]) - 1)
-        short, long = (figures(bench, source, 200, seconds) for seconds in (3, 18))
-        growth_mib = (long["parent_peak_kib"] - short["parent_peak_kib"]) / 1024
-        targets += [
-            (f"{source}: slowdown at 1,000 switches a second, %", slowdown, 2),
-            (f"{source}: share of a core for 200 threads, %", 100 * long["parent_share"], 3),
-            # The first 4 MiB of events stay in memory, and 3 MiB more serve to sort them.
-            (f"{source}: MiB of memory that a run six times as long adds", growth_mib, 7),
-        ]
+        share = figures(bench, source, 200, 8)["parent_share"]
+        targets.append((f"{source}: slowdown at 1,000 switches a second, %", slowdown, 2))
+        targets.append((f"{source}: share of a core for 200 threads, %", 100 * share, 3))
+
+    # All sources keep their events alike. Rounds with no work make a long run's switches quickly.
+    short, long = (figures(bench, "switches", 1, n, 1)["parent_peak_kib"] for n in (600, 3000))
+    targets.append(("MiB more for 3 million switches than for 600,000", (long - short) / 1024, 1))
     return targets
 
 

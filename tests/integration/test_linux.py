@@ -23,7 +23,7 @@ SPIN = "taskset -c 1 sh -c ': >up; while [ ! -e done ]; do :; done'"
 AWAIT_SPIN = "while [ ! -e up ]; do sleep 0.01; done"
 
 
-def refuse_perf_events(only_node_wide):
+def refuse_perf_events(how):
     """Returns a function that installs a seccomp filter, as a container's runtime does."""
 
     class Comparison(ctypes.Structure):
@@ -34,8 +34,8 @@ def refuse_perf_events(only_node_wide):
     rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))
     call = seccomp.seccomp_syscall_resolve_name(b"perf_event_open")
     pid_is_minus_one = ctypes.byref(Comparison(1, 7, (0xFFFFFFFF, 0xFFFFFFFF)))
-    action = 0x00050000 | errno.EPERM
-    added = seccomp.seccomp_rule_add_array(rules, action, call, only_node_wide, pid_is_minus_one)
+    action = 0x80000000 if how == "kill" else 0x00050000 | errno.EPERM
+    added = seccomp.seccomp_rule_add_array(rules, action, call, how == "node", pid_is_minus_one)
     assert added == 0
     return lambda: seccomp.seccomp_load(rules)
 
@@ -142,11 +142,12 @@ SCENES = "./trainer nap fetch busy join contend"
         (USER, "", None, "switches"),
         (USER, "--linux proc", None, "proc"),
         (USER, "", "all", "proc"),
+        (USER, "", "kill", "proc"),
     ],
     ids=lambda value: "user" if value == USER else value or "",
 )
 def test_each_planted_cause_leads_its_gap(program, shell, user, option, seccomp, source):
-    install = seccomp and refuse_perf_events(seccomp == "node")
+    install = seccomp and refuse_perf_events(seccomp)
     result = shell(f"{user} {RECORD} {option} -- {SCENES}", before_exec=install)
     assert source in result.stderr
     check_planted(explain(program), source)

@@ -231,6 +231,12 @@ static void play_nap(void)
     rest(trainer.planted_ns);
 }
 
+/* Waits for a writer of the named pipe "resume". */
+static void play_resume(void)
+{
+    close(open("resume", O_RDONLY));
+}
+
 static void play_fetch(void)
 {
     ask(&trainer.reader);
@@ -347,6 +353,7 @@ static const struct {
     {"copy", "upload", "conv2d_backward", play_copy},
     {"malloc", "grow cache", "adam_update", play_malloc},
     {"nap", "nap", "after_nap", play_nap},
+    {"resume", "resume", "after_resume", play_resume},
     {"fetch", "dataloader", "after_fetch", play_fetch},
     {"busy", "busy", "after_busy", play_busy},
     {"join", "join", "after_join", play_join},

@@ -1,9 +1,12 @@
 #include "replay/sched/collect/collector.h"
 
+#include <linux/seccomp.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <urcu/uatomic.h>
 
@@ -49,6 +52,21 @@ static void close_sources(struct collector *collector)
     tracefs_close(&collector->tracefs);
 }
 
+/* A seccomp filter may kill the caller of a forbidden system call, so a child tries it first. */
+static bool is_fatal_call(long number)
+{
+    if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
+        return false;
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        syscall(number, NULL, 0, 0, -1, 0);
+        _exit(0);
+    }
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status);
+}
+
 static bool open_source(struct collector *collector, enum source_kind kind, bool traces_node,
                         struct error *error)
 {
@@ -56,7 +74,9 @@ static bool open_source(struct collector *collector, enum source_kind kind, bool
     struct tracefs *tracefs = kind == SOURCE_tracepoints ? &collector->tracefs : NULL;
     if (kind == SOURCE_proc)
         return (collector->proc = proc_source_open(job, error));
-    if (!tracefs || tracefs_open(tracefs, error) == 0)
+    if (is_fatal_call(SYS_perf_event_open))
+        error_add(error, "a seccomp filter forbids perf_event_open");
+    else if (!tracefs || tracefs_open(tracefs, !is_fatal_call(SYS_fsopen), error) == 0)
         collector->perf =
             perf_source_open(job, collector->symbolizer, tracefs, collector->epoll, error);
     if (collector->perf && tracefs && traces_node)

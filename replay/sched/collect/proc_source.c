@@ -59,14 +59,19 @@ static void settle(struct job *job, struct job_thread *thread, enum sched_state 
     polled->settled_ns += ns;
 }
 
-/* Returns the thread's state as ps shows it, or 0 if it is gone. Fills `facts` for a sleep. */
+/*
+ * Returns the thread's state as ps shows it, or 0 if it is gone. Fills `facts` for a sleep. A sleep
+ * outside any system call may be a page fault, so the count of those is read before and after it.
+ */
 static char read_state(struct job *job, struct job_thread *thread, struct sleep_facts *facts,
                        uint64_t *major_faults)
 {
     char text[256];
     bool is_readable = procfs_reread(job_syscall_file(thread), text, sizeof text);
     bool is_asleep = sleep_facts_parse(facts, job, text);
-    if (is_readable && (!is_asleep || facts->syscall) && !thread->polled.is_outside_call)
+    bool was_outside_call = thread->polled.is_outside_call;
+    thread->polled.is_outside_call = is_asleep && !facts->syscall;
+    if (is_readable && !thread->polled.is_outside_call && !was_outside_call)
         return is_asleep ? 'S' : 'R';
     char state = procfs_stat(thread->proc_id, major_faults);
     if (state == 'Z' || state == 'X')
@@ -133,8 +138,9 @@ static bool poll_thread(struct proc_source *source, struct job_thread *thread)
 
     struct sleep_facts facts;
     uint64_t major_faults = 0;
+    bool was_outside_call = polled->is_outside_call;
     char state = read_state(job, thread, &facts, &major_faults);
-    if (polled->is_outside_call && major_faults > polled->major_faults)
+    if (was_outside_call && major_faults > polled->major_faults)
         job_write(job, thread,
                   (struct linux_event){LINUX_sleep, thread->since_ns, .is_major_fault = 1});
     if (is_first) {
@@ -149,7 +155,6 @@ static bool poll_thread(struct proc_source *source, struct job_thread *thread)
     polled->polled_ns = now_ns;
     polled->major_faults = major_faults;
     polled->is_runnable = state == 'R';
-    polled->is_outside_call = state && state != 'R' && !facts.syscall;
     if (state && state != 'R') {
         job_set_state(job, thread, SCHED_blocked, -1, polled->settled_ns);
         sleep_probe_name_file(&source->probe, job, thread, &facts);

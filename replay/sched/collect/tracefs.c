@@ -20,14 +20,14 @@ static int mount_privately(void)
     return folder;
 }
 
-int tracefs_open(struct tracefs *tracefs, struct error *error)
+int tracefs_open(struct tracefs *tracefs, bool may_mount, struct error *error)
 {
     static const char *const paths[] = {"/sys/kernel/tracing/events/..",
                                         "/sys/kernel/debug/tracing/events/.."};
     int folder = -1;
     for (size_t i = 0; folder < 0 && i < G_N_ELEMENTS(paths); i++)
         folder = open(paths[i], O_PATH | O_CLOEXEC);
-    if (folder < 0 && (folder = mount_privately()) < 0)
+    if (folder < 0 && (!may_mount || (folder = mount_privately()) < 0))
         return fail(error, "tracefs, at /sys/kernel/tracing, is not mounted or not readable");
     *tracefs = (struct tracefs){folder, tep_alloc()};
     return 0;

@@ -12,7 +12,8 @@ struct tracefs {
     struct tep_handle *formats;
 };
 
-int tracefs_open(struct tracefs *tracefs, struct error *error);
+/* With `may_mount`, it makes a mount that no other process sees if there is none. */
+int tracefs_open(struct tracefs *tracefs, bool may_mount, struct error *error);
 void tracefs_close(struct tracefs *tracefs);
 
 /* Returns NULL if the kernel has no such tracepoint. The result lasts until tracefs_close(). */
