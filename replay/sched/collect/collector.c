@@ -24,10 +24,12 @@ enum {
     REVIEW_PERIOD_NS = 250000000,
     /* The collector aims at no more than one part in this many of a CPU. */
     CPU_SHARE = 45,
+    /* A job with no more threads than this always has the shortest tick. */
+    SMALL_JOB_THREADS = 16,
 };
 
 struct collector {
-    struct job job;
+    struct watched_job job;
     struct symbolizer *symbolizer;
     int epoll;
     struct tracefs tracefs;
@@ -70,7 +72,7 @@ static bool is_fatal_call(long number)
 static bool open_source(struct collector *collector, enum source_kind kind, bool traces_node,
                         struct error *error)
 {
-    struct job *job = &collector->job;
+    struct watched_job *job = &collector->job;
     struct tracefs *tracefs = kind == SOURCE_tracepoints ? &collector->tracefs : NULL;
     if (kind == SOURCE_proc)
         return (collector->proc = proc_source_open(job, error));
@@ -168,7 +170,7 @@ static void drain(struct collector *collector, uint64_t now_ns)
 
 static void tick(struct collector *collector, uint64_t now_ns)
 {
-    struct job *job = &collector->job;
+    struct watched_job *job = &collector->job;
     /* The records give a thread's tid, which is its number in /proc only if that is our own. */
     if (collector->proc || job->level > 0)
         job_scan(job, now_ns);
@@ -179,11 +181,12 @@ static void tick(struct collector *collector, uint64_t now_ns)
         proc_source_poll(collector->proc, now_ns);
 }
 
-static void fit_tick(struct job *job, uint64_t cpu_ns, uint64_t elapsed_ns)
+static void fit_tick(struct watched_job *job, uint64_t cpu_ns, uint64_t elapsed_ns)
 {
-    if (cpu_ns * CPU_SHARE > elapsed_ns)
+    bool is_small = g_hash_table_size(job->threads) <= SMALL_JOB_THREADS;
+    if (!is_small && cpu_ns * CPU_SHARE > elapsed_ns)
         job->tick_ns = MIN(2 * job->tick_ns, TICK_MAX_NS);
-    else if (2 * cpu_ns * CPU_SHARE < elapsed_ns)
+    else if (is_small || 2 * cpu_ns * CPU_SHARE < elapsed_ns)
         job->tick_ns = MAX(job->tick_ns / 2, TICK_MIN_NS);
 }
 
@@ -229,7 +232,7 @@ void collector_follow(struct collector *collector, pid_t program)
 int collector_stop(struct collector *collector, struct collector_report *report,
                    struct error *error)
 {
-    struct job *job = &collector->job;
+    struct watched_job *job = &collector->job;
     uatomic_set(&collector->is_stopping, 1);
     bool has_run = collector->thread;
     if (has_run)

@@ -36,7 +36,7 @@ struct sleep_reading {
 };
 
 struct perf_source {
-    struct job *job;
+    struct watched_job *job;
     struct symbolizer *symbolizer;
     struct perf_rings *rings;
     bool traces_syscalls;
@@ -110,7 +110,7 @@ static void reading_clear(void *reading)
     g_free(((struct sleep_reading *)reading)->facts.file);
 }
 
-struct perf_source *perf_source_open(struct job *job, struct symbolizer *symbolizer,
+struct perf_source *perf_source_open(struct watched_job *job, struct symbolizer *symbolizer,
                                      struct tracefs *tracefs, int epoll, struct error *error)
 {
     struct perf_source *source = g_new(struct perf_source, 1);
@@ -160,13 +160,13 @@ static void invalidate_readings(struct perf_source *source, int32_t tid, int32_t
     }
 }
 
-static struct sleep_reading reading_of(const struct job_thread *thread)
+static struct sleep_reading reading_of(const struct watched_thread *thread)
 {
     return (struct sleep_reading){thread->tid, thread->process->pid, thread->trace_tid,
                                   .sleep_ns = thread->since_ns};
 }
 
-static void on_switch_out(struct perf_source *source, struct job_thread *thread,
+static void on_switch_out(struct perf_source *source, struct watched_thread *thread,
                           const struct perf_record *record)
 {
     struct traced_thread *traced = &thread->traced;
@@ -192,7 +192,7 @@ static void on_switch_out(struct perf_source *source, struct job_thread *thread,
 }
 
 /* Any record shows that its thread is on the CPU, even if the record of the switch was lost. */
-static void on_running(struct perf_source *source, struct job_thread *thread,
+static void on_running(struct perf_source *source, struct watched_thread *thread,
                        const struct perf_record *record)
 {
     if (thread->state == SCHED_running)
@@ -215,7 +215,7 @@ static void on_running(struct perf_source *source, struct job_thread *thread,
     job_set_state(source->job, thread, SCHED_running, record->cpu, record->time_ns);
 }
 
-static void on_syscall(struct perf_source *source, struct job_thread *thread,
+static void on_syscall(struct perf_source *source, struct watched_thread *thread,
                        const struct perf_record *record)
 {
     if (!thread->trace_tid) {
@@ -239,7 +239,7 @@ static void on_syscall(struct perf_source *source, struct job_thread *thread,
  * A sample stands for the time on a CPU since the one before, and its event is at the start of that
  * time. Without root the kernel drops samples of its own code, and their time stays unnamed.
  */
-static void place_sample(const struct perf_source *source, struct job_thread *thread,
+static void place_sample(const struct perf_source *source, struct watched_thread *thread,
                          struct linux_event *sample)
 {
     struct traced_thread *traced = &thread->traced;
@@ -252,12 +252,12 @@ static void place_sample(const struct perf_source *source, struct job_thread *th
     traced->off_cpu_ns = 0;
 }
 
-static void on_cpu_sample(struct perf_source *source, struct job_thread *thread,
+static void on_cpu_sample(struct perf_source *source, struct watched_thread *thread,
                           const struct perf_record *record)
 {
     /* The chain's length comes first, and then a mark for user mode. */
     const uint64_t *chain = record->body;
-    struct job_process *process = thread->process;
+    struct watched_process *process = thread->process;
     struct linux_event sample = {LINUX_sample, record->time_ns, thread->trace_tid,
                                  .cpu = record->cpu};
     struct sampled_code code = {0};
@@ -274,7 +274,8 @@ static void on_cpu_sample(struct perf_source *source, struct job_thread *thread,
         event_spool_add(&source->job->spool, &sample, &code);
 }
 
-static void on_major_fault(struct perf_source *source, struct job_thread *thread, uint64_t time_ns)
+static void on_major_fault(struct perf_source *source, struct watched_thread *thread,
+                           uint64_t time_ns)
 {
     struct traced_thread *traced = &thread->traced;
     if (!traced->is_sleep_in_call && time_ns - traced->sleep.last_ns < FAULT_TAIL_NS)
@@ -283,12 +284,12 @@ static void on_major_fault(struct perf_source *source, struct job_thread *thread
     traced->sleep = (struct window){0};
 }
 
-static void on_fork(struct perf_source *source, const struct job_thread *parent,
+static void on_fork(struct perf_source *source, const struct watched_thread *parent,
                     const struct perf_record *record)
 {
-    struct job *job = source->job;
+    struct watched_job *job = source->job;
     const struct task_record *fork = record->body;
-    struct job_thread *earlier = job_find_thread(job, fork->tid);
+    struct watched_thread *earlier = job_find_thread(job, fork->tid);
     if (fork->tid <= 0 || earlier == parent)
         return;
     /* It is there already if the exit of a thread with this id was lost, or a search found it. */
@@ -296,7 +297,7 @@ static void on_fork(struct perf_source *source, const struct job_thread *parent,
         g_ptr_array_remove_fast(source->unread, earlier);
         job_end_thread(job, earlier, record->time_ns);
     }
-    struct job_thread *child = job_thread(job, fork->pid, fork->tid, record->time_ns);
+    struct watched_thread *child = job_thread(job, fork->pid, fork->tid, record->time_ns);
     g_strlcpy(child->name, parent->name, sizeof child->name);
     if (child->process != parent->process) {
         address_space_clear(&child->process->space);
@@ -306,10 +307,10 @@ static void on_fork(struct perf_source *source, const struct job_thread *parent,
     job_announce(job, child, record->time_ns);
 }
 
-static void on_comm(struct job *job, const struct perf_record *record)
+static void on_comm(struct watched_job *job, const struct perf_record *record)
 {
     const struct comm_record *comm = record->body;
-    struct job_thread *thread = job_find_thread(job, comm->tid);
+    struct watched_thread *thread = job_find_thread(job, comm->tid);
     if (!thread)
         return;
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
@@ -323,7 +324,7 @@ static void on_comm(struct job *job, const struct perf_record *record)
 
 static void forget_state(void *tid G_GNUC_UNUSED, void *item, void *unused G_GNUC_UNUSED)
 {
-    struct job_thread *thread = item;
+    struct watched_thread *thread = item;
     thread->state = SCHED_unknown;
     thread->traced = (struct traced_thread){0};
 }
@@ -347,7 +348,8 @@ static void on_record(const struct perf_record *record, void *context)
         on_loss(source, record);
     if (record->tid <= 0)
         return;
-    struct job_thread *thread = job_thread(source->job, record->pid, record->tid, record->time_ns);
+    struct watched_thread *thread =
+        job_thread(source->job, record->pid, record->tid, record->time_ns);
     if (type == PERF_RECORD_SWITCH && record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
         on_switch_out(source, thread, record);
         return;
@@ -387,7 +389,7 @@ uint64_t perf_source_drain(struct perf_source *source, uint64_t now_ns)
     return source->lost;
 }
 
-static void read_syscall(struct perf_source *source, struct job_thread *thread)
+static void read_syscall(struct perf_source *source, struct watched_thread *thread)
 {
     char text[256];
     struct sleep_reading reading = reading_of(thread);
@@ -404,7 +406,7 @@ void perf_source_read_sleeps(struct perf_source *source)
     if (unread->len > SYSCALLS_PER_TICK)
         g_ptr_array_sort(unread, job_thread_compare);
     for (unsigned i = 0, left = SYSCALLS_PER_TICK; left > 0 && i < unread->len;) {
-        const struct job_thread *thread = unread->pdata[i];
+        const struct watched_thread *thread = unread->pdata[i];
         left -= thread->proc_id != 0;
         if (thread->proc_id)
             read_syscall(source, g_ptr_array_remove_index(unread, i));
@@ -413,7 +415,7 @@ void perf_source_read_sleeps(struct perf_source *source)
     }
     for (unsigned i = 0; i < source->readings->len; i++) {
         struct sleep_reading *reading = reading_at(source, i);
-        const struct job_thread *thread = job_find_thread(source->job, reading->tid);
+        const struct watched_thread *thread = job_find_thread(source->job, reading->tid);
         if (thread)
             sleep_probe_name_file(&source->probe, source->job, thread, &reading->facts);
         reading->read_ns = job_now_ns();

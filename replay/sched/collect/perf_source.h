@@ -5,8 +5,8 @@
 #ifndef ROCM_LTTNG_SCHED_COLLECT_PERF_SOURCE_H
 #define ROCM_LTTNG_SCHED_COLLECT_PERF_SOURCE_H
 
-#include "replay/sched/collect/job.h"
 #include "replay/sched/collect/tracefs.h"
+#include "replay/sched/collect/watched_job.h"
 
 struct perf_source;
 
@@ -14,7 +14,7 @@ struct perf_source;
  * With `tracefs`, system calls are traced. If that is NULL, they are read from /proc while a thread
  * sleeps. Returns NULL on failure. It borrows its arguments.
  */
-struct perf_source *perf_source_open(struct job *job, struct symbolizer *symbolizer,
+struct perf_source *perf_source_open(struct watched_job *job, struct symbolizer *symbolizer,
                                      struct tracefs *tracefs, int epoll, struct error *error);
 void perf_source_close(struct perf_source *source);
 

@@ -16,7 +16,7 @@ enum {
 };
 
 struct proc_source {
-    struct job *job;
+    struct watched_job *job;
     struct sleep_probe probe;
     uint64_t jiffy_ns; /* The total of a running thread is late by up to this much. */
     uint64_t ranking_ns;
@@ -24,7 +24,7 @@ struct proc_source {
     GPtrArray *tids; /* Of the job's threads, by importance as it was at `ranking_ns`. */
 };
 
-struct proc_source *proc_source_open(struct job *job, struct error *error)
+struct proc_source *proc_source_open(struct watched_job *job, struct error *error)
 {
     char text[128];
     if (!job->self_id || !procfs_read(job->self_id, "schedstat", text, sizeof text) ||
@@ -49,7 +49,8 @@ void proc_source_close(struct proc_source *source)
 }
 
 /* Writes that the thread spent the next `ns` after its settled time in the state. */
-static void settle(struct job *job, struct job_thread *thread, enum sched_state state, uint64_t ns)
+static void settle(struct watched_job *job, struct watched_thread *thread, enum sched_state state,
+                   uint64_t ns)
 {
     struct polled_thread *polled = &thread->polled;
     if (ns > 0 && state != thread->state)
@@ -63,8 +64,8 @@ static void settle(struct job *job, struct job_thread *thread, enum sched_state 
  * Returns the thread's state as ps shows it, or 0 if it is gone. Fills `facts` for a sleep. A sleep
  * outside any system call may be a page fault, so the count of those is read before and after it.
  */
-static char read_state(struct job *job, struct job_thread *thread, struct sleep_facts *facts,
-                       uint64_t *major_faults)
+static char read_state(struct watched_job *job, struct watched_thread *thread,
+                       struct sleep_facts *facts, uint64_t *major_faults)
 {
     char text[256];
     bool is_readable = procfs_reread(job_syscall_file(thread), text, sizeof text);
@@ -81,11 +82,19 @@ static char read_state(struct job *job, struct job_thread *thread, struct sleep_
     return state;
 }
 
+/* Returns true if the thread has arrived on a CPU more often than it has left one. */
+static bool is_on_cpu(const struct watched_thread *thread, uint64_t new_slices)
+{
+    struct task_status status;
+    return procfs_status(thread->proc_id, 0, &status) &&
+           thread->polled.slices + new_slices > status.switches;
+}
+
 /*
  * Divides the time since the settled time. The kernel adds a wait to its total only when the wait
  * ends, so while the thread is runnable, time that neither total explains is left for a later poll.
  */
-static void divide_time(struct proc_source *source, struct job_thread *thread, uint64_t run_ns,
+static void divide_time(struct proc_source *source, struct watched_thread *thread, uint64_t run_ns,
                         uint64_t wait_ns, uint64_t slices, bool is_runnable, uint64_t now_ns)
 {
     struct polled_thread *polled = &thread->polled;
@@ -102,9 +111,10 @@ static void divide_time(struct proc_source *source, struct job_thread *thread, u
         uint64_t share_ns = MIN(rest_ns, since_poll_ns) / sleeps;
         uint64_t seen = (uint64_t)!polled->is_runnable + !is_runnable;
         unnamed_ns = share_ns * (sleeps - MIN(seen, sleeps));
+        /* If it woke and now waits for a CPU, half of the last share is taken to be that wait. */
+        uint64_t later_ns = !is_runnable ? share_ns : is_on_cpu(thread, slices) ? 0 : share_ns / 2;
         if (!polled->is_runnable)
-            settle(source->job, thread, SCHED_blocked,
-                   rest_ns - unnamed_ns - (is_runnable ? 0 : share_ns));
+            settle(source->job, thread, SCHED_blocked, rest_ns - unnamed_ns - later_ns);
     } else if (rest_ns > since_poll_ns + source->jiffy_ns) {
         /* Too much is unexplained for a wait in progress: it slept briefly, or was interrupted. */
         settle(source->job, thread, slices ? SCHED_blocked : SCHED_running,
@@ -116,9 +126,9 @@ static void divide_time(struct proc_source *source, struct job_thread *thread, u
 }
 
 /* Returns false if the thread is gone. */
-static bool poll_thread(struct proc_source *source, struct job_thread *thread)
+static bool poll_thread(struct proc_source *source, struct watched_thread *thread)
 {
-    struct job *job = source->job;
+    struct watched_job *job = source->job;
     struct polled_thread *polled = &thread->polled;
     bool is_first = !polled->polled_ns;
     if (is_first)
@@ -177,7 +187,7 @@ static int by_importance(const void *left, const void *right, void *threads)
 
 static void poll_at(struct proc_source *source, unsigned index, uint64_t period_ns)
 {
-    struct job_thread *thread =
+    struct watched_thread *thread =
         g_hash_table_lookup(source->job->threads, source->tids->pdata[index]);
     if (!thread)
         return;
@@ -190,7 +200,7 @@ static void poll_at(struct proc_source *source, unsigned index, uint64_t period_
 
 void proc_source_poll(struct proc_source *source, uint64_t now_ns)
 {
-    struct job *job = source->job;
+    struct watched_job *job = source->job;
     GPtrArray *tids = source->tids;
     if (now_ns >= source->ranking_ns + RANKING_PERIOD_NS || job->scanned_ns > source->ranking_ns) {
         g_ptr_array_set_size(tids, 0);

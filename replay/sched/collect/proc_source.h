@@ -6,12 +6,12 @@
 #ifndef ROCM_LTTNG_SCHED_COLLECT_PROC_SOURCE_H
 #define ROCM_LTTNG_SCHED_COLLECT_PROC_SOURCE_H
 
-#include "replay/sched/collect/job.h"
+#include "replay/sched/collect/watched_job.h"
 
 struct proc_source;
 
 /* Returns NULL if /proc lacks the totals. */
-struct proc_source *proc_source_open(struct job *job, struct error *error);
+struct proc_source *proc_source_open(struct watched_job *job, struct error *error);
 void proc_source_close(struct proc_source *source);
 
 /* Polls the threads that are due. */

@@ -59,6 +59,9 @@ bool procfs_status(int32_t id, unsigned level, struct task_status *status)
     parse_ids(text, "\nPid:", 0, &status->tid, &status->vtid);
     parse_ids(text, "\nTgid:", 0, &status->pid, &status->vpid);
     status->id = status->tid;
+    /* There is a line for the voluntary ones, and one for the others. */
+    for (const char *at = state; (at = strstr(at, "ctxt_switches:")) && (at = strchr(at, ':'));)
+        status->switches += strtoull(at + 1, NULL, 10);
     parse_ids(text, "\nNStgid:", level, &status->pid, &status->vpid);
     unsigned levels = parse_ids(text, "\nNSpid:", level, &status->tid, &status->vtid);
     status->level = levels - (levels > 0);

@@ -22,6 +22,7 @@ struct task_status {
     int32_t id;         /* In /proc. */
     int32_t tid, pid;   /* In the namespace that was asked for. */
     int32_t vtid, vpid; /* In the task's own namespace. */
+    uint64_t switches;  /* How often it has left a CPU. */
     unsigned level;     /* How many namespaces that is below the one of /proc. */
 };
 

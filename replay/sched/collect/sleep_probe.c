@@ -33,7 +33,7 @@ void sleep_probe_clear(struct sleep_probe *probe)
     g_clear_pointer(&probe->holders, g_hash_table_destroy);
 }
 
-bool sleep_facts_parse(struct sleep_facts *facts, struct job *job, const char *text)
+bool sleep_facts_parse(struct sleep_facts *facts, struct watched_job *job, const char *text)
 {
     char *rest;
     long number = strtol(text, &rest, 10);
@@ -47,7 +47,7 @@ bool sleep_facts_parse(struct sleep_facts *facts, struct job *job, const char *t
 
 static void list_files(void *pid G_GNUC_UNUSED, void *item, void *holders)
 {
-    const struct job_process *process = item;
+    const struct watched_process *process = item;
     g_autofree char *folder = g_strdup_printf("/proc/%d/fd", process->proc_id);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
@@ -65,7 +65,7 @@ static void list_files(void *pid G_GNUC_UNUSED, void *item, void *holders)
     }
 }
 
-static void update_holders(struct sleep_probe *probe, const struct job *job)
+static void update_holders(struct sleep_probe *probe, const struct watched_job *job)
 {
     if (probe->holders && job_now_ns() < probe->stale_ns)
         return;
@@ -87,8 +87,8 @@ static mode_t access_mode(int32_t proc_id, int descriptor)
 }
 
 /* A process often keeps both ends of its own pipe, so it does not count as its own peer. */
-static int32_t find_peer(struct sleep_probe *probe, const struct job *job,
-                         const struct job_thread *thread, const struct sleep_facts *facts)
+static int32_t find_peer(struct sleep_probe *probe, const struct watched_job *job,
+                         const struct watched_thread *thread, const struct sleep_facts *facts)
 {
     update_holders(probe, job);
     const GArray *holders = g_hash_table_lookup(probe->holders, facts->file);
@@ -106,8 +106,8 @@ static int32_t find_peer(struct sleep_probe *probe, const struct job *job,
     return peer;
 }
 
-void sleep_probe_name_file(struct sleep_probe *probe, const struct job *job,
-                           const struct job_thread *thread, struct sleep_facts *facts)
+void sleep_probe_name_file(struct sleep_probe *probe, const struct watched_job *job,
+                           const struct watched_thread *thread, struct sleep_facts *facts)
 {
     if (facts->descriptor < 0 || !thread->proc_id)
         return;
@@ -120,11 +120,11 @@ void sleep_probe_name_file(struct sleep_probe *probe, const struct job *job,
         facts->peer_pid = find_peer(probe, job, thread, facts);
 }
 
-void sleep_facts_write(struct sleep_facts *facts, struct job *job, int32_t trace_tid,
+void sleep_facts_write(struct sleep_facts *facts, struct watched_job *job, int32_t trace_tid,
                        uint64_t time_ns)
 {
     struct linux_event event = {LINUX_sleep, time_ns, trace_tid, .file = facts->file};
-    const struct job_thread *peer = job_find_thread(job, facts->peer_pid);
+    const struct watched_thread *peer = job_find_thread(job, facts->peer_pid);
     if (peer) {
         event.peer = peer->name;
         event.peer_pid = peer->tid;

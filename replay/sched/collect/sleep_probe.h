@@ -2,7 +2,7 @@
 #ifndef ROCM_LTTNG_SCHED_COLLECT_SLEEP_PROBE_H
 #define ROCM_LTTNG_SCHED_COLLECT_SLEEP_PROBE_H
 
-#include "replay/sched/collect/job.h"
+#include "replay/sched/collect/watched_job.h"
 
 /* It starts zeroed. */
 struct sleep_probe {
@@ -20,14 +20,14 @@ struct sleep_facts {
 void sleep_probe_clear(struct sleep_probe *probe);
 
 /* Parses /proc/TID/syscall. Returns false if the thread is not asleep. */
-bool sleep_facts_parse(struct sleep_facts *facts, struct job *job, const char *text);
+bool sleep_facts_parse(struct sleep_facts *facts, struct watched_job *job, const char *text);
 
 /* Sets the file and the peer, if the facts have a descriptor. */
-void sleep_probe_name_file(struct sleep_probe *probe, const struct job *job,
-                           const struct job_thread *thread, struct sleep_facts *facts);
+void sleep_probe_name_file(struct sleep_probe *probe, const struct watched_job *job,
+                           const struct watched_thread *thread, struct sleep_facts *facts);
 
 /* Writes the event for the sleep that began at `time_ns`, and frees the facts' file. */
-void sleep_facts_write(struct sleep_facts *facts, struct job *job, int32_t trace_tid,
+void sleep_facts_write(struct sleep_facts *facts, struct watched_job *job, int32_t trace_tid,
                        uint64_t time_ns);
 
 #endif

@@ -3,8 +3,8 @@
  * writes about them. All ids are those of the collector's PID namespace unless they say otherwise,
  * and all times are its CLOCK_MONOTONIC.
  */
-#ifndef ROCM_LTTNG_SCHED_COLLECT_JOB_H
-#define ROCM_LTTNG_SCHED_COLLECT_JOB_H
+#ifndef ROCM_LTTNG_SCHED_COLLECT_WATCHED_JOB_H
+#define ROCM_LTTNG_SCHED_COLLECT_WATCHED_JOB_H
 
 #include "replay/sched/collect/cpu_limits.h"
 #include "replay/sched/collect/symbolizer.h"
@@ -17,7 +17,7 @@ enum {
     TICK_MAX_NS = 20000000,
 };
 
-struct job_process {
+struct watched_process {
     int32_t pid, vpid;
     int32_t proc_id; /* Its number in /proc, or 0 while that is not known. */
     unsigned threads;
@@ -45,8 +45,8 @@ struct polled_thread {
     uint64_t major_faults;
 };
 
-struct job_thread {
-    struct job_process *process;
+struct watched_thread {
+    struct watched_process *process;
     int32_t tid;
     int32_t vtid;      /* In its own namespace, or 0 until that has been read. */
     int32_t proc_id;   /* Its number in /proc, or 0 while that is not known. */
@@ -63,7 +63,7 @@ struct job_thread {
     struct polled_thread polled;
 };
 
-struct job {
+struct watched_job {
     struct event_spool spool;
     struct cpu_limits limits;
     struct syscall_table syscalls;
@@ -83,48 +83,51 @@ struct job {
     uint64_t scan_paid_ns; /* By this time, the searches so far are within their share of a CPU. */
 };
 
-void job_init(struct job *job, const char *temp_dir);
-void job_clear(struct job *job);
+void job_init(struct watched_job *job, const char *temp_dir);
+void job_clear(struct watched_job *job);
 
 uint64_t job_now_ns(void);
 
 /* Adds the thread if it is new, and then it has no name. */
-struct job_thread *job_thread(struct job *job, int32_t pid, int32_t tid, uint64_t time_ns);
+struct watched_thread *job_thread(struct watched_job *job, int32_t pid, int32_t tid,
+                                  uint64_t time_ns);
 
-static inline struct job_thread *job_find_thread(const struct job *job, int32_t tid)
+static inline struct watched_thread *job_find_thread(const struct watched_job *job, int32_t tid)
 {
     return g_hash_table_lookup(job->threads, GINT_TO_POINTER(tid));
 }
 
 /* Returns the thread's /proc/TID/syscall, which stays open, or -1. */
-int job_syscall_file(struct job_thread *thread);
+int job_syscall_file(struct watched_thread *thread);
 
 /* Orders pointers to threads so that those most likely to be launching GPU work come first. */
 int job_thread_compare(const void *left, const void *right);
 
 /* Writes an event about the thread. */
-void job_write(struct job *job, const struct job_thread *thread, struct linux_event event);
+void job_write(struct watched_job *job, const struct watched_thread *thread,
+               struct linux_event event);
 
 /* Writes the thread's ids and name. */
-void job_announce(struct job *job, const struct job_thread *thread, uint64_t time_ns);
+void job_announce(struct watched_job *job, const struct watched_thread *thread, uint64_t time_ns);
 
 /* SCHED_none says that the thread has exited. `cpu` is -1 if it is not known. */
-void job_set_state(struct job *job, struct job_thread *thread, enum sched_state state, int32_t cpu,
-                   uint64_t time_ns);
+void job_set_state(struct watched_job *job, struct watched_thread *thread, enum sched_state state,
+                   int32_t cpu, uint64_t time_ns);
 
 /* Writes that the thread was throttled, if that is why it waited for a CPU. */
-void job_explain_wait(struct job *job, const struct job_thread *thread, struct window wait);
+void job_explain_wait(struct watched_job *job, const struct watched_thread *thread,
+                      struct window wait);
 
 /* Writes that the thread has exited, and frees it. */
-void job_end_thread(struct job *job, struct job_thread *thread, uint64_t time_ns);
+void job_end_thread(struct watched_job *job, struct watched_thread *thread, uint64_t time_ns);
 
 /* Searches /proc for new descendants and threads, as often as a small share of a CPU allows. */
-void job_scan(struct job *job, uint64_t now_ns);
+void job_scan(struct watched_job *job, uint64_t now_ns);
 
 /* Reads the names, namespaces, CPU sets and cgroups that are due to be read. */
-void job_refresh(struct job *job, uint64_t now_ns);
+void job_refresh(struct watched_job *job, uint64_t now_ns);
 
 /* Collects the exit statuses of the orphans that this process has inherited. */
-void job_reap_orphans(const struct job *job, pid_t program);
+void job_reap_orphans(const struct watched_job *job, pid_t program);
 
 #endif

@@ -1,4 +1,4 @@
-#include "replay/sched/collect/job.h"
+#include "replay/sched/collect/watched_job.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ enum {
 
 static void thread_free(void *item)
 {
-    struct job_thread *thread = item;
+    struct watched_thread *thread = item;
     if (thread->polled.schedstat >= 0)
         close(thread->polled.schedstat);
     if (thread->syscall_file >= 0)
@@ -31,23 +31,23 @@ static void thread_free(void *item)
 
 static void process_free(void *process)
 {
-    address_space_clear(&((struct job_process *)process)->space);
+    address_space_clear(&((struct watched_process *)process)->space);
     g_free(process);
 }
 
 /* Returns the ids of this process's children, which all belong to its main thread. */
-static GArray *list_children(const struct job *job)
+static GArray *list_children(const struct watched_job *job)
 {
     GArray *ids = g_array_new(FALSE, FALSE, sizeof(int32_t));
     procfs_children(job->self_id, ids);
     return ids;
 }
 
-void job_init(struct job *job, const char *temp_dir)
+void job_init(struct watched_job *job, const char *temp_dir)
 {
     struct task_status status = {0};
     procfs_status(0, 0, &status);
-    *job = (struct job){
+    *job = (struct watched_job){
         .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free),
         .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
         .by_proc_id = g_hash_table_new(NULL, NULL),
@@ -67,7 +67,7 @@ void job_init(struct job *job, const char *temp_dir)
     }
 }
 
-void job_clear(struct job *job)
+void job_clear(struct watched_job *job)
 {
     g_hash_table_destroy(job->threads);
     g_hash_table_destroy(job->processes);
@@ -85,7 +85,7 @@ uint64_t job_now_ns(void)
     return (uint64_t)machine_now_ns(CLOCK_MONOTONIC);
 }
 
-static void set_proc_id(struct job *job, struct job_thread *thread, int32_t id)
+static void set_proc_id(struct watched_job *job, struct watched_thread *thread, int32_t id)
 {
     thread->proc_id = id;
     g_hash_table_insert(job->by_proc_id, GINT_TO_POINTER(id), thread);
@@ -93,20 +93,21 @@ static void set_proc_id(struct job *job, struct job_thread *thread, int32_t id)
         thread->process->proc_id = id;
 }
 
-struct job_thread *job_thread(struct job *job, int32_t pid, int32_t tid, uint64_t time_ns)
+struct watched_thread *job_thread(struct watched_job *job, int32_t pid, int32_t tid,
+                                  uint64_t time_ns)
 {
-    struct job_thread *thread = job_find_thread(job, tid);
+    struct watched_thread *thread = job_find_thread(job, tid);
     if (thread)
         return thread;
-    struct job_process *process = g_hash_table_lookup(job->processes, GINT_TO_POINTER(pid));
+    struct watched_process *process = g_hash_table_lookup(job->processes, GINT_TO_POINTER(pid));
     if (!process) {
-        process = g_new(struct job_process, 1);
-        *process = (struct job_process){pid, .vpid = pid};
+        process = g_new(struct watched_process, 1);
+        *process = (struct watched_process){pid, .vpid = pid};
         g_hash_table_insert(job->processes, GINT_TO_POINTER(pid), process);
     }
     process->threads++;
-    thread = g_new(struct job_thread, 1);
-    *thread = (struct job_thread){
+    thread = g_new(struct watched_thread, 1);
+    *thread = (struct watched_thread){
         process,
         tid,
         .trace_tid = job->awaits_kernel_tids ? 0 : tid,
@@ -123,7 +124,7 @@ struct job_thread *job_thread(struct job *job, int32_t pid, int32_t tid, uint64_
     return thread;
 }
 
-int job_syscall_file(struct job_thread *thread)
+int job_syscall_file(struct watched_thread *thread)
 {
     if (thread->syscall_file < 0)
         thread->syscall_file = procfs_open(thread->proc_id, "syscall");
@@ -131,7 +132,7 @@ int job_syscall_file(struct job_thread *thread)
 }
 
 /* A process that uses a GPU has many threads, and its main or its busiest thread launches work. */
-static uint64_t importance(const struct job_thread *thread)
+static uint64_t importance(const struct watched_thread *thread)
 {
     bool is_main = thread->tid == thread->process->pid;
     bool is_running = thread->state == SCHED_running;
@@ -141,19 +142,20 @@ static uint64_t importance(const struct job_thread *thread)
 
 int job_thread_compare(const void *left, const void *right)
 {
-    uint64_t a = importance(*(struct job_thread *const *)left);
-    uint64_t b = importance(*(struct job_thread *const *)right);
+    uint64_t a = importance(*(struct watched_thread *const *)left);
+    uint64_t b = importance(*(struct watched_thread *const *)right);
     return (a < b) - (a > b);
 }
 
-void job_write(struct job *job, const struct job_thread *thread, struct linux_event event)
+void job_write(struct watched_job *job, const struct watched_thread *thread,
+               struct linux_event event)
 {
     event.tid = thread->trace_tid;
     if (event.tid)
         event_spool_add(&job->spool, &event, NULL);
 }
 
-void job_announce(struct job *job, const struct job_thread *thread, uint64_t time_ns)
+void job_announce(struct watched_job *job, const struct watched_thread *thread, uint64_t time_ns)
 {
     job_write(job, thread,
               (struct linux_event){LINUX_thread, time_ns, .pid = thread->process->pid,
@@ -161,8 +163,8 @@ void job_announce(struct job *job, const struct job_thread *thread, uint64_t tim
                                    .name = thread->name});
 }
 
-void job_set_state(struct job *job, struct job_thread *thread, enum sched_state state, int32_t cpu,
-                   uint64_t time_ns)
+void job_set_state(struct watched_job *job, struct watched_thread *thread, enum sched_state state,
+                   int32_t cpu, uint64_t time_ns)
 {
     if (thread->state == SCHED_running && time_ns > thread->since_ns)
         thread->recent_run_ns += time_ns - thread->since_ns;
@@ -179,7 +181,8 @@ void job_set_state(struct job *job, struct job_thread *thread, enum sched_state 
                                    .state = state ? sched_state_keys[state] : "exited"});
 }
 
-void job_explain_wait(struct job *job, const struct job_thread *thread, struct window wait)
+void job_explain_wait(struct watched_job *job, const struct watched_thread *thread,
+                      struct window wait)
 {
     if (!cpu_quota_explains(thread->process->quota, &wait))
         return;
@@ -187,9 +190,9 @@ void job_explain_wait(struct job *job, const struct job_thread *thread, struct w
     job_write(job, thread, (struct linux_event){LINUX_throttle, .time = wait.last_ns});
 }
 
-void job_end_thread(struct job *job, struct job_thread *thread, uint64_t time_ns)
+void job_end_thread(struct watched_job *job, struct watched_thread *thread, uint64_t time_ns)
 {
-    struct job_process *process = thread->process;
+    struct watched_process *process = thread->process;
     job_set_state(job, thread, SCHED_none, -1, MAX(time_ns, thread->since_ns));
     g_hash_table_remove(job->by_proc_id, GINT_TO_POINTER(thread->proc_id));
     g_hash_table_remove(job->threads, GINT_TO_POINTER(thread->tid));
@@ -203,7 +206,7 @@ static bool is_dead(const struct task_status *status)
 }
 
 /* Adds the process's threads to the job, and appends their children to `queue`. */
-static void scan_process(struct job *job, int32_t id, GArray *queue, uint64_t now_ns)
+static void scan_process(struct watched_job *job, int32_t id, GArray *queue, uint64_t now_ns)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", id);
     g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
@@ -217,7 +220,7 @@ static void scan_process(struct job *job, int32_t id, GArray *queue, uint64_t no
     }
 }
 
-static bool is_own_child(const struct job *job, int32_t proc_id, int32_t pid)
+static bool is_own_child(const struct watched_job *job, int32_t proc_id, int32_t pid)
 {
     for (unsigned i = 0; i < job->own_children->len; i++) {
         const struct task_status *child = &g_array_index(job->own_children, struct task_status, i);
@@ -228,7 +231,7 @@ static bool is_own_child(const struct job *job, int32_t proc_id, int32_t pid)
 }
 
 /* The last field of /proc/loadavg is the id of the newest task. A container may fake that file. */
-static bool may_have_new_tasks(struct job *job, uint64_t now_ns)
+static bool may_have_new_tasks(struct watched_job *job, uint64_t now_ns)
 {
     char text[128];
     const char *last = procfs_reread(job->loadavg, text, sizeof text) ? strrchr(text, ' ') : NULL;
@@ -238,7 +241,7 @@ static bool may_have_new_tasks(struct job *job, uint64_t now_ns)
     return has_changed || now_ns >= job->scanned_ns + SECOND_NS;
 }
 
-void job_scan(struct job *job, uint64_t now_ns)
+void job_scan(struct watched_job *job, uint64_t now_ns)
 {
     if (now_ns < job->scan_paid_ns || !may_have_new_tasks(job, now_ns))
         return;
@@ -266,7 +269,7 @@ static int64_t read_boottime_offset_ns(int32_t id)
     return seconds * SECOND_NS + strtoll(at, NULL, 10);
 }
 
-static void refresh_process(struct job *job, struct job_process *process)
+static void refresh_process(struct watched_job *job, struct watched_process *process)
 {
     const struct cpu_quota *quota = cpu_limits_quota(&job->limits, process->proc_id);
     process->quota = quota ? quota : process->quota;
@@ -277,7 +280,7 @@ static void refresh_process(struct job *job, struct job_process *process)
 }
 
 /* Returns false if the thread no longer exists. */
-static bool refresh_thread(struct job *job, struct job_thread *thread, uint64_t now_ns)
+static bool refresh_thread(struct watched_job *job, struct watched_thread *thread, uint64_t now_ns)
 {
     struct task_status status;
     bool is_first = !thread->refresh_ns;
@@ -296,7 +299,7 @@ static bool refresh_thread(struct job *job, struct job_thread *thread, uint64_t 
     return true;
 }
 
-static void refresh_binding(struct job *job, struct job_thread *thread, uint64_t now_ns)
+static void refresh_binding(struct watched_job *job, struct watched_thread *thread, uint64_t now_ns)
 {
     const struct cpu_binding *binding = cpu_limits_binding(&job->limits, thread->tid);
     if (!binding || !thread->trace_tid || binding == thread->binding)
@@ -310,14 +313,14 @@ static void refresh_binding(struct job *job, struct job_thread *thread, uint64_t
 
 static void sweep_thread(void *tid G_GNUC_UNUSED, void *item, void *context)
 {
-    struct job_thread *thread = item;
-    struct job *job = context;
+    struct watched_thread *thread = item;
+    struct watched_job *job = context;
     thread->recent_run_ns -= thread->recent_run_ns / 16;
     if (thread->refresh_ns <= job->sweep_ns)
         g_array_append_val(job->due, thread->tid);
 }
 
-void job_refresh(struct job *job, uint64_t now_ns)
+void job_refresh(struct watched_job *job, uint64_t now_ns)
 {
     if (now_ns >= job->sweep_ns + SWEEP_PERIOD_NS) {
         job->sweep_ns = now_ns;
@@ -325,7 +328,7 @@ void job_refresh(struct job *job, uint64_t now_ns)
     }
     unsigned kept = 0;
     for (unsigned i = 0; i < job->due->len; i++) {
-        struct job_thread *thread = job_find_thread(job, g_array_index(job->due, int32_t, i));
+        struct watched_thread *thread = job_find_thread(job, g_array_index(job->due, int32_t, i));
         if (!thread)
             continue;
         bool is_due = now_ns >= thread->refresh_ns;
@@ -342,7 +345,7 @@ void job_refresh(struct job *job, uint64_t now_ns)
     g_array_set_size(job->due, kept);
 }
 
-void job_reap_orphans(const struct job *job, pid_t program)
+void job_reap_orphans(const struct watched_job *job, pid_t program)
 {
     for (;;) {
         siginfo_t child = {0};
