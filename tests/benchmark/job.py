@@ -63,8 +63,8 @@ def memory_mib(mark: bytes) -> float:
     return total / 1024
 
 
-def replay_job(bench: Bench, job: Path) -> tuple[int, float]:
-    """The events, and the peak in MiB."""
+def replay_job(bench: Bench, job: Path) -> tuple[int, float, float]:
+    """The events, the peak in MiB, and the seconds."""
     mark = f"BENCHMARK={bench.work}"
     with open(bench.work / "report", "w+") as report:
         command: list[str | Path] = [bench.program, "replay", job, "-o", new_trace(bench), "--json"]
@@ -82,7 +82,20 @@ def replay_job(bench: Bench, job: Path) -> tuple[int, float]:
         f"\n{len(result['inputs'])} databases, {size / 1e9:.1f} GB, on {len(result['traces'])}"
         f" nodes: {result['events']:,} events in {result['elapsed_ns'] / 1e9:.0f} s"
     )
-    return result["events"], peak
+    return result["events"], peak, result["elapsed_ns"] / 1e9
+
+
+def rewrite_seconds(bench: Bench) -> float:
+    """Replaces the trace with as many bytes, which are written as plainly as can be."""
+    size = sum(path.stat().st_size for path in (bench.work / "trace").rglob("*"))
+    return seconds_of(
+        "dd",
+        "if=/dev/zero",
+        f"of={new_trace(bench)}.bytes",
+        "bs=1M",
+        f"count={size >> 20}",
+        "status=none",
+    )
 
 
 def one_of_ten_seconds(bench: Bench, database: Path) -> float:
@@ -122,8 +135,11 @@ def measure(bench: Bench) -> list[Target]:
     scale = 1.05 * BYTES_PER_FILE / database.stat().st_size
     model: Path = bench.options.model or bench.generate("model.db", int(events * scale))
     each, _ = replay_peak(bench, model)
-    job_events, job_peak = replay_job(bench, make_job(bench, model))
+    job_events, job_peak, seconds = replay_job(bench, make_job(bench, model))
+    slowdown, disk_share = seconds / job_events / (whole / events), seconds / rewrite_seconds(bench)
+    print(f"per event: {slowdown:.2f} times one file's; in all: {disk_share:.2f} times the writing")
     return targets + [
+        ("the job's time / its limit, the kinder of two", min(slowdown / 1.3, disk_share / 1.2), 1),
         ("peak MiB of all processes for the job", job_peak, 512),
         ("events lost from the job", abs(bench.options.files * each - job_events), 0),
     ]

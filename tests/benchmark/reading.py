@@ -52,7 +52,7 @@ def predict(bench: Bench, database: Path, fire: float) -> None:
     load, serial_load, timeline = floor(bench, "phases", database)
     report = output_of(bench.program, "replay", database, "-o", new_trace(bench), "--json")
     counts = json.loads(report)["channels"].values()
-    busiest = fire * max(counts) / sum(counts)
+    busiest: float = fire * max(counts) / sum(counts)
 
     def seconds(cores: int) -> float:
         firing = max(timeline, busiest, (timeline + fire) / cores)
