@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from harness import SOURCE
 
 from support.rocpd import CPU, GPU0, Run
 
@@ -131,6 +132,23 @@ def test_an_eviction_during_a_kernel_is_found(program):
     (finding,) = findings_of(program, "run.db")
     assert (finding["kind"], finding["cost_ns"]) == ("driver_evictions", STEPS * 2 * MS)
     assert "during kernels" in finding["evidence"] and "USERPTR" in finding["evidence"]
+
+
+def test_a_trace_of_linux_tells_a_preempted_thread_from_a_blocked_one(program):
+    starved, no_cpu = findings_of(program, SOURCE / "tests/data/idle/trainer")
+    assert starved["kind"] == "starved_launch" and "blocked in read" in starved["evidence"]
+    assert no_cpu["kind"] == "no_cpu" and "preempted by backup" in no_cpu["evidence"]
+
+
+def test_a_kernel_that_starts_long_after_its_launch(program):
+    def late(loop):
+        loop.call("hipLaunchKernel", US)
+        loop.run.kernel("late", loop.now + MS, loop.now + MS + US)
+        loop.now += MS + US
+
+    (finding,) = findings_of(program, write_loop(program.work / "run.db", late))
+    assert finding["kind"] == "queued"
+    assert finding["cost_ns"] == pytest.approx(STEPS * MS, rel=0.01)
 
 
 def test_the_five_costliest_come_in_order(program):

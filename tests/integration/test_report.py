@@ -237,6 +237,13 @@ def test_sensors(program):
     assert "sensors" not in page_of(program, write_planted(program.work / "plain.db")).texts
 
 
+def test_data_that_contradicts_itself_is_on_the_page(program):
+    with Run(program.work / "run.db") as run:
+        for at in range(3):
+            run.memory("ALLOC", T + at * MS, T + at * MS + US, address=64, size=9, agent_id=GPU0)
+    assert "frees were not recorded" in page_of(program, "run.db").texts["caveats"]
+
+
 def test_losses_are_on_the_page(program):
     with Run(program.work / "run.db") as run:
         run.call("unsound", T, T - 1)
