@@ -2,6 +2,13 @@
 
 #include <glib.h>
 #include <json.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Any number of this many digits fits 32 bits. */
+    DIGITS_MAX = 9
+};
 
 /* The first that is set counts. torchrun's comes first, since a launcher may start torchrun. */
 static const struct {
@@ -18,21 +25,16 @@ static const struct {
 };
 
 /*
- * json-c seeds its hash of keys on first use, and without a lock unless it was built for threads.
- * Two threads could then store keys under one seed and look them up under another.
+ * Leaves `number` as it is unless the text is a whole number. g_ascii_string_to_unsigned() would
+ * not do: it tests errno, which GLib 2.74 can leave set when two threads make their first call at
+ * once.
  */
-__attribute__((constructor)) static void seed_json_hash(void)
-{
-    json_object_put(json_tokener_parse("{\"key\": 0}"));
-}
-
-/* Leaves `number` as it is unless the text is a whole number. */
 static bool parse_number(const char *text, int32_t *number)
 {
-    guint64 value;
-    if (!text || !g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &value, NULL))
+    size_t digits = text ? strspn(text, G_CSET_DIGITS) : 0;
+    if (digits == 0 || digits > DIGITS_MAX || text[digits])
         return false;
-    *number = (int32_t)value;
+    *number = (int32_t)strtol(text, NULL, 10);
     return true;
 }
 
