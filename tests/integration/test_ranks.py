@@ -160,6 +160,22 @@ def test_recordings_that_begin_and_end_at_different_steps(program, work, form):
     assert "for rank 2 " in report["finding"].splitlines()[0] and report["hang"] is None
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_only_large_collectives_whose_members_end_far_apart(program, work, seed):
+    job = Job(seed=seed)
+    job.noise_share = 0.04
+    train(job, late=late_rank(6), tensor_parallel=2, style="stream", has_small=False)
+    result = program.run("ranks", job.write_rocpd(work / "job"), "--json")
+    report, at = json.loads(result.stdout), first_collective(job)
+    check_waits(report, job.truth(), ["wait_ns", "collectives"], slack=MS)
+    clock = report["clocks"][1]
+    assert abs(clock["offset_ns"] - (job.clock(4, at) - at)) < min(150_000, clock["bound_ns"])
+    assert result.stderr == ""
+    # Such ends cannot prove which step is which.
+    job.write_rocpd(work / "late", {rank: slice(2, None) for rank in range(4)})
+    assert "which step is which" in program.run("ranks", "late").stderr
+
+
 def test_a_missing_rank(program, work):
     job = train(Job(), late=late_rank(6), tensor_parallel=2)
     result = program.run("ranks", job.write_rocpd(work / "job", {3: slice(0)}), "--json")

@@ -43,6 +43,8 @@ class Job:
 
     def __init__(self, ranks: int = 8, per_node: int = 4, seed: int = 1, noise: int = 1500) -> None:
         self.ranks, self.per_node, self.noise = range(ranks), per_node, noise
+        # The members of a collective end up to `noise` apart, plus this share of its transfer.
+        self.noise_share = 0.0
         self.random = random.Random(seed)
         self.now = [T + self.random.randrange(200_000) for _ in self.ranks]
         self.steps: list[list[Step]] = [[] for _ in self.ranks]
@@ -82,10 +84,11 @@ class Job:
     ) -> None:
         """The members take the names in `calls` in turn."""
         end = max(self.now[rank] for rank in group) + self.jitter(transfer)
+        noise = self.noise + int(self.noise_share * transfer)
         sequence = self.sequences[tuple(group)] = self.sequences.get(tuple(group), 0) + 1
         members = []
         for i, rank in enumerate(group):
-            own_end = end + self.random.randrange(self.noise + 1)
+            own_end = end + self.random.randrange(noise + 1)
             call = calls[i % len(calls)]
             kernel = Kernel(rank, name, self.now[rank], own_end, stream, call, group, sequence)
             members.append(self.run(kernel))
@@ -204,6 +207,7 @@ def train(
     late: Callable[[int, int], float] = lambda rank, step: 0,
     tensor_parallel: int = 1,
     style: str = "custom",
+    has_small: bool = True,
 ) -> Job:
     """
     Data-parallel training. `late` adds to a rank's data loader. The tensor-parallel groups use a
@@ -226,7 +230,8 @@ def train(
         for group in outer if style == "grid" else [ranks]:
             job.collective(group, 4 * MS)
         job.compute("adam", MS, ranks)
-        job.collective(ranks, 15_000)
+        if has_small:
+            job.collective(ranks, 15_000)
     return job
 
 

@@ -1,7 +1,6 @@
 /*
- * Gives the nodes a rough common clock before any collective has been matched. It slides one series
- * along another from a different node, until the times between their ends agree. Those times vary
- * from step to step, so they identify the step even in a job that repeats itself.
+ * Gives the nodes a rough common clock before any collective has been matched. It aligns pairs of
+ * series from different nodes, and joins the nodes along the best of those links.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_RANKS_CLOCK_LINKS_H
 #define ROCM_LTTNG_ANALYSIS_RANKS_CLOCK_LINKS_H

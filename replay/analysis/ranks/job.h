@@ -3,13 +3,12 @@
  *
  *   collect.c      while the events are read: sorts each rank's collective kernels into series, and
  *                  logs what each GPU computed and why it was idle
- *   clock_links.c  aligns pairs of series from different nodes, which gives a rough common clock
- *   peer_groups.c  on that clock, finds the series that belong to one group of ranks
- *   matcher.c      goes through each group's series together, and yields the collectives
- *   clock_fit.c    fits each node's clock to all the collectives, and bounds its error
- *   waits.c        adds up who waited for whom, while lateness.c says why
- *   hang.c         looks at how the recordings end
- *   finding.c      names the stragglers, and puts the result into words
+ *   clock_links.c  joins the nodes' clocks roughly, through pairs of series that alignment.c lines
+ * up peer_groups.c  on that clock, finds the series that belong to one group of ranks matcher.c
+ * goes through each group's series together, and yields the collectives clock_fit.c    fits each
+ * node's clock to all the collectives, and bounds its error waits.c        adds up who waited for
+ * whom, while lateness.c says why hang.c         looks at how the recordings end finding.c names
+ * the stragglers, and puts the result into words
  *
  * A "common" time is one that the line of a node has mapped. Compare those with time_since().
  */
@@ -109,6 +108,7 @@ struct series {
     struct span_log log;
     struct window span; /* From its first start to its last end. */
     uint64_t shortest_ns;
+    double best_mismatch; /* For clock_links.c: how closely it ends with its likeliest peer. */
 };
 
 enum {
@@ -167,6 +167,7 @@ struct job {
     /* Of arrays of borrowed series, one for each signature, each with its longest series first. */
     GPtrArray *signatures;
 
+    unsigned guessed_links;  /* Between nodes whose recordings may be lined up by the wrong step. */
     uint64_t first_match_ns; /* On the reference's clock. */
     struct top_list *costliest;
     GPtrArray *bandwidths;

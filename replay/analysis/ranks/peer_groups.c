@@ -74,13 +74,24 @@ static void compare(struct series *const *a, unsigned a_count, struct series *co
     size_t last = series_nearest_end(leader, own_time(leader, common_span(b[0]).last_ns));
     size_t length = MAX(last, first) - first + 1;
     size_t run = EVIDENCE_SAMPLES / SAMPLE_RUNS;
-    *evidence = (struct evidence){0};
-    for (size_t i = 0; i < MIN(length, EVIDENCE_SAMPLES); i++) {
-        size_t skipped = (MAX(length, EVIDENCE_SAMPLES) - EVIDENCE_SAMPLES) / (SAMPLE_RUNS + 1);
-        size_t index = first + i + (i / run + 1) * skipped;
+    size_t count = MIN(length, EVIDENCE_SAMPLES);
+    struct window pairs[EVIDENCE_SAMPLES][2];
+    double gaps[EVIDENCE_SAMPLES];
+    for (size_t i = 0; i < count; i++) {
+        size_t index = first + i + (i / run + 1) * ((length - count) / (SAMPLE_RUNS + 1));
         uint64_t end_ns = common_time(leader->rank, span_log_at(&leader->log, index).end_ns);
-        evidence_add(evidence, cluster_near(a, a_count, end_ns), cluster_near(b, b_count, end_ns),
-                     clock_error_between(leader->rank, b[0]->rank));
+        pairs[i][0] = cluster_near(a, a_count, end_ns);
+        pairs[i][1] = cluster_near(b, b_count, end_ns);
+        gaps[i] = (double)time_since(pairs[i][0].last_ns, pairs[i][1].last_ns);
+    }
+    /* Most of the clocks' error is the same in all samples, so it need not hide what varies. */
+    double error_ns = clock_error_between(leader->rank, b[0]->rank);
+    double usual_ns = error_ns > 0 ? median_of(gaps, count) : 0;
+    uint64_t bias_ns = (uint64_t)(int64_t)CLAMP(usual_ns, -error_ns, error_ns);
+    *evidence = (struct evidence){0};
+    for (size_t i = 0; i < count; i++) {
+        struct window moved = {pairs[i][1].first_ns + bias_ns, pairs[i][1].last_ns + bias_ns};
+        evidence_add(evidence, pairs[i][0], moved, error_ns / 16);
     }
 }
 
@@ -156,10 +167,11 @@ static enum kinship kinship_of(const struct cluster *a, const struct cluster *b)
     compare(a_series, a->series->len, b_series, b->series->len, &evidence);
     double own_ns = fmax(a->spread_ns, b->spread_ns);
     bool is_together = evidence_is_together(&evidence);
-    bool is_often_independent = 4 * evidence.independent >= evidence.count;
-    if (is_together && !is_often_independent &&
-        (own_ns == 0 || end_spread(&evidence) <= 3 * own_ns ||
-         ends_are_far_closer_than_starts(&evidence)))
+    bool is_often_independent = (own_ns > 0 ? 4 : 2) * evidence.independent >= evidence.count;
+    double spread_ns = end_spread(&evidence);
+    bool is_close =
+        own_ns == 0 || spread_ns <= 3 * own_ns || ends_are_far_closer_than_starts(&evidence);
+    if (is_together && (spread_ns <= 1.5 * own_ns || (is_close && !is_often_independent)))
         return KINSHIP_same;
     return evidence_is_partly_coupled(&evidence) ? KINSHIP_partial : KINSHIP_none;
 }

@@ -332,6 +332,18 @@ void ranks_warn(const struct ranks *ranks)
             "A wait for a missing rank counts as transfer",
             label_count(numbers).text, label_many((uint64_t)world_size, "rank").text,
             missing < 0 ? (int32_t)numbers : missing);
+    ranks_warn_of_clocks(ranks);
+}
+
+void ranks_warn_of_clocks(const struct ranks *ranks)
+{
+    const struct job *job = &ranks->job;
+    if (job->guessed_links)
+        print_warning(
+            "the nodes' recordings hold different steps, and their collectives do not end "
+            "closely enough together to prove which step is which; the waits and the clocks' "
+            "bounds hold only if the likeliest match is right. Record the same steps on all "
+            "ranks, or include a small all-reduce in each");
     if (job->result.out_of_order)
         print_warning("no steady drift fits the nodes' clocks: in %s a kernel still ends before "
                       "another starts",

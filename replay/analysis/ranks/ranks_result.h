@@ -17,5 +17,6 @@ void ranks_write_clocks(struct result *result, const struct ranks *ranks, unsign
 
 /* Warns of what makes the waits or the clocks less than whole. */
 void ranks_warn(const struct ranks *ranks);
+void ranks_warn_of_clocks(const struct ranks *ranks);
 
 #endif

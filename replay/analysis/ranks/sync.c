@@ -1,11 +1,13 @@
 #include "replay/analysis/ranks/sync.h"
 
 #include "replay/analysis/ranks/job.h"
+#include "replay/analysis/ranks/ranks_result.h"
 #include "replay/base/label.h"
 #include "replay/base/print.h"
 
-static int check_connected(const struct job *job, struct error *error)
+static int check_connected(const struct ranks *ranks, struct error *error)
 {
+    const struct job *job = &ranks->job;
     const struct rank_clock *stray = NULL;
     unsigned strays = 0;
     for (unsigned i = job->node_count; i-- > 0;) {
@@ -23,10 +25,7 @@ static int check_connected(const struct job *job, struct error *error)
         print_warning("no collective connects %s to %s, so the clock of each stays its own; the "
                       "first is %s",
                       label_many(strays, "node").text, reference, stray->node->name);
-    if (job->result.out_of_order)
-        print_warning("no steady drift fits the nodes' clocks: in %s a kernel still ends before "
-                      "another starts",
-                      label_many(job->result.out_of_order, "collective").text);
+    ranks_warn_of_clocks(ranks);
     return 0;
 }
 
@@ -39,7 +38,7 @@ int sync_plans(struct clock_plan *plans, const struct ranks *ranks,
     struct clock_plan *common = &plans[reference - job->result.clocks];
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, (void *)reference->node);
-    if (check_connected(job, error) < 0 ||
+    if (check_connected(ranks, error) < 0 ||
         clock_plans_refer(common, only, align_with, options->allows_mismatch, error) < 0 ||
         (reference->extent.first_ns && clock_plan_finish_unloaded(common, options, reference->node,
                                                                   reference->extent, error) < 0))
