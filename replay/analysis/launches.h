@@ -65,9 +65,6 @@ int launches_add(struct launches *launches, const struct event *event, const voi
 
 int launches_finish(struct launches *launches, struct error *error);
 
-/* The former name, until its last caller has moved. */
-#define launches_seal(launches, workers, error) ((void)(workers), launches_finish(launches, error))
-
 /*
  * Returns 1 with a match that is valid until the next call, 0 at the end, or -1. Matches come in
  * the order of their calls' correlation ids, which is not time order.

@@ -328,7 +328,7 @@ def test_diagnoses_have_rows_of_their_own(program, work):
         rows[entry["group"][:6], entry["lane"]][entry["name"]] += entry["end"] - entry["start"]
     assert rows["Rank 0", "GPU 0 waits for"] == {"rank 1": job.truth()["wait_ns"][0]}
     loading = sum(step.loaded - step.begin for step in job.steps[1][1:])
-    assert rows["Rank 1", "GPU 0 idle"]['own code, within "dataloader"'] == loading
+    assert rows["Rank 1", "GPU 0 idle"]["dataloader: own code"] == loading
     assert list(rows["Rank 1", "GPU 0 steps"]) == [f"step {i}" for i in range(1, 7)]
     diagnoses = [entry for entry in view.slices if entry["cat"] == "analysis"]
     assert report["nodes"][0]["diagnoses"] == len(diagnoses)

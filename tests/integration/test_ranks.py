@@ -71,6 +71,7 @@ def test_a_late_data_loader(program, work, as_graph):
     assert (report["matched_collectives"], report["unmatched_kernels"]) == (24, 0)
     assert column(report, "exposed_wait_ns") == column(report, "wait_ns")
     assert stragglers(report) == [6] and main_cause(report, 6) == ("own_code", "dataloader", 6)
+    assert report["ranks"][6]["causes"][1]["name"] == "before the first kernel"
     assert report["hang"] is None
     first, second = program.run("ranks", "job").stdout.splitlines()[:2]
     assert first.startswith("Each other GPU waited 7") and "for rank 6 (node1, GPU 0)" in first
@@ -349,7 +350,7 @@ def test_recorded_ranks_under_open_mpi(program, installed, root, hosts, ending):
     program.isolated(
         "ip link set lo up; mpirun --allow-run-as-root --oversubscribe --bind-to none -n 4"
         f""" unshare -u sh -c 'hostname node$((OMPI_COMM_WORLD_RANK % {hosts})) && exec "$@"' sh"""
-        ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2 ' + ending,
+        ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2 5 ' + ending,
         installed,
         PYTHON=sys.executable,
         RANK_SCRIPT=SOURCE / "tests/standin/rank.py",

@@ -1,10 +1,11 @@
 """
-rank.py LATE_RANK [hang]
+rank.py LATE_RANK [COMPUTE_MS [hang]]
 
-Stands in for one rank of a training job under mpirun and the stand-in profiler. Its collective is
-a real MPI_Barrier, and its other kernel is pretence. In each step the late rank's data loader
-blocks in a real read of the FIFO shard-17.tar, which another thread fills after a while. With
-"hang" the profile lacks what had not finished during the last of those reads, as if it was killed.
+Stands in for one rank of a training job under mpirun and the stand-in profiler. Each step loads
+data, sleeps while a pretended GEMM runs, and enters its collective, which is a real MPI_Barrier.
+The late rank's data loader blocks in a real read of the FIFO shard-17.tar in the current folder,
+which another thread fills after a while. With "hang" the profile lacks what had not finished during
+the last of those reads, as if the job had been killed then.
 """
 
 import ctypes
@@ -12,7 +13,6 @@ import json
 import os
 import socket
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -42,24 +42,28 @@ def open_profile(rank: int) -> Run:
     return run
 
 
-def main(late_rank: int, hangs: bool, folder: Path) -> None:
+def load(delay_s: float) -> None:
+    os.mkfifo("shard-17.tar")
+    shard = os.open("shard-17.tar", os.O_RDWR)
+    threading.Timer(delay_s, os.write, [shard, b"x"]).start()
+    os.read(shard, 1)
+    os.close(shard)
+    os.unlink("shard-17.tar")
+
+
+def main(late_rank: int, compute_ms: float, hangs: bool) -> None:
     rank = int(os.environ["OMPI_COMM_WORLD_RANK"])
     mpi = ctypes.CDLL("libmpi.so.40", ctypes.RTLD_GLOBAL)
     world = ctypes.byref(ctypes.c_char.in_dll(mpi, "ompi_mpi_comm_world"))
     mpi.MPI_Init(None, None)
-    os.mkfifo(folder / "shard-17.tar")
-    shard = os.open(folder / "shard-17.tar", os.O_RDWR)
     steps = []
     for step in range(STEPS):
         begin = now()
         if rank == late_rank:
-            threading.Timer(
-                DELAY_S * (10 if hangs and step == STEPS - 1 else 1), os.write, [shard, b"x"]
-            ).start()
-            os.read(shard, 1)
-        loaded, entered = now(), now() + 4000
-        while now() < entered:
-            continue
+            load(DELAY_S * (10 if hangs and step == STEPS - 1 else 1))
+        loaded = now()
+        time.sleep(max(compute_ms, 0.01) / 1000)
+        entered = now()
         mpi.MPI_Barrier(world)
         steps.append((begin, loaded, entered, now()))
     mpi.MPI_Finalize()
@@ -67,13 +71,14 @@ def main(late_rank: int, hangs: bool, folder: Path) -> None:
     with open_profile(rank) as run:
         if hangs and rank != late_rank:
             run.call("ncclAllReduce", steps[-1][1], steps[-1][1] + 2000, "RCCL_API")
-        for begin, loaded, entered, left in steps[: STEPS - hangs]:
+        for number, (begin, loaded, entered, left) in enumerate(steps[: STEPS - hangs], 1):
+            run.marker(f"step {number}", begin, left)
             run.marker("dataloader", begin, loaded)
             run.call("hipLaunchKernel", loaded, loaded + 1000)
-            run.kernel("gemm", loaded + 2000, entered)
+            run.kernel("gemm", loaded + 3000, entered)
             run.call("ncclAllReduce", loaded + 1000, loaded + 2000, "RCCL_API")
             run.kernel("ncclDevKernel_Generic", entered, left)
+            run.call("hipStreamSynchronize", loaded + 2000, left)
 
 
-with tempfile.TemporaryDirectory() as temporary:
-    main(int(sys.argv[1]), "hang" in sys.argv, Path(temporary))
+main(int(sys.argv[1]), float(sys.argv[2]) if len(sys.argv) > 2 else 5, "hang" in sys.argv)

@@ -106,6 +106,8 @@ struct job_builder *job_builder_create(struct job *job)
     builder->ranks = entity_table_new(g_free);
     builder->threads = entity_table_new(NULL);
     label_of(builder, WORK_nothing, (struct idle_cause){.kind = IDLE_unknown}, 0);
+    label_of(builder, WORK_nothing,
+             (struct idle_cause){IDLE_unknown, .name = "before the first kernel"}, 0);
     label_of(builder, WORK_compute, (struct idle_cause){0}, 0);
     return builder;
 }

@@ -20,6 +20,7 @@ int collect_idle(void *context, const struct idle_interval *interval, struct err
 /* The labels that every job has. */
 enum {
     LABEL_UNKNOWN,       /* Idle time whose cause is not known. */
+    LABEL_LATE_START,    /* The time by which a GPU's first kernel followed its peer's. */
     LABEL_COMMUNICATION, /* Time in other collectives that no wait explains. */
 };
 

@@ -35,6 +35,8 @@ static char *idle_words(const struct idle_cause *cause)
         g_autofree char *words = idle_cause_words(cause);
         return g_strdup_printf("its GPU was idle (%s)", words);
     }
+    if (cause->kind == IDLE_unknown && cause->name)
+        return g_strdup("its GPU's first kernel started later");
     GString *words = g_string_new("its GPU was idle");
     if (cause->kind == IDLE_call)
         g_string_append_printf(words, " in %s", cause->name);

@@ -214,7 +214,7 @@ static void find_parts(struct lateness *lateness, const struct member_set *set,
         begin_ns = common_time(peer->series->rank, peer->series->rank->work.first_ns);
         if (time_since(first_work_ns - lead_ns, begin_ns) > 0)
             begin_ns = first_work_ns - lead_ns;
-        add_part(lateness, rank, LATE_idle, LABEL_UNKNOWN,
+        add_part(lateness, rank, LATE_idle, LABEL_LATE_START,
                  (double)time_since(first_work_ns, begin_ns));
     }
     double rest_ns =
