@@ -95,6 +95,13 @@ static inline void strip_args(struct event *event)
         event->args = args;
 }
 
+static inline bool is_call_or_sample(const struct event *event)
+{
+    enum layout layout = event_classes[event->type].layout;
+    return layout == LAYOUT_call_start || layout == LAYOUT_instant ||
+           layout == LAYOUT_counter_value;
+}
+
 static inline int admit(struct event_sink *sink, struct event *event, struct error *error)
 {
     const struct sink_config *config = sink->config;
@@ -114,7 +121,7 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
         event->rank = sink->rank;
     }
     read_stats_count(&sink->stats, event);
-    if (config->events && (!config->prescan || !event->time))
+    if (config->events && (!config->prescan || !is_call_or_sample(event)))
         return timeline_store(sink->events, event, config->pool, error);
     if (config->prescan)
         config->prescan(config->context, sink->worker, event);

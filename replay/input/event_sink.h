@@ -23,7 +23,7 @@ struct sink_config {
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    /* May be NULL. It gets the timed events in place of `events`, and all of them if that is NULL.
+    /* May be NULL. It gets calls, samples and counters in place of `events`; all, if that is NULL.
      */
     prescan_function *prescan;
     void *context;

@@ -230,7 +230,7 @@ static int start(struct reader *reader, struct error *error)
         if (reader->reads_once)
             merge_consume(events);
         timeline_append(reader->timeline, events, false);
-        if (reader->skips_ends)
+        if (reader->skips_ends || reader->settings->take_unsorted)
             timeline_skip_ends(reader->timeline);
     }
     reader->handoff = handoff_start(reader->timeline, error);

@@ -28,9 +28,9 @@ struct read_settings {
     void *add_context;
 
     /*
-     * May be NULL. It gets the timed events during the load, on its worker threads, in no order and
-     * with no ends or lanes. They are then not sorted, and the reader yields only the info events.
-     * A run that fails yields none of those, so forget what came from a run that has no run event.
+     * May be NULL. It gets the calls, instants, samples and counter values during the load, on its
+     * worker threads, in no order. The reader then yields only the other events, with no ends or
+     * lanes. A run that fails yields no run event, so forget what came from a run that has none.
      */
     prescan_function *take_unsorted;
     void *unsorted_context;
