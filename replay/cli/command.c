@@ -72,14 +72,24 @@ static char *synopsis(const struct command *command)
     return g_string_free(line, FALSE);
 }
 
-static void print_help(const struct option_table *table)
+/* Help lists these after the others, in whichever command has them. */
+static bool is_rare(const struct option_spec *option)
 {
-    const struct command *command = table->command;
-    g_autofree char *usage = synopsis(command);
-    printf("Usage: %s\n\n%s\n\nOptions:\n", usage, command->description);
-    for (const struct option_spec *option = table->specs; option->name; option++) {
-        if (option == table->specs + table->first_shared)
-            printf("\n%s:\n", table->shared->title);
+    static const char *const names[] = {"allow-mismatch", "clock", "empty-ok",   "offset", "share",
+                                        "shift",          "speed", "start-time", NULL};
+    return g_strv_contains(names, option->name);
+}
+
+/* Prints the rare options among some, or the others. With none, it prints no title either. */
+static void print_options(const char *title, const struct option_spec *options, unsigned count,
+                          bool are_rare)
+{
+    for (const struct option_spec *option = options; option < options + count; option++) {
+        if (is_rare(option) != are_rare)
+            continue;
+        if (title)
+            printf("\n%s:\n", title);
+        title = NULL;
         int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         column += printf("--%s %s", option->name, option->value ? option->value : "");
         if (column >= HELP_COLUMN)
@@ -88,6 +98,17 @@ static void print_help(const struct option_table *table)
         for (char **line = lines; *line; line++, column = 0)
             printf("%*s%s\n", HELP_COLUMN - column, "", *line);
     }
+}
+
+static void print_help(const struct option_table *table)
+{
+    const struct command *command = table->command;
+    g_autofree char *usage = synopsis(command);
+    printf("Usage: %s\n\n%s\n", usage, command->description);
+    print_options("Options", table->specs, table->first_shared, false);
+    print_options("Less common options", table->specs, table->first_shared, true);
+    if (table->shared)
+        print_options(table->shared->title, table->shared->options, table->shared->count, false);
     printf("\n%s\n", command->epilogue);
 }
 
