@@ -106,6 +106,16 @@ def test_steps_from_the_sequence_of_kernels(program, start_up, loop):
     assert column(report, "duration_ns")[1:] == [120 * len(loop)] * 6
 
 
+@pytest.mark.parametrize("launches, expected", [(1, []), (4, [10] * 4)])
+def test_the_layers_within_a_graph_are_not_steps(program, launches, expected):
+    with Run(program.work / "run.db") as run:
+        for i, name in enumerate("ab" * 5 * launches):
+            if i % 10 == 0:
+                run.call("hipGraphLaunch", T + 120 * i - 9, T + 120 * i - 1)
+            run.kernel(name, T + 120 * i, T + 120 * i + 100)
+    assert column(steps_of(program, run.path), "kernels") == expected
+
+
 def test_no_steps(program):
     path = write_kernels(program.work / "run.db", "abcdefgabhijk")
     assert steps_of(program, path)["steps"] == []

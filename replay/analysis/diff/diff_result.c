@@ -22,7 +22,8 @@ static const char *verdict(struct result *result, const struct diff *diff)
     if (!change_is_beyond_noise(&diff->total))
         return result_printf(result, "the same within noise (%+.1f%% +/- %.1f%%)", percent, noise);
     return result_printf(result, "%.1f%% %s%s", fabs(percent), percent > 0 ? "slower" : "faster",
-                         isnan(noise) ? "" : result_printf(result, " (+/- %.1f%%)", noise));
+                         isnan(noise) ? " (noise unknown)"
+                                      : result_printf(result, " (+/- %.1f%%)", noise));
 }
 
 void diff_write_verdict(struct result *result, const struct diff *diff, double limit_percent)

@@ -28,6 +28,7 @@ enum symbol_class {
 struct kernel_symbol_stats {
     uint64_t hash;
     uint64_t count, first, last;
+    uint32_t launch;   /* The correlation id of the last occurrence. */
     uint64_t distance; /* Between the last two occurrences. */
     uint64_t alike;    /* How many distances were like the one before. */
     uint64_t period;   /* The latest such distance. */
@@ -47,6 +48,7 @@ struct series_finder {
     /* Otherwise a step begins `lead` kernels before each occurrence of the anchor. */
     const struct kernel_symbol_stats *anchor;
     enum symbol_class anchor_class;
+    uint32_t anchor_launch;
     uint64_t lead, close_position;
     uint64_t *history; /* Owned: a ring of where a step would begin at each recent position. */
 };
@@ -67,15 +69,27 @@ static bool is_in_sequence(const struct step_record *record)
     return record->work.kind == WORK_compute;
 }
 
-static void count_symbol(GHashTable *symbols, uint64_t hash, uint64_t position)
+/* What repeats within one launch of a graph is a model's layers, and not its steps. */
+static bool is_same_launch(const struct step_record *kernel, uint32_t *previous)
+{
+    bool is_same = *previous != 0 && *previous == kernel->work.correlation_id;
+    *previous = kernel->work.correlation_id;
+    return is_same;
+}
+
+static void count_symbol(GHashTable *symbols, const struct step_record *kernel, uint64_t hash,
+                         uint64_t position)
 {
     struct kernel_symbol_stats *symbol = g_hash_table_lookup(symbols, &hash);
     if (!symbol) {
-        struct kernel_symbol_stats first = {hash, 1, position, .last = position};
+        struct kernel_symbol_stats first = {hash, 1, position, position,
+                                            .launch = kernel->work.correlation_id};
         if (g_hash_table_size(symbols) < SYMBOLS_MAX)
             g_hash_table_add(symbols, g_memdup2(&first, sizeof first));
         return;
     }
+    if (is_same_launch(kernel, &symbol->launch))
+        return;
     uint64_t distance = position - symbol->last;
     if (MAX(distance, symbol->distance) - MIN(distance, symbol->distance) <=
         distance / DISTANCE_TOLERANCE_DIVISOR) {
@@ -99,7 +113,7 @@ static void count_work(struct series_finder *finder, const struct step_record *r
         return;
     for (enum symbol_class class = 0; class < (finder->position ? SYMBOL_CLASS_COUNT : BY_PAIR);
          class ++)
-        count_symbol(finder->symbols[class], symbol_of(finder, record, class),
+        count_symbol(finder->symbols[class], record, symbol_of(finder, record, class),
                      finder->position - (class == BY_PAIR));
     finder->position++;
     finder->previous_name = record->work.name;
@@ -285,7 +299,8 @@ static void cut_sequence(struct series_finder *finder, const struct step_record 
     /* The first step has no step before it whose end it could begin at. */
     finder->history[position % ring] = series->steps->len ? finder->done_ns : kernel->start_ns;
     if (position >= is_pair &&
-        symbol_of(finder, kernel, finder->anchor_class) == finder->anchor->hash) {
+        symbol_of(finder, kernel, finder->anchor_class) == finder->anchor->hash &&
+        !is_same_launch(kernel, &finder->anchor_launch)) {
         uint64_t first = position - is_pair - finder->lead;
         uint64_t begin_ns = finder->history[first % ring];
         if (series->steps->len > 0)

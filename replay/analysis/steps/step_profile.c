@@ -45,7 +45,7 @@ struct kind_sums {
     GHashTable *parts; /* Owned, of `struct part_sums`. */
 };
 
-struct job {
+struct job_steps {
     struct steps *steps;
     GPtrArray *members; /* The series that take part, by their number; NULL for the others. */
     struct job_step *list;
@@ -82,7 +82,7 @@ static const struct step *selected_step(const struct step_series *series, unsign
 }
 
 /* The reference is the series with the most work in steps. The members have steps like its own. */
-static void choose_members(struct job *job)
+static void choose_members(struct job_steps *job)
 {
     const GPtrArray *all = job->steps->series;
     const struct step_series *reference = NULL;
@@ -114,7 +114,7 @@ static void choose_members(struct job *job)
     }
 }
 
-static void choose_series(struct job *job, unsigned index)
+static void choose_series(struct job_steps *job, unsigned index)
 {
     const struct step_series *reference = job->steps->profile.reference;
     unsigned kind = step_at(reference, MIN(index, reference->steps->len - 1))->kind;
@@ -145,7 +145,7 @@ static uint64_t median_of(GArray *values)
     return low + (ns[values->len / 2] - low) / 2;
 }
 
-static GArray *durations_of(const struct job *job, const struct kind_sums *kind)
+static GArray *durations_of(const struct job_steps *job, const struct kind_sums *kind)
 {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = 0; i < job->count; i++) {
@@ -160,7 +160,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
     return MAX(a, b) - MIN(a, b);
 }
 
-static void set_slow_limit(const struct job *job, struct kind_sums *kind)
+static void set_slow_limit(const struct job_steps *job, struct kind_sums *kind)
 {
     g_autoptr(GArray) values = durations_of(job, kind);
     if (values->len == 0)
@@ -196,7 +196,7 @@ static double variance_of_median(struct moments moments, unsigned count)
  * The run's first and last steps are left out if enough remain, since no cause is known for the
  * time before a GPU's first work and after its last.
  */
-static void choose_samples(struct job *job, struct kind_sums *sums)
+static void choose_samples(struct job_steps *job, struct kind_sums *sums)
 {
     const GArray *numbers = sums->kind->numbers;
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -223,11 +223,11 @@ static void choose_samples(struct job *job, struct kind_sums *sums)
 }
 
 /* Takes the durations of the steps from `first` on. */
-static void describe_kind(struct job *job, struct kind_sums *sums, unsigned first)
+static void describe_kind(struct job_steps *job, struct kind_sums *sums, unsigned first)
 {
     struct step_profile *profile = &job->steps->profile;
-    g_autoptr(GArray) values =
-        durations_of(&(struct job){.list = job->list + first, .count = job->count - first}, sums);
+    g_autoptr(GArray) values = durations_of(
+        &(struct job_steps){.list = job->list + first, .count = job->count - first}, sums);
     if (values->len == 0)
         return;
     struct step_kind *kind = sums->kind = g_new0(struct step_kind, 1);
@@ -281,7 +281,7 @@ static int warm_up_then_worst(const void *left, const void *right)
 }
 
 /* True if, on average, the others spent at least half of the excess longer in collectives. */
-static bool was_waited_for(const struct job *job, const struct slow_step *slow)
+static bool was_waited_for(const struct job_steps *job, const struct slow_step *slow)
 {
     const struct step *late = step_at(slow->series, slow->number - 1);
     double waited_ns = 0;
@@ -297,7 +297,7 @@ static bool was_waited_for(const struct job *job, const struct slow_step *slow)
     return others > 0 && 2 * waited_ns / others >= (double)slow->excess_ns;
 }
 
-static void list_slow_steps(struct job *job, unsigned first_steady)
+static void list_slow_steps(struct job_steps *job, unsigned first_steady)
 {
     struct step_profile *profile = &job->steps->profile;
     for (unsigned i = 0; i < job->count; i++) {
@@ -325,7 +325,7 @@ static void list_slow_steps(struct job *job, unsigned first_steady)
     }
 }
 
-static void classify(struct job *job)
+static void classify(struct job_steps *job)
 {
     struct step_profile *profile = &job->steps->profile;
     for (unsigned i = 0; i < job->count; i++)
@@ -446,7 +446,7 @@ static int name_parts(struct steps *steps, struct error *error)
     return status;
 }
 
-static int divide(struct job *job, struct error *error)
+static int divide(struct job_steps *job, struct error *error)
 {
     struct steps *steps = job->steps;
     const struct group *group;
@@ -473,7 +473,7 @@ int step_profile_make(struct steps *steps, struct error *error)
     steps->profile.kinds = g_ptr_array_new_with_free_func(kind_free);
     steps->profile.slow = g_ptr_array_new_with_free_func(slow_free);
     g_autoptr(GPtrArray) members = g_ptr_array_new();
-    struct job job = {steps, .members = members};
+    struct job_steps job = {steps, .members = members};
     choose_members(&job);
     g_autofree struct job_step *list = job.list = g_new0(struct job_step, job.count + 1);
     for (unsigned kind = 0; kind < STEP_KINDS_MAX; kind++)

@@ -31,9 +31,9 @@ struct step_record {
     uint64_t start_ns, end_ns;
     uint64_t part; /* The id of a `struct step_part`. */
     struct {
-        uint32_t name, grid; /* Hashes. */
-        uint32_t tid;
-        uint8_t kind; /* An `enum work_kind`. */
+        uint32_t name, grid;          /* Hashes. */
+        uint32_t tid, correlation_id; /* Their low bits. */
+        uint8_t kind;                 /* An `enum work_kind`. */
         bool is_kernel;
         bool seeks_launch, has_launch; /* Whether it went to `launches`, and was matched there. */
     } work;

@@ -212,6 +212,7 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
     if (!node_view_keeps(log->view, work))
         record.part = step_part_id(steps, kind, "(left out by the filters)", NULL);
     record.work.tid = (uint32_t)work->tid;
+    record.work.correlation_id = (uint32_t)work->correlation_id;
     record.work.name = (uint32_t)(id >> 32);
     state->work++;
     state->series->work.last_ns = MAX(state->series->work.last_ns, record.end_ns);
