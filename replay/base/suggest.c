@@ -56,15 +56,15 @@ const char *suggest_word(const char *typed, const char *const *words, size_t cou
     return best;
 }
 
-struct candidate {
+struct near_name {
     size_t edits;
     const char *name;
 };
 
 static int compare_candidates(const void *left, const void *right)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
+    const struct near_name *a = left;
+    const struct near_name *b = right;
     if (a->edits != b->edits)
         return a->edits < b->edits ? -1 : 1;
     int longer = (int)strlen(a->name) - (int)strlen(b->name);
@@ -73,11 +73,11 @@ static int compare_candidates(const void *left, const void *right)
 
 char *suggest_names(const char *typed, GHashTable *names)
 {
-    g_autoptr(GArray) near = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GArray) near = g_array_new(FALSE, FALSE, sizeof(struct near_name));
     GHashTableIter each;
     g_hash_table_iter_init(&each, names);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
-        struct candidate candidate = {distance(typed, name, true), name};
+        struct near_name candidate = {distance(typed, name, true), name};
         if (candidate.edits <= tolerance(typed))
             g_array_append_val(near, candidate);
     }
@@ -86,7 +86,7 @@ char *suggest_names(const char *typed, GHashTable *names)
     g_array_sort(near, compare_candidates);
     GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < MIN(near->len, NAMES_SHOWN); i++) {
-        const char *name = g_array_index(near, struct candidate, i).name;
+        const char *name = g_array_index(near, struct near_name, i).name;
         size_t shown = text_prefix(name, SHOWN_LENGTH_MAX);
         g_string_append_printf(list, "%s\"%.*s%s\"", i ? ", " : "", (int)shown, name,
                                name[shown] ? "..." : "");
