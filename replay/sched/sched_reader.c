@@ -133,7 +133,12 @@ int sched_reader_load(struct sched_reader *reader, struct error *error)
 
 const struct thread_state *sched_reader_default(struct sched_reader *reader, uint32_t thread)
 {
-    enum sched_reason reason = tid_match_thread(&reader->match, thread)->reason;
+    const struct profiled_thread *profiled = tid_match_thread(&reader->match, thread);
+    enum sched_reason reason = profiled->reason;
+    /* All of the thread's events may have been among those that were lost. */
+    if (reason == UNKNOWN_thread_not_found &&
+        reader->table.loss_until_ns > profiled->needed.first_ns)
+        reason = UNKNOWN_lost_events;
     struct thread_state state = {SCHED_unknown, .reason = reason ? reason : UNKNOWN_not_covered};
     return state_set_add(reader->states, &state);
 }

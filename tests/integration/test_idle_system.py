@@ -240,6 +240,12 @@ def test_a_thread_that_the_trace_lacks_is_unknown(program, system):
     assert states(program, system) == {unknown("thread_not_found"): 4000}
 
 
+def test_a_thread_that_the_trace_lacks_may_have_been_lost(program, system):
+    system = System(system.folder, starts=False)
+    system.losses[1] = (150, 6000)
+    assert states(program, system) == {unknown("lost_events"): 4000}
+
+
 def test_the_kernels_task_of_the_same_number_is_not_the_thread(program, system):
     system = System(system.folder, starts=False)
     system.add(150, 0, "lttng_statedump_process_state", tid=PID, pid=PID, status=5)

@@ -18,5 +18,7 @@ def test_record_says_that_the_trace_is_incomplete():
 def test_idle_does_not_know_the_missing_time():
     output = subprocess.check_output([PROGRAM, "idle", RESULTS / "full", "--json"])
     gaps = {gap["ended_by"]: gap["causes"] for gap in json.loads(output)["gaps"]}
-    assert gaps["after_nap"][0]["syscall"] == "clock_nanosleep", gaps
-    assert sum(c["time_ns"] for c in gaps["after_resume"] if c["state"] == "unknown") > 1e9, gaps
+    assert sum(c["time_ns"] for c in gaps["after_resume"] if c["reason"] == "lost_events") > 1e9
+    # The nap came before the disk was full, but its events may still have been in LTTng's buffers.
+    nap = gaps["after_nap"][0]
+    assert nap["syscall"] == "clock_nanosleep" or nap["reason"] == "lost_events", nap
