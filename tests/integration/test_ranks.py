@@ -259,6 +259,19 @@ def test_a_job_that_hung(program, work, closes_kernels):
     ]
 
 
+def test_a_job_that_hung_for_a_rank_with_no_file(program, work):
+    job = train(Job(4, 4), 4)
+    for rank in (0, 1, 3):
+        with job.open_rocpd(work / "job", rank) as run:
+            for step in job.steps[rank]:
+                job.write_step(run, rank, step)
+            run.call("ncclAllGather", job.now[rank] + MS, job.now[rank] + 2 * MS, "RCCL_API")
+    assert program.report("ranks", "job")["finding"].splitlines() == [
+        "The recording ends with all 3 ranks of the inputs in ncclAllGather.",
+        "They may have waited for rank 2, whose file is missing.",
+    ]
+
+
 def test_unrelated_nodes_get_no_common_clock(program, work):
     train(Job(2, 2)).write_rocpd(work / "job")
     other = Job(4, 2, seed=2)
@@ -282,6 +295,9 @@ def test_filters_and_formats(program, work):
     part = program.report("ranks", "job", "--begin", str(window[0]), "--end", str(window[1]))
     assert part["matched_collectives"] == 1 and sum(column(part, "wait_ns")) == worst["caused_ns"]
     assert program.report("ranks", "job", "--rank", "1")["ranks"] == report["ranks"][1:2]
+    assert program.report("ranks", "job", "--steps", "3-5")["matched_collectives"] == 6
+    assert program.report("ranks", "job", "--min-duration", "1ms")["matched_collectives"] == 12
+    assert "keep none" in program.report("ranks", "job", "--name", "gemm")["finding"]
     rows = list(csv.DictReader(program.run("ranks", "job", "--format", "csv").stdout.splitlines()))
     assert [int(row["wait_ns"]) for row in rows] == column(report, "wait_ns")
 

@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from . import kineto
 from .rocpd import GPU0, Run
@@ -159,10 +160,10 @@ class Job:
         return folder
 
     @staticmethod
-    def pytorch_args(kernel: Kernel, has_sequence: bool) -> dict[str, object]:
+    def pytorch_args(kernel: Kernel, has_sequence: bool) -> dict[str, Any]:
         if not kernel.call:
             return {}
-        args: dict[str, object] = {
+        args: dict[str, Any] = {
             "Collective_name": PYTORCH_NAMES.get(kernel.call, "broadcast"),
             **{"In_msg_nelems": 1 << 20, "Out_msg_nelems": 1 << 20, "dtype": "Float"},
         }
@@ -187,7 +188,7 @@ class Job:
                 elements.append(kineto.span("user_annotation", "dataloader", begin, at))
                 for kernel in step.kernels:
                     at += 1000
-                    launch = {"correlation": len(elements)}
+                    launch: dict[str, Any] = {"correlation": len(elements)}
                     call = ("cuda_runtime", "hipLaunchKernel", at, at + 500, kineto.PID)
                     times = (self.clock(rank, kernel.start), self.clock(rank, kernel.end))
                     args = self.pytorch_args(kernel, has_sequence) | launch

@@ -84,13 +84,11 @@ static uint32_t label_of(struct job_builder *builder, enum work_kind kind, struc
         return label_of(builder, kind, (struct idle_cause){what.kind, .name = "(others)"},
                         UINT64_MAX);
 
-    struct job_label label = {kind, what, .is_chosen = true};
+    struct job_label label = {kind, what, OPERATION_unknown};
     label.what.name = keep_text(builder, what.name);
     label.what.marker = keep_text(builder, what.marker);
-    if (kind == WORK_communication) {
+    if (kind == WORK_communication)
         label.operation = operation_of_kernel(what.name);
-        label.is_chosen = filter_keeps_name(builder->view.filter, what.name);
-    }
     index = id_map_add(&builder->labels, id, sizeof *index);
     *index = labels->len;
     g_ptr_array_add(labels, g_memdup2(&label, sizeof label));
@@ -230,7 +228,7 @@ static void append_to_series(struct job_builder *builder, const struct pending_k
 static void apply_args(struct pending_kernel *kernel, const struct collective_args *args)
 {
     enum operation operation = operation_named(args->operation);
-    kernel->span.label = kernel->span.label >> OPERATION_BITS << OPERATION_BITS | operation;
+    kernel->span.label = (kernel->span.label & ~KERNEL_OPERATION) | operation;
     kernel->span.value = args->bytes;
     uint64_t group = hash_text(hash_text(0, args->group), args->members);
     if (operation_is_barrier(operation) && (*args->group || *args->members)) {
@@ -256,11 +254,12 @@ static int take_collective(struct job_builder *builder, const struct event *even
     struct pending_kernel kernel = {
         .rank = rank,
         .span = {event->time, event_last_ns(event), EVENT_UNKNOWN,
-                 label << OPERATION_BITS | job_label(builder->job, label)->operation,
+                 label << KERNEL_LABEL_SHIFT | job_label(builder->job, label)->operation,
                  EVENT_UNKNOWN},
         .signature = hash_number(grid, label),
         .stream = event->stream_id > 0 ? event->stream_id : -2 - (event->queue_id & INT32_MAX),
     };
+    kernel.span.label |= node_view_keeps(&builder->view, event) ? KERNEL_IS_KEPT : 0;
     rank->has_collectives = true;
     struct collective_args args;
     if (collective_args_parse(event->collective, &args))
@@ -389,8 +388,7 @@ static int join_call(const struct launch_match *match, struct sort_queue *by_tim
         kernel.rank->thread = call.thread;
         /* Old kernels that are named for sends also do all-to-alls, so the call knows better. */
         if (!kernel.is_named && call.operation != OPERATION_unknown)
-            kernel.span.label =
-                kernel.span.label >> OPERATION_BITS << OPERATION_BITS | call.operation;
+            kernel.span.label = (kernel.span.label & ~KERNEL_OPERATION) | call.operation;
     } else if (kernel.is_of_rccl) {
         kernel.rank->graph_kernel_ns = MAX(kernel.rank->graph_kernel_ns, kernel.span.start_ns);
     }

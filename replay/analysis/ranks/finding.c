@@ -113,6 +113,14 @@ static void describe_hang(const struct job *job, GString *text)
 {
     const GPtrArray *absent = job->hang.absent;
     g_autofree char *collective = kernel_title(job->hang.collective);
+    if (absent->len == 0) {
+        g_string_append_printf(text,
+                               "The recording ends with all %s of the inputs in %s.\nThey may have "
+                               "waited for rank %d, whose file is missing.",
+                               label_many(job->hang.waiting, "rank").text, collective,
+                               job->first_missing);
+        return;
+    }
     g_autofree char *instead = absent_rank_words(job, absent->pdata[0]);
     g_string_append_printf(text, "The recording ends with %s in %s, which ",
                            label_many(job->hang.waiting, "rank").text, collective);
@@ -285,13 +293,15 @@ void make_finding(struct job *job)
             g_ptr_array_add(stragglers, rank);
     }
     GString *text = g_string_new(NULL);
-    result->has_hung = job->hang.absent->len > 0;
+    result->has_hung = job->hang.waiting > 0;
     if (result->has_hung)
         describe_hang(job, text);
     if (stragglers->len > 0)
         describe_stragglers(result, stragglers, text->len ? g_string_append_c(text, '\n') : text);
     else if (!result->has_hung && result->matched)
         describe_no_straggler(result, text);
+    else if (!result->has_hung && job->first_match_ns)
+        g_string_append(text, "The filters keep none of the collectives.");
     else if (!result->has_hung)
         g_string_append(
             text, "No collective was matched across ranks, so nothing is known of their waits.");

@@ -70,7 +70,7 @@ static void find_endings(struct job *job, struct rank_ending *endings)
             if (!ends_stuck(series))
                 continue;
             ending->unfinished = 1;
-            ending->name = job_label(job, last.label >> OPERATION_BITS)->what.name;
+            ending->name = collective_name(job, &last);
             ending->start_ns = last.start_ns;
         }
     }
@@ -146,14 +146,15 @@ int find_hang(struct job *job, struct error *error)
     }
     /* A host runs ahead of its GPU, so when all have unfinished calls, most must agree on how many.
      */
-    if (least >= most || (least > 0 && 4 * at_most < 3 * count))
+    bool awaits_missing = least == most && most > 0 && count > 1 && job->missing_ranks > 0;
+    if (!awaits_missing && (least >= most || (least > 0 && 4 * at_most < 3 * count)))
         return 0;
     for (unsigned i = 0; i < job->result.ranks->len; i++) {
         struct job_rank *rank = job->result.ranks->pdata[i];
         const struct rank_ending *ending = &endings[rank->index];
         if (ending->is_cut_short)
             continue;
-        if (ending->unfinished == least) {
+        if (ending->unfinished == least && !awaits_missing) {
             g_ptr_array_add(job->hang.absent, rank);
         } else if (job->hang.waiting++ == 0 || ending->unfinished == most) {
             job->hang.collective = ending->name;

@@ -35,7 +35,6 @@ struct job_label {
     enum work_kind kind;      /* WORK_nothing for idle time. */
     struct idle_cause what;   /* For a kernel, only `name` is set. */
     enum operation operation; /* Of a collective kernel, as far as its name tells. */
-    bool is_chosen;           /* The user's name filters keep the kernel. */
 };
 
 struct job_node {
@@ -96,7 +95,7 @@ struct job_rank {
 /*
  * The kernels of one rank that probably belong to one group of ranks, and so come in the same order
  * as their peers'. A span's value is the collective's bytes. Its label holds the kernel's label and
- * the operation, and its sequence is the input's own number or EVENT_UNKNOWN.
+ * the bits below, and its sequence is the input's own number or EVENT_UNKNOWN.
  */
 struct series {
     struct job_rank *rank;
@@ -112,12 +111,14 @@ struct series {
 };
 
 enum {
-    OPERATION_BITS = 4
+    KERNEL_OPERATION = 0xf,
+    KERNEL_IS_KEPT = 0x10, /* By the user's filters. */
+    KERNEL_LABEL_SHIFT = 5,
 };
 
 static inline enum operation span_operation(const struct logged_span *kernel)
 {
-    return (enum operation)(kernel->label & ((1U << OPERATION_BITS) - 1));
+    return (enum operation)(kernel->label & KERNEL_OPERATION);
 }
 
 /* Series whose kernels are the members of the same collectives. */
@@ -143,8 +144,8 @@ struct bandwidth_row {
 };
 
 struct job_hang {
-    GPtrArray *absent; /* Of borrowed ranks that never called the collective. Empty if none hung. */
-    unsigned waiting;  /* How many ranks are in it. */
+    GPtrArray *absent; /* Of borrowed ranks that never called the collective. May be empty. */
+    unsigned waiting;  /* How many ranks are in it. 0 if the job did not hang. */
     const char *collective;
     uint64_t called_ns; /* When one of those called it, in the common time of `component`. */
     unsigned component;
@@ -167,6 +168,9 @@ struct job {
     /* Of arrays of borrowed series, one for each signature, each with its longest series first. */
     GPtrArray *signatures;
 
+    /* How many of the job's ranks the inputs have and lack, and the first that they lack. */
+    unsigned present_ranks, missing_ranks;
+    int32_t first_missing;
     unsigned guessed_links;  /* Between nodes whose recordings may be lined up by the wrong step. */
     uint64_t first_match_ns; /* On the reference's clock. */
     struct top_list *costliest;
@@ -183,6 +187,11 @@ struct ranks {
 static inline const struct job_label *job_label(const struct job *job, uint32_t label)
 {
     return job->labels->pdata[label];
+}
+
+static inline const char *collective_name(const struct job *job, const struct logged_span *kernel)
+{
+    return job_label(job, kernel->label >> KERNEL_LABEL_SHIFT)->what.name;
 }
 
 static inline uint64_t common_time(const struct job_rank *rank, uint64_t time_ns)

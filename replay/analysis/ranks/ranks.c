@@ -175,6 +175,24 @@ static void list_ranks_and_signatures(struct job *job)
     g_ptr_array_sort(job->signatures, shortest_first);
 }
 
+static void count_missing_ranks(struct job *job)
+{
+    uint32_t world_size = 0;
+    int32_t previous = EVENT_UNKNOWN;
+    for (unsigned i = 0; i < job->result.ranks->len; i++) {
+        const struct rank *rank = job->result.ranks->pdata[i];
+        const struct run *run = job->driver->inputs->runs->pdata[rank->run];
+        if (rank->number == EVENT_UNKNOWN || rank->number == previous)
+            continue;
+        job->first_missing += rank->number == job->first_missing;
+        world_size =
+            MAX(world_size, MAX((uint32_t)run->origin.world_size, (uint32_t)rank->number + 1));
+        previous = rank->number;
+        job->present_ranks++;
+    }
+    job->missing_ranks = world_size - job->present_ranks;
+}
+
 static void describe_clocks(struct job *job)
 {
     for (unsigned i = 0; i < job->node_count; i++) {
@@ -196,6 +214,7 @@ static int finish(void *context, struct error *error)
 {
     struct job *job = &((struct ranks *)context)->job;
     list_ranks_and_signatures(job);
+    count_missing_ranks(job);
     const GPtrArray *listed = job->result.ranks;
     unsigned reference = listed->len ? ((struct rank *)listed->pdata[0])->node_index : 0;
     job->result.reference = &job->result.clocks[reference];

@@ -241,7 +241,7 @@ static void write_hang(struct result *result, const struct job *job)
         {"last_marker", NULL, COLUMN_TEXT}, {"doing", "Instead, it", COLUMN_TEXT},
     };
     const GPtrArray *absent = job->hang.absent;
-    if (absent->len == 0) {
+    if (!job->result.has_hung) {
         result_field(result, "hang", NO_CELL);
         return;
     }
@@ -311,27 +311,13 @@ int ranks_write(struct result *result, struct ranks *ranks, unsigned top, struct
 void ranks_warn(const struct ranks *ranks)
 {
     const struct job *job = &ranks->job;
-    const GPtrArray *listed = job->result.ranks;
-    int32_t world_size = 0;
-    unsigned numbers = 0;
-    int32_t missing = EVENT_UNKNOWN;
-    for (int32_t i = 0, previous = EVENT_UNKNOWN; i < (int32_t)listed->len; i++) {
-        const struct rank *rank = listed->pdata[i];
-        const struct run *run = job->driver->inputs->runs->pdata[rank->run];
-        if (rank->number == EVENT_UNKNOWN || rank->number == previous)
-            continue;
-        missing = missing < 0 && rank->number != (int32_t)numbers ? (int32_t)numbers : missing;
-        world_size =
-            MAX(world_size, MAX(run->origin.world_size, rank->number + (rank->number < INT32_MAX)));
-        previous = rank->number;
-        numbers++;
-    }
-    if (numbers < (unsigned)world_size)
+    if (job->missing_ranks)
         print_warning(
             "the inputs have only %s of the job's %s; the first that is missing is rank %d. "
             "A wait for a missing rank counts as transfer",
-            label_count(numbers).text, label_many((uint64_t)world_size, "rank").text,
-            missing < 0 ? (int32_t)numbers : missing);
+            label_count(job->present_ranks).text,
+            label_many((uint64_t)job->present_ranks + job->missing_ranks, "rank").text,
+            job->first_missing);
     ranks_warn_of_clocks(ranks);
 }
 

@@ -31,7 +31,7 @@ static struct collective describe(struct wait_count *count, const struct match *
     const struct matched_kernel *latest = match->last_to_start;
     struct collective collective = {
         .number = ++count->number,
-        .name = job_label(count->job, latest->span.label >> OPERATION_BITS)->what.name,
+        .name = collective_name(count->job, &latest->span),
         .operation = operation_key(span_operation(&latest->span)),
         .bytes = latest->span.value,
         .members = count->members,
@@ -94,8 +94,9 @@ static int take_match(void *context, const struct match *match, struct error *er
     job->result.out_of_order += (match->is_barrier || latest->series->is_sender) &&
                                 late->node != match->first_to_end->series->rank->node &&
                                 time_since(latest->start_ns, match->first_to_end->end_ns) > 0;
-    bool counts = job_label(job, latest->span.label >> OPERATION_BITS)->is_chosen &&
-                  window_meets(&late->node->window, latest->span.start_ns, latest->span.end_ns);
+    bool counts = false;
+    for (unsigned i = 0; i < match->count && !counts; i++)
+        counts = match->kernels[i].span.label & KERNEL_IS_KEPT;
     lateness_add(count->lateness, match, &collective, counts);
     if (!counts)
         return 0;
