@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
@@ -82,7 +83,8 @@ static int start_viewer(const char *workspace, char *program, struct error *erro
                        foreground_spawn(&foreground, argv, environ, error) == 0;
     int status = has_started ? foreground_wait(&foreground) : 0;
     foreground_finish(&foreground);
-    if (has_started && status != 0)
+    /* The user may end it with a signal, which Java reports as a status above 128. */
+    if (has_started && WIFEXITED(status) && WEXITSTATUS(status) > 0 && WEXITSTATUS(status) < 128)
         return fail(error, "%s has failed; its log is %s/.metadata/.log", program, workspace);
     return has_started ? 0 : -1;
 }

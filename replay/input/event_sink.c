@@ -74,7 +74,7 @@ static const char *short_name_of(struct event_sink *sink, const char *name)
     if (known)
         return known;
     g_autofree char *brief = kernel_name_brief(name);
-    text_clean(sink->short_name, EVENT_NAME_MAX, brief, strlen(brief));
+    text_clean(sink->short_name, sizeof sink->short_name - 1, brief, strlen(brief));
     if (!string_pool_holds(sink->config->pool, name))
         return sink->short_name;
     known = string_pool_add(sink->config->pool, sink->short_name);

@@ -46,7 +46,8 @@ struct event_sink {
     const unsigned *first_failed; /* Borrowed from tasks_run(), and atomic; or NULL. */
     int32_t rank;                 /* Of the run that is being read, or EVENT_UNKNOWN. */
     GHashTable *short_names;      /* Owned; from a name in the pool to a short name there. */
-    char short_name[EVENT_NAME_MAX + 1];
+    /* A viewer's table is as wide as its longest name, and must leave room for the numbers. */
+    char short_name[80 + 1];
     int64_t lead_ns;                          /* Added to every time. */
     struct sort_writer *events, *allocations; /* Owned. */
     struct {

@@ -118,3 +118,14 @@ def test_the_ids_stay_and_are_in_the_manual(xml):
 def test_the_analyses_are_installed(installed):
     copy = installed.parents[1] / "share/rocm-lttng" / FILE
     assert copy.read_bytes() == (SOURCE / FILE).read_bytes()
+
+
+def test_short_names_fit_a_table_and_stay_apart(program, work):
+    names = [f"void ns::gemm<{'float, ' * 40}{tile}>(int)" for tile in (64, 128)]
+    with Run(work / "run.db") as run:
+        for start, name in enumerate(names, 1):
+            run.kernel(name, start * 100, start * 100 + 50)
+    starts = [e for e in program.replay("run.db")[1].events if "short_name" in e.fields]
+    short = {event.fields["short_name"] for event in starts}
+    assert [event.fields["name"] for event in starts] == names
+    assert len(short) == 2 and all(len(s) <= 80 and s.startswith("gemm<float, ") for s in short)
