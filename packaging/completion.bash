@@ -11,10 +11,13 @@ _rocm_lttng() {
         words="$("$program" channels | cut -d' ' -f1) all core ext gpu hip hsa memory"
         lead=${word%"${word##*,}"}
     elif [[ $previous == --section ]]; then
-        words="engines activity categories profile workgroups memory slow_calls first_calls lagging"
+        words=$("$program" summary --help | tr -d '\n' |
+            sed 's/.*Show these, or \([^.]*\)\..*/\1/; s/[:,]/ /g')
         lead=${word%"${word##*,}"}
     elif [[ $previous == --format ]]; then
         words="text json csv"
+    elif [[ $previous == --linux ]]; then
+        words="tracepoints switches proc off"
     elif [[ $previous == --clock ]]; then
         words="now original"
     elif [[ $word == -* && " ${COMP_WORDS[*]:1:COMP_CWORD-1} " != *" -- "* ]]; then

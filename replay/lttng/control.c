@@ -4,24 +4,43 @@
 
 #include "replay/ctf/bundled.h"
 
+/* The first on the PATH, passing over `bundled`, whose folder may be on the PATH too. */
+static char *find_hosts_sessiond(const char *bundled)
+{
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin", ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(**folder ? *folder : ".", "lttng-sessiond", NULL);
+        g_autofree char *program = g_find_program_in_path(path);
+        g_autofree char *real = program ? realpath(program, NULL) : NULL;
+        if (real && g_strcmp0(real, bundled) != 0)
+            return g_steal_pointer(&program);
+    }
+    return NULL;
+}
+
 char *control_find_sessiond(bool is_private, struct error *error)
 {
     const char *chosen = g_getenv("LTTNG_SESSIOND_PATH");
-    char *path = g_find_program_in_path(chosen && *chosen ? chosen : "lttng-sessiond");
-    if (!(chosen && *chosen) && (is_private || !path)) {
-        char *bundled = bundled_find("lttng-sessiond");
-        if (bundled) {
-            g_free(path);
-            return bundled;
-        }
+    if (chosen && *chosen) {
+        char *path = g_find_program_in_path(chosen);
+        if (!path)
+            error_add(error, "LTTNG_SESSIOND_PATH is %s, which is not a program", chosen);
+        return path;
     }
-    if (!path && chosen && *chosen) {
-        error_add(error, "LTTNG_SESSIOND_PATH is %s, which is not a program", chosen);
-    } else if (!path) {
-        error_add(error, "lttng-sessiond is not on the PATH");
-        error_hint(error, "install lttng-tools, or set LTTNG_SESSIOND_PATH");
-    }
-    return path;
+    g_autofree char *bundled = bundled_find("lttng-sessiond");
+    char *path = bundled && is_private ? NULL : find_hosts_sessiond(bundled);
+    if (path || bundled)
+        return path ? path : g_steal_pointer(&bundled);
+    error_add(error, "lttng-sessiond is not on the PATH");
+    error_hint(error, "install lttng-tools, or set LTTNG_SESSIOND_PATH");
+    return NULL;
+}
+
+void control_silence_library(void)
+{
+    int *is_quiet = dlsym(RTLD_DEFAULT, "lttng_opt_quiet");
+    if (is_quiet)
+        *is_quiet = 1;
 }
 
 int control_check_release(struct error *error)

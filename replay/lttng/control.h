@@ -13,6 +13,10 @@
  */
 char *control_find_sessiond(bool is_private, struct error *error);
 
+/* liblttng-ctl would print lines of its own, as when a daemon goes away or /etc/group is missing.
+ */
+void control_silence_library(void);
+
 /* Fails if the host has an LTTng whose daemons cannot talk to our liblttng-ctl. */
 int control_check_release(struct error *error);
 

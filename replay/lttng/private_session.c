@@ -42,6 +42,7 @@ struct session *session_open(const char *folder, const char *hostname, struct er
     struct session *session = g_new0(struct session, 1);
     session->folder = g_strdup(folder);
     session->provider = &replay_providers;
+    control_silence_library();
     if (daemon_start(&session->daemon, hostname, error) < 0)
         g_clear_pointer(&session, session_close);
     return session;

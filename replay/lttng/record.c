@@ -9,6 +9,7 @@
 #include "replay/lttng/node_session.h"
 #include "replay/lttng/profiler.h"
 #include "replay/lttng/record_replay.h"
+#include "replay/lttng/replay.h"
 
 enum {
     /* A longer difference between two measurements means that the machine slept. */
@@ -220,7 +221,7 @@ static void print_next_step(const struct recording *record)
         record->replays.reference ? "rocm-lttng replay %1$s --align-with %1$s/system -o %1$s/gpu"
                                   : "rocm-lttng replay %1$s -o %1$s/gpu",
         output);
-    g_autofree char *show = g_strconcat("babeltrace2 ", output, NULL);
+    g_autofree char *show = replay_babeltrace_command(record->options->output, NULL);
     if (!print_is_quiet() && job->rank == 0)
         print_line("Recorded%s into %s%s. Next: rocm-lttng idle %s, or %s", job->size ? ranks : "",
                    record->options->output,

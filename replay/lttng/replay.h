@@ -51,6 +51,9 @@ int replay_run(struct replay *replay, struct error *error);
 void replay_write_result(const struct replay *replay, struct result *result);
 void replay_clear(struct replay *replay);
 
+/* The command that prints the traces in a folder, and those in a second unless it is NULL. */
+char *replay_babeltrace_command(const char *folder, const char *second);
+
 /* The rest is for the two destinations of replay_run(). */
 
 int replay_into_folder(struct replay *replay, struct error *error);

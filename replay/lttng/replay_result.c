@@ -35,19 +35,29 @@ static uint64_t total_of(const uint64_t events[CHANNEL_COUNT])
     return total;
 }
 
+char *replay_babeltrace_command(const char *folder, const char *second)
+{
+    /* babeltrace2 would take a folder called "run" for its command of that name. */
+    bool is_command = g_regex_match_simple("^(convert|help|list-plugins|query|run)$", folder, 0, 0);
+    g_autofree char *path = g_strconcat(is_command ? "./" : "", folder, NULL);
+    g_autofree char *word = print_shell_word(path);
+    g_autofree char *second_word = second ? print_shell_word(second) : NULL;
+    return g_strjoin(" ", "babeltrace2", word, second_word, NULL);
+}
+
 static char *next_command(const struct replay *replay)
 {
+    if (replay->session) {
+        g_autofree char *name = print_shell_word(replay->session);
+        return g_strjoin(" ",
+                         replay->is_snapshot ? "lttng snapshot record --session" : "lttng stop",
+                         name, NULL);
+    }
     const struct replayed_trace *first = trace_at(replay, 0);
-    g_autofree char *target = print_shell_word(replay->session           ? replay->session
-                                               : first && !replay->syncs ? first->folder
-                                                                         : replay->output);
-    const char *path = first ? first->clock.reference.path : NULL;
-    g_autofree char *reference = path ? print_shell_word(path) : NULL;
-    if (reference)
-        return g_strjoin(" ", "babeltrace2", reference, target, NULL);
-    if (replay->is_snapshot)
-        return g_strjoin(" ", "lttng snapshot record --session", target, NULL);
-    return g_strjoin(" ", replay->session ? "lttng stop" : "babeltrace2", target, NULL);
+    const char *folder = first && !replay->syncs ? first->folder : replay->output;
+    const char *reference = first ? first->clock.reference.path : NULL;
+    return reference ? replay_babeltrace_command(reference, folder)
+                     : replay_babeltrace_command(folder, NULL);
 }
 
 static void write_channels(struct result *result, const uint64_t events[CHANNEL_COUNT],

@@ -215,6 +215,7 @@ static int create_session(void *context, struct error *error)
 int system_session_start(struct system_session *session, struct error *error)
 {
     session->watchdog = (struct watchdog){&session->daemon, .log = -1};
+    control_silence_library();
     if (control_check_release(error) < 0 ||
         (session->has_kernel && check_kernel_rights(error) < 0) ||
         (lttng_session_daemon_alive() != 1 && start_daemon(session, error) < 0))

@@ -116,6 +116,7 @@ static bool takes_any(const struct user_session *session)
 int user_session_inspect(struct user_session *session, const char *name, struct error *error)
 {
     const struct lttng_session *listed = &session->session;
+    control_silence_library();
     if (control_check_release(error) < 0 || find_session(&session->session, name, error) < 0)
         return -1;
     OBSTACLE_IF(session, listed->snapshot_mode, "it is a snapshot session");

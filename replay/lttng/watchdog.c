@@ -1,6 +1,5 @@
 #include "replay/lttng/watchdog.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -141,10 +140,6 @@ static bool has_zombie_child(pid_t daemon)
 int watchdog_call(struct watchdog *watchdog, thread_function *function, void *context,
                   struct error *error)
 {
-    /* liblttng-ctl would print a line of its own when the daemon goes away. */
-    int *is_library_quiet = dlsym(RTLD_DEFAULT, "lttng_opt_quiet");
-    if (is_library_quiet)
-        *is_library_quiet = 1;
     struct worker_thread *call = worker_thread_start(function, context, error);
     if (!call)
         return -1;

@@ -3,6 +3,7 @@
 import json
 import shutil
 import socket
+import subprocess
 
 import pytest
 from harness import AS_USER, BUILD, SOURCE
@@ -244,6 +245,13 @@ def test_diagnoses_are_recorded_and_verified(program, root):
     _, explained = program.replay("run.db", "--explain")
     assert explained.named("idle_start") and not explained.named("thread_state_start")
     assert program.report("verify", "run.db", "trace")["matched"] == len(explained.events)
+
+
+def test_the_next_command_prints_a_folder_called_run(program):
+    result = program.run("record", "-o", "run", "--linux=proc", "workload")
+    command = result.stderr.splitlines()[-1].partition(", or ")[2].split()
+    printed = subprocess.check_output(command, cwd=program.work, text=True)
+    assert "rocm_linux:begin" in printed and "rocm_api:hip_runtime_start" in printed
 
 
 def test_the_sources_statuses(program):
