@@ -60,7 +60,7 @@ enum work_kind kernel_kind_of(const char *name)
     struct cached_kind *slot = &slots[(hash_number(0, (uintptr_t)name) >> 32) % CACHE_SLOTS];
     if (strcmp(slot->name, name) != 0) {
         slot->kind = look_up(name);
-        g_strlcpy(slot->name, name, sizeof slot->name);
+        *(char *)mempcpy(slot->name, name, strnlen(name, EVENT_NAME_MAX)) = '\0';
     }
     return slot->kind;
 }

@@ -95,8 +95,8 @@ static void *add_group(struct group_by *groups, const struct sort_key *key, cons
     groups->used += needed;
     groups->count++;
     *group = (struct table_group){*key, size};
-    memset(group->bytes, 0, size);
-    memcpy(group->bytes + groups->value_size, name, length);
+    memset(group->bytes, 0, groups->value_size);
+    *(char *)mempcpy(group->bytes + groups->value_size, name, length) = '\0';
     return group->bytes;
 }
 

@@ -49,7 +49,8 @@ static int take_event(void *context, const struct event *event, struct error *er
     if (event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
         findings->kernels++;
         findings->tiny_kernels += event->duration < TINY_KERNEL_NS;
-    } else if (event->type == EVENT_rocm_api_hip_runtime_start && strstr(event->name, "Launch")) {
+    } else if (event->type == EVENT_rocm_api_hip_runtime_start && strchr(event->name, 'L') &&
+               strstr(event->name, "Launch")) {
         ++*(strstr(event->name, "Graph") ? &findings->graph_launches : &findings->single_launches);
     }
     return 0;
