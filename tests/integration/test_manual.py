@@ -8,7 +8,7 @@ from harness import SOURCE, TIMEOUT_S
 
 README = (SOURCE / "README.md").read_text()
 PAGES = README + (SOURCE / "docs/guide.md").read_text()
-EXAMPLES = re.findall(r"^    \$ (.*)\n((?:(?:    .*)?\n)*)", PAGES, re.MULTILINE)
+EXAMPLES = re.findall(r"^    \$ (.*)\n((?:(?:    (?!\$ ).*)?\n)*)", PAGES, re.MULTILINE)
 
 
 def shell(program, script, folder):
@@ -33,7 +33,7 @@ def test_every_example_is_run():
 
 @pytest.mark.parametrize("command, shown", EXAMPLES, ids=[command for command, _ in EXAMPLES])
 def test_example(program, command, shown):
-    printed = shell(program, command, SOURCE / "tests/data/idle")
+    printed = shell(program, command, SOURCE / "tests/data")
     assert (printed.stderr, lines(printed.stdout)) == ("", lines(re.sub("(?m)^    ", "", shown)))
 
 
@@ -45,8 +45,17 @@ def test_the_commands_for_your_own_program(program):
     )
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.count("rocm_api:hip_runtime_start") == 20
-    for made in ("job.json", "job.html", "slices/slice-0001/ust"):
+    for made in ("job.json", "job.html", "job-view/open.sh"):
         assert (program.work / made).exists()
+
+
+@pytest.mark.parametrize("command", re.findall(r"\| \[`(rocm-lttng .*?)`\]", PAGES))
+def test_the_ways_to_see_a_run(program, command):
+    (program.work / "slow-loader").symlink_to(SOURCE / "tests/data/slow-loader")
+    result = shell(program, f"DISPLAY= WAYLAND_DISPLAY= {command}", program.work)
+    assert (result.returncode, result.stderr) == (0, "")
+    made = command.partition(" -o ")[2] or "slow-loader-view"
+    assert (program.work / made).stat().st_size > 0
 
 
 def test_every_link_leads_somewhere():
