@@ -4,14 +4,18 @@
 static enum exit_status run(const struct arguments *arguments, struct driver *driver,
                             struct error *error)
 {
-    g_autoptr(GPtrArray) nodes = info_create();
-    struct analysis analysis = info_analysis(nodes);
-    if (open_inputs(driver, error) < 0 || run_analyses(driver, &analysis, 1, error) < 0)
+    if (open_inputs(driver, error) < 0)
         return EXIT_FAILED;
-    read_report_begin(arguments->result, driver, NULL);
-    info_write(arguments->result, nodes, driver);
-    read_report_end(arguments->result, driver, true);
-    return EXIT_COMPLETE;
+    struct info *info = info_create();
+    struct analysis analysis = info_analysis(info, &driver->settings);
+    int status = run_analyses(driver, &analysis, 1, error);
+    if (status == 0) {
+        read_report_begin(arguments->result, driver, NULL);
+        info_write(arguments->result, info_nodes(info), driver);
+        read_report_end(arguments->result, driver, true);
+    }
+    info_destroy(info);
+    return status < 0 ? EXIT_FAILED : EXIT_COMPLETE;
 }
 
 const struct command info_command = {

@@ -19,24 +19,31 @@ static void test_counts(void)
         {100, .duration = 900, .tid = 8, .queue_id = 2, .stream_id = EVENT_UNKNOWN},
         {200, .duration = 100, .tid = 7, .queue_id = 2, .stream_id = 5},
     };
-    g_autoptr(GPtrArray) nodes = info_create();
-    struct analysis analysis = info_analysis(nodes);
+    static struct filter filter;
     static const struct read_stats stats;
+    struct read_settings settings = {.filter = &filter};
+    struct info *info = info_create();
+    struct analysis analysis = info_analysis(info, &settings);
     struct node_view view = {.stats = &stats};
+    struct event run = {
+        .type = EVENT_rocm_info_run, .guid = "-", .writer = "-", .schema_version = "-"};
     struct error error = {0};
-    /* The second node has only the first kernel. */
+    /* The second node has only the first kernel. Run 1 fails, and so gives no info event. */
     for (unsigned count = 2; count > 0; count--) {
-        g_assert_cmpint(analysis.begin_node(nodes, &view, &error), ==, 0);
-        for (unsigned i = 0; i < count; i++) {
+        for (unsigned i = 0; i < 2 * count; i++) {
             g_autofree char *category = g_strdup("KERNEL");
-            struct event kernel = kernels[i];
+            struct event kernel = kernels[i / 2];
             kernel.type = EVENT_rocm_gpu_kernel_dispatch_start;
             kernel.category = category;
-            g_assert_cmpint(analysis.event(nodes, &kernel, &error), ==, 0);
+            kernel.run = i % 2;
+            settings.take_unsorted(settings.unsorted_context, 3 - i, &kernel);
         }
-        g_assert_cmpint(analysis.end_node(nodes, &view, &error), ==, 0);
+        g_assert_cmpint(analysis.begin_node(info, &view, &error), ==, 0);
+        g_assert_cmpint(analysis.event(info, &run, &error), ==, 0);
+        g_assert_cmpint(analysis.end_node(info, &view, &error), ==, 0);
     }
 
+    const GPtrArray *nodes = info_nodes(info);
     const struct node_contents *first = nodes->pdata[0];
     g_assert_cmpuint(first->counts->len, ==, 5);
     check_count(first, 0, COUNT_TOTAL, 0, 2, (struct window){100, 1000});
@@ -45,6 +52,7 @@ static void test_counts(void)
     check_count(first, 3, COUNT_QUEUE, 2, 2, (struct window){100, 1000});
     check_count(first, 4, COUNT_STREAM, 5, 1, (struct window){200, 300});
     check_count(nodes->pdata[1], 0, COUNT_TOTAL, 0, 1, (struct window){100, 1000});
+    info_destroy(info);
 }
 
 int main(int argc, char **argv)

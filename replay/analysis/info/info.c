@@ -4,6 +4,25 @@
 
 #include "replay/base/hash.h"
 
+enum {
+    RECENT_COUNTS = 256
+};
+
+/* Counts by key. */
+struct count_table {
+    GHashTable *set;                         /* Of `struct row_count`, which it owns. */
+    struct row_count *recent[RECENT_COUNTS]; /* A cache in front of the set. */
+    const char *categories[CHANNEL_COUNT];   /* The latest of each channel, from `texts`. */
+    GStringChunk *texts;
+};
+
+/* All is owned. */
+struct info {
+    GPtrArray *nodes;
+    /* For each of the reader's threads, what it has counted of the node in hand, without totals. */
+    struct count_table *tables[WORKERS_MAX];
+};
+
 static guint count_hash(const void *key)
 {
     const struct row_count *count = key;
@@ -43,104 +62,187 @@ static void contents_free(void *item)
     struct node_contents *contents = item;
     g_array_unref(contents->facts);
     g_ptr_array_unref(contents->counts);
-    g_hash_table_destroy(contents->index);
     g_string_chunk_free(contents->texts);
     g_free(contents);
 }
 
-GPtrArray *info_create(void)
+static void table_free(struct count_table *table)
 {
-    return g_ptr_array_new_with_free_func(contents_free);
+    g_hash_table_destroy(table->set);
+    g_string_chunk_free(table->texts);
+    g_free(table);
 }
 
-static struct node_contents *current_node(GPtrArray *nodes)
+struct info *info_create(void)
 {
-    return nodes->pdata[nodes->len - 1];
+    struct info *info = g_new0(struct info, 1);
+    info->nodes = g_ptr_array_new_with_free_func(contents_free);
+    return info;
 }
 
-static int begin_node(void *nodes, const struct node_view *view, struct error *error G_GNUC_UNUSED)
+void info_destroy(struct info *info)
 {
+    for (unsigned i = 0; i < WORKERS_MAX; i++)
+        g_clear_pointer(&info->tables[i], table_free);
+    g_ptr_array_unref(info->nodes);
+    g_free(info);
+}
+
+const GPtrArray *info_nodes(const struct info *info)
+{
+    return info->nodes;
+}
+
+/* Adds to the count that has the same key, and returns that. */
+static struct row_count *add_count(GHashTable *set, struct row_count *count,
+                                   const struct row_count *part)
+{
+    if (!count || !count_equal(count, part))
+        count = g_hash_table_lookup(set, part);
+    if (!count) {
+        count = g_memdup2(part, sizeof *part);
+        g_hash_table_add(set, count);
+        return count;
+    }
+    count->rows += part->rows;
+    count->first_ns = MIN(count->first_ns, part->first_ns);
+    count->last_ns = MAX(count->last_ns, part->last_ns);
+    return count;
+}
+
+static void count_row(struct count_table *table, struct row_count *row, enum count_scope scope,
+                      int64_t number)
+{
+    row->scope = scope;
+    row->number = number;
+    struct row_count **recent = &table->recent[count_hash(row) % RECENT_COUNTS];
+    *recent = add_count(table->set, *recent, row);
+}
+
+static void count_event(void *context, unsigned worker, const struct event *event)
+{
+    struct info *info = context;
+    struct count_table *table = info->tables[worker];
+    if (!table) {
+        table = info->tables[worker] = g_new0(struct count_table, 1);
+        table->set = g_hash_table_new_full(count_hash, count_equal, g_free, NULL);
+        table->texts = g_string_chunk_new(1024);
+    }
+    const struct event_class *class = &event_classes[event->type];
+    /* A counter value has no category, and its name serves as well. */
+    const char *category = class->layout == LAYOUT_counter_value ? event->name : event->category;
+    category = *category ? category : EVENT_NO_TEXT;
+    const char **kept = &table->categories[class->channel];
+    if (!*kept || !g_str_equal(*kept, category))
+        *kept = g_string_chunk_insert_const(table->texts, category);
+    struct row_count row = {class->channel,
+                            *kept,
+                            .run = event->run,
+                            .pid = event->pid,
+                            .rows = 1,
+                            .first_ns = event->time,
+                            .last_ns = event_last_ns(event)};
+    count_row(table, &row, COUNT_THREAD, event->tid);
+    if (!event_is_start(event->type) || class->layout == LAYOUT_call_start)
+        return;
+    if (event->stream_id != EVENT_UNKNOWN)
+        count_row(table, &row, COUNT_STREAM, event->stream_id);
+    row.agent = event->agent;
+    if (event->queue_id != EVENT_UNKNOWN)
+        count_row(table, &row, COUNT_QUEUE, event->queue_id);
+}
+
+static struct node_contents *current_node(const struct info *info)
+{
+    return info->nodes->pdata[info->nodes->len - 1];
+}
+
+static int begin_node(void *context, const struct node_view *view,
+                      struct error *error G_GNUC_UNUSED)
+{
+    struct info *info = context;
     struct node_contents contents = {
         .node = view->node,
         .events = read_stats_total_events(view->stats),
         .span = view->stats->kept,
         .facts = g_array_new(FALSE, FALSE, sizeof(struct event)),
         .counts = g_ptr_array_new_with_free_func(g_free),
-        .index = g_hash_table_new(count_hash, count_equal),
         .texts = g_string_chunk_new(4096),
     };
-    g_ptr_array_add(nodes, g_memdup2(&contents, sizeof contents));
+    g_ptr_array_add(info->nodes, g_memdup2(&contents, sizeof contents));
     return 0;
 }
 
-/* `row` has the rest of the key, and the times of the row to count. */
-static void count_row(struct node_contents *contents, struct row_count row, enum count_scope scope,
-                      int64_t number)
+static int add_event(void *info, const struct event *event, struct error *error G_GNUC_UNUSED)
 {
-    row.scope = scope;
-    row.number = number;
-    struct row_count **recent = &contents->recent[count_hash(&row) % RECENT_COUNTS];
-    struct row_count *count = *recent && count_equal(*recent, &row)
-                                  ? *recent
-                                  : g_hash_table_lookup(contents->index, &row);
-    if (!count) {
-        count = g_memdup2(&row, sizeof row);
-        g_hash_table_add(contents->index, count);
-        g_ptr_array_add(contents->counts, count);
-    }
-    *recent = count;
-    count->rows++;
-    count->last_ns = MAX(count->last_ns, row.last_ns);
-}
-
-static int add_event(void *nodes, const struct event *event, struct error *error G_GNUC_UNUSED)
-{
-    struct node_contents *contents = current_node(nodes);
-    if (event->type == EVENT_rocm_info_run || event->type == EVENT_rocm_info_node ||
-        event->type == EVENT_rocm_info_process || event->type == EVENT_rocm_info_agent) {
+    if (event_classes[event->type].channel != CHANNEL_info) {
+        count_event(info, 0, event);
+    } else if (event->type == EVENT_rocm_info_run || event->type == EVENT_rocm_info_node ||
+               event->type == EVENT_rocm_info_process || event->type == EVENT_rocm_info_agent) {
         struct event fact = *event;
-        event_keep_texts(&fact, contents->texts);
-        g_array_append_val(contents->facts, fact);
+        event_keep_texts(&fact, current_node(info)->texts);
+        g_array_append_val(current_node(info)->facts, fact);
     }
-    const struct event_class *class = &event_classes[event->type];
-    if (class->channel == CHANNEL_info)
-        return 0;
-    /* A counter value has no category, and its name serves as well. */
-    const char *category = class->layout == LAYOUT_counter_value ? event->name : event->category;
-    const char **interned = &contents->recent_categories[class->channel];
-    if (!*interned || !g_str_equal(*interned, category))
-        *interned = g_string_chunk_insert_const(contents->texts, category);
-    struct row_count row = {class->channel, *interned, .first_ns = event->time,
-                            .last_ns = event_last_ns(event)};
-    count_row(contents, row, COUNT_TOTAL, 0);
-    row.run = event->run;
-    row.pid = event->pid;
-    count_row(contents, row, COUNT_THREAD, event->tid);
-    if (!event_is_start(event->type) || class->layout == LAYOUT_call_start)
-        return 0;
-    if (event->stream_id != EVENT_UNKNOWN)
-        count_row(contents, row, COUNT_STREAM, event->stream_id);
-    row.agent = event->agent;
-    if (event->queue_id != EVENT_UNKNOWN)
-        count_row(contents, row, COUNT_QUEUE, event->queue_id);
     return 0;
 }
 
-static int end_node(void *nodes, const struct node_view *view G_GNUC_UNUSED,
+/* A run that failed part of the way has counts, but has given no info event. */
+static void merge_table(struct node_contents *contents, GHashTable *sums,
+                        const struct count_table *table, GHashTable *runs)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, table->set);
+    for (void *item; g_hash_table_iter_next(&each, &item, NULL);) {
+        struct row_count part = *(struct row_count *)item;
+        if (!g_hash_table_contains(runs, GUINT_TO_POINTER(part.run)))
+            continue;
+        part.category = g_string_chunk_insert_const(contents->texts, part.category);
+        add_count(sums, NULL, &part);
+        if (part.scope == COUNT_THREAD)
+            add_count(sums, NULL,
+                      &(struct row_count){part.channel, part.category, COUNT_TOTAL,
+                                          .rows = part.rows, .first_ns = part.first_ns,
+                                          .last_ns = part.last_ns});
+    }
+}
+
+static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
                     struct error *error G_GNUC_UNUSED)
 {
-    g_ptr_array_sort(current_node(nodes)->counts, compare_pointers);
+    struct info *info = context;
+    struct node_contents *contents = current_node(info);
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < contents->facts->len; i++)
+        g_hash_table_add(runs,
+                         GUINT_TO_POINTER(g_array_index(contents->facts, struct event, i).run));
+    g_autoptr(GHashTable) sums = g_hash_table_new(count_hash, count_equal);
+    for (unsigned i = 0; i < WORKERS_MAX; i++) {
+        if (info->tables[i])
+            merge_table(contents, sums, info->tables[i], runs);
+        g_clear_pointer(&info->tables[i], table_free);
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sums);
+    for (void *count; g_hash_table_iter_next(&each, &count, NULL);)
+        g_ptr_array_add(contents->counts, count);
+    g_ptr_array_sort(contents->counts, compare_pointers);
     return 0;
 }
 
-struct analysis info_analysis(GPtrArray *nodes)
+struct analysis info_analysis(struct info *info, struct read_settings *settings)
 {
+    if (!settings->filter->drops_rows) {
+        settings->take_unsorted = count_event;
+        settings->unsorted_context = info;
+    }
     /* It reads the arguments so that its remarks on them are those of a replay. */
-    return (struct analysis){.channels = CHANNELS_ALL,
-                             .needs_args = true,
-                             .skips_ends = true,
-                             .context = nodes,
-                             .begin_node = begin_node,
-                             .event = add_event,
-                             .end_node = end_node};
+    return (struct analysis){
+        .channels = CHANNELS_ALL,
+        .needs_args = true,
+        .skips_ends = true,
+        .context = info,
+        .begin_node = begin_node,
+        .event = add_event,
+        .end_node = end_node,
+    };
 }

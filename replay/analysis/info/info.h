@@ -5,10 +5,6 @@
 #include "replay/analysis/driver.h"
 #include "replay/render/result.h"
 
-enum {
-    RECENT_COUNTS = 256
-};
-
 enum count_scope {
     COUNT_TOTAL,
     COUNT_THREAD,
@@ -35,15 +31,20 @@ struct node_contents {
     struct window span;
     GArray *facts;     /* Of `struct event`: the run, node, process and agent events. */
     GPtrArray *counts; /* Of `struct row_count`, by category, with each total before its parts. */
-    GHashTable *index; /* The same counts, as a set. */
-    struct row_count *recent[RECENT_COUNTS]; /* Borrowed: a cache in front of the index. */
-    const char *recent_categories[CHANNEL_COUNT];
     GStringChunk *texts;
 };
 
-/* An empty array of `struct node_contents`, which the analysis fills. The caller unrefs it. */
-GPtrArray *info_create(void);
-struct analysis info_analysis(GPtrArray *nodes);
+struct info;
+
+struct info *info_create(void);
+void info_destroy(struct info *info);
+
+/* With no filter, it changes the settings so that calls and samples are counted as they are read.
+ */
+struct analysis info_analysis(struct info *info, struct read_settings *settings);
+
+/* Of `struct node_contents`. */
+const GPtrArray *info_nodes(const struct info *info);
 
 void info_write(struct result *result, const GPtrArray *nodes, const struct driver *driver);
 
