@@ -5,6 +5,7 @@
 
 enum {
     PAGE_TOP = 25,
+    DATA_WARNINGS_MAX = 5,
     /* A chart has at most this many bars. Each shows the longest of the steps that it stands for.
      */
     CHART_BARS_MAX = 400,
@@ -42,6 +43,12 @@ static void write_warnings(FILE *out, const struct diff *diff)
         fputs(".</p>\n", out);
     }
     for (unsigned side = 0; side < SIDE_COUNT; side++) {
+        const GArray *warnings = diff->sides[side].driver.warnings;
+        for (unsigned i = 0; i < MIN(warnings->len, DATA_WARNINGS_MAX); i++) {
+            fprintf(out, "<p class=\"warning\">%s: ", diff_side_titles[side]);
+            html_text(out, g_array_index(warnings, struct data_warning, i).message, HTML_TOOLTIP);
+            fputs("</p>\n", out);
+        }
         if (read_stats_is_partial(&diff->sides[side].driver.stats))
             fprintf(out,
                     "<p class=\"warning\">%s has unsound rows or damaged files, which are in no "
@@ -91,7 +98,7 @@ static void write_step_chart(FILE *out, const struct diff *diff)
         const GArray *durations = diff->kinds[side]->durations;
         unsigned per_bar = (durations->len + CHART_BARS_MAX - 1) / CHART_BARS_MAX;
         fprintf(out,
-                "<span>%s</span><svg viewBox=\"0 0 %u 100\" preserveAspectRatio=\"none\" "
+                "<span>%s</span><div><svg viewBox=\"0 0 %u 100\" preserveAspectRatio=\"none\" "
                 "style=\"height:64px\"><path d=\"",
                 diff_side_titles[side], (durations->len + per_bar - 1) / per_bar);
         for (unsigned first = 0; first < durations->len; first += per_bar) {
@@ -101,7 +108,7 @@ static void write_step_chart(FILE *out, const struct diff *diff)
             fprintf(out, "M%u 100V%.1fh.85V100z", first / per_bar,
                     100 - 100 * (double)MIN(ns, top_ns) / (double)top_ns);
         }
-        fprintf(out, "\"/></svg><b>%s</b>\n", label_many(durations->len, "step").text);
+        fprintf(out, "\"/></svg></div><b>%s</b>\n", label_many(durations->len, "step").text);
     }
     fputs("</div>\n", out);
 }
