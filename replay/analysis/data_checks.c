@@ -86,7 +86,8 @@ static void add_kernel(struct data_checks *checks, const struct event *kernel)
     struct entity_key key = {kernel->run, kernel->pid, (int32_t)kernel->queue_id, kernel->agent,
                              kernel->stream_id};
     struct stream_front *front = checks->latest_stream;
-    if (!front || memcmp(&front->key, &key, sizeof key) != 0)
+    if (!front || front->key.number != key.number || front->key.kind != key.kind ||
+        front->key.agent != key.agent || front->key.run != key.run || front->key.pid != key.pid)
         front = checks->latest_stream = entity_table_get(checks->streams, &key, sizeof *front);
     uint64_t end_ns = event_last_ns(kernel);
     if (end_ns > front->end_ns) {

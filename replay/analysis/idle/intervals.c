@@ -59,7 +59,9 @@ static void find_process_start(struct idle_thread *process, const struct node *n
 
 struct idle_thread *intervals_thread(struct node_intervals *intervals, const struct event *event)
 {
-    struct idle_thread *thread = intervals->latest_thread;
+    struct idle_thread **recent =
+        &intervals->recent_threads[(uint64_t)event->tid % G_N_ELEMENTS(intervals->recent_threads)];
+    struct idle_thread *thread = *recent;
     if (thread && thread->key.number == event->tid && thread->key.run == event->run &&
         thread->key.pid == event->pid)
         return thread;
@@ -70,7 +72,7 @@ struct idle_thread *intervals_thread(struct node_intervals *intervals, const str
             find_thread(intervals, (struct entity_key){key.run, key.pid, THREAD_process, 0, 0});
     if (!thread->process->start_ns)
         find_process_start(thread->process, intervals->view.node, event->time);
-    return intervals->latest_thread = thread;
+    return *recent = thread;
 }
 
 static uint8_t *put_text(uint8_t *at, const char *text)
@@ -152,11 +154,13 @@ int intervals_add_call(struct node_intervals *intervals, const struct event *cal
     if (process->paused_ns && process->paused_by == call->tid &&
         end_pause(intervals, process, call->time, error) < 0)
         return -1;
-    if (G_UNLIKELY(strstr(call->name, "Capture"))) {
+    bool is_hip = event_classes[call->type].channel == CHANNEL_hip_runtime;
+    if (is_hip && G_UNLIKELY(strstr(call->name, "Capture"))) {
         process->open_captures += strstr(call->name, "StreamBeginCapture") != NULL;
         process->open_captures -= process->open_captures && strstr(call->name, "StreamEndCapture");
     }
-    enum launch_kind kind = process->open_captures ? LAUNCHES_nothing : launch_kind_of(call->name);
+    enum launch_kind kind =
+        is_hip && !process->open_captures ? launch_kind_of(call->name) : LAUNCHES_nothing;
     if (add_launch(intervals, thread, call, kind, error) < 0)
         return -1;
     return add_outermost(intervals, thread, INTERVAL_call, call, error);

@@ -72,9 +72,9 @@ struct node_intervals {
     thread_listener *on_thread;     /* If not NULL, it gets all the states of the threads. */
     void *thread_context;
 
-    GPtrArray *threads;       /* Of `struct idle_thread`, by number. */
-    GHashTable *thread_table; /* Owns them. */
-    struct idle_thread *latest_thread;
+    GPtrArray *threads;                     /* Of `struct idle_thread`, by number. */
+    GHashTable *thread_table;               /* Owns them. */
+    struct idle_thread *recent_threads[64]; /* A cache in front of the table, by tid. */
 
     struct launches *launches; /* Owned. */
     struct sort_queue *queue;  /* Owned. */
