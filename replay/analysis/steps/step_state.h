@@ -16,6 +16,7 @@ enum {
     /* A series has at most this many steps. Beyond that, several repetitions make one step. */
     STEPS_MAX = 20000,
     STEP_KINDS_MAX = 16,
+    RECENT_PARTS = 1 << 16,
 };
 
 /* A record of either log. */
@@ -101,6 +102,7 @@ struct steps {
     struct step_log log;
     struct group_by *parts;      /* Signed nanoseconds by {step number, series number, part id}. */
     struct group_by *part_names; /* By {part id}. */
+    uint64_t *recent_parts;      /* A direct-mapped set of ids that `part_names` already has. */
     struct step_profile profile;
     GStringChunk *texts;
 };

@@ -74,8 +74,10 @@ static void advance(struct series_timer *timer, uint64_t until_ns)
 static unsigned common_bits(const struct step_signature *a, const struct step_signature *b)
 {
     unsigned count = 0;
-    for (unsigned i = 0; i < SIGNATURE_WORDS; i++)
-        count += (unsigned)__builtin_popcountll(a->words[i] & b->words[i]);
+    for (unsigned i = 0; i < SIGNATURE_WORDS; i++) {
+        uint64_t common = a->words[i] & b->words[i];
+        count += common ? (unsigned)__builtin_popcountll(common) : 0;
+    }
     return count;
 }
 

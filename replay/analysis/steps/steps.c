@@ -46,6 +46,7 @@ struct steps *steps_create(const struct step_settings *settings)
         .series_numbers = entity_table_new(g_free),
         .parts = group_by_create(temp_dir, sizeof(uint64_t), add_ns),
         .part_names = group_by_create(temp_dir, sizeof(struct part_label), keep_first),
+        .recent_parts = g_new0(uint64_t, RECENT_PARTS),
         .texts = g_string_chunk_new(4096),
     };
     return steps;
@@ -77,6 +78,7 @@ void steps_destroy(struct steps *steps)
     group_by_destroy(steps->part_names);
     g_hash_table_destroy(steps->series_numbers);
     g_ptr_array_unref(steps->series);
+    g_free(steps->recent_parts);
     g_string_chunk_free(steps->texts);
     g_free(steps);
 }
@@ -94,9 +96,11 @@ const struct step_profile *steps_profile(const struct steps *steps)
 uint64_t step_part_id(struct steps *steps, enum work_kind kind, const char *name, const char *cause)
 {
     uint64_t id = hash_bytes(hash_number(kind, (uintptr_t)cause), name, name ? strlen(name) : 0);
-    if (steps->settings.needs_parts)
+    uint64_t *recent = &steps->recent_parts[(id >> 32) % RECENT_PARTS];
+    if (steps->settings.needs_parts && *recent != id)
         *(struct part_label *)group_by_get(steps->part_names, &(struct sort_key){.major = id},
                                            name) = (struct part_label){kind, cause};
+    *recent = id;
     return id;
 }
 
