@@ -174,6 +174,14 @@ def test_without_steps_the_whole_runs_are_compared(program):
     assert json.loads(result.stdout)["base_ns"] == pytest.approx(4 * 9.5 * MS - MS, rel=0.01)
 
 
+def test_steps_under_one_long_kernel_give_way_to_the_whole_run(program):
+    with Run(program.work / "run.db") as run:
+        for i in range(20):
+            run.kernel("k", START_NS + 100 * i, START_NS + (1900 if i == 2 else 100 * i + 50))
+    report = program.report("diff", "run.db", "run.db", "-o", "page.html")
+    assert (report["compared"], report["base_ns"]) == ("whole_run", 1950)
+
+
 def test_filters_choose_what_is_listed(program):
     new = Training(extra=lambda rank, step, name: MS * (name in ("embed", "adam")))
     assert changes(compare(program, Training(), new, "--name", "adam")) == [

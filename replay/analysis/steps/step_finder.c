@@ -358,6 +358,15 @@ static void end_series(struct series_finder *finder, const struct steps *steps)
         end_step(series, finder->close_ns, MAX(finder->close_ns, finder->done_ns));
     else if (finder->anchor && finder->position <= finder->close_position)
         end_step(series, finder->kernels_done_ns, finder->kernels_done_ns);
+    /* A kernel that outlasts the work of many later steps leaves those no time of their own. */
+    unsigned empty = 0;
+    for (unsigned i = 0; i < series->steps->len; i++)
+        empty += step_length(step_at(series, i)) == 0;
+    if (2 * empty >= series->steps->len) {
+        g_array_set_size(series->steps, 0);
+        g_clear_pointer(&series->range, g_free);
+        series->source = STEPS_NONE;
+    }
     struct window whole = {MAX(series->work.first_ns, steps->log.view->window.first_ns),
                            MIN(series->work.last_ns, steps->log.view->window.last_ns)};
     if (!series->source && steps->settings.falls_back_to_whole && whole.first_ns < whole.last_ns)
