@@ -7,7 +7,7 @@ enum {
     TID_BITS = 22,
     NAMESPACES_MAX = INT32_MAX >> TID_BITS,
     /* If no further sample comes, the last one also stands for this much time after it. */
-    SAMPLE_TAIL_NS = 1000000,
+    SAMPLE_TAIL_NS = 3300000,
 };
 
 /* One rank's trace. */
@@ -197,6 +197,21 @@ static void on_state(struct job_model *model, struct sched_task *task,
         task_table_remove(table, task->tid);
 }
 
+/*
+ * The kernel may withhold the tracepoints of some tasks, and with them the switch from such a task
+ * to one of the job's. The thread's own record of getting the CPU then stands in for that switch.
+ */
+static void confirm_running(struct task_table *table, const struct sched_task *task, uint32_t cpu)
+{
+    struct sched_task *holder = cpu < KERNEL_CPUS_MAX ? task_table_cpu(table, cpu)->task : NULL;
+    if (!holder || holder == task || holder->tid == TID_UNIDENTIFIED)
+        return;
+    kernel_model_apply(table,
+                       &(struct kernel_event){KERNEL_switch, cpu, table->now_ns,
+                                              .task.tid = holder->tid, .other.tid = task->tid});
+    task_invalidate(table, holder, UNKNOWN_missing_events);
+}
+
 static void replace_text(char **text, const char *value)
 {
     if (g_strcmp0(*text, value) != 0) {
@@ -263,6 +278,8 @@ static void on_thread_event(struct job_model *model, unsigned part, const struct
         return;
     if (event->type == LINUX_state && task->job->is_self_reported) {
         on_state(model, task, event);
+    } else if (event->type == LINUX_state && g_strcmp0(event->state, "running") == 0) {
+        confirm_running(table, task, (uint32_t)event->cpu);
     } else if (event->type == LINUX_sleep && task->state == SCHED_blocked) {
         on_sleep(task, event);
     } else if (event->type == LINUX_sample) {

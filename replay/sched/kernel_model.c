@@ -19,7 +19,9 @@ static void on_switch(struct task_table *table, struct sched_cpu *cpu,
     bool runs_elsewhere = next->tid && next->state == SCHED_running;
     if (runs_elsewhere)
         cpu_reset(table, next->cpu, table->now_ns);
-    if (runs_elsewhere || next->state == SCHED_blocked)
+    /* If a wake-up is missing, a task's own records still show that it has not run meanwhile. */
+    bool has_own_records = next->job && next->job->part;
+    if (runs_elsewhere || (next->state == SCHED_blocked && !has_own_records))
         task_invalidate(table, next, UNKNOWN_missing_events);
     task_enter(table, next, SCHED_running);
     next->cpu = event->cpu;

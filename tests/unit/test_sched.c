@@ -160,6 +160,21 @@ static void test_node_tracer_ends(void)
                     "30-40 blocked in read of shard.tar\n40-50 running\nnot_covered");
 }
 
+static void test_a_withheld_switch(void)
+{
+    const struct kernel_event events[] = {
+        COLLECTED(1, 5, sched_switch, .state = "preempted", .next_tid = 7),
+        THREAD(1, 10, 7, 7, "trainer"),
+        COLLECTED(1, 20, sched_switch, .tid = 7, .state = "preempted", .next_tid = 9,
+                  .next_name = "daemon"),
+        STATE(1, 30, 7, 0, "running"),
+        COLLECTED(1, 90, sched_switch, .tid = 7, .state = "exited"),
+    };
+    g_autofree char *lines = states_of_thread(events, G_N_ELEMENTS(events), 12);
+    g_assert_cmpstr(lines, ==,
+                    "5-20 running\n20-30 preempted by daemon\n30-90 running\nnot_covered");
+}
+
 static void check_interval(void *end_ns, uint32_t track G_GNUC_UNUSED, uint64_t begin_ns,
                            uint64_t until_ns, const struct thread_state *state)
 {
@@ -244,6 +259,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sched/namespaces", test_namespaces);
     g_test_add_func("/sched/two-ranks", test_two_ranks);
     g_test_add_func("/sched/node-tracer-ends", test_node_tracer_ends);
+    g_test_add_func("/sched/withheld-switch", test_a_withheld_switch);
     g_test_add_func("/sched/nonsense", test_nonsense);
     g_test_add_func("/sched/many-files", test_many_files_keep_the_longest);
     g_test_add_func("/sched/ring-size", test_eight_ranks_fit_256_cpus);

@@ -6,9 +6,13 @@
 #include "replay/sched/collect/sleep_probe.h"
 
 enum {
-    /* It is not a multiple of the kernel's tick, so that samples do not fall in step with that. */
-    SAMPLE_PERIOD_NS = 1999000,
+    /*
+     * In a virtual machine a sample can cost 30 us, which sets how short this may be. It is no
+     * multiple of the kernel's tick, so that samples do not fall in step with that.
+     */
+    SAMPLE_PERIOD_NS = 4300000,
     CALL_CHAIN_MAX = 32,
+    LOOP_SIZE_MAX = 256,
     /* These bound the cost of reading /proc when threads switch very often. */
     SYSCALLS_PER_TICK = 4,
     READINGS_MAX = 64,
@@ -206,6 +210,7 @@ static void on_running(struct perf_source *source, struct watched_thread *thread
         thread->traced.off_cpu_ns += record->time_ns - thread->since_ns;
     } else {
         thread->traced.sampled_ns = record->time_ns;
+        thread->traced.sampled_address = 0;
         thread->traced.off_cpu_ns = 0;
     }
     /* Only the node's tracepoints show when a sleep ended and a wait for the CPU began. */
@@ -237,18 +242,22 @@ static void on_syscall(struct perf_source *source, struct watched_thread *thread
 
 /*
  * A sample stands for the time on a CPU since the one before, and its event is at the start of that
- * time. Without root the kernel drops samples of its own code, and their time stays unnamed.
+ * time. Without root the kernel drops samples of its own code. Their time stays unnamed, unless
+ * only a few are missing and the thread is still in the same loop.
  */
 static void place_sample(const struct perf_source *source, struct watched_thread *thread,
-                         struct linux_event *sample)
+                         uint64_t address, struct linux_event *sample)
 {
     struct traced_thread *traced = &thread->traced;
     uint64_t time_ns = sample->time;
     uint64_t run_ns = time_ns - traced->sampled_ns - traced->off_cpu_ns;
-    bool is_next = run_ns < (source->traces_syscalls ? 20 : 3) * (uint64_t)SAMPLE_PERIOD_NS / 2;
+    bool is_same_loop = address - traced->sampled_address + LOOP_SIZE_MAX < 2 * LOOP_SIZE_MAX;
+    unsigned periods = source->traces_syscalls || is_same_loop ? 4 : 1;
+    bool is_next = run_ns < periods * SAMPLE_PERIOD_NS + SAMPLE_PERIOD_NS / 2;
     sample->time = is_next ? traced->sampled_ns : MAX(time_ns - SAMPLE_PERIOD_NS, thread->since_ns);
     sample->period_ns = is_next ? run_ns : time_ns - sample->time;
     traced->sampled_ns = time_ns;
+    traced->sampled_address = address;
     traced->off_cpu_ns = 0;
 }
 
@@ -261,7 +270,7 @@ static void on_cpu_sample(struct perf_source *source, struct watched_thread *thr
     struct linux_event sample = {LINUX_sample, record->time_ns, thread->trace_tid,
                                  .cpu = record->cpu};
     struct sampled_code code = {0};
-    place_sample(source, thread, &sample);
+    place_sample(source, thread, record->address, &sample);
     if (thread->traced.syscall) {
         sample.function = thread->traced.syscall->name;
         sample.library = "kernel";

@@ -32,6 +32,7 @@ struct traced_thread {
     struct window sleep;                /* Its latest sleep. */
     bool is_sleep_in_call;
     uint64_t sampled_ns; /* When it was last sampled or last woke; or 0. */
+    uint64_t sampled_address;
     uint64_t off_cpu_ns; /* How long it has been preempted since then. */
 };
 
