@@ -471,6 +471,8 @@ def test_the_table_of_collectives(program):
     sql = "SELECT number, members, rank, wait_ns, caused_ns, is_last FROM collectives"
     rows = ask(program, f"{sql} ORDER BY 1, 3", job.write(program.work / "job"))
     assert len(rows) == 18
+    for table in ("collectives", "launches", "gaps", "steps"):
+        assert ask(program, f"SELECT DISTINCT rank FROM {table}", "job", "--rank", "2") == [(2,)]
     assert [row[:3] + row[5:] for row in rows[9:12]] == [(4, 3, 0, 0), (4, 3, 1, 1), (4, 3, 2, 0)]
     assert [ns for row in rows[9:12] for ns in row[3:5]] == [4 * MS, 0, 0, 8 * MS, 4 * MS, 0]
 

@@ -35,6 +35,11 @@ static int insert_collective(void *context, const struct collective *collective,
         const struct collective_member *member = &collective->members[i];
         const struct rank *rank = member->rank;
         bool is_last = member == collective->latest;
+        struct filter *filter = &tables->driver->filter;
+        if (!filter_keeps_run(filter, rank->run) ||
+            !filter_keeps_id(filter, FILTER_pid, rank->pid) ||
+            !filter_keeps_id(filter, FILTER_agent, rank->agent))
+            continue;
         if (INSERT(tables, "collectives", collective->number, collective->name,
                    collective->operation, KNOWN(collective->bytes), collective->count,
                    rank->node->name, rank->run, KNOWN(rank->number), KNOWN(rank->pid),
@@ -48,8 +53,9 @@ static int insert_collective(void *context, const struct collective *collective,
 struct derived_tables *derived_tables_create(struct query *query, struct driver *driver)
 {
     struct derived_tables tables = {query, .driver = driver};
-    if (query_wants(query, "gaps"))
-        tables.idle = idle_create(&driver->settings, 0);
+    /* The idle analysis also warns of lost records, which would make a step look idle. */
+    if (query_wants(query, "gaps") || query_wants(query, "steps"))
+        tables.idle = idle_create(&driver->settings, !query_wants(query, "gaps"));
     if (query_wants(query, "steps"))
         tables.steps = steps_create(
             &(struct step_settings){&driver->settings, .range = driver->filter.step_name});
@@ -77,7 +83,7 @@ static int insert_gaps(struct derived_tables *tables, const struct idle_node *no
         const struct idle_cause *cause = &g_array_index(gap->causes, struct idle_cause, 0);
         const struct device *device = gap->gpu->device;
         g_autofree char *work = kernel_name_whole(gap->work);
-        if (INSERT(tables, "gaps", node->node->name, KNOWN(device->agent),
+        if (INSERT(tables, "gaps", node->node->name, KNOWN(device->rank), KNOWN(device->agent),
                    KNOWN(device->absolute_index), gap->begin_ns, gap->end_ns,
                    gap->end_ns - gap->begin_ns, work, gap->call, KNOWN(gap->pid), KNOWN(gap->tid),
                    idle_kind_keys[cause->kind], cause->name, cause->marker, cause->ns) < 0)
@@ -107,7 +113,8 @@ static int insert_steps(struct derived_tables *tables, const struct step_series 
 static int insert_results(void *context, struct error *error)
 {
     struct derived_tables *tables = context;
-    for (unsigned i = 0; tables->idle && i < idle_nodes(tables->idle)->len; i++) {
+    for (unsigned i = 0; query_wants(tables->query, "gaps") && i < idle_nodes(tables->idle)->len;
+         i++) {
         if (insert_gaps(tables, idle_nodes(tables->idle)->pdata[i], error) < 0)
             return -1;
     }
@@ -159,7 +166,9 @@ static int insert_launches(void *context, const struct node_view *view, struct e
             continue;
         struct launch_details details;
         memcpy(&details, work->data, sizeof details);
-        if (INSERT(tables, "launches", view->node->name, match->run, KNOWN(match->pid),
+        const struct run *run = tables->driver->inputs->runs->pdata[match->run];
+        if (INSERT(tables, "launches", view->node->name, match->run,
+                   CELL_IF(run->origin.has_rank, run->origin.rank), KNOWN(match->pid),
                    KNOWN(call ? call->tid : work->tid), work->correlation_id,
                    CELL_IF(call, name_of(call)), CELL_IF(call, call->start_ns),
                    CELL_IF(call, call->end_ns), channel_names[work->channel], details.id,

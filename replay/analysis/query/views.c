@@ -226,19 +226,19 @@ const struct view query_views[] = {
     {"runs", "The runs, and the files that hold them", is_run, COLUMNS(
         ORIGIN, NID, MADE(PATH, input, text), OWN(guid), OWN(writer), OWN(schema_version)), NULL},
     {"gaps", "Times in which no kernel ran on a GPU, each with its main cause", is_derived, COLUMNS(
-        TEXT(host), NUMBER(agent), NUMBER(absolute_index), NUMBER(begin_ns), NUMBER(end_ns),
-        NUMBER(idle_ns), TEXT(ended_by), TEXT(launched_by), NUMBER(pid), NUMBER(tid), TEXT(cause),
-        TEXT(name), TEXT(marker), NUMBER(cause_ns)), NULL},
+        TEXT(host), NUMBER(rank), NUMBER(agent), NUMBER(absolute_index), NUMBER(begin_ns),
+        NUMBER(end_ns), NUMBER(idle_ns), TEXT(ended_by), TEXT(launched_by), NUMBER(pid),
+        NUMBER(tid), TEXT(cause), TEXT(name), TEXT(marker), NUMBER(cause_ns)), NULL},
     {"steps", "The steps of each process on each GPU", is_derived, COLUMNS(
         TEXT(host), NUMBER(run), NUMBER(rank), NUMBER(pid), NUMBER(agent), NUMBER(number),
         NUMBER(kind), NUMBER(is_warm_up), NUMBER(begin_ns), NUMBER(end_ns), NUMBER(duration_ns),
         NUMBER(compute_ns), NUMBER(communication_ns), NUMBER(copy_ns), NUMBER(nothing_ns),
         NUMBER(kernels)), NULL},
     {"launches", "Kernels and copies, each with the call that launched it", is_derived, COLUMNS(
-        TEXT(host), NUMBER(run), NUMBER(pid), NUMBER(tid), NUMBER(stack_id), TEXT(launched_by),
-        NUMBER(call_begin_ns), NUMBER(call_end_ns), TEXT(channel), NUMBER(id), TEXT(name),
-        NUMBER(agent), NUMBER(begin_ns), NUMBER(end_ns), NUMBER(duration_ns), NUMBER(delay_ns)),
-        NULL},
+        TEXT(host), NUMBER(run), NUMBER(rank), NUMBER(pid), NUMBER(tid), NUMBER(stack_id),
+        TEXT(launched_by), NUMBER(call_begin_ns), NUMBER(call_end_ns), TEXT(channel), NUMBER(id),
+        TEXT(name), NUMBER(agent), NUMBER(begin_ns), NUMBER(end_ns), NUMBER(duration_ns),
+        NUMBER(delay_ns)), NULL},
     {"collectives", "Each rank's part in each collective that was matched", is_derived, COLUMNS(
         NUMBER(number), TEXT(name), TEXT(operation), NUMBER(bytes), NUMBER(members), TEXT(host),
         NUMBER(run), NUMBER(rank), NUMBER(pid), NUMBER(agent), NUMBER(begin_ns), NUMBER(end_ns),
