@@ -30,9 +30,9 @@ static const struct {
     {"SLURM_PROCID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}},
 };
 
-struct job_rank launcher_find_rank(void)
+struct launcher_rank launcher_find_rank(void)
 {
-    struct job_rank job = {0};
+    struct launcher_rank job = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(launchers) && !job.size; i++) {
         if (!g_getenv(launchers[i].sign) ||
             !parse_pair(g_getenv(launchers[i].rank), g_getenv(launchers[i].size), &job.rank,
@@ -66,7 +66,7 @@ int share_parse(const char *text, unsigned *share, unsigned *shares, struct erro
         return fail(error, "--share needs \"auto\", or RANK/COUNT such as 0/4 to 3/4, not \"%s\"",
                     text);
     }
-    struct job_rank job = launcher_find_rank();
+    struct launcher_rank job = launcher_find_rank();
     *share = job.rank;
     *shares = job.size;
     if (job.size)

@@ -6,13 +6,13 @@
 
 #include "replay/sort/slices.h"
 
-struct job_rank {
+struct launcher_rank {
     unsigned rank, size; /* Both are 0 without a launcher. */
     char id[20];         /* A hash that is the same in all ranks of one job. */
 };
 
 /* Reads the launcher's environment variables. */
-struct job_rank launcher_find_rank(void);
+struct launcher_rank launcher_find_rank(void);
 
 /* The word of a command that starts a program on other hosts, such as "mpirun"; or NULL. */
 const char *launcher_in_command(char *const *words);

@@ -214,7 +214,7 @@ static void warn_of_conditions(const struct recording *record)
 
 static void print_next_step(const struct recording *record)
 {
-    const struct job_rank *job = &record->folder.job;
+    const struct launcher_rank *job = &record->folder.job;
     g_autofree char *output = print_shell_word(record->options->output);
     g_autofree char *ranks = g_strdup_printf(" rank 0 of %u", job->size);
     g_autofree char *replay = g_strdup_printf(

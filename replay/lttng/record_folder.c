@@ -16,7 +16,7 @@ void record_folder_init(struct record_folder *folder, const char *output)
     *folder =
         (struct record_folder){launcher_find_rank(), .root = g_canonicalize_filename(output, NULL)};
     if (folder->job.size == 1)
-        folder->job = (struct job_rank){0};
+        folder->job = (struct launcher_rank){0};
     g_autofree char *rank = folder->job.size ? g_strdup_printf("rank-%u", folder->job.rank) : NULL;
     g_autofree char *host =
         g_strcanon(g_strdup(g_get_host_name()), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_", '_');

@@ -14,7 +14,7 @@
 #include "replay/lttng/launcher.h"
 
 struct record_folder {
-    struct job_rank job;                 /* Its size is 0 unless there are several ranks. */
+    struct launcher_rank job;            /* Its size is 0 unless there are several ranks. */
     char *root, *profile, *gpu, *system; /* Owned; absolute. */
     bool has_made_root;
     bool is_first_on_node;
