@@ -21,27 +21,40 @@ static char *host_in(const char *folder, const char *subfolder)
     return size ? text_clean_whole(line, MIN(size, HOST_NAME_MAX)) : NULL;
 }
 
+static bool exists(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* `record` has the profiler name its files HOST_PID_..., which also holds for other hosts' files.
+ */
+static char *host_in_name(const char *folder, const char *name)
+{
+    if (!exists(folder, RECORDED_HOST_FILE) && !exists(folder, "rocm-lttng-clock.json"))
+        return NULL;
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^([-.\\w]+)_\\d+_[a-z_]+\\.(?:json|csv)$", name, G_REGEX_RAW, 0);
+    return parts[0] && parts[1] ? g_strdup(parts[1]) : NULL;
+}
+
 char *recorded_host_of(const char *path, const struct origin *origin)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(whole);
-    g_autofree char *host = host_in(folder, ".");
-    if (host) {
-        /* A launcher within `record` may have started it on another host, which its name shows. */
-        g_auto(GStrv) parts = g_regex_split_simple("^([-.\\w]+)_\\d+_[a-z_]+\\.(?:json|csv)$",
-                                                   strrchr(whole, '/') + 1, G_REGEX_RAW, 0);
-        return parts[0] && parts[1] ? g_strdup(parts[1]) : g_steal_pointer(&host);
-    }
     g_autofree char *of_rank = g_strdup_printf("profile/rank-%d", origin->rank);
-    for (unsigned level = 0; !host && level < LEVELS_MAX; level++) {
+    /* With fewer parts than ranks, each `record` ran several, and their numbers mean other things.
+     */
+    g_autofree char *of_last =
+        g_strdup_printf("profile/rank-%d", MAX(origin->world_size - 1, origin->rank));
+    char *host = host_in_name(folder, strrchr(whole, '/') + 1);
+    for (unsigned level = 0; !host && *folder && level < LEVELS_MAX; level++) {
         host = host_in(folder, ".");
-        if (!host && origin->has_rank)
+        if (!host && origin->has_rank && exists(folder, of_last))
             host = host_in(folder, of_rank);
         if (!host)
             host = host_in(folder, "profile");
         *strrchr(folder, '/') = '\0';
-        if (!*folder)
-            break;
     }
-    return g_steal_pointer(&host);
+    return host;
 }

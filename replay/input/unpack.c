@@ -62,11 +62,14 @@ static const char *name_of(struct archive_entry *entry)
     return name ? name : "?";
 }
 
-/* A database's list of tables is at its start. */
-static bool has_rocpd_tables(const char *head, la_ssize_t size)
+/* A database's list of tables is at its start. The last two words are columns of rocprof v1. */
+static bool has_profiler_tables(const char *head, la_ssize_t size)
 {
-    return size > 0 && g_str_equal(head, SQLITE_MAGIC) &&
-           memmem(head, (size_t)size, "rocpd_", strlen("rocpd_"));
+    static const char *const words[] = {"rocpd_", "BeginNs", "KernelName"};
+    bool has_one = false;
+    for (size_t i = 0; size > 0 && i < G_N_ELEMENTS(words); i++)
+        has_one |= memmem(head, (size_t)size, words[i], strlen(words[i])) != NULL;
+    return has_one && g_str_equal(head, SQLITE_MAGIC);
 }
 
 static bool has_profile_near_start(struct archive *archive, struct archive_entry *entry)
@@ -75,7 +78,7 @@ static bool has_profile_near_start(struct archive *archive, struct archive_entry
     for (unsigned i = 0; i < GLANCE_MEMBERS; i++) {
         const char *name = name_of(entry);
         if (name_is_database(name) &&
-            has_rocpd_tables(head, archive_read_data(archive, head, BLOCK_SIZE)))
+            has_profiler_tables(head, archive_read_data(archive, head, BLOCK_SIZE)))
             return true;
         if (name_is_profile(name) ||
             g_regex_match_simple("(trace|rank)[^/]*\\.json|agent_info\\.csv", name, G_REGEX_RAW, 0))
@@ -98,7 +101,7 @@ static bool needs_plain_file(const struct found *file, struct archive *archive)
     la_ssize_t size = archive_read_data(archive, head, BLOCK_SIZE);
     bool is_wanted = file->is_named || name_is_profile(file->path);
     if (size <= 0 || g_str_equal(head, SQLITE_MAGIC))
-        return size > 0 && (is_wanted || has_rocpd_tables(head, size));
+        return size > 0 && (is_wanted || has_profiler_tables(head, size));
     struct probe probe = {0};
     bool is_unknown_text = is_wanted && probe_found(&probe, file, &(struct error){0}) == 0 &&
                            probe_is_text(&probe) && !strcasestr(file->path, ".csv") &&

@@ -96,6 +96,14 @@ def test_every_format_may_be_compressed(program, suffix):
     assert kernels(program, *(program.work / "job").iterdir())[1] == EACH_KERNEL
 
 
+def test_a_compressed_database_of_the_first_rocprof_is_found(program):
+    script = """CREATE TABLE KERN ("Index", KernelName, BeginNs, EndNs);
+        INSERT INTO KERN VALUES (0, 'from v1', 5, 9)"""
+    subprocess.run(["sqlite3", plain := program.work / "plain", script], check=True)
+    save(program, {"job/run1.db.gz": gzip.compress(plain.read_bytes())})
+    assert kernels(program, "job")[1] == ["from v1"]
+
+
 ARCHIVES = {
     "a.tar": tar,
     "a.tgz": lambda members: gzip.compress(tar(members)),

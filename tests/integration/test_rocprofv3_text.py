@@ -317,6 +317,15 @@ def test_json(program):
     assert_is_the_run(*program.replay(write_json(path, [results()], sort_keys=True, indent=2)))
 
 
+def test_json_of_rocm_6_in_a_recording_has_its_host_in_its_name(program):
+    process = results()
+    del process["metadata"]["node"]
+    path = write_json(program.work / f"node-7_{PID}_results.json", [process])
+    assert program.report("info", path)["inputs"][0]["hostname"] == ""
+    (program.work / "rocm-lttng-clock.json").write_text("{}")
+    assert program.report("info", path)["inputs"][0]["hostname"] == "node-7"
+
+
 def kernels_of(program, *inputs, **options):
     report = program.report("query", "SELECT pid, name, start FROM kernels", *inputs, **options)
     return report, [tuple(row.values()) for row in report["rows"]]
