@@ -377,7 +377,9 @@ int steps_find(struct steps *steps, struct error *error)
 {
     struct step_log *log = &steps->log;
     unsigned count = log->series->len;
-    g_autofree struct series_finder *finders = g_new0(struct series_finder, count + 1);
+    if (count == 0)
+        return 0;
+    g_autofree struct series_finder *finders = g_new0(struct series_finder, count);
     for (unsigned i = 0; i < count; i++) {
         finders[i].state = log->series->pdata[i];
         for (enum symbol_class class = 0; class < SYMBOL_CLASS_COUNT; class ++)

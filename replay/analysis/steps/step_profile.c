@@ -475,7 +475,8 @@ int step_profile_make(struct steps *steps, struct error *error)
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     struct job_steps job = {steps, .members = members};
     choose_members(&job);
-    g_autofree struct job_step *list = job.list = g_new0(struct job_step, job.count + 1);
+    g_autofree struct job_step *list = g_new0(struct job_step, job.count + 1);
+    job.list = list;
     for (unsigned kind = 0; kind < STEP_KINDS_MAX; kind++)
         job.kinds[kind].parts = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     classify(&job);
