@@ -30,24 +30,30 @@ static const struct option_spec options[] = {
     SYSTEM_OPTIONS(SYSTEM),
 };
 
-static int add_inputs(struct workspace *workspace, struct replay *replay,
-                      const struct arguments *arguments, struct error *error)
+/* The inputs are opened first, so that a mistyped one does not cost an earlier workspace. */
+static int make_workspace(struct workspace *workspace, struct replay *replay, const char *output,
+                          const struct arguments *arguments, struct error *error)
 {
     struct driver *driver = &replay->driver;
-    if (!view_is_trace(arguments->inputs[0])) {
-        if (open_inputs(driver, error) < 0)
-            return -1;
-        replay->clock_options = driver->clock_options;
-        if (driver->inputs->nodes->len > 1 && !replay->syncs)
-            print_warning("each node keeps its own clock; --sync puts all on one");
-        return view_add_profiles(workspace, replay, arguments_all(arguments, SYSTEM),
-                                 arguments->options[OPEN_SYSTEM], error);
-    }
-    for (const char *const *path = arguments->inputs; *path; path++) {
+    bool is_trace = view_is_trace(arguments->inputs[0]);
+    if ((!is_trace && open_inputs(driver, error) < 0) ||
+        workspace_create(workspace, output, arguments->options[FORCE], arguments->inputs, error) <
+            0)
+        return -1;
+
+    for (const char *const *path = arguments->inputs; is_trace && *path; path++) {
         if (view_add_traces(workspace, *path, true, error) < 0)
             return -1;
     }
-    return 0;
+    if (!is_trace) {
+        replay->clock_options = driver->clock_options;
+        if (driver->inputs->nodes->len > 1 && !replay->syncs)
+            print_warning("each node keeps its own clock; --sync puts all on one");
+        if (view_add_profiles(workspace, replay, arguments_all(arguments, SYSTEM),
+                              arguments->options[OPEN_SYSTEM], error) < 0)
+            return -1;
+    }
+    return workspace_finish(workspace, error);
 }
 
 static int check_inputs(const struct replay *replay, const struct arguments *arguments,
@@ -110,11 +116,9 @@ static enum exit_status view(struct workspace *workspace, struct replay *replay,
         return EXIT_FAILED;
     }
     bool is_ready = !arguments->inputs[1] && workspace_exists(arguments->inputs[0]);
-    if (is_ready
-            ? workspace_read(workspace, arguments->inputs[0], error) < 0
-            : workspace_create(workspace, output, given[FORCE], arguments->inputs, error) < 0 ||
-                  add_inputs(workspace, replay, arguments, error) < 0 ||
-                  workspace_finish(workspace, error) < 0)
+    int status = is_ready ? workspace_read(workspace, arguments->inputs[0], error)
+                          : make_workspace(workspace, replay, output, arguments, error);
+    if (status < 0)
         return EXIT_FAILED;
 
     const char *obstacle = find_obstacle(program, arguments);

@@ -21,7 +21,12 @@ static GPtrArray *find_traces(const char *folder, const char *name)
 bool view_is_trace(const char *path)
 {
     g_autoptr(GPtrArray) traces = holds(path, "profile") ? NULL : find_traces(path, "");
-    return traces;
+    if (!traces)
+        return false;
+    const char *const paths[] = {path, NULL};
+    SCOPED_DRIVER(driver);
+    driver_init(&driver, paths);
+    return driver_open(&driver, &(struct error){0}) < 0;
 }
 
 /* Gives "gpu-node1" for gpu/node1/ust/uid/0/64-bit below the folder "gpu". */

@@ -5,7 +5,7 @@
 #include "replay/lttng/replay.h"
 #include "replay/viewer/workspace.h"
 
-/* True for a folder of CTF traces that is not a recording, and so needs no replay. */
+/* True for a folder of CTF traces in which there is no output of a profiler to replay. */
 bool view_is_trace(const char *path);
 
 /* Adds each trace below `path`, named after its place there. */

@@ -107,12 +107,20 @@ def test_a_new_recording_is_not_replayed_again(program, work):
     assert not (work / "run-view/traces/gpu/metadata").is_symlink()
 
 
+def test_a_profilers_files_come_before_a_trace_beside_them(program, work):
+    Training(steps=4, ranks=2).write(work / "job")
+    program.run("replay", "job/trace_0.db", "-o", "job/old")
+    report = program.report("view", "job", "--no-start")
+    assert [row["name"] for row in report["traces"]] == ["gpu-node0", "gpu-node1"]
+
+
 def test_only_our_own_workspace_is_replaced(program, work, example):
     (work / "mine/.metadata").mkdir(parents=True)
     assert "choose a new folder" in program.refuses("view", example, "-o", "mine", "--force")
     assert os.listdir(work / "mine") == [".metadata"]
     program.run("view", example, "--no-start")
     assert "--force" in program.refuses("view", example)
+    assert "typo.db" in program.refuses("view", "typo.db", "-o", "example-view", "--force")
     inner = "example-view/traces/gpu"
     assert "holds the input" in program.refuses("view", inner, "-o", "example-view", "--force")
     assert (work / inner / "metadata").exists()
