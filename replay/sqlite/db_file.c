@@ -108,7 +108,8 @@ struct db_table *db_table_open(struct db_file *file, const struct probe *probe, 
 static bool is_same_name(const char *a, const char *b)
 {
     for (; *a && *b; a++, b++) {
-        if (g_ascii_tolower(*a == '-' ? '_' : *a) != g_ascii_tolower(*b == '-' ? '_' : *b))
+        bool are_separators = strchr("-_", *a) && strchr("-_", *b);
+        if (!are_separators && g_ascii_tolower(*a) != g_ascii_tolower(*b))
             return false;
     }
     return *a == *b;

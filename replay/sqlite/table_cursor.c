@@ -71,7 +71,7 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
             cursor->others = &cursor->row[i];
         } else if (wanted >> i & 1 && source->column != DB_NO_COLUMN) {
             add_read(cursor, &cursor->row[i], source->column, is_key ? DB_INTEGER : type);
-            cursor->keys |= (uint32_t)is_key << i;
+            cursor->keys |= is_key ? 1U << i : 0;
             if (source->target)
                 cursor->targets[i] =
                     table_cursor_open(cursor->worker, source->target, 1U << source->index);

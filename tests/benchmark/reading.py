@@ -51,8 +51,8 @@ def predict(bench: Bench, database: Path, fire: float) -> None:
     """The load comes first. Then the timeline's thread feeds the threads that fire channels."""
     load, serial_load, timeline = floor(bench, "phases", database)
     report = output_of(bench.program, "replay", database, "-o", new_trace(bench), "--json")
-    counts = json.loads(report)["channels"].values()
-    busiest: float = fire * max(counts) / sum(counts)
+    counts: list[int] = list(json.loads(report)["channels"].values())
+    busiest = fire * max(counts) / sum(counts)
 
     def seconds(cores: int) -> float:
         firing = max(timeline, busiest, (timeline + fire) / cores)

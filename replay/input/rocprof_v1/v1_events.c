@@ -181,7 +181,7 @@ static int store_counters(struct v1_join *join, struct event event, const struct
         char *equals = strrchr(*pair, '=');
         char *end = NULL;
         event.value = equals ? g_ascii_strtod(equals + 1, &end) : NAN;
-        if (isnan(event.value) || *end) {
+        if (!equals || isnan(event.value) || *end) {
             read_stats_reject(join->worker->stats, "KERN counters", REJECTED_no_value,
                               row->Index.number);
             continue;
