@@ -51,6 +51,7 @@ struct clock_fit {
     GPtrArray *order;   /* Of the nodes, each after its parent. */
     GPtrArray *present; /* The nodes of the current collective. */
     uint64_t match_number, repairs;
+    double least_overlap_ns; /* Of the members of any collective between nodes, before the fit. */
 };
 
 static struct node_fit *fit_of(const struct clock_fit *fit, const struct series *series)
@@ -218,6 +219,10 @@ static int measure(void *context, const struct match *match, struct error *error
         node->kernels = is_first ? 1 : node->kernels + 1;
         node->sends = kernel->series->is_sender;
     }
+    if (fit->present->len > 1)
+        fit->least_overlap_ns =
+            fmin(fit->least_overlap_ns,
+                 (double)time_since(match->first_to_end->end_ns, match->last_to_start->start_ns));
     for (unsigned i = 0; i < fit->present->len; i++) {
         struct node_fit *node = fit->present->pdata[i];
         if (node->parent && node->parent->match_number == fit->match_number)
@@ -310,7 +315,7 @@ int fit_clocks(struct job *job, struct job_node *reference, struct error *error)
     g_autofree struct node_fit *nodes = g_new0(struct node_fit, job->node_count);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
     g_autoptr(GPtrArray) present = g_ptr_array_new();
-    struct clock_fit fit = {job, nodes, order, .present = present};
+    struct clock_fit fit = {job, nodes, order, .present = present, .least_overlap_ns = INFINITY};
     prepare_nodes(&fit);
     grow_tree(&fit, &nodes[reference - job->nodes]);
     unsigned connected = order->len;
@@ -321,13 +326,17 @@ int fit_clocks(struct job *job, struct job_node *reference, struct error *error)
     for (unsigned i = 0; i < job->node_count; i++)
         has_pairs |= nodes[i].parent != NULL;
     int status = has_pairs ? match_collectives(job, measure, &fit, NULL, error) : 0;
+    double moved_ns = 0;
     for (unsigned i = 0; i < order->len; i++) {
         struct node_fit *node = order->pdata[i];
         correct(&fit, node);
+        moved_ns =
+            fmax(moved_ns, fmax(fabs(node->correction.first_ns), fabs(node->correction.last_ns)));
         job->nodes[node - nodes].is_connected = i < connected;
         g_array_unref(node->samples);
     }
-    fit.repairs = has_pairs && job->node_count > 2;
+    /* Members that overlapped by more than two nodes have moved still overlap. */
+    fit.repairs = job->node_count > 2 && fit.least_overlap_ns < 2 * moved_ns + 10;
     for (unsigned round = 0; status == 0 && fit.repairs && round < REPAIR_ROUNDS; round++) {
         fit.repairs = 0;
         status = match_collectives(job, repair, &fit, NULL, error);

@@ -29,8 +29,9 @@ struct group_walk {
     unsigned required_count;
     struct window recorded; /* The common time that all the required series cover. */
 
-    struct matched_kernel *next; /* Owned: for each series. */
-    struct head_heap heads;
+    struct matched_kernel *next;  /* Owned: for each series. */
+    unsigned live_count;          /* Of the series that have a kernel left. */
+    struct head_heap heads;       /* Empty, or else it holds all those. */
     struct matched_kernel *taken; /* Owned: the kernels of `match`. */
     struct match match;
 };
@@ -58,11 +59,14 @@ static bool load_kernel(struct matched_kernel *kernel)
 
 static void push_head(struct group_walk *walk, struct matched_kernel *kernel)
 {
-    if (load_kernel(kernel))
-        head_heap_push(&walk->heads,
-                       &(struct series_head){walk->uses_sequence ? (uint64_t)kernel->span.sequence
-                                                                 : kernel->end_ns,
-                                             kernel});
+    uint64_t key = walk->uses_sequence ? (uint64_t)kernel->span.sequence : kernel->end_ns;
+    head_heap_push(&walk->heads, &(struct series_head){key, kernel});
+}
+
+static void step_series(struct group_walk *walk, struct matched_kernel *kernel)
+{
+    kernel->index++;
+    walk->live_count -= !load_kernel(kernel);
 }
 
 static void walk_init(struct group_walk *walk, const struct peer_group *group)
@@ -80,7 +84,7 @@ static void walk_init(struct group_walk *walk, const struct peer_group *group)
     walk->required_length = (size_t)(median_of(lengths, count) / 2);
     for (unsigned i = 0; i < count; i++) {
         walk->next[i] = (struct matched_kernel){.series = all[i]};
-        push_head(walk, &walk->next[i]);
+        walk->live_count += load_kernel(&walk->next[i]);
         if (all[i]->log.count < walk->required_length)
             continue;
         uint64_t last_ns = common_time(all[i]->rank, all[i]->span.last_ns);
@@ -139,30 +143,70 @@ static bool belongs(const struct group_walk *walk, unsigned count,
                slack_between(next, previous) + walk->group->spread_ns + (double)shorter_ns / 100;
 }
 
-/* Takes the kernels of the next collective, whether or not they make a whole one. */
-static void take_kernels(struct group_walk *walk)
+static void take_kernel(struct group_walk *walk, const struct matched_kernel *next)
 {
     struct match *match = &walk->match;
-    *match = (struct match){walk->group, walk->taken, 0, walk->next[0].series->is_barrier,
-                            walk->taken, walk->taken};
-    /* A series has its next head only afterwards, so it cannot be in one collective twice. */
+    struct matched_kernel *kernel = &walk->taken[match->count++];
+    *kernel = *next;
+    if (time_since(kernel->start_ns, match->last_to_start->start_ns) > 0)
+        match->last_to_start = kernel;
+    if (time_since(kernel->end_ns, match->first_to_end->end_ns) < 0)
+        match->first_to_end = kernel;
+}
+
+static void begin_match(struct group_walk *walk)
+{
+    walk->match = (struct match){walk->group, walk->taken, 0, walk->next[0].series->is_barrier,
+                                 walk->taken, walk->taken};
+}
+
+/* The usual case, which needs no sorting: the next kernels of all the series are one collective. */
+static bool take_all(struct group_walk *walk)
+{
+    unsigned count = walk->group->series->len;
+    if (walk->live_count < count || walk->group->is_mixed || !walk->next[0].series->is_barrier)
+        return false;
+    const struct matched_kernel *first = walk->next;
+    for (const struct matched_kernel *next = walk->next; next < walk->next + count; next++)
+        first = time_since(next->end_ns, first->end_ns) < 0 ? next : first;
+    begin_match(walk);
+    take_kernel(walk, first);
+    for (const struct matched_kernel *next = walk->next; next < walk->next + count; next++) {
+        if (next == first)
+            continue;
+        if (!belongs(walk, walk->match.count, next))
+            return false;
+        take_kernel(walk, next);
+    }
+    for (unsigned i = 0; i < count; i++)
+        step_series(walk, &walk->next[i]);
+    walk->heads.count = 0;
+    return true;
+}
+
+/* Takes kernels in the order of their ends for as long as they fit, even if some ranks lack one. */
+static void take_by_ends(struct group_walk *walk)
+{
+    for (unsigned i = 0; walk->heads.count < walk->live_count; i++) {
+        if (walk->next[i].index < walk->next[i].series->log.count)
+            push_head(walk, &walk->next[i]);
+    }
+    begin_match(walk);
+    /* A series gets its next head only afterwards, so it cannot be in one collective twice. */
     struct series_head *spare = walk->heads.items + walk->heads.count;
     do {
         struct series_head head = walk->heads.items[0];
-        struct matched_kernel *kernel = &walk->taken[match->count++];
-        *kernel = *head.kernel;
+        take_kernel(walk, head.kernel);
         head_heap_pop(&walk->heads);
         *--spare = head;
-        if (time_since(kernel->start_ns, match->last_to_start->start_ns) > 0)
-            match->last_to_start = kernel;
-        if (time_since(kernel->end_ns, match->first_to_end->end_ns) < 0)
-            match->first_to_end = kernel;
-    } while (walk->heads.count > 0 && belongs(walk, match->count, walk->heads.items[0].kernel));
+    } while (walk->heads.count > 0 &&
+             belongs(walk, walk->match.count, walk->heads.items[0].kernel));
     /* The heads that were taken lie just beyond the heap, which grows over them again. */
-    for (unsigned i = 0; i < match->count; i++) {
+    for (unsigned i = 0; i < walk->match.count; i++) {
         struct matched_kernel *kernel = spare[i].kernel;
-        kernel->index++;
-        push_head(walk, kernel);
+        step_series(walk, kernel);
+        if (kernel->index < kernel->series->log.count)
+            push_head(walk, kernel);
     }
 }
 
@@ -186,8 +230,9 @@ static enum unmatched_reason fault_of(const struct group_walk *walk)
 /* Moves on to the group's next collective. False if it has none. */
 static bool advance(struct group_walk *walk, uint64_t *unmatched)
 {
-    while (walk->heads.count > 0) {
-        take_kernels(walk);
+    while (walk->live_count > 0) {
+        if (!take_all(walk))
+            take_by_ends(walk);
         enum unmatched_reason reason = fault_of(walk);
         if (reason == UNMATCHED_REASON_COUNT)
             return true;
