@@ -184,6 +184,7 @@ def test_a_missing_rank(program, work):
     check_waits(report, job.truth(missing=[3]), ["wait_ns", "collectives"])
     assert report["unmatched_kernels"] == report["unmatched_reasons"]["no_peer"] == 24
     assert "only 7 of the job's 8 ranks; the first that is missing is rank 3" in result.stderr
+    assert report["finding"].endswith("Rank 3 has no file, so any wait for it is not counted here.")
 
 
 def test_a_lost_kernel_and_one_against_causality_are_not_forced(program, work):

@@ -81,7 +81,9 @@ static uint32_t label_of(struct job_builder *builder, enum work_kind kind, struc
         return *index;
     if (labels->len > LABELS_FREE && ns != UINT64_MAX &&
         ns >> MIN((labels->len - LABELS_FREE) / LABELS_PER_DOUBLING, 40) < 1000)
-        return label_of(builder, kind, (struct idle_cause){what.kind, .name = "(others)"},
+        return label_of(builder, kind,
+                        (struct idle_cause){what.kind, .name = what.name ? "(others)" : NULL,
+                                            .reason = what.reason},
                         UINT64_MAX);
 
     struct job_label label = {kind, what, OPERATION_unknown};
@@ -233,7 +235,8 @@ static void apply_args(struct pending_kernel *kernel, const struct collective_ar
     uint64_t group = hash_text(hash_text(0, args->group), args->members);
     if (operation_is_barrier(operation) && (*args->group || *args->members)) {
         kernel->signature = group;
-        kernel->span.sequence = args->sequence < 0 ? EVENT_UNKNOWN : args->sequence & INT32_MAX;
+        kernel->span.sequence =
+            args->sequence < 0 ? EVENT_UNKNOWN : (int32_t)(args->sequence & INT32_MAX);
         kernel->group_size = (unsigned)CLAMP(args->group_size, 0, INT32_MAX);
     } else if (!operation_is_barrier(operation) && args->peer >= 0 &&
                kernel->rank->result.number >= 0) {

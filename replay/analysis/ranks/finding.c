@@ -31,6 +31,9 @@ char *kernel_title(const char *name)
 
 static char *idle_words(const struct idle_cause *cause)
 {
+    if (cause->kind == IDLE_not_recorded)
+        return g_strdup_printf("nothing was recorded of its GPU: %s",
+                               idle_reason_words[cause->reason]);
     if (cause->kind != IDLE_own_code && cause->kind != IDLE_call && cause->kind != IDLE_unknown) {
         g_autofree char *words = idle_cause_words(cause);
         return g_strdup_printf("its GPU was idle (%s)", words);
@@ -187,7 +190,7 @@ static void describe_stragglers(struct ranks_result *result, GPtrArray *straggle
             first = rank;
     }
     result->straggler = first;
-    result->finding_ns = first->caused_ns / (result->ranks->len - 1);
+    result->finding_ns = first->caused_ns / (MAX(result->ranks->len, 2) - 1);
     g_autofree char *title = rank_title(first);
     g_string_append_printf(
         text, "Each other GPU waited %s, %.0f%% of the run, for %s.\nIt was late because ",
@@ -316,5 +319,9 @@ void make_finding(struct job *job)
             text,
             "\nThis leaves out any waits in %s of the %s collective kernels, which have no match.",
             label_count(unmatched).text, label_count(matched + unmatched).text);
+    if (job->missing_ranks && !result->has_hung)
+        g_string_append_printf(text,
+                               "\nRank %d%s has no file, so any wait for it is not counted here.",
+                               job->first_missing, job->missing_ranks > 1 ? ", among others," : "");
     result->finding = g_string_free(text, FALSE);
 }

@@ -1,14 +1,15 @@
 /*
  * What the steps of the analysis of ranks share. In their order, the steps are:
  *
- *   collect.c      while the events are read: sorts each rank's collective kernels into series, and
- *                  logs what each GPU computed and why it was idle
- *   clock_links.c  joins the nodes' clocks roughly, through pairs of series that alignment.c lines
- * up peer_groups.c  on that clock, finds the series that belong to one group of ranks matcher.c
- * goes through each group's series together, and yields the collectives clock_fit.c    fits each
- * node's clock to all the collectives, and bounds its error waits.c        adds up who waited for
- * whom, while lateness.c says why hang.c         looks at how the recordings end finding.c names
- * the stragglers, and puts the result into words
+ *   collect.c      sorts collective kernels into series, and logs what each GPU did
+ *   alignment.c    lines up two series from different nodes
+ *   clock_links.c  joins the nodes along the best such pairs, into a rough common clock
+ *   peer_groups.c  on that clock, finds the series that belong to one group of ranks
+ *   matcher.c      goes through each group's series together, and yields the collectives
+ *   clock_fit.c    fits each node's clock to all the collectives, and bounds its error
+ *   waits.c        adds up who waited for whom, while lateness.c says why
+ *   hang.c         looks at how the recordings end
+ *   finding.c      names the stragglers, and puts the result into words
  *
  * A "common" time is one that the line of a node has mapped. Compare those with time_since().
  */

@@ -190,7 +190,7 @@ static void add_waiting(struct lateness *lateness, const struct job_rank *rank, 
 static const struct matched_kernel *typical_peer(const struct match *match,
                                                  const struct collective *collective)
 {
-    uint64_t mean_ns = MAX(collective->caused_ns / (match->count - 1), 1);
+    uint64_t mean_ns = MAX(collective->caused_ns / (MAX(match->count, 2) - 1), 1);
     unsigned best = match->count;
     for (unsigned i = 0; i < match->count; i++) {
         uint64_t wait_ns = collective->members[i].wait_ns;
