@@ -225,7 +225,7 @@ static inline struct counted_call call_of(struct summary *summary, const struct 
         thread,
         category,
         shape,
-        .key = {hash_name(summary, category, start->name), thread->process->index},
+        .key = {hash_name(summary, category, start->name), thread->process->index, 0},
         .timing = timing_of(start->duration),
     };
 }
