@@ -44,13 +44,19 @@ struct attribution {
     struct node_intervals *intervals;
     struct thread_activity *threads;
     struct gpu_progress *gpus;
-    unsigned gpu_count;
+    unsigned thread_count, gpu_count;
     struct state_set *states;
     idle_listener *listener;
     void *context;
     struct error *error;
     int status; /* -1 once the listener has failed. */
 };
+
+static struct thread_activity *thread_at(const struct attribution *pass, uint32_t number)
+{
+    g_assert(number < pass->thread_count);
+    return &pass->threads[number];
+}
 
 /* Passes on the GPU's time from where it has got to, up to `until_ns`. */
 static void emit(struct attribution *pass, struct gpu_progress *gpu, struct idle_cause cause,
@@ -171,10 +177,10 @@ static void take_gap_part(struct attribution *pass, const struct node_interval *
     struct entity_key key = {thread->key.run, thread->key.pid, THREAD_driver, (int32_t)part->gpu,
                              0};
     const struct idle_thread *driver = g_hash_table_lookup(pass->intervals->thread_table, &key);
-    gpu->driver = driver ? &pass->threads[driver->number] : NULL;
-    gpu->process = &pass->threads[thread->process->number];
+    gpu->driver = driver ? thread_at(pass, driver->number) : NULL;
+    gpu->process = thread_at(pass, thread->process->number);
     if (part->launched_ns > part->begin_ns) {
-        gpu->launcher = &pass->threads[part->thread];
+        gpu->launcher = thread_at(pass, part->thread);
         gpu->launched_ns = part->launched_ns;
         advance_thread(pass, gpu->launcher, part->begin_ns);
         g_ptr_array_add(gpu->launcher->waiting, gpu);
@@ -187,7 +193,7 @@ static void take_gap_part(struct attribution *pass, const struct node_interval *
 
 static void take_interval(struct attribution *pass, const struct node_interval *interval)
 {
-    struct thread_activity *thread = &pass->threads[interval->thread];
+    struct thread_activity *thread = thread_at(pass, interval->thread);
     bool overrides = interval->type == INTERVAL_pause || interval->type == INTERVAL_driver;
     for (unsigned i = 0; overrides && i < pass->gpu_count; i++)
         advance_gpu(pass, &pass->gpus[i], interval->begin_ns);
@@ -209,7 +215,7 @@ static void take_interval(struct attribution *pass, const struct node_interval *
 
 static void take_state(struct attribution *pass, const struct sched_interval *interval)
 {
-    struct thread_activity *thread = &pass->threads[interval->thread];
+    struct thread_activity *thread = thread_at(pass, interval->thread);
     advance_thread(pass, thread, interval->begin_ns);
     thread->state = state_set_add(pass->states, interval->state);
     thread->state_end_ns = interval->end_ns;
@@ -267,8 +273,8 @@ int attribute_gaps(struct node_intervals *intervals, struct idle_gpu *const *gpu
     for (unsigned i = 0; i < gpu_count; i++)
         progress[i] = (struct gpu_progress){.interval.gpu = gpus[i], .name = g_string_new(NULL)};
 
-    struct attribution pass = {intervals, threads, progress, gpu_count, states,
-                               listener,  context, error,    0};
+    struct attribution pass = {intervals, threads,  progress, thread_count, gpu_count,
+                               states,    listener, context,  error,        0};
     pass.status = take_all(&pass, error);
     for (unsigned i = 0; i < gpu_count; i++) {
         advance_gpu(&pass, &progress[i], UINT64_MAX);

@@ -44,11 +44,11 @@ extern const char *const idle_kind_words[IDLE_KIND_COUNT];
 /* A member that does not apply, or is not known, is NULL. */
 struct idle_cause {
     enum idle_kind kind;
+    enum idle_reason reason;          /* For IDLE_not_recorded. */
     const char *name;                 /* Of the call, the copy or the driver's event. */
     const char *marker;               /* The innermost range on the launching thread. */
     const struct thread_state *state; /* What Linux was doing with that thread. */
     uint64_t ns;
-    enum idle_reason reason; /* For IDLE_not_recorded. */
 };
 
 /* Such as `in hipMalloc, blocked in ioctl, within "load"`. Free the result with g_free(). */

@@ -97,7 +97,7 @@ static int advance(struct gap_finder *finder, struct gpu_gaps *gpu, uint64_t unt
     *wait_begin_ns = until_ns;
     struct occupancy_span span;
     while (occupancy_next(&gpu->occupancy, until_ns, &span)) {
-        struct node_interval part = {INTERVAL_copy, cut(finder, span.begin_ns),
+        struct node_interval part = {INTERVAL_copy, .begin_ns = cut(finder, span.begin_ns),
                                      cut(finder, span.end_ns), .gpu = gpu->result->device->index};
         if (span.kind < WORK_copy) {
             gpu->result->busy_ns += part.end_ns - part.begin_ns;
@@ -156,8 +156,9 @@ static int end_wait(struct gap_finder *finder, struct gpu_gaps *gpu, const struc
         return 0;
     result->gap_count++;
     result->idle_ns += wait.end_ns - wait.gap_begin_ns;
-    struct node_interval whole = {INTERVAL_filtered, wait.gap_begin_ns,     wait.end_ns,
-                                  wait.thread,       result->device->index, .agent = gpu->agent};
+    struct node_interval whole = {INTERVAL_filtered,     .begin_ns = wait.gap_begin_ns,
+                                  wait.end_ns,           wait.thread,
+                                  result->device->index, .agent = gpu->agent};
     if (!keeps_gap(finder->filter, gpu, work, gap_ns, wait.end_ns - 1))
         return intervals_add(intervals, &whole, error);
 

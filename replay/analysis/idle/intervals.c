@@ -118,7 +118,7 @@ int intervals_next(struct node_intervals *intervals, struct node_interval *inter
 static int add_outermost(struct node_intervals *intervals, struct idle_thread *thread,
                          enum interval_type type, const struct event *event, struct error *error)
 {
-    struct node_interval interval = {type, MAX(event->time, thread->call_end_ns),
+    struct node_interval interval = {type, .begin_ns = MAX(event->time, thread->call_end_ns),
                                      event_last_ns(event), thread->number, .name = event->name};
     thread->call_end_ns = MAX(interval.end_ns, thread->call_end_ns);
     return intervals_add(intervals, &interval, error);
@@ -135,7 +135,7 @@ static int add_launch(struct node_intervals *intervals, const struct idle_thread
 static int end_pause(struct node_intervals *intervals, struct idle_thread *process, uint64_t end_ns,
                      struct error *error)
 {
-    struct node_interval pause = {INTERVAL_pause, process->paused_ns, end_ns,
+    struct node_interval pause = {INTERVAL_pause, .begin_ns = process->paused_ns, end_ns,
                                   .thread = process->number};
     process->paused_ns = 0;
     return intervals_add(intervals, &pause, error);
@@ -179,8 +179,9 @@ int intervals_add_marker(struct node_intervals *intervals, const struct event *m
     if (process->paused_ns && g_str_equal(marker->name, "roctxProfilerResume") &&
         end_pause(intervals, process, event_last_ns(marker), error) < 0)
         return -1;
-    struct node_interval interval = {INTERVAL_marker, marker->time, event_last_ns(marker),
-                                     thread->number,  .tag = tag,   .name = marker->name};
+    struct node_interval interval = {
+        INTERVAL_marker, .begin_ns = marker->time, event_last_ns(marker), thread->number,
+        .tag = tag,      .name = marker->name};
     if (add_launch(intervals, thread, marker, LAUNCHES_nothing, error) < 0)
         return -1;
     return intervals_add(intervals, &interval, error);
@@ -219,11 +220,13 @@ static int add_wait_parts(struct node_intervals *intervals, const struct unjoine
         return intervals_add(intervals, &rest, error);
     bool is_whole_gap = wait->gap_begin_ns == wait->begin_ns;
     const struct node_interval parts[] = {
-        {INTERVAL_gap, wait->begin_ns, is_whole_gap ? wait->end_ns : 0, .gpu = rest.gpu},
-        {INTERVAL_not_started, wait->begin_ns, rest.begin_ns, rest.thread, rest.gpu,
+        {INTERVAL_gap, .begin_ns = wait->begin_ns, is_whole_gap ? wait->end_ns : 0,
+         .gpu = rest.gpu},
+        {INTERVAL_not_started, .begin_ns = wait->begin_ns, rest.begin_ns, rest.thread, rest.gpu,
          .agent = rest.agent},
         rest,
-        {INTERVAL_lost, rest.end_ns, wait->end_ns, rest.thread, rest.gpu, .agent = rest.agent},
+        {INTERVAL_lost, .begin_ns = rest.end_ns, wait->end_ns, rest.thread, rest.gpu,
+         .agent = rest.agent},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (intervals_add(intervals, &parts[i], error) < 0)

@@ -31,10 +31,10 @@ enum interval_type {
 
 struct node_interval {
     enum interval_type type;
+    int32_t agent; /* For a part of a gap: the GPU's number in the run of that thread. */
     uint64_t begin_ns, end_ns;
     uint32_t thread; /* Its number. For a part of a gap, the thread that the work came from. */
     uint32_t gpu;    /* For a gap or a part of one: the index of its device. */
-    int32_t agent;   /* For a part of a gap: the GPU's number in the run of that thread. */
     union {
         uint64_t launched_ns; /* For a part of a gap: when the launch returned; or 0. */
         uint64_t tag;         /* For a marker. */

@@ -129,7 +129,7 @@ static struct cause_row *add_cause(struct idle_totals *totals, const struct idle
 void idle_totals_add_launch(struct idle_totals *totals, const struct idle_gpu *gpu,
                             struct window gap, const char *call, int64_t tid)
 {
-    struct idle_cause launch = {(enum idle_kind)LAUNCH_ROW, call, .ns = UINT64_MAX};
+    struct idle_cause launch = {(enum idle_kind)LAUNCH_ROW, .name = call, .ns = UINT64_MAX};
     if (may_be_listed(totals, gpu, gap))
         add_cause(totals, gpu, gap, &launch)->tid = tid;
 }
@@ -204,11 +204,11 @@ static void add_to_others(GArray *list, const struct cause_row *row)
     static const char others[] = "(others)";
     const struct thread_state *state = row->cause.state;
     struct idle_cause wanted = {row->cause.kind,
+                                row->cause.reason,
                                 row->name_length >= 0 ? others : NULL,
                                 row->marker_length >= 0 ? others : NULL,
                                 state ? &basic_states[state->state] : NULL,
-                                row->cause.ns,
-                                row->cause.reason};
+                                row->cause.ns};
     for (unsigned i = NAMED_CAUSES_MAX; i < list->len; i++) {
         struct idle_cause *cause = &g_array_index(list, struct idle_cause, i);
         if (cause->kind == wanted.kind && cause->name == wanted.name &&
