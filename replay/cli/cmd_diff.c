@@ -58,8 +58,8 @@ static int read_side(struct diff_command *command, unsigned index, bool is_whole
         (command->page && output_spare_inputs(command->page, &side->driver, error) < 0))
         return -1;
     struct analysis analyses[DIFF_ANALYSES];
-    diff_side_prepare(side, is_whole, analyses);
-    if (run_analyses(&side->driver, analyses, DIFF_ANALYSES, error) < 0)
+    unsigned count = diff_side_prepare(side, is_whole, analyses);
+    if (run_analyses(&side->driver, analyses, count, error) < 0)
         return -1;
     if (!side->driver.filter.step_name || is_whole || diff_side_has_steps(side))
         return 0;

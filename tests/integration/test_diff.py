@@ -126,6 +126,27 @@ def test_a_change_in_a_rarer_kind_of_step_is_not_hidden(program):
     assert changes(report) == [("kernel", "prefill", 3000)]
 
 
+def test_kinds_that_alternate_are_compared_with_their_like(program):
+    for name, kernels in (("a.db", "ab" * 5 + "a"), ("b.db", "ba" * 5 + "b")):
+        with Run(program.work / name) as run:
+            at = START_NS
+            for kernel in kernels:
+                end = at + (1000 if kernel == "a" else 3000)
+                run.marker("step", at, end)
+                run.kernel(kernel, at, end)
+                at = end
+    report = program.report("diff", "a.db", "b.db", "--fail-above", "5")
+    assert (report["new_ns"], report["changes"], report["warnings"]) == (1000, [], [])
+
+
+def test_one_ranks_waiting_goes_to_the_rank_that_the_filter_leaves_out(program):
+    new = Training(
+        ranks=3, extra=lambda rank, _, name: 3 * MS * ((rank, name) == (2, "dataloader"))
+    )
+    report = compare(program, Training(ranks=3), new, "--rank", "0")
+    assert changes(report) == [("idle", "dataloader", 3 * MS)]
+
+
 def test_the_gate_and_the_exit_status(program):
     base = Training().write(program.work / "base")
     new = Training(extra=planted("attention", MS)).write(program.work / "new")

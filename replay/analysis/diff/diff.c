@@ -15,8 +15,8 @@ enum {
 /* The smallest of those changes is at least this fraction of the largest. */
 #define ALIKE_RATIO_MIN 0.6
 
-void diff_side_prepare(struct diff_side *side, bool is_whole,
-                       struct analysis analyses[DIFF_ANALYSES])
+unsigned diff_side_prepare(struct diff_side *side, bool is_whole,
+                           struct analysis analyses[DIFF_ANALYSES])
 {
     const struct read_settings *settings = &side->driver.settings;
     side->idle = idle_create(settings, 1);
@@ -24,13 +24,19 @@ void diff_side_prepare(struct diff_side *side, bool is_whole,
         settings, is_whole ? NULL : side->driver.filter.step_name, .needs_parts = true,
         .falls_back_to_whole = true, .is_whole = is_whole});
     side->catalog = kernel_catalog_create(settings);
-    side->ranks = ranks_create(&side->driver, side->idle, 1);
+    unsigned count = 0;
+    if (side->driver.filter.drops_rows) {
+        side->unfiltered_idle = idle_create(settings, 1);
+        analyses[count++] = ranks_idle_analysis(side->unfiltered_idle);
+    }
+    side->ranks = ranks_create(&side->driver, count ? side->unfiltered_idle : side->idle, 1);
     ranks_listen(side->ranks, steps_on_collective, side->steps);
     idle_listen(side->idle, steps_on_idle, side->steps);
-    analyses[0] = idle_analysis(side->idle);
-    analyses[1] = ranks_analysis(side->ranks);
-    analyses[2] = steps_analysis(side->steps);
-    analyses[3] = kernel_catalog_analysis(side->catalog);
+    analyses[count++] = idle_analysis(side->idle);
+    analyses[count++] = ranks_analysis(side->ranks);
+    analyses[count++] = steps_analysis(side->steps);
+    analyses[count++] = kernel_catalog_analysis(side->catalog);
+    return count;
 }
 
 void diff_side_clear(struct diff_side *side)
@@ -38,6 +44,7 @@ void diff_side_clear(struct diff_side *side)
     kernel_catalog_destroy(side->catalog);
     steps_destroy(side->steps);
     g_clear_pointer(&side->ranks, ranks_destroy);
+    g_clear_pointer(&side->unfiltered_idle, idle_destroy);
     g_clear_pointer(&side->idle, idle_destroy);
     driver_clear(&side->driver);
     memset(side, 0, sizeof *side);
@@ -274,7 +281,8 @@ static void warn_of_steps(struct diff *diff)
              base->series_count, new->series_count);
     for (unsigned i = 1; base->kinds->len == new->kinds->len &&i < new->kinds->len; i++) {
         const struct step_kind *before = base->kinds->pdata[i];
-        const struct step_kind *after = new->kinds->pdata[i];
+        const struct step_kind *after =
+            new->kinds->pdata[new->kinds->pdata[i] == diff->kinds[SIDE_NEW] ? 0 : i];
         if (fabs((double)after->median_ns - (double)before->median_ns) <=
             OTHER_KIND_CHANGE_MIN * (double)before->median_ns)
             continue;
@@ -290,6 +298,37 @@ static void warn_of_steps(struct diff *diff)
              SAMPLES_MIN);
 }
 
+/* The time that two median steps spend on the same things, as a share of the longer. */
+static double likeness(const struct step_kind *a, const struct step_kind *b)
+{
+    g_autoptr(GHashTable) parts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < a->parts->len; i++) {
+        struct step_part *part = &g_array_index(a->parts, struct step_part, i);
+        g_hash_table_insert(parts, &part->id, part);
+    }
+    double ns = 0;
+    for (unsigned i = 0; i < b->parts->len; i++) {
+        const struct step_part *part = &g_array_index(b->parts, struct step_part, i);
+        const struct step_part *same = g_hash_table_lookup(parts, &part->id);
+        ns += same ? fmin(same->ns, part->ns) : 0;
+    }
+    return ns / (double)MAX(MAX(a->median_ns, b->median_ns), 1);
+}
+
+/* Where kinds alternate, chance decides which is the most frequent in each run. */
+static void match_kinds(struct diff *diff)
+{
+    const GPtrArray *kinds = steps_profile(diff->sides[SIDE_NEW].steps)->kinds;
+    unsigned most = diff->kinds[SIDE_NEW]->numbers->len;
+    for (unsigned i = 1; i < kinds->len; i++) {
+        const struct step_kind *kind = kinds->pdata[i];
+        if (2 * kind->numbers->len >= most &&
+            likeness(diff->kinds[SIDE_BASE], kind) >
+                likeness(diff->kinds[SIDE_BASE], diff->kinds[SIDE_NEW]))
+            diff->kinds[SIDE_NEW] = kind;
+    }
+}
+
 int diff_compare(struct diff *diff, const struct diff_side sides[SIDE_COUNT], struct error *error)
 {
     diff->sides = sides;
@@ -302,6 +341,7 @@ int diff_compare(struct diff *diff, const struct diff_side sides[SIDE_COUNT], st
                   sides[side].driver.filter.drops_rows ? " within the filters" : "");
         return fail(error, "there is nothing to compare");
     }
+    match_kinds(diff);
     diff->changes = g_ptr_array_new_with_free_func(change_free);
     diff->kernels = g_array_new(FALSE, FALSE, sizeof(struct kernel_change));
     g_array_set_clear_func(diff->kernels, kernel_change_clear);

@@ -16,7 +16,7 @@ enum diff_side_index {
 };
 
 enum {
-    DIFF_ANALYSES = 4,
+    DIFF_ANALYSES = 5,
     DIFF_WARNINGS_MAX = 8,
 };
 
@@ -24,14 +24,18 @@ enum {
 struct diff_side {
     struct driver driver;
     struct idle *idle;
+    struct idle *unfiltered_idle; /* For the late ranks, which a filter may leave out; or NULL. */
     struct ranks *ranks;
     struct steps *steps;
     struct kernel_catalog *catalog;
 };
 
-/* Once the driver is open, gives the analyses to run. With `is_whole` they look for no steps. */
-void diff_side_prepare(struct diff_side *side, bool is_whole,
-                       struct analysis analyses[DIFF_ANALYSES]);
+/*
+ * Once the driver is open, gives the analyses to run and returns their number. With `is_whole` they
+ * look for no steps.
+ */
+unsigned diff_side_prepare(struct diff_side *side, bool is_whole,
+                           struct analysis analyses[DIFF_ANALYSES]);
 void diff_side_clear(struct diff_side *side);
 
 /* After they have run. */

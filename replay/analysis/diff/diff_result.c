@@ -144,8 +144,10 @@ static void describe_side(struct result *result, const struct diff *diff, unsign
     g_autoptr(GString) others = g_string_new(NULL);
     if (profile->warm_up)
         g_string_append_printf(others, "; %u of warm-up", profile->warm_up);
-    for (unsigned i = 1; i < profile->kinds->len; i++) {
+    for (unsigned i = 0; i < profile->kinds->len; i++) {
         const struct step_kind *kind = profile->kinds->pdata[i];
+        if (kind == diff->kinds[index])
+            continue;
         g_string_append_printf(others, "; %u of another kind, with a median of %s",
                                kind->numbers->len, label_duration(kind->median_ns).text);
     }
