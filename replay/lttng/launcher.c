@@ -50,8 +50,11 @@ struct launcher_rank launcher_find_rank(void)
 const char *launcher_in_command(char *const *words)
 {
     for (; *words; words++) {
-        if (g_regex_match_simple("(^|/)(srun|mpirun|mpiexec|orterun|jsrun|aprun|flux)(\\.\\w+)?$",
-                                 *words, 0, 0))
+        /* Flux is also the name of a well-known model, so its subcommand must follow. */
+        g_autofree char *pair = g_strjoin(" ", words[0], words[1], NULL);
+        if (g_regex_match_simple("(^|/)(srun|orterun|jsrun|aprun|(mpirun|mpiexec)(\\.\\w+)?)$",
+                                 *words, 0, 0) ||
+            g_regex_match_simple("^(\\S*/)?flux (run|submit|batch)$", pair, 0, 0))
             return *words;
     }
     return NULL;

@@ -179,8 +179,8 @@ static int refuse_empty_profile(const struct recording *record, struct error *er
                    profiler->is_release_unknown
                        ? "the profiler may be too old for rocpd, which came in ROCm 7.0; if not, "
                        : "");
-    const char *message =
-        profiler->is_none ? "the program wrote no profile" : "the profiler wrote no database";
+    const char *message = profiler->is_none ? "found no profile that the program wrote"
+                                            : "the profiler wrote no database";
     if (!record->folder.job.size)
         return fail(error, "%s", message);
     /* Not every rank uses a GPU, and a launcher would end the whole job if this one failed. */

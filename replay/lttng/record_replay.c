@@ -31,8 +31,12 @@ static void list_files(const char *folder, GPtrArray *databases, GPtrArray *othe
 static bool is_this_ranks(const struct record_folder *folder, const struct run *run)
 {
     g_autofree char *own = g_strconcat(folder->profile, "/", NULL);
+    const struct origin *origin = &run->origin;
+    /* With a second launcher inside `record`, the program numbers its ranks differently. */
+    bool is_same_numbering =
+        origin->world_size == 0 || origin->world_size == (int32_t)folder->job.size;
     return !folder->job.size || g_str_has_prefix(run->path, own) ||
-           (run->origin.has_rank && run->origin.rank == (int32_t)folder->job.rank);
+           (is_same_numbering && origin->has_rank && origin->rank == (int32_t)folder->job.rank);
 }
 
 /* The reader knows which files belong to one run, and which repeat a run in another form. */

@@ -6,7 +6,7 @@ import socket
 import pytest
 from harness import AS_USER, cannot_run
 
-from support import brackets, trace
+from support import brackets, kineto, trace
 
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none"
 RECORD = '"$RL" record -o out --linux proc'
@@ -127,3 +127,19 @@ def test_a_job_that_cannot_start_leaves_nothing(program):
     command = ("record", "-o", "out", "--linux=off", "--profiler=none", "./broken")
     assert "cannot run ./broken" in program.refuses(*command, environment=variables)
     assert not (program.work / "out").exists()
+
+
+def test_a_model_called_flux_is_no_launcher(program):
+    command = ("sh", "-c", "workload", "--model", "flux", "models/flux.py")
+    assert program.run("record", "-qo", "out", "--linux=off", "--no-replay", *command).stderr == ""
+
+
+@pytest.mark.parametrize("world_size, is_taken", [(2, True), (16, False)])
+def test_a_rank_takes_the_trace_with_its_number(program, world_size, is_taken):
+    ranks = {"distributedInfo": {"rank": 1, "world_size": world_size}}
+    document = kineto.document(kineto.step(1000, 1), **ranks)
+    (program.work / "trace.json").write_text(kineto.dumps(document))
+    command = ("record", "-o", "out", "--linux=off", "--profiler=none", "cp", "trace.json", "out")
+    result = program.run(*command, environment={"SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "2"})
+    assert (program.work / "out/gpu/rank-1/trace").exists() == is_taken
+    assert ("$ROCM_LTTNG_PROFILE_DIR" in result.stderr) != is_taken
