@@ -41,17 +41,17 @@ def rows(result):
 
 def test_help_is_alike(program):
     commands = re.findall(r"^  (\w+) ", program.run("--help").stdout, re.M)
-    assert set(commands) == set(READERS) | {"ranks", "record", "channels", "prime"}
+    assert set(commands) == set(READERS) | {"ranks", "view", "record", "channels", "prime"}
     for command in commands:
         text = program.run(command, "--help").stdout
         assert text == program.run("help", command).stdout
         assert max(map(len, text.splitlines())) <= 100, command
-        if command in (*READERS, "ranks"):
+        if command in (*READERS, "ranks", "view"):
             assert re.findall(r"^  (\d)  ", text, re.M) == list(
                 "01234" if command == "diff" else "0123"
             )
             assert "\nExample" in text and "The same as --format json." in text, command
-            may_write = command in (*WRITERS, "query", "diff")
+            may_write = command in (*WRITERS, "query", "diff", "view")
             assert ("-o, --output" in text) == ("-f, --force" in text) == may_write
 
 
