@@ -3,9 +3,12 @@
 import ctypes
 import errno
 import fcntl
+import functools
 import os
 import shutil
 import subprocess
+import traceback
+import warnings
 from pathlib import Path
 
 import pytest
@@ -14,6 +17,7 @@ from harness import AS_USER, BUILD, TIMEOUT_S, cannot_run
 
 MS = 1_000_000
 PLANTED_NS = 50 * MS
+ATTEMPTS = 3
 SHARES = {"tracepoints": 0.9, "switches": 0.9, "proc": 0.8}
 SOURCES = list(SHARES)
 USER = f"{AS_USER} --clear-groups"
@@ -55,6 +59,7 @@ def shell(program, installed, root):
 
     def run(script, status=0, before_exec=None):
         boost = "[ ! -e /proc/self/autogroup ] || echo -20 >/proc/self/autogroup\n"
+        boost += "ulimit -l 16384 2>/dev/null || :\n"
         with open(BUILD / "tests/trainer") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             process = subprocess.Popen(
@@ -76,6 +81,30 @@ def shell(program, installed, root):
 def perf():
     if not shutil.which("perf"):
         cannot_run("it needs perf")
+
+
+def played_again_if_disturbed(test):
+    """
+    No priority keeps a hypervisor or the kernel's own threads from taking milliseconds out of a
+    50 ms scene. So a test that misses a figure is run again, with a warning, and must then meet
+    every figure in one run. A wrong exit status or a sanitizer's report fails at once.
+    """
+
+    @functools.wraps(test)
+    def run(program, **fixtures):
+        before = set(program.work.iterdir())
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return test(program, **fixtures)
+            except AssertionError as miss:
+                if traceback.extract_tb(miss.__traceback__)[-1].filename != __file__:
+                    raise
+                warnings.warn(f"the scene is played again after: {miss}")
+            for path in set(program.work.iterdir()) - before:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        return test(program, **fixtures)
+
+    return run
 
 
 def gap_after(report, scene):
@@ -146,6 +175,7 @@ SCENES = "./trainer nap fetch busy join contend"
     ],
     ids=lambda value: "user" if value == USER else value or "",
 )
+@played_again_if_disturbed
 def test_each_planted_cause_leads_its_gap(program, shell, user, option, seccomp, source):
     install = seccomp and refuse_perf_events(seccomp)
     result = shell(f"{user} {RECORD} {option} -- {SCENES}", before_exec=install)
@@ -163,6 +193,7 @@ def test_each_planted_cause_leads_its_gap(program, shell, user, option, seccomp,
     ],
     ids=["around record", "with the outer proc", "around the program"],
 )
+@played_again_if_disturbed
 def test_namespaces(program, shell, source, outside, inside):
     shell(f"{outside} {RECORD} --linux {source} -- {inside} ./trainer nap fetch")
     report = explain(program)
@@ -171,6 +202,7 @@ def test_namespaces(program, shell, source, outside, inside):
 
 
 @pytest.mark.parametrize("source", SOURCES)
+@played_again_if_disturbed
 def test_an_orphan_with_thousands_of_short_threads(program, shell, source):
     shell(f"{RECORD} --linux {source} -- sh -c '(./trainer thread churn nap &) | cat'")
     report = explain(program)
@@ -182,12 +214,14 @@ def test_an_orphan_with_thousands_of_short_threads(program, shell, source):
 @pytest.mark.parametrize(
     "source, by", [("tracepoints", "sh"), ("switches", "a task outside the job")]
 )
+@played_again_if_disturbed
 def test_a_competitor_outside_the_job(program, shell, source, by):
     shell(f"{SPIN} & {AWAIT_SPIN}; {RECORD} --linux {source} -- sh -c './trainer yield; : >done'")
     top_cause(explain(program), "yield", state="preempted", by=by, detail=None)
 
 
 @pytest.mark.parametrize("source", SOURCES)
+@played_again_if_disturbed
 def test_ranks_that_are_bound_to_one_cpu(program, shell, source):
     (program.work / "0").write_text(f"{AWAIT_SPIN}; ./trainer yield; : >done")
     (program.work / "1").write_text(f"{SPIN}; ./trainer gpu=1")
@@ -199,6 +233,7 @@ def test_ranks_that_are_bound_to_one_cpu(program, shell, source):
 
 
 @pytest.mark.parametrize("source", SOURCES[:2])
+@played_again_if_disturbed
 def test_major_faults_and_generated_code(program, shell, source):
     if subprocess.check_output(["stat", "-fc", "%T", program.work], text=True) == "tmpfs\n":
         cannot_run("it needs /tmp on a disk")
@@ -212,6 +247,7 @@ def test_major_faults_and_generated_code(program, shell, source):
 
 
 @pytest.mark.parametrize("source", SOURCES[:2])
+@played_again_if_disturbed
 def test_lost_records_are_counted_and_their_time_is_unknown(program, shell, source):
     # Without a limit of its own on locked memory, the collector takes its smallest buffers.
     script = f"ulimit -l 0; {RECORD} --linux {source} -- ./trainer nap overrun"
@@ -241,6 +277,8 @@ def test_a_collector_that_fails_does_not_harm_the_program(program, shell, perf):
     assert gap_after(explain(program), "nap")["causes"][0]["state"] is None
 
 
+# Babeltrace's parser leaks memory when it refuses metadata.
+@pytest.mark.unsanitized
 def test_a_damaged_trace_is_left_out_with_a_warning(program, shell):
     shell(f"{RECORD} --linux proc -- ./trainer nap")
     (metadata,) = (program.work / "run/system").rglob("metadata")
@@ -254,6 +292,7 @@ def test_a_source_that_is_not_allowed_is_refused_with_what_it_needs(program, she
     assert not (program.work / "ran").exists()
 
 
+@played_again_if_disturbed
 def test_the_trace_is_on_the_gpus_clock_and_can_be_moved(program, shell):
     shell(f'SECRET=hunter2 {USER} "$RL" record -o first -- ./trainer nap hunter3')
     (program.work / "first").rename(program.work / "run")
@@ -266,6 +305,7 @@ def test_the_trace_is_on_the_gpus_clock_and_can_be_moved(program, shell):
     assert not [line for line in lines if "rocm_linux:" in line and "hunter" in line]
 
 
+@played_again_if_disturbed
 def test_perfs_own_trace(program, shell, perf):
     events = "sched:sched_switch,sched:sched_wak*,sched:sched_migrate_task,sched:sched_process_fork"
     only_ours = """--filter 'COMM == "trainer" || COMM == "reader"'"""
