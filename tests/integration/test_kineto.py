@@ -304,6 +304,11 @@ def test_a_recording_knows_the_host_of_each_rank(program):
         "b",
     ]
 
+    # One `record` on each node ran eight ranks, so part 1 says nothing of rank 1.
+    trace = document(step(T, 1), distributedInfo={"rank": 1, "world_size": 24})
+    path = save(program, dumps(trace), "run/logs/nested.json")
+    assert program.report("info", path)["inputs"][0]["hostname"] == ""
+
 
 def test_other_json_in_a_folder_is_passed_over(program):
     path = save(program, TEXT, "job/trace.json")
