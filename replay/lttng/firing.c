@@ -1,6 +1,5 @@
 #include "replay/lttng/firing.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 
 #include "replay/lttng/preload.h"
@@ -84,19 +83,10 @@ static void divide_channels(const struct firing *firing, struct channel_group *g
     }
 }
 
-/* Runs if the reading thread is aborted. The others may then be waiting for room for ever. */
-static void abort_threads(void *context)
+static int fire_batches(void *context, struct error *error)
 {
     struct channel_group *groups = context;
-    for (unsigned i = 1; i < FIRING_THREADS_MAX && groups[i].thread; i++) {
-        worker_thread_abort(groups[i].thread);
-        worker_thread_join(groups[i].thread, NULL);
-    }
-}
-
-static int fire_batches(const struct firing *firing, struct channel_group *groups,
-                        struct error *error)
-{
+    const struct firing *firing = groups->firing;
     unsigned count = 1;
     for (; count < FIRING_THREADS_MAX && groups[count].load; count++) {
         groups[count].thread = worker_thread_start(fire_group, &groups[count], error);
@@ -127,9 +117,8 @@ static int fire_batches(const struct firing *firing, struct channel_group *group
     return status;
 }
 
-int firing_run(void *context, struct error *error)
+int firing_run(const struct firing *firing, struct session *session, struct error *error)
 {
-    const struct firing *firing = context;
     struct channel_group groups[FIRING_THREADS_MAX] = {0};
     for (unsigned i = 0; i < FIRING_THREADS_MAX; i++) {
         groups[i].firing = firing;
@@ -139,15 +128,16 @@ int firing_run(void *context, struct error *error)
     divide_channels(firing, groups,
                     CLAMP(firing->cores, OTHER_THREADS + 1, OTHER_THREADS + FIRING_THREADS_MAX) -
                         OTHER_THREADS);
-    int status;
-    pthread_cleanup_push(abort_threads, groups);
-    status = fire_batches(firing, groups, error);
-    pthread_cleanup_pop(0);
-    /* An empty batch ends a thread. Being aborted now would leave it running on our stack. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    int status = session_fire(session, fire_batches, groups, error);
     for (unsigned i = 1; i < FIRING_THREADS_MAX && groups[i].thread; i++) {
-        groups[i].count = 0;
-        sem_post(&groups[i].start);
+        /* After a failure, a thread may be waiting for room for ever. An empty batch ends the rest.
+         */
+        if (status < 0) {
+            worker_thread_abort(groups[i].thread);
+        } else {
+            groups[i].count = 0;
+            sem_post(&groups[i].start);
+        }
         worker_thread_join(groups[i].thread, NULL);
     }
     return status;

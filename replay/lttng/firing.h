@@ -16,7 +16,7 @@ struct firing {
     unsigned cores;
 };
 
-/* For session_fire(), with a `struct firing` as its context. */
-int firing_run(void *context, struct error *error);
+/* The session must have been started. It returns with no thread left. */
+int firing_run(const struct firing *firing, struct session *session, struct error *error);
 
 #endif

@@ -54,8 +54,8 @@ static int fire_trace(struct folder_replay *to, struct error *error)
                       &firing.emitter, error) < 0)
         return -1;
     progress_begin(progress, "replaying", read_stats_total_events(reader_stats(to->reader)));
-    if (session_fire(to->session, firing_run, &firing, error) < 0 ||
-        session_finish(to->session, error) < 0 || progress_advance(progress, 0, error) < 0)
+    if (firing_run(&firing, to->session, error) < 0 || session_finish(to->session, error) < 0 ||
+        progress_advance(progress, 0, error) < 0)
         return -1;
     return output_keep(&to->output, to->number, error);
 }
