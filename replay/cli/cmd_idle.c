@@ -53,6 +53,8 @@ const struct command idle_command = {
         "failed, or there is no GPU work") "\nExamples:\n"
                                            "  rocm-lttng idle run.db --system lttng-traces/run\n"
                                            "  rocm-lttng record -o run -- ./train && "
+                                           "rocm-lttng idle run\n"
+                                           "  sudo rocm-lttng record -o run --kernel -- ./train && "
                                            "rocm-lttng idle run",
     .run_on_inputs = run,
 };

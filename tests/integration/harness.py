@@ -1,10 +1,14 @@
 """Runs the program as a user would, and looks for what it leaves behind."""
 
 import contextlib
+import functools
 import json
 import os
+import shutil
 import subprocess
 import time
+import traceback
+import warnings
 from pathlib import Path
 
 import pytest
@@ -15,6 +19,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ROCM_LTTNG_BUILD", SOURCE / "build")).resolve()
 # Only a guard against a hang: a busy machine and the sanitizers can each cost a factor of five.
 TIMEOUT_S = 240
+ATTEMPTS = 3
 
 # An ordinary user with no entry in /etc/passwd, as in many containers.
 USER = 54321
@@ -33,6 +38,33 @@ def wait_for(condition):
         assert time.monotonic() < deadline, f"waited for {TIMEOUT_S} s"
         time.sleep(0.001)
     return result
+
+
+def played_again_if_disturbed(test):
+    """
+    No priority keeps a hypervisor or the kernel's own threads from taking milliseconds out of a
+    short scene. So a test that misses a figure is run again, with a warning, and must then meet
+    every figure in one run. A wrong exit status or a sanitizer's report fails at once.
+    """
+
+    @functools.wraps(test)
+    def run(program, **fixtures):
+        before = set(program.work.iterdir())
+        for _ in range(ATTEMPTS - 1):
+            try:
+                return test(program, **fixtures)
+            except AssertionError as miss:
+                if (
+                    traceback.extract_tb(miss.__traceback__)[-1].filename
+                    != test.__code__.co_filename
+                ):
+                    raise
+                warnings.warn(f"the scene is played again after: {miss}")
+            for path in set(program.work.iterdir()) - before:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        return test(program, **fixtures)
+
+    return run
 
 
 def open_files(process):

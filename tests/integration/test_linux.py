@@ -3,21 +3,17 @@
 import ctypes
 import errno
 import fcntl
-import functools
 import os
 import shutil
 import subprocess
-import traceback
-import warnings
 from pathlib import Path
 
 import pytest
 
-from harness import AS_USER, BUILD, TIMEOUT_S, cannot_run
+from harness import AS_USER, BUILD, TIMEOUT_S, cannot_run, played_again_if_disturbed
 
 MS = 1_000_000
 PLANTED_NS = 50 * MS
-ATTEMPTS = 3
 SHARES = {"tracepoints": 0.9, "switches": 0.9, "proc": 0.8}
 SOURCES = list(SHARES)
 USER = f"{AS_USER} --clear-groups"
@@ -81,30 +77,6 @@ def shell(program, installed, root):
 def perf():
     if not shutil.which("perf"):
         cannot_run("it needs perf")
-
-
-def played_again_if_disturbed(test):
-    """
-    No priority keeps a hypervisor or the kernel's own threads from taking milliseconds out of a
-    50 ms scene. So a test that misses a figure is run again, with a warning, and must then meet
-    every figure in one run. A wrong exit status or a sanitizer's report fails at once.
-    """
-
-    @functools.wraps(test)
-    def run(program, **fixtures):
-        before = set(program.work.iterdir())
-        for _ in range(ATTEMPTS - 1):
-            try:
-                return test(program, **fixtures)
-            except AssertionError as miss:
-                if traceback.extract_tb(miss.__traceback__)[-1].filename != __file__:
-                    raise
-                warnings.warn(f"the scene is played again after: {miss}")
-            for path in set(program.work.iterdir()) - before:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-        return test(program, **fixtures)
-
-    return run
 
 
 def gap_after(report, scene):

@@ -9,7 +9,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from harness import SOURCE, cannot_run
+from harness import SOURCE, cannot_run, played_again_if_disturbed
 
 from support import cluster, trace
 from support.cluster import GENERIC, MS, Job, train
@@ -361,11 +361,14 @@ def test_replay_sync(program, work):
 
 
 @pytest.mark.parametrize("hosts, ending", [(1, "hang"), (2, "")])
+@played_again_if_disturbed
 def test_recorded_ranks_under_open_mpi(program, installed, root, hosts, ending):
     if not shutil.which("mpirun"):
         cannot_run("Open MPI is not installed")
+    # Ranks that yield while they wait would switch so often that the collector lost records.
     program.isolated(
         "ip link set lo up; mpirun --allow-run-as-root --oversubscribe --bind-to none -n 4"
+        " --mca mpi_yield_when_idle 0"
         f""" unshare -u sh -c 'hostname node$((OMPI_COMM_WORLD_RANK % {hosts})) && exec "$@"' sh"""
         ' "$RL" record -o run --no-replay -- "$PYTHON" -B "$RANK_SCRIPT" 2 5 ' + ending,
         installed,
