@@ -50,6 +50,11 @@ void node_view_warn(const struct node_view *view, const char *key, const char *f
     g_autofree char *named = g_strdup_printf("on %s, %s", view->node->name, text);
     struct data_warning warning = {key, g_intern_string(view->node->name),
                                    g_intern_string(view->node_count > 1 ? named : text)};
+    /* A command that reads its inputs twice finds the same things twice. */
+    for (unsigned i = 0; i < view->warnings->len; i++) {
+        if (g_array_index(view->warnings, struct data_warning, i).message == warning.message)
+            return;
+    }
     g_array_append_val(view->warnings, warning);
 }
 

@@ -228,7 +228,7 @@ static int add_events(void *context, const struct node *node, struct event_sink 
     return status;
 }
 
-/* `driver` has no filter, and clocks of its own. */
+/* `driver` has no filter, and clocks and statistics of its own. Its warnings reach the user. */
 static int analyse(struct explanation *explanation, struct driver *driver, struct error *error)
 {
     struct idle *idle = idle_create(&driver->settings, 1);
@@ -240,7 +240,8 @@ static int analyse(struct explanation *explanation, struct driver *driver, struc
     ranks_listen(ranks, store_waits, explanation);
     struct analysis analyses[] = {idle_analysis(idle), ranks_analysis(ranks),
                                   steps_analysis(steps)};
-    int status = driver_run_uncounted(driver, analyses, G_N_ELEMENTS(analyses), error);
+    int status = driver_run(driver, analyses, G_N_ELEMENTS(analyses), error);
+    read_stats_clear(&driver->stats);
     for (unsigned i = 0; status == 0 && i < steps_series(steps)->len; i++)
         status = store_steps(explanation, steps_series(steps)->pdata[i], error);
     steps_destroy(steps);

@@ -102,8 +102,14 @@ def test_launches_that_lost_their_work(program, work):
     assert not_recorded(gpu) == {"lost_records": 30 * MS + 10_000}
     assert gpu["totals_ns"]["queued"] == 200_000
     assert "30 of 32 graph launches have no GPU work" in warnings(report)["lost_records"]
-    for command in (["summary"], ["report", "-o", "run.html"]):
-        assert "30 of 32 graph launches" in program.run(*command, "run.db").stderr
+    for command in (
+        ["summary"],
+        ["report", "-o", "run.html"],
+        ["query", "SELECT * FROM busy"],
+        ["export", "-o", "run.json"],
+        ["replay", "--explain"],
+    ):
+        assert program.run(*command, "run.db").stderr.count("30 of 32 graph launches") == 1
 
 
 def test_launches_that_need_no_work_lost_none(program, work):
@@ -128,7 +134,7 @@ def test_an_overlong_kernel_keeps_its_times_and_gets_a_warning(program, work):
     assert "covers 79 later kernels of its own stream" in warnings(report)["overlong_kernel"]
     busy = ["query", "SELECT * FROM busy"]
     for command in (["summary"], ["info"], busy, ["export", "-o", "run.json"]):
-        assert "covers 79 later kernels" in program.run(*command, "run.db").stderr
+        assert program.run(*command, "run.db").stderr.count("covers 79 later kernels") == 1
 
 
 def test_a_kernel_before_its_launch_gets_a_warning(program, work):

@@ -53,8 +53,8 @@ static int insert_collective(void *context, const struct collective *collective,
 struct derived_tables *derived_tables_create(struct query *query, struct driver *driver)
 {
     struct derived_tables tables = {query, .driver = driver};
-    /* The idle analysis also warns of lost records, which would make a step look idle. */
-    if (query_wants(query, "gaps") || query_wants(query, "steps"))
+    /* The idle analysis also warns of lost records, which make a step or a GPU look idle. */
+    if (query_wants(query, "gaps") || query_wants(query, "steps") || query_wants(query, "busy"))
         tables.idle = idle_create(&driver->settings, !query_wants(query, "gaps"));
     if (query_wants(query, "steps"))
         tables.steps = steps_create(

@@ -215,6 +215,8 @@ static unsigned table_index(const char *table)
 
 bool query_wants(const struct query *query, const char *table)
 {
+    if (g_str_equal(table, "busy"))
+        return query->needs->names_busy_time;
     return query->needs->views[table_index(table)].has_rows;
 }
 

@@ -95,6 +95,8 @@ int query_needs_find(struct query_needs *needs, const char *sql, struct error *e
         statement = statement_compile(db, sql, error);
     int status = statement ? 0 : -1;
     allow_for_inspection(needs, sql);
+    needs->names_busy_time =
+        g_regex_match_simple("\\bbusy\\b", sql, G_REGEX_CASELESS | G_REGEX_RAW, 0);
     sqlite3_finalize(statement);
     sqlite3_close(db);
     return status;

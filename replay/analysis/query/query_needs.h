@@ -10,6 +10,7 @@ struct query_needs {
         bool has_rows;
         uint64_t columns; /* A bit for each. */
     } views[VIEW_COUNT];
+    bool names_busy_time; /* The statement has the word "busy", as one that uses that view does. */
 };
 
 /* Fails if the statement is wrong. */
