@@ -51,6 +51,9 @@ bool watchdog_explain(const struct watchdog *watchdog, struct error *error)
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
     char *chosen = NULL;
     for (char **line = lines; *line && !(chosen && find_resource_error(chosen)); line++) {
+        /* The daemon reports a failed look-up of the group `tracing` as an error, and goes on. */
+        if (strstr(*line, "group file entry"))
+            continue;
         /* The message follows a prefix with times and ids, and precedes a source location. */
         char *location = g_strrstr(*line, " (in ");
         if (location)
