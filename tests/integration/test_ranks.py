@@ -391,7 +391,7 @@ def test_recorded_ranks_under_open_mpi(program, installed, root, hosts, ending):
     assert all(abs(clock["offset_ns"]) <= clock["bound_ns"] for clock in report["clocks"])
 
 
-@pytest.mark.parametrize("truth", JOBS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("truth", JOBS, ids=[path.stem for path in JOBS])
 def test_shared_jobs(program, truth):
     result = program.run("ranks", truth.with_suffix(""), "--json")
     report = json.loads(result.stdout)
