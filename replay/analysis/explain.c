@@ -64,8 +64,8 @@ static void add_state(GString *args, const struct thread_state *state)
 static char *short_words(const struct idle_cause *cause)
 {
     g_autofree char *state = thread_state_words(cause->state);
-    bool is_held_up =
-        *state && cause->state->state != SCHED_running && cause->state->state != SCHED_unknown;
+    bool is_held_up = cause->state && *state && cause->state->state != SCHED_running &&
+                      cause->state->state != SCHED_unknown;
     const char *kind = cause->kind == IDLE_own_code       ? "own code"
                        : cause->kind == IDLE_not_recorded ? idle_kind_words[cause->kind]
                                                           : idle_kind_keys[cause->kind];

@@ -28,7 +28,8 @@ static void test_sums_are_exact(void)
     }
     struct error error = {0};
     const struct group *group;
-    g_assert_cmpint(group_by_finish(groups, &(struct progress){0}, &error), ==, 0);
+    struct progress progress = {0};
+    g_assert_cmpint(group_by_finish(groups, &progress, &error), ==, 0);
     for (unsigned key = 0; key < KEYS; key++) {
         g_snprintf(name, sizeof name, "name %u", key);
         g_assert_cmpint(group_by_next(groups, &group, &error), ==, 1);
