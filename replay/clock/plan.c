@@ -4,7 +4,7 @@
 
 #include "replay/input/prescan.h"
 
-static int refer(struct clock_plan *plan, bool allows_mismatch, const struct references *references,
+static int choose_reference(struct clock_plan *plan, bool allows_mismatch, const GArray *references,
                  const struct node *node, struct error *error)
 {
     const char *ours = node->origin.hostname;
@@ -23,18 +23,16 @@ int clock_plans_refer(struct clock_plan *plans, const GPtrArray *nodes, const ch
 {
     if (!*paths)
         return 0;
-    struct references *references = references_read(paths, error);
+    g_autoptr(GArray) references = references_read(paths, error);
     int status = references ? 0 : -1;
     for (unsigned i = 0; status == 0 && i < nodes->len; i++)
-        status = refer(&plans[i], allows_mismatch, references, nodes->pdata[i], error);
-    references_free(references);
+        status = choose_reference(&plans[i], allows_mismatch, references, nodes->pdata[i], error);
     return status;
 }
 
 void clock_plan_configure_reader(const struct clock_plan *plan, struct reader *reader)
 {
-    /* The reader moves the rows that are on LTTng's clock already, and the shift moves them back.
-     */
+    /* The reader moves the rows that are already on LTTng's clock. The shift moves them back. */
     if (plan->shift.basis != SHIFT_given && reader_node(reader)->origin.has_two_clocks)
         reader_set_boottime_lead(reader, -plan->shift.ns);
 }

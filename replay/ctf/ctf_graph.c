@@ -1,6 +1,5 @@
 #include "replay/ctf/ctf_graph.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "replay/base/files.h"
@@ -85,7 +84,13 @@ GPtrArray *graph_find_traces(const char *path, struct error *error)
     return NULL;
 }
 
-/* Loaded once, and kept until the process ends. NULL on failure. */
+bool graph_has_trace(const char *path)
+{
+    g_autoptr(GPtrArray) traces = graph_find_traces(path, &(struct error){0});
+    return traces;
+}
+
+/* The plugin is loaded once, and kept until the process ends. Returns NULL on failure. */
 static const bt_component_class_source *ctf_source(struct error *error)
 {
     static const bt_plugin *plugin;
@@ -158,18 +163,6 @@ int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct e
     return *first_ns <= *last_ns;
 }
 
-/* The metadata of CTF 2 begins with a record separator. */
-static bool is_ctf_2(const char *folder)
-{
-    g_autofree char *path = g_build_filename(folder, "metadata", NULL);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    int first = fgetc(file);
-    fclose(file);
-    return first == '\x1e';
-}
-
 static int refuse_ctf_2(struct error *error)
 {
     error_hint(error, "build rocm-lttng against Babeltrace 2.1 or later, or have the trace written "
@@ -187,7 +180,7 @@ static int add_sources(struct graph *graph, const char *const *folders, unsigned
     }
     const bt_component_class_source *class = ctf_source(error);
     for (unsigned i = 0; class && i < count; i += pieces) {
-        if (MIP_VERSION == 0 && is_ctf_2(folders[i]))
+        if (MIP_VERSION == 0 && metadata_is_ctf_2(folders[i]))
             return refuse_ctf_2(error);
         g_autoptr(bt_value) parameters = source_parameters(folders + i, pieces);
         const bt_component_source *source = NULL;

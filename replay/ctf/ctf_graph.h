@@ -7,6 +7,7 @@
 
 #include "replay/base/error.h"
 
+/* g_autoptr() needs a type name of one word. */
 typedef struct graph graph_handle;
 
 /* The array, of bt_message_iterator, is borrowed for the call. */
@@ -14,6 +15,7 @@ typedef int graph_function(GPtrArray *iterators, void *context, struct error *er
 
 /* The folders of the CTF traces below `path`, each once and none hidden. NULL if none. */
 GPtrArray *graph_find_traces(const char *path, struct error *error);
+bool graph_has_trace(const char *path);
 
 /* Gives one trace's range in Unix time. Returns 1, or 0 if it has no packets, or -1. */
 int graph_range(const char *trace, int64_t *first_ns, int64_t *last_ns, struct error *error);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "replay/ctf/ctf_graph.h"
+#include "replay/ctf/message_cursor.h"
 
 enum {
     FIELDS_MAX = 32
@@ -15,11 +15,9 @@ struct class_mapping {
 };
 
 struct ctf_stream {
-    bt_message_iterator *iterator; /* Borrowed. */
-    bt_message_array_const messages;
-    uint64_t at, count; /* We own the messages from `at` on. */
-    bool has_ended, has_event;
-    struct ctf_event event; /* From the message at `at`. */
+    struct message_cursor cursor;
+    bool has_event;
+    struct ctf_event event; /* It is made from the cursor's current message. */
 };
 
 struct ctf {
@@ -31,11 +29,9 @@ struct ctf {
     void *context;
 };
 
-static void stream_free(void *object)
+static void stream_free(void *stream)
 {
-    struct ctf_stream *stream = object;
-    while (stream->at < stream->count)
-        bt_message_put_ref(stream->messages[stream->at++]);
+    message_cursor_clear(&((struct ctf_stream *)stream)->cursor);
     g_free(stream);
 }
 
@@ -71,27 +67,12 @@ static const struct class_mapping *map_class(struct ctf *ctf, const bt_event_cla
     return mapping;
 }
 
-/* 1 if the stream has a message at `at`, 0 at its end. */
-static int fetch(struct ctf_stream *stream, struct error *error)
-{
-    while (stream->at == stream->count && !stream->has_ended) {
-        stream->at = stream->count = 0;
-        bt_message_iterator_next_status status =
-            bt_message_iterator_next(stream->iterator, &stream->messages, &stream->count);
-        if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
-            stream->count = 0;
-        if (status < 0)
-            return graph_fail(error);
-        stream->has_ended = status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
-    }
-    return !stream->has_ended;
-}
-
+/* Skips to the next event of ours. Returns 1, or 0 at the end of the stream, or -1. */
 static int seek_event(struct ctf *ctf, struct ctf_stream *stream, struct error *error)
 {
     int status = 1;
-    while (!stream->has_event && (status = fetch(stream, error)) > 0) {
-        const bt_message *message = stream->messages[stream->at];
+    const bt_message *message;
+    while (!stream->has_event && (status = message_cursor_peek(&stream->cursor, &message, error)) > 0) {
         bt_message_type type = bt_message_get_type(message);
         ctf->losses +=
             type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS;
@@ -107,7 +88,7 @@ static int seek_event(struct ctf *ctf, struct ctf_stream *stream, struct error *
                 mapping->type, bt_event_borrow_payload_field_const(event), mapping->members};
         }
         if (!stream->has_event)
-            bt_message_put_ref(stream->messages[stream->at++]);
+            message_cursor_advance(&stream->cursor);
     }
     return status;
 }
@@ -129,10 +110,11 @@ static enum channel channel_named(const char *path)
 static int find_channel(struct ctf *ctf, struct ctf_stream *stream, enum channel *channel,
                         struct error *error)
 {
-    int status = fetch(stream, error);
+    const bt_message *first;
+    int status = message_cursor_peek(&stream->cursor, &first, error);
     if (status <= 0)
         return status;
-    const bt_stream *source = bt_message_stream_beginning_borrow_stream_const(stream->messages[0]);
+    const bt_stream *source = bt_message_stream_beginning_borrow_stream_const(first);
     *channel = channel_named(bt_stream_get_name(source));
     if (*channel < CHANNEL_COUNT || !graph_is_replay(bt_stream_borrow_trace_const(source)))
         return *channel < CHANNEL_COUNT;
@@ -147,7 +129,7 @@ static int find_channel(struct ctf *ctf, struct ctf_stream *stream, enum channel
 static int add_stream(struct ctf *ctf, bt_message_iterator *iterator, struct error *error)
 {
     struct ctf_stream *stream = g_new0(struct ctf_stream, 1);
-    stream->iterator = iterator;
+    stream->cursor.iterator = iterator;
     enum channel channel = CHANNEL_COUNT;
     int status = find_channel(ctf, stream, &channel, error);
     if (status > 0)
@@ -222,7 +204,7 @@ bool ctf_prefer(struct ctf *ctf, enum channel channel, ctf_test *test, const voi
 void ctf_advance(struct ctf *ctf, enum channel channel)
 {
     struct ctf_stream *stream = ctf->peeked[channel];
-    bt_message_put_ref(stream->messages[stream->at++]);
+    message_cursor_advance(&stream->cursor);
     stream->has_event = false;
 }
 

@@ -39,15 +39,28 @@ char *metadata_read(const char *trace)
     return g_strdup(text->str);
 }
 
-bool metadata_is_cut(const char *trace)
+static bool starts_with(const char *trace, const void *magic, size_t size)
 {
     g_autofree char *path = g_build_filename(trace, "metadata", NULL);
     FILE *file = fopen(path, "re");
-    uint32_t magic = 0;
-    bool is_in_packets =
-        file && fread(&magic, sizeof magic, 1, file) == 1 && magic == METADATA_MAGIC;
-    if (file)
-        fclose(file);
-    g_autofree char *text = is_in_packets ? metadata_read(trace) : NULL;
-    return is_in_packets && !text;
+    if (!file)
+        return false;
+    char start[sizeof(uint32_t)];
+    bool matches = fread(start, size, 1, file) == 1 && memcmp(start, magic, size) == 0;
+    fclose(file);
+    return matches;
+}
+
+bool metadata_is_cut(const char *trace)
+{
+    if (!starts_with(trace, &(uint32_t){METADATA_MAGIC}, sizeof(uint32_t)))
+        return false;
+    g_autofree char *text = metadata_read(trace);
+    return !text;
+}
+
+/* The metadata of CTF 2 begins with a record separator. */
+bool metadata_is_ctf_2(const char *trace)
+{
+    return starts_with(trace, "\x1e", 1);
 }

@@ -3,12 +3,8 @@
 #include <string.h>
 
 #include "replay/base/units.h"
-#include "replay/ctf/ctf_graph.h"
+#include "replay/ctf/message_cursor.h"
 #include "replay/ctf/packet_index.h"
-
-struct references {
-    GArray *candidates; /* Owned: of `struct trace_facts`, the usable ones; never empty. */
-};
 
 static void format_uuid(char *at, bt_uuid uuid)
 {
@@ -46,6 +42,8 @@ static void describe(struct trace_facts *facts, const bt_stream *stream)
     facts->is_usable = clock && bt_clock_class_get_frequency(clock) == SECOND_NS &&
                        !bt_clock_class_cycles_to_ns_from_origin(clock, 0, &found->offset_ns);
     facts->is_replay = graph_is_replay(trace);
+    facts->is_perf = g_str_equal(graph_environment(trace, "tracer_name"), "perf");
+    g_strlcpy(facts->perf_host, graph_environment(trace, "host"), sizeof facts->perf_host);
     found->is_kernel = g_str_equal(graph_environment(trace, "domain"), "kernel");
     g_strlcpy(found->hostname, graph_environment(trace, "hostname"), sizeof found->hostname);
     identify(facts, trace, clock);
@@ -54,16 +52,15 @@ static void describe(struct trace_facts *facts, const bt_stream *stream)
 /* The first message of any stream leads to the trace's clock and environment. */
 static int read_clock(GPtrArray *iterators, void *facts, struct error *error)
 {
-    bt_message_array_const messages;
-    uint64_t count;
     if (iterators->len == 0)
         return 0;
-    if (bt_message_iterator_next(iterators->pdata[0], &messages, &count))
-        return graph_fail(error);
-    describe(facts, bt_message_stream_beginning_borrow_stream_const(messages[0]));
-    for (uint64_t i = 0; i < count; i++)
-        bt_message_put_ref(messages[i]);
-    return 0;
+    struct message_cursor cursor = {.iterator = iterators->pdata[0]};
+    const bt_message *first;
+    int status = message_cursor_peek(&cursor, &first, error);
+    if (status > 0)
+        describe(facts, bt_message_stream_beginning_borrow_stream_const(first));
+    message_cursor_clear(&cursor);
+    return MIN(status, 0);
 }
 
 static int read_facts(struct trace_facts *facts, struct graph *graph, const char *folder,
@@ -84,7 +81,7 @@ static int read_facts(struct trace_facts *facts, struct graph *graph, const char
     return status < 0 ? -1 : 0;
 }
 
-bool reference_glance(struct trace_facts *facts, const char *folder)
+bool reference_read_indexes(struct trace_facts *facts, const char *folder)
 {
     uint8_t uuid[16];
     *facts = (struct trace_facts){0};
@@ -139,29 +136,21 @@ static int add_candidates(GArray *candidates, const char *given, struct error *e
     return candidates->len == before ? reference_refuse(path, error) : 0;
 }
 
-struct references *references_read(const char *const *paths, struct error *error)
+GArray *references_read(const char *const *paths, struct error *error)
 {
-    struct references *references = g_new(struct references, 1);
-    references->candidates = g_array_new(FALSE, FALSE, sizeof(struct trace_facts));
-    for (; references && *paths; paths++) {
-        if (add_candidates(references->candidates, *paths, error) < 0)
-            g_clear_pointer(&references, references_free);
+    g_autoptr(GArray) references = g_array_new(FALSE, FALSE, sizeof(struct trace_facts));
+    for (; *paths; paths++) {
+        if (add_candidates(references, *paths, error) < 0)
+            return NULL;
     }
-    return references;
+    return g_steal_pointer(&references);
 }
 
-void references_free(struct references *references)
-{
-    if (references)
-        g_array_unref(references->candidates);
-    g_free(references);
-}
-
-bool references_choose(const struct references *references, const char *hostname,
+bool references_choose(const GArray *references, const char *hostname,
                        const char *node_name, struct reference *reference)
 {
-    const struct trace_facts *first = &g_array_index(references->candidates, struct trace_facts, 0);
-    const struct trace_facts *end = first + references->candidates->len;
+    const struct trace_facts *first = &g_array_index(references, struct trace_facts, 0);
+    const struct trace_facts *end = first + references->len;
     int best_score = -1;
     bool is_from_host = false;
     for (const struct trace_facts *one = first; one < end; one++) {

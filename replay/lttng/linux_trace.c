@@ -21,24 +21,25 @@ struct linux_writer {
     struct emitter emitter;
 };
 
-/* The events are on our CLOCK_MONOTONIC, as a userspace trace is, and a kernel's is on the host's.
+/*
+ * The events are on our CLOCK_MONOTONIC, as a userspace trace is. A kernel trace is on the host's,
+ * which differs in a time namespace.
  */
 static struct anchor choose_anchor(const struct linux_trace *trace)
 {
     struct clock_facts facts = clock_facts_measure();
     struct anchor anchor = {.offset_ns = trace->clock_offset_ns};
     g_strlcpy(anchor.uuid, facts.boot_id, sizeof anchor.uuid);
-    struct references *references =
+    g_autoptr(GArray) references =
         trace->reference
             ? references_read((const char *const[]){trace->reference, NULL}, &(struct error){0})
             : NULL;
-    struct reference reference;
     if (references) {
+        struct reference reference;
         references_choose(references, "", "", &reference);
         anchor.offset_ns =
             reference.offset_ns - (reference.is_kernel ? facts.monotonic_offset_ns : 0);
     }
-    references_free(references);
     anchor.offset_ns = MAX(anchor.offset_ns, 0);
     return anchor;
 }

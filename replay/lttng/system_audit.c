@@ -8,6 +8,7 @@
 #include "replay/base/label.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/packet_index.h"
+#include "replay/sched/kernel_trace.h"
 
 /* The earliest and the latest time that any stream of one trace lacks. */
 struct missing_range {
@@ -84,7 +85,7 @@ static void audit_one(const char *trace, int64_t started_ns, int64_t stopped_ns,
     }
     if (!*losses->reason)
         g_strlcpy(losses->reason, missing.likely_reason, sizeof losses->reason);
-    g_autofree char *path = g_build_filename(trace, ".missing-ranges", NULL);
+    g_autofree char *path = g_build_filename(trace, MISSING_RANGES_FILE, NULL);
     g_autofree char *line = g_strdup_printf("%" PRId64 " %" PRId64 " %s\n", missing.begin_ns,
                                             missing.end_ns, losses->reason);
     if (missing.damaged_streams)

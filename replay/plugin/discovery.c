@@ -25,23 +25,17 @@ static bool is_our_file(const char *path)
     return is_ours || unpack_is_worthwhile(path);
 }
 
-static bool holds_trace(const char *folder)
-{
-    g_autoptr(GPtrArray) traces = graph_find_traces(folder, &(struct error){0});
-    return traces;
-}
-
 /* True for the `profile` folder of a recording, whose replayed traces are beside it. */
 static bool was_replayed(const char *folder)
 {
     g_autofree char *facts = g_build_filename(folder, CLOCK_FACTS_FILE, NULL);
     g_autofree char *replays = g_build_filename(folder, "..", "gpu", NULL);
-    return g_file_test(facts, G_FILE_TEST_EXISTS) && holds_trace(replays);
+    return g_file_test(facts, G_FILE_TEST_EXISTS) && graph_has_trace(replays);
 }
 
 static bool is_our_folder(const char *folder)
 {
-    if (holds_trace(folder) || was_replayed(folder))
+    if (graph_has_trace(folder) || was_replayed(folder))
         return false;
     struct read_stats stats = {0};
     g_autoptr(GArray) files = finder_search((const char *const[]){folder, NULL}, &stats,

@@ -2,19 +2,18 @@
 
 #include "replay/base/heap.h"
 #include "replay/clock/machine.h"
-#include "replay/ctf/ctf_graph.h"
+#include "replay/ctf/message_cursor.h"
 #include "replay/sched/event_decoder.h"
 
 /* One CPU's part of a channel. */
 struct cpu_stream {
-    bt_message_iterator *iterator;
-    bt_message_array_const messages; /* We own those from `at` on. */
-    uint64_t at, count;
+    struct message_cursor cursor;
+    const bt_message *message; /* The cursor's current one. */
     uint32_t cpu;
     unsigned part;
     bool has_begun;
 
-    /* The stream's next item is the event at `at` if there is a decoder, and otherwise a gap. */
+    /* The stream's next item is the event in `message` if there is a decoder, and otherwise a gap. */
     struct event_decoder *decoder;
     uint64_t time, until;
     bool is_loss;
@@ -26,9 +25,6 @@ static bool is_earlier(struct cpu_stream *const *a, struct cpu_stream *const *b)
 }
 
 HEAP_DEFINE(stream_heap, struct cpu_stream *, is_earlier)
-
-/* `record` lists in this file the times for which a kernel trace turned out to be incomplete. */
-#define MISSING_RANGES_FILE ".missing-ranges"
 
 struct trace_merge {
     int64_t shift_ns;
@@ -124,20 +120,11 @@ static int examine(struct trace_merge *merge, struct cpu_stream *stream, const b
 /* Finds the stream's next item. Returns 1, 0 at its end, or -1. */
 static int look_ahead(struct trace_merge *merge, struct cpu_stream *stream, struct error *error)
 {
-    for (;; bt_message_put_ref(stream->messages[stream->at++])) {
-        if (stream->at == stream->count) {
-            stream->at = stream->count = 0;
-            uint64_t count;
-            bt_message_iterator_next_status status =
-                bt_message_iterator_next(stream->iterator, &stream->messages, &count);
-            if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK)
-                return status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END ? 0 : graph_fail(error);
-            stream->count = count;
-        }
-        int status = examine(merge, stream, stream->messages[stream->at], error);
-        if (status != 0)
-            return status;
-    }
+    int status;
+    while ((status = message_cursor_peek(&stream->cursor, &stream->message, error)) > 0 &&
+           (status = examine(merge, stream, stream->message, error)) == 0)
+        message_cursor_advance(&stream->cursor);
+    return status;
 }
 
 static uint64_t shifted(const struct trace_merge *merge, uint64_t raw)
@@ -175,20 +162,19 @@ static int deliver(struct trace_merge *merge, struct cpu_stream *stream, struct 
     if (status <= 0)
         return status;
     struct kernel_event *event = &merge->event;
-    const bt_message *message = stream->messages[stream->at++];
     event->time_ns = MAX(event->time_ns, shifted(merge, stream->time));
     event->cpu = stream->cpu;
     event->part = stream->part;
     merge->cpu_count = MAX(merge->cpu_count, stream->cpu + 1);
     if (stream->decoder) {
-        event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(message), event);
+        event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(stream->message), event);
     } else {
         event->type = KERNEL_gap;
         event->until_ns = shifted(merge, stream->until);
         event->is_loss = stream->is_loss;
     }
     status = merge->function(event, merge->context, error);
-    bt_message_put_ref(message);
+    message_cursor_advance(&stream->cursor);
     return status;
 }
 
@@ -199,7 +185,7 @@ static int merge_streams(GPtrArray *iterators, void *merge, struct error *error)
     int status = 0;
     for (unsigned i = 0; status >= 0 && i < iterators->len; i++) {
         struct cpu_stream *stream = &streams[i];
-        stream->iterator = iterators->pdata[i];
+        stream->cursor.iterator = iterators->pdata[i];
         /* Each of our own traces is one stream. */
         stream->part = i + 1;
         if ((status = look_ahead(merge, stream, error)) > 0)
@@ -212,10 +198,8 @@ static int merge_streams(GPtrArray *iterators, void *merge, struct error *error)
             stream_heap_pop(&heap);
     }
     g_free(heap.items);
-    for (struct cpu_stream *stream = streams; stream < streams + iterators->len; stream++) {
-        while (stream->at < stream->count)
-            bt_message_put_ref(stream->messages[stream->at++]);
-    }
+    for (unsigned i = 0; i < iterators->len; i++)
+        message_cursor_clear(&streams[i].cursor);
     return MIN(status, 0);
 }
 
@@ -261,47 +245,19 @@ int kernel_trace_read(const struct sched_source *source, int64_t shift_ns,
     return error->is_fatal ? -1 : fail(error, "cannot use the trace %s", source->clock.path);
 }
 
-struct trace_identity {
-    enum source_kind kind;
-    struct reference *clock;
-};
-
-static int take_begin(const struct kernel_event *event, void *identity,
+static int take_begin(const struct kernel_event *event, void *kind,
                       struct error *error G_GNUC_UNUSED)
 {
     if (event->type == KERNEL_collected && event->collected->type == LINUX_begin)
-        ((struct trace_identity *)identity)->kind = source_kind_parse(event->collected->source);
+        *(enum source_kind *)kind = source_kind_parse(event->collected->source);
     return event->type == KERNEL_gap;
 }
 
-static int read_environment(GPtrArray *iterators, void *context, struct error *error)
+int kernel_trace_read_collected_kind(struct graph *graph, enum source_kind *kind, struct error *error)
 {
-    struct trace_identity *identity = context;
-    bt_message_array_const messages;
-    uint64_t count;
-    if (bt_message_iterator_next(iterators->pdata[0], &messages, &count))
-        return graph_fail(error);
-    const bt_trace *trace =
-        bt_stream_borrow_trace_const(bt_message_stream_beginning_borrow_stream_const(messages[0]));
-    bool is_perf = g_str_equal(graph_environment(trace, "tracer_name"), "perf");
-    identity->kind = is_perf ? SOURCE_perf : SOURCE_lttng;
-    if (is_perf && !*identity->clock->hostname)
-        g_strlcpy(identity->clock->hostname, graph_environment(trace, "host"),
-                  sizeof identity->clock->hostname);
-    for (uint64_t i = 0; i < count; i++)
-        bt_message_put_ref(messages[i]);
-    return 0;
-}
-
-int kernel_trace_identify(struct graph *graph, enum source_kind *kind, struct reference *clock,
-                          struct error *error)
-{
-    struct trace_identity identity = {SOURCE_none, clock};
     g_autoptr(GHashTable) decoders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(struct window));
-    struct trace_merge merge = {0, take_begin, &identity, decoders, missing, .has_switches = true};
-    int status = clock->is_kernel ? graph_read(graph, read_environment, &identity, error)
-                                  : graph_read(graph, merge_streams, &merge, error);
-    *kind = identity.kind;
-    return status;
+    struct trace_merge merge = {0, take_begin, kind, decoders, missing, .has_switches = true};
+    *kind = SOURCE_none;
+    return graph_read(graph, merge_streams, &merge, error);
 }

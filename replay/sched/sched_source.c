@@ -53,8 +53,8 @@ static void add_folder(struct sched_source *source, const char *folder,
     g_ptr_array_add(source->folders, g_strdup(folder));
     source->clock.first_ns = MIN(source->clock.first_ns, clock->first_ns);
     source->clock.last_ns = MAX(source->clock.last_ns, clock->last_ns);
-    for (char *slash;
-         source_kind_is_collected(source->kind) && (slash = strrchr(source->path, '/'));
+    /* The path that the user sees becomes the nearest folder, outside ust/, that holds all ranks. */
+    for (char *slash; source_kind_is_collected(source->kind) && (slash = strrchr(source->path, '/'));
          *slash = '\0') {
         if (!strstr(source->path, "/ust/") && !g_str_has_suffix(source->path, "/ust") &&
             g_str_has_prefix(folder, source->path) && strchr("/", folder[strlen(source->path)]))
@@ -69,17 +69,21 @@ static int add_trace(GPtrArray *sources, const char *given, const char *folder,
     struct trace_facts facts;
     /* A further chunk of a known session need not be opened. */
     struct sched_source *source =
-        reference_glance(&facts, folder) ? find_by_uuid(sources, facts.uuid) : NULL;
+        reference_read_indexes(&facts, folder) ? find_by_uuid(sources, facts.uuid) : NULL;
     if (source) {
         add_folder(source, folder, &facts.clock);
         return 1;
     }
     g_autoptr(graph_handle) graph = reference_read(&facts, given, folder, error);
-    enum source_kind kind;
-    if (graph && !facts.is_usable)
-        return reference_refuse(folder, error);
-    if (!graph || kernel_trace_identify(graph, &kind, &facts.clock, error) < 0)
+    if (!graph)
         return -1;
+    if (!facts.is_usable)
+        return reference_refuse(folder, error);
+    enum source_kind kind = facts.is_perf ? SOURCE_perf : SOURCE_lttng;
+    if (!facts.clock.is_kernel && kernel_trace_read_collected_kind(graph, &kind, error) < 0)
+        return -1;
+    if (kind == SOURCE_perf && !*facts.clock.hostname)
+        g_strlcpy(facts.clock.hostname, facts.perf_host, sizeof facts.clock.hostname);
     if (kind == SOURCE_none)
         return 0;
     source = source_kind_is_collected(kind) ? find_sibling(sources, &facts.clock, recording)
@@ -132,8 +136,8 @@ enum host_match {
     HOST_OTHER,
     HOST_POSSIBLE,
     HOST_SAME,
-    HOST_SAME_KERNEL, /* A kernel trace is there only if the user asked for it, so it comes first.
-                       */
+    /* A kernel trace is there only if the user asked for it, so it is preferred. */
+    HOST_SAME_KERNEL,
 };
 
 static bool has_host_of(const struct sched_source *source, const struct node *node)
@@ -227,8 +231,7 @@ GPtrArray *sched_sources_find(const char *const *given, const char *const *input
     for (; !*given && *inputs; inputs++) {
         g_autofree char *recording = g_canonicalize_filename(*inputs, NULL);
         g_autofree char *system = g_build_filename(*inputs, "system", NULL);
-        g_autoptr(GPtrArray) any = graph_find_traces(system, &(struct error){0});
-        if (any && add_traces(sources, system, recording, error) < 0)
+        if (graph_has_trace(system) && add_traces(sources, system, recording, error) < 0)
             return NULL;
     }
     for (const char *const *path = given; *path; path++) {
@@ -237,9 +240,10 @@ GPtrArray *sched_sources_find(const char *const *given, const char *const *input
             return NULL;
         }
     }
-    for (unsigned i = 0; i < sources->len * nodes->len; i++) {
-        struct sched_source *source = sources->pdata[i / nodes->len];
-        source->has_own_node |= has_host_of(source, nodes->pdata[i % nodes->len]);
+    for (unsigned i = 0; i < sources->len; i++) {
+        struct sched_source *source = sources->pdata[i];
+        for (unsigned node = 0; node < nodes->len; node++)
+            source->has_own_node |= has_host_of(source, nodes->pdata[node]);
     }
     if (*given && check_hosts(sources, nodes, allows_mismatch, error) < 0)
         return NULL;

@@ -11,17 +11,9 @@ static bool holds(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-/* Returns NULL if there is no trace below that entry of the folder. */
-static GPtrArray *find_traces(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return graph_find_traces(path, &(struct error){0});
-}
-
 bool view_is_trace(const char *path)
 {
-    g_autoptr(GPtrArray) traces = holds(path, "profile") ? NULL : find_traces(path, "");
-    if (!traces)
+    if (holds(path, "profile") || !graph_has_trace(path))
         return false;
     const char *const paths[] = {path, NULL};
     SCOPED_DRIVER(driver);
@@ -63,7 +55,8 @@ static char *find_recorded_trace(const struct driver *driver)
     if (driver->paths[1] || driver->inputs->runs->len > 1 || driver->filter.drops_rows ||
         driver->filter.drops_args)
         return NULL;
-    g_autoptr(GPtrArray) traces = find_traces(driver->paths[0], "gpu");
+    g_autofree char *folder = g_build_filename(driver->paths[0], "gpu", NULL);
+    g_autoptr(GPtrArray) traces = graph_find_traces(folder, &(struct error){0});
     return traces && traces->len == 1 && holds(traces->pdata[0], "analysis_0")
                ? g_strdup(traces->pdata[0])
                : NULL;
@@ -88,9 +81,8 @@ int view_add_profiles(struct workspace *workspace, struct replay *replay,
     g_autofree char *recorded = *systems ? NULL : find_recorded_trace(&replay->driver);
     g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     for (const char *const *path = replay->driver.paths; *path; path++) {
-        g_autoptr(GPtrArray) traces = holds(*path, "profile") ? find_traces(*path, "system") : NULL;
         g_autofree char *folder = g_build_filename(*path, "system", NULL);
-        if (traces)
+        if (holds(*path, "profile") && graph_has_trace(folder))
             g_strv_builder_add(found, folder);
     }
     g_auto(GStrv) own_systems = g_strv_builder_end(found);
