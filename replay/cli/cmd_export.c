@@ -1,13 +1,10 @@
-/* The command `export`, which writes Trace Event JSON. */
 #include "replay/analysis/explain.h"
 #include "replay/analysis/ranks/ranks_result.h"
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/progress_display.h"
 #include "replay/cli/commands.h"
-#include "replay/cli/input_options.h"
 #include "replay/cli/output_option.h"
 #include "replay/render/export/trace_events.h"
-#include "replay/render/read_report.h"
 
 enum {
     OUTPUT,
@@ -32,8 +29,8 @@ struct export_job {
     struct driver *driver;
     const char *const *given;
     struct output_file *file;
-    struct ranks *ranks;      /* With --sync. */
-    struct clock_plan *plans; /* Likewise. */
+    struct ranks *ranks;      /* Owned; NULL without --sync. */
+    struct clock_plan *plans; /* Owned: one for each node; NULL without --sync. */
     struct explanation *explanation;
     struct trace_events *writer;
 };
@@ -48,7 +45,7 @@ static int find_clocks(struct export_job *job, struct error *error)
                       error);
 }
 
-/* The reading that must come before the first event is written. */
+/* Finds the clocks and the diagnoses, which are needed before the first event is written. */
 static int prepare(void *context, struct error *error)
 {
     struct export_job *job = context;
@@ -106,8 +103,8 @@ static enum exit_status run(const struct arguments *arguments, struct driver *dr
     const char *path = job.given[OUTPUT];
     struct one_file kind = {"export", "Trace Event JSON",
                             path && g_str_has_suffix(path, ".gz") ? ".gz" : ".json"};
-    if (one_file_check(&kind, path, result_format(arguments->result), arguments->inputs, error) <
-            0 ||
+    enum output_format format = result_format(arguments->result);
+    if (one_file_check(&kind, path, format, arguments->inputs, error) < 0 ||
         system_options_parse(driver, arguments, SYSTEM, error) < 0)
         return EXIT_USAGE;
     job.file = open_inputs_and_output(driver, path, job.given[FORCE], error);
@@ -137,8 +134,8 @@ const struct command export_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
-    .epilogue = EXIT_STATUS_HELP(
-        "failed: no file was written") "\nExample:\n"
-                                       "  rocm-lttng export job/ --sync --steps 3-5 -o run.json.gz",
+    .exit_statuses = EXIT_STATUS_HELP("failed: no file was written"),
+    .epilogue = "Example:\n"
+                "  rocm-lttng export job/ --sync --steps 3-5 -o run.json.gz",
     .run_on_inputs = run,
 };

@@ -1,5 +1,4 @@
 #include "replay/analysis/idle/idle_result.h"
-#include "replay/base/print.h"
 #include "replay/cli/commands.h"
 
 enum {
@@ -49,12 +48,10 @@ const struct command idle_command = {
     .output = PRINTS_RESULT,
     .top = {"How many of the longest gaps to show, or 0 for\nall gaps and all GPUs. Default: 5.", 5,
             5},
-    .epilogue = EXIT_STATUS_HELP(
-        "failed, or there is no GPU work") "\nExamples:\n"
-                                           "  rocm-lttng idle run.db --system lttng-traces/run\n"
-                                           "  rocm-lttng record -o run -- ./train && "
-                                           "rocm-lttng idle run\n"
-                                           "  sudo rocm-lttng record -o run --kernel -- ./train && "
-                                           "rocm-lttng idle run",
+    .exit_statuses = EXIT_STATUS_HELP("failed, or there is no GPU work"),
+    .epilogue = "Examples:\n"
+                "  rocm-lttng idle run.db --system lttng-traces/run\n"
+                "  rocm-lttng record -o run -- ./train && rocm-lttng idle run\n"
+                "  sudo rocm-lttng record -o run --kernel -- ./train && rocm-lttng idle run",
     .run_on_inputs = run,
 };

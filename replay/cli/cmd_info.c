@@ -25,7 +25,8 @@ const struct command info_command = {
     .description = "Show each run's writer, host, processes and GPUs, and for each category the\n"
                    "rows and the time range of each thread, queue and stream. It needs no daemon.",
     .output = PRINTS_RESULT,
-    .epilogue = EXIT_STATUS_HELP("failed") "\nExample:\n"
-                                           "  rocm-lttng info run.db",
+    .exit_statuses = EXIT_STATUS_HELP("failed"),
+    .epilogue = "Example:\n"
+                "  rocm-lttng info run.db",
     .run_on_inputs = run,
 };

@@ -29,7 +29,7 @@ static int parse(struct query_needs *needs, const struct arguments *arguments, s
     if (!output)
         return 0;
     query_needs_all(needs);
-    if (sql && (g_str_equal(output, "-") || g_str_equal(output, "/dev/stdout")))
+    if (sql && path_is_stdout(output))
         return fail(error,
                     "the database and the statement's rows cannot both go to standard output");
     return one_file_check(&(struct one_file){"query", "SQLite database", ".db"}, output,
@@ -99,8 +99,8 @@ const struct command query_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_RESULT,
-    .epilogue =
-        EXIT_STATUS_HELP("failed") "\nExample:\n"
-                                   "  rocm-lttng query 'SELECT * FROM top_kernels LIMIT 10' job/",
+    .exit_statuses = EXIT_STATUS_HELP("failed"),
+    .epilogue = "Example:\n"
+                "  rocm-lttng query 'SELECT * FROM top_kernels LIMIT 10' job/",
     .run_on_inputs = run,
 };

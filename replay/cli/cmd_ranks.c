@@ -1,4 +1,3 @@
-/* The command `ranks`, which says who waited for whom in a job on several GPUs. */
 #include "replay/analysis/ranks/ranks_result.h"
 #include "replay/cli/commands.h"
 
@@ -72,10 +71,9 @@ const struct command ranks_command = {
     .top = {"How many of the costliest collectives to show, or 0\nfor all, with all ranks. "
             "Default: 5.",
             5, 5},
-    .epilogue = EXIT_STATUS_HELP(
-        "failed, or fewer than two ranks have collectives") "\nExamples:\n"
-                                                            "  rocm-lttng ranks run\n"
-                                                            "  rocm-lttng ranks trace_*.rpd --host "
-                                                            "node0",
+    .exit_statuses = EXIT_STATUS_HELP("failed, or fewer than two ranks have collectives"),
+    .epilogue = "Examples:\n"
+                "  rocm-lttng ranks run\n"
+                "  rocm-lttng ranks trace_*.rpd --host node0",
     .run_on_inputs = run,
 };

@@ -96,10 +96,13 @@ const struct command record_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .shared = &input_options,
-    .epilogue =
-        "Exit status:\n  the program's; if that is 0, or it never ran:\n  0  complete\n  1  "
-        "failed\n  2  wrong usage\n  3  partial: tracing that you asked for is incomplete\n"
-        "\nExample:\n  srun rocm-lttng record -o run -- python train.py --epochs 1\n  rocm-lttng "
-        "idle run",
+    .exit_statuses = "  the program's; if that is 0, or it never ran:\n"
+                     "  0  complete\n"
+                     "  1  failed\n"
+                     "  2  wrong usage\n"
+                     "  3  partial: tracing that you asked for is incomplete\n",
+    .epilogue = "Example:\n"
+                "  srun rocm-lttng record -o run -- python train.py --epochs 1\n"
+                "  rocm-lttng idle run",
     .run = run,
 };

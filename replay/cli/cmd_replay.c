@@ -143,9 +143,10 @@ static int parse(struct replay *replay, const struct arguments *arguments, struc
 
 static void warn_of_output(const char *given, const struct replay *replay)
 {
-    const char *stray = path_of_stray_output(replay->driver.paths);
-    if (stray && !given && !replay->session)
-        print_warning("%s is taken for an input; to name the output, write -o %s", stray, stray);
+    const char *likely_output = path_of_likely_output(replay->driver.paths);
+    if (likely_output && !given && !replay->session)
+        print_warning("%s is taken for an input; to name the output, write -o %s", likely_output,
+                      likely_output);
     if (g_strcmp0(given, "-") == 0)
         print_warning("a trace cannot go to standard output, so it goes to a folder named -");
 }
@@ -187,12 +188,6 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     return status;
 }
 
-#define EXAMPLES                                                                        \
-    "\nExamples:\n"                                                                     \
-    "  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"                        \
-    "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu\n" \
-    "  rocm-lttng replay job/ --category gpu,marker --split-every 10s -o slices"
-
 const struct command replay_command = {
     .name = "replay",
     .summary = "Make an LTTng trace from a profiler's output.",
@@ -206,7 +201,10 @@ const struct command replay_command = {
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
     .shared = &input_options,
-    .epilogue =
-        EXIT_STATUS_HELP("failed: no trace was made, or a session discarded events") EXAMPLES,
+    .exit_statuses = EXIT_STATUS_HELP("failed: no trace was made, or a session discarded events"),
+    .epilogue = "Examples:\n"
+                "  rocm-lttng replay run.db -o trace && babeltrace2 trace\n"
+                "  rocm-lttng replay run.db --align-with system -o gpu && babeltrace2 system gpu\n"
+                "  rocm-lttng replay job/ --category gpu,marker --split-every 10s -o slices",
     .run = run,
 };

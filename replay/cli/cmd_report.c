@@ -95,8 +95,8 @@ const struct command report_command = {
     .options = options,
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
-    .epilogue =
-        EXIT_STATUS_HELP("failed: no file was written") "\nExample:\n"
-                                                        "  rocm-lttng report job/ -o run.html",
+    .exit_statuses = EXIT_STATUS_HELP("failed: no file was written"),
+    .epilogue = "Example:\n"
+                "  rocm-lttng report job/ -o run.html",
     .run_on_inputs = run,
 };

@@ -1,10 +1,7 @@
-/* The command `summary`. */
 #include "replay/analysis/summary/brief.h"
 #include "replay/base/label.h"
 #include "replay/base/suggest.h"
 #include "replay/cli/commands.h"
-#include "replay/cli/input_options.h"
-#include "replay/render/read_report.h"
 
 enum {
     SECTION,
@@ -158,10 +155,10 @@ const struct command summary_command = {
     .top = {"Rows in each table, or 0 for all; a last row sums\nthe rest. Default: a few, or 1,000 "
             "in JSON and CSV.",
             10, 1000},
-    .epilogue = EXIT_STATUS_HELP(
-        "failed") "\nExamples:\n"
-                  "  rocm-lttng summary run.db\n"
-                  "  rocm-lttng summary trace.json.gz --section ranges --shapes\n"
-                  "  rocm-lttng summary job/ --category gpu --per-process --top 0 --format csv",
+    .exit_statuses = EXIT_STATUS_HELP("failed"),
+    .epilogue = "Examples:\n"
+                "  rocm-lttng summary run.db\n"
+                "  rocm-lttng summary trace.json.gz --section ranges --shapes\n"
+                "  rocm-lttng summary job/ --category gpu --per-process --top 0 --format csv",
     .run_on_inputs = run,
 };

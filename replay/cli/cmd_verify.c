@@ -84,9 +84,11 @@ const struct command verify_command = {
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_RESULT,
     .shared = &input_options,
-    .epilogue = "Exit status:\n  0  the trace holds exactly the sound rows\n  1  failed, or the "
-                "trace differs\n"
-                "  2  wrong usage\n  3  partial: the trace matches, but some files are damaged\n"
-                "\nExample:\n  rocm-lttng replay run.db -o trace && rocm-lttng verify run.db trace",
+    .exit_statuses = "  0  the trace holds exactly the sound rows\n"
+                     "  1  failed, or the trace differs\n"
+                     "  2  wrong usage\n"
+                     "  3  partial: the trace matches, but some files are damaged\n",
+    .epilogue = "Example:\n"
+                "  rocm-lttng replay run.db -o trace && rocm-lttng verify run.db trace",
     .run = run,
 };

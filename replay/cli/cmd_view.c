@@ -1,11 +1,7 @@
-#include <stdio.h>
-#include <sys/wait.h>
-
 #include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
 #include "replay/cli/output_option.h"
-#include "replay/lttng/foreground.h"
 #include "replay/viewer/view.h"
 
 enum {
@@ -77,24 +73,6 @@ static int check_inputs(const struct replay *replay, const struct arguments *arg
     return 0;
 }
 
-static int start_viewer(const char *workspace, char *program, struct error *error)
-{
-    g_autofree char *script = g_build_filename(workspace, WORKSPACE_SCRIPT, NULL);
-    /* Standard output is for our own result. */
-    char *const argv[] = {"/bin/sh", "-c",    "exec /bin/sh -- \"$0\" \"$1\" >&2",
-                          script,    program, NULL};
-    struct foreground foreground = {0};
-    fflush(stdout);
-    bool has_started = foreground_prepare(&foreground, error) == 0 &&
-                       foreground_spawn(&foreground, argv, environ, error) == 0;
-    int status = has_started ? foreground_wait(&foreground) : 0;
-    foreground_finish(&foreground);
-    /* The user may end it with a signal, which Java reports as a status above 128. */
-    if (has_started && WIFEXITED(status) && WEXITSTATUS(status) > 0 && WEXITSTATUS(status) < 128)
-        return fail(error, "%s has failed; its log is %s/.metadata/.log", program, workspace);
-    return has_started ? 0 : -1;
-}
-
 /* Returns why Trace Compass cannot be started, or NULL. */
 static const char *find_obstacle(const char *program, const struct arguments *arguments)
 {
@@ -129,7 +107,7 @@ static enum exit_status view(struct workspace *workspace, struct replay *replay,
     view_write_result(arguments->result, workspace, obstacle);
     if (replay->driver.inputs)
         read_report_end(arguments->result, &replay->driver, false);
-    if (!obstacle && start_viewer(workspace->path, program, error) < 0)
+    if (!obstacle && view_start(workspace->path, program, error) < 0)
         return EXIT_FAILED;
     return input_exit_status(&replay->driver);
 }
@@ -151,11 +129,6 @@ static enum exit_status run(const struct arguments *arguments, struct error *err
     return status;
 }
 
-#define EXAMPLES              \
-    "\nExamples:\n"           \
-    "  rocm-lttng view run\n" \
-    "  rocm-lttng view job/ --sync --steps 10-12 --with ~/trace-compass/tracecompass"
-
 const struct command view_command = {
     .name = "view",
     .summary = "Show a run and its diagnoses in Trace Compass.",
@@ -168,6 +141,9 @@ const struct command view_command = {
     .option_count = G_N_ELEMENTS(options),
     .output = PRINTS_WORK_REPORT,
     .shared = &input_options,
-    .epilogue = EXIT_STATUS_HELP("failed") EXAMPLES,
+    .exit_statuses = EXIT_STATUS_HELP("failed"),
+    .epilogue = "Examples:\n"
+                "  rocm-lttng view run\n"
+                "  rocm-lttng view job/ --sync --steps 10-12 --with ~/trace-compass/tracecompass",
     .run = run,
 };

@@ -7,11 +7,14 @@
 
 #include "replay/base/print.h"
 #include "replay/base/suggest.h"
+#include "replay/cli/driver_steps.h"
+#include "replay/cli/help.h"
 #include "replay/cli/input_options.h"
+#include "replay/cli/option_hints.h"
 
 enum {
-    HELP_COLUMN = 27,
-    FIRST_OPTION_CODE = 256,
+    /* getopt_long() returns this plus its index for an option that has no letter. */
+    FIRST_OPTION_CODE = 256
 };
 
 enum {
@@ -59,120 +62,6 @@ static void list_options(struct option_table *table, const struct command *comma
     table->first_shared = count;
     for (unsigned i = 0; i < shared_count; i++)
         table->specs[count++] = shared->options[i];
-}
-
-static char *synopsis(const struct command *command)
-{
-    GString *line = g_string_new(NULL);
-    g_string_printf(line, "rocm-lttng %s [OPTION]...", command->name);
-    for (unsigned i = 0; i < OPERANDS_MAX && command->operands[i]; i++)
-        g_string_append_printf(line, " %s", command->operands[i]);
-    if (command->rest)
-        g_string_append_printf(line, " -- %s [ARGUMENT]...", command->rest);
-    return g_string_free(line, FALSE);
-}
-
-/* Help lists these after the others, in whichever command has them. */
-static bool is_rare(const struct option_spec *option)
-{
-    static const char *const names[] = {"allow-mismatch", "clock", "empty-ok",   "offset", "share",
-                                        "shift",          "speed", "start-time", NULL};
-    return g_strv_contains(names, option->name);
-}
-
-/* Prints the rare options among some, or the others. With none, it prints no title either. */
-static void print_options(const char *title, const struct option_spec *options, unsigned count,
-                          bool are_rare)
-{
-    for (const struct option_spec *option = options; option < options + count; option++) {
-        if (is_rare(option) != are_rare)
-            continue;
-        if (title)
-            printf("\n%s:\n", title);
-        title = NULL;
-        int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        column += printf("--%s %s", option->name, option->value ? option->value : "");
-        if (column >= HELP_COLUMN)
-            column = printf("\n") - 1;
-        g_auto(GStrv) lines = g_strsplit(option->help, "\n", -1);
-        for (char **line = lines; *line; line++, column = 0)
-            printf("%*s%s\n", HELP_COLUMN - column, "", *line);
-    }
-}
-
-static void print_help(const struct option_table *table)
-{
-    const struct command *command = table->command;
-    g_autofree char *usage = synopsis(command);
-    printf("Usage: %s\n\n%s\n", usage, command->description);
-    print_options("Options", table->specs, table->first_shared, false);
-    print_options("Less common options", table->specs, table->first_shared, true);
-    if (table->shared)
-        print_options(table->shared->title, table->shared->options, table->shared->count, false);
-    printf("\n%s\n", command->epilogue);
-}
-
-/* What our other commands, and other tools, call the same option. */
-static const struct {
-    const char *typed, *meant, *value;
-} synonyms[] = {
-    {"align-with", "system", ""}, {"system", "align-with", ""}, {"top", "show", ""},
-    {"show", "top", ""},          {"limit", "top", ""},         {"csv", "format", " csv"},
-    {"from", "begin", ""},        {"start", "begin", ""},       {"to", "end", ""},
-    {"until", "end", ""},         {"gpu", "agent", ""},         {"device", "agent", ""},
-    {"kernel", "name", ""},       {"channel", "category", ""},  {"thread", "tid", ""},
-    {"process", "pid", ""},       {"threads", "jobs", ""},      {"overwrite", "force", ""},
-    {"silent", "quiet", ""},      {"tmpdir", "temp-dir", ""},
-};
-
-static const struct {
-    const char *typed[4];
-    const char *hint;
-} unavailable[] = {
-    {{"o", "output"}, "the result goes to standard output: add > FILE"},
-    {{"i", "input"}, "inputs need no option: just name them"},
-    {{"color", "colour", "no-color"}, "leave it out: nothing is ever in colour"},
-    {{"V", "version"}, "run rocm-lttng --version"},
-};
-
-static bool hint_at_ambiguity(const char *typed, const char *const *names, struct error *error)
-{
-    g_autoptr(GString) list = g_string_new(NULL);
-    unsigned count = 0;
-    for (; *typed && *names; names++) {
-        if (g_str_has_prefix(*names, typed))
-            g_string_append_printf(list, "%s--%s", count++ ? " or " : "", *names);
-    }
-    if (count > 1)
-        error_hint(error, "did you mean %s?", list->str);
-    return count > 1;
-}
-
-/* Guesses what the user meant. `typed` has no dashes, and `names` end at a NULL. */
-static void hint_about_option(const char *typed, const char *const *names, struct error *error)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
-        if (g_str_equal(typed, synonyms[i].typed) && g_strv_contains(names, synonyms[i].meant)) {
-            error_hint(error, "did you mean --%s%s?", synonyms[i].meant, synonyms[i].value);
-            return;
-        }
-    }
-    /* A command without --format has no inputs, or no result to redirect. */
-    for (size_t i = 0; i < G_N_ELEMENTS(unavailable); i++) {
-        if (g_strv_contains(unavailable[i].typed, typed) && g_strv_contains(names, "format")) {
-            error_hint(error, "%s", unavailable[i].hint);
-            return;
-        }
-    }
-    if (g_strv_contains(names, typed)) {
-        error_hint(error, "did you mean --%s?", typed);
-        return;
-    }
-    if (hint_at_ambiguity(typed, names, error))
-        return;
-    const char *near = suggest_word(typed, names, g_strv_length((char **)names));
-    if (near)
-        error_hint(error, "did you mean --%s?", near);
 }
 
 static int refuse_option(const struct option_table *options, const char *word, struct error *error)
@@ -379,11 +268,11 @@ static enum exit_status parse_and_run(const struct option_table *table, int argc
     if (parse_options(table, argc, argv, arguments, error) < 0)
         return EXIT_USAGE;
     if (arguments->options[table->common[HELP]]) {
-        print_help(table);
+        help_print(command, table->specs, table->first_shared, table->shared);
         return EXIT_COMPLETE;
     }
     if (parse_operands(command, argv + optind, arguments, error) < 0) {
-        g_autofree char *usage = synopsis(command);
+        g_autofree char *usage = help_synopsis(command);
         error_hint(error, "write %s", usage);
         return EXIT_USAGE;
     }

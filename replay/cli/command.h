@@ -89,6 +89,7 @@ struct command {
     enum command_output output;
     struct top_option top;
     const struct option_group *shared; /* Or NULL. */
+    const char *exit_statuses;         /* The lines that --help lists them in, or NULL. */
     const char *epilogue;
     /* On EXIT_FAILED and EXIT_USAGE, `error` is printed. On EXIT_FAILED, JSON gets it too. */
     enum exit_status (*run)(const struct arguments *arguments, struct error *error);

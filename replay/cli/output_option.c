@@ -3,18 +3,23 @@
 #include "replay/base/print.h"
 #include "replay/cli/path_hints.h"
 
+bool path_is_stdout(const char *path)
+{
+    return g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout");
+}
+
 int one_file_check(const struct one_file *kind, const char *path, enum output_format format,
                    const char *const *inputs, struct error *error)
 {
     if (!path) {
-        const char *stray = path_of_stray_output(inputs);
-        if (stray)
-            error_hint(error, "did you mean -o %s?", stray);
+        const char *likely_output = path_of_likely_output(inputs);
+        if (likely_output)
+            error_hint(error, "did you mean -o %s?", likely_output);
         else
             error_hint(error, "add -o run%s, or -o - for standard output", kind->suffix);
         return fail(error, "%s needs --output", kind->command);
     }
-    if (format != OUTPUT_TEXT && (g_str_equal(path, "-") || g_str_equal(path, "/dev/stdout"))) {
+    if (format != OUTPUT_TEXT && path_is_stdout(path)) {
         error_hint(error, "name a file with -o, or leave out --json and --format");
         return fail(error, "the %s and the report on it cannot both go to standard output",
                     kind->content);

@@ -13,6 +13,9 @@
         "force", 'f', NULL, "Replace the file if it exists." \
     }
 
+bool path_is_stdout(const char *path);
+
+/* Describes the file that a command writes, for messages. */
 struct one_file {
     const char *command;
     const char *content; /* What the file holds, in words. */

@@ -52,7 +52,7 @@ void hint_about_inputs(const char *const *paths, struct error *error)
         hint_about_missing_path(*paths, error);
 }
 
-const char *path_of_stray_output(const char *const *inputs)
+const char *path_of_likely_output(const char *const *inputs)
 {
     unsigned last = g_strv_length((char **)inputs) - 1;
     return last > 0 && !g_file_test(inputs[last], G_FILE_TEST_EXISTS) ? inputs[last] : NULL;

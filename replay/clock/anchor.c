@@ -36,7 +36,7 @@ static bool is_this_host(const struct origin *origin)
            !contradicts(origin->kernel_release, system.release);
 }
 
-/* Had the run been in this boot, it would be over, and the file would date from just after it. */
+/* A run of this boot has ended by now, and its file was written soon after that end. */
 static bool fits_this_boot(const struct origin *origin, int64_t end_ns, int64_t boot_unix_ns)
 {
     if (end_ns > machine_now_ns(CLOCK_BOOTTIME))
@@ -66,7 +66,7 @@ static struct anchor with_own_uuid(enum anchor_basis basis, int64_t offset_ns,
 static struct anchor of_this_boot(const struct origin *origin, int64_t boot_unix_ns)
 {
     struct anchor anchor = with_own_uuid(ANCHOR_this_boot, boot_unix_ns, origin);
-    /* The boot id is LTTng's name for CLOCK_MONOTONIC, which a suspend leaves behind ours. */
+    /* LTTng names CLOCK_MONOTONIC by the boot id. That is our clock too, unless the two differ. */
     struct clock_facts facts = clock_facts_measure();
     if (g_uuid_string_is_valid(facts.boot_id) && clock_facts_lead_ns(&facts, true) == 0)
         g_strlcpy(anchor.uuid, facts.boot_id, sizeof anchor.uuid);

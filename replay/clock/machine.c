@@ -12,6 +12,8 @@ enum {
     FACTS_FORMAT = 1,
 };
 
+#define OWN_TIME_OFFSETS "/proc/self/timens_offsets"
+
 /* Fifty years. A sum of such values cannot overflow. */
 #define FACT_MAX_NS (INT64_C(3155760000) * SECOND_NS / 2)
 
@@ -22,8 +24,7 @@ int64_t machine_now_ns(clockid_t clock)
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 
-/* Reads `clock` between two readings of CLOCK_BOOTTIME, several times, and takes the closest pair.
- */
+/* Reads `clock` between two readings of CLOCK_BOOTTIME, and keeps the closest of many tries. */
 int64_t machine_at_boot_ns(clockid_t clock)
 {
     int64_t offset = 0;
@@ -46,25 +47,24 @@ char *machine_read(const char *path)
     return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : g_strdup("");
 }
 
-/* A line of timens_offsets has a clock's name, seconds and nanoseconds. */
-static int64_t namespace_offset_ns(const char *table, const char *clock)
+/* A line of the file has a clock's name, seconds and nanoseconds. */
+bool machine_read_namespace_offset(const char *path, const char *clock, int64_t *offset_ns)
 {
-    const char *line = strstr(table, clock);
-    if (!line)
-        return 0;
-    char *rest;
-    int64_t seconds = g_ascii_strtoll(line + strlen(clock), &rest, 10);
-    return seconds * SECOND_NS + g_ascii_strtoll(rest, NULL, 10);
+    g_autofree char *table = machine_read(path);
+    char *at = strstr(table, clock);
+    if (!at)
+        return false;
+    int64_t seconds = g_ascii_strtoll(at + strlen(clock), &at, 10);
+    *offset_ns = seconds * SECOND_NS + g_ascii_strtoll(at, NULL, 10);
+    return true;
 }
 
 struct clock_facts clock_facts_measure(void)
 {
     g_autofree char *boot_id = machine_read("/proc/sys/kernel/random/boot_id");
-    g_autofree char *offsets = machine_read("/proc/self/timens_offsets");
-    struct clock_facts facts = {
-        .boottime_offset_ns = namespace_offset_ns(offsets, "boottime"),
-        .monotonic_offset_ns = namespace_offset_ns(offsets, "monotonic"),
-    };
+    struct clock_facts facts = {0};
+    machine_read_namespace_offset(OWN_TIME_OFFSETS, "boottime", &facts.boottime_offset_ns);
+    machine_read_namespace_offset(OWN_TIME_OFFSETS, "monotonic", &facts.monotonic_offset_ns);
     g_strlcpy(facts.boot_id, boot_id, sizeof facts.boot_id);
     int64_t rest_ns = -machine_at_boot_ns(CLOCK_MONOTONIC) - clock_facts_lead_ns(&facts, false);
     facts.suspended_ns = rest_ns < SAME_CLOCK_NS ? 0 : rest_ns;

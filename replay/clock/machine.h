@@ -26,6 +26,9 @@ int64_t machine_at_boot_ns(clockid_t clock);
 /* A short file's text without the space around it; empty if unreadable. Free it with g_free(). */
 char *machine_read(const char *path);
 
+/* Reads "boottime" or "monotonic" from a process's timens_offsets. Returns false if it cannot. */
+bool machine_read_namespace_offset(const char *path, const char *clock, int64_t *offset_ns);
+
 struct clock_facts clock_facts_measure(void);
 int clock_facts_save(const struct clock_facts *facts, const char *folder, struct error *error);
 

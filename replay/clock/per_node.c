@@ -11,9 +11,15 @@ static const char *value_of(const char *given)
     return sign ? sign + 1 : given;
 }
 
+/* Returns the HOST of HOST=VALUE, to free with g_free(). */
+static char *host_of(const char *given)
+{
+    return g_strndup(given, (size_t)(value_of(given) - given) - 1);
+}
+
 static bool is_for(const char *given, const struct node *node)
 {
-    g_autofree char *host = g_strndup(given, (size_t)(value_of(given) - given) - 1);
+    g_autofree char *host = host_of(given);
     return g_str_equal(host, node->name) || g_str_equal(host, node->origin.hostname);
 }
 
@@ -25,7 +31,7 @@ static int check_host(const char *given, const GPtrArray *nodes, struct error *e
             return 0;
         names[i] = ((const struct node *)nodes->pdata[i])->name;
     }
-    g_autofree char *host = g_strndup(given, (size_t)(value_of(given) - given) - 1);
+    g_autofree char *host = host_of(given);
     const char *near = suggest_word(host, names, nodes->len);
     if (near)
         error_hint(error, "did you mean %s?", near);

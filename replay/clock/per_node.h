@@ -21,8 +21,7 @@ struct clock_options {
     bool allows_mismatch;
 };
 
-/* Fails if a value is malformed or, unless `nodes` is NULL, is for a host that is not among them.
- */
+/* Fails if a value is malformed, or is for a host that is not among `nodes`, which may be NULL. */
 int clock_options_check(const struct clock_options *options, const GPtrArray *nodes,
                         struct error *error);
 

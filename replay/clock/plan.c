@@ -5,7 +5,7 @@
 #include "replay/input/prescan.h"
 
 static int choose_reference(struct clock_plan *plan, bool allows_mismatch, const GArray *references,
-                 const struct node *node, struct error *error)
+                            const struct node *node, struct error *error)
 {
     const char *ours = node->origin.hostname;
     const char *theirs = plan->reference.hostname;

@@ -50,8 +50,7 @@ int clock_plan_finish_unloaded(struct clock_plan *plan, const struct clock_optio
 void clock_plan_follow(struct clock_plan *plan, const struct node *node, struct clock_line line,
                        const struct clock_plan *common);
 
-/* After clock_plan_finish(): fails if a trace could not hold the date of the reader's last event.
- */
+/* Fails if a finished plan gives the reader's last event a date that no trace can hold. */
 int clock_plan_check_dates(const struct clock_plan *plan, const struct reader *reader,
                            struct error *error);
 

@@ -2,7 +2,9 @@
 #ifndef ROCM_LTTNG_CLOCK_WALL_TIME_H
 #define ROCM_LTTNG_CLOCK_WALL_TIME_H
 
-#include "replay/base/print.h"
+#include <stdint.h>
+
+#include "replay/base/error.h"
 
 /* ISO 8601, in local time unless it has a zone; or "@" and Unix seconds. Both take a fraction. */
 int wall_time_parse(const char *text, int64_t *unix_ns, struct error *error);

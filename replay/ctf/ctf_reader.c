@@ -72,7 +72,8 @@ static int seek_event(struct ctf *ctf, struct ctf_stream *stream, struct error *
 {
     int status = 1;
     const bt_message *message;
-    while (!stream->has_event && (status = message_cursor_peek(&stream->cursor, &message, error)) > 0) {
+    while (!stream->has_event &&
+           (status = message_cursor_peek(&stream->cursor, &message, error)) > 0) {
         bt_message_type type = bt_message_get_type(message);
         ctf->losses +=
             type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS;

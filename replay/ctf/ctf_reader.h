@@ -20,7 +20,7 @@ typedef int ctf_function(struct ctf *ctf, void *context, struct error *error);
 /* Opens every trace below `path`, and calls `function` once. It may use the functions below. */
 int ctf_visit(const char *path, ctf_function *function, void *context, struct error *error);
 
-/* 1 with the channel's next event, which stays next until ctf_advance(); 0 at its end; -1. */
+/* Returns 1 with the channel's next event, 0 at its end, or -1. Only ctf_advance() moves on. */
 int ctf_peek(struct ctf *ctf, enum channel channel, const struct ctf_event **event,
              struct error *error);
 void ctf_advance(struct ctf *ctf, enum channel channel);

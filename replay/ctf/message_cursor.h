@@ -12,7 +12,7 @@ struct message_cursor {
     bool has_ended;
 };
 
-/* Returns 1 with the current message, which is borrowed until the cursor advances; 0 at the end; or -1. */
+/* Returns 1 with the current message, 0 at the end, or -1. The cursor keeps the message. */
 static inline int message_cursor_peek(struct message_cursor *cursor, const bt_message **message,
                                       struct error *error)
 {

@@ -11,7 +11,7 @@ struct packet_index {
     bool is_ordered;  /* The packets follow each other, in the stream file and in time. */
     bool is_complete; /* The last packet ends where the stream file does. */
     bool lacks_start; /* The first packet is not the first that the tracer wrote. */
-    /* From the first time that tracing was stopped to the last that it went on again; or 0. */
+    /* When tracing was first stopped, and when it was last started again. Both are 0 if never. */
     int64_t pause_begin_ns, pause_end_ns;
     uint64_t stream_bytes, index_bytes; /* How much of each file the whole packets take. */
 };

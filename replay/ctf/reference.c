@@ -146,8 +146,8 @@ GArray *references_read(const char *const *paths, struct error *error)
     return g_steal_pointer(&references);
 }
 
-bool references_choose(const GArray *references, const char *hostname,
-                       const char *node_name, struct reference *reference)
+bool references_choose(const GArray *references, const char *hostname, const char *node_name,
+                       struct reference *reference)
 {
     const struct trace_facts *first = &g_array_index(references, struct trace_facts, 0);
     const struct trace_facts *end = first + references->len;

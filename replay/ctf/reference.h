@@ -40,7 +40,7 @@ GArray *references_read(const char *const *paths, struct error *error);
  * covers every trace on that clock, except earlier replays. Returns true if the chosen trace's host
  * is `hostname` or `node_name`.
  */
-bool references_choose(const GArray *references, const char *hostname,
-                       const char *node_name, struct reference *reference);
+bool references_choose(const GArray *references, const char *hostname, const char *node_name,
+                       struct reference *reference);
 
 #endif

@@ -270,8 +270,7 @@ bool filter_keeps_fields(struct filter *filter, const struct event *event)
 void filter_strip(struct event *event)
 {
     enum layout layout = event_classes[event->type].layout;
-    /* No figure is right without a driver event's GPU or a counter's pass, so formats keep those.
-     */
+    /* Analyses need a driver event's GPU and a counter's pass, so those arguments stay. */
     bool is_needed =
         event_classes[event->type].channel == CHANNEL_kfd
             ? g_str_has_prefix(event->args, "agent=")
@@ -297,8 +296,7 @@ static bool is_miss(const struct filter *filter, enum filter_key key, const stru
 {
     if (key == FILTER_category)
         return events && !has_events((uint32_t)term->id, events);
-    /* If no name was seen, another filter has left nothing to test, and this one is not to blame.
-     */
+    /* If no name was seen, another filter left nothing to test, so this one is not to blame. */
     return !term->has_matched &&
            (key >= FILTER_within || g_hash_table_size(filter->seen->names) > 0);
 }

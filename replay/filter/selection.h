@@ -1,5 +1,5 @@
 /*
- * What --within and --steps have come to on some inputs: ranges of times and ids, for each thread
+ * The ranges of times and ids that --within and --steps select in some inputs, for each thread
  * or process. analysis/resolve_filter.c finds them in a first read, and the filter then tests each
  * event against them. Once sealed, any thread may use a selection.
  */

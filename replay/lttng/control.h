@@ -1,4 +1,6 @@
-/* Steps of liblttng-ctl that every kind of session needs. Those with no `error` return its codes.
+/*
+ * The steps of liblttng-ctl that every kind of session needs. A function that takes no `error`
+ * returns one of the library's negative codes on failure.
  */
 #ifndef ROCM_LTTNG_LTTNG_CONTROL_H
 #define ROCM_LTTNG_LTTNG_CONTROL_H
@@ -13,20 +15,19 @@
  */
 char *control_find_sessiond(bool is_private, struct error *error);
 
-/* liblttng-ctl would print lines of its own, as when a daemon goes away or /etc/group is missing.
- */
+/* Keeps liblttng-ctl from printing lines of its own, as it does when a daemon goes away. */
 void control_silence_library(void);
 
 /* Fails if the host has an LTTng whose daemons cannot talk to our liblttng-ctl. */
 int control_check_release(struct error *error);
 
-/* A local session that writes CTF 1.8. */
+/* Creates a local session that writes CTF 1.8. */
 int control_create(const char *name, const char *folder);
 
 int control_enable(struct lttng_handle *handle, const char *channel, enum lttng_event_type type,
                    const char *pattern);
 
-/* The sum over the domain's channels. */
+/* Sums the discarded events of the domain's channels. */
 int control_count_discarded(struct lttng_handle *handle, uint64_t *discarded);
 
 #endif

@@ -43,7 +43,7 @@ static int run_probe(void *context, struct error *error G_GNUC_UNUSED)
     return 0;
 }
 
-static bool hear_probe(const struct signal_probe *probe)
+static bool receive_answer(const struct signal_probe *probe)
 {
     bool has_got_it = false;
     TEMP_FAILURE_RETRY(recv(probe->socket, &has_got_it, 1, 0));
@@ -60,7 +60,7 @@ static int start_probe(struct signal_probe *probe, bool is_outside, struct error
     close(sockets[1]);
     /* Its first answer says that it is in its group. */
     if (probe->process)
-        hear_probe(probe);
+        receive_answer(probe);
     else
         close(sockets[0]);
     return probe->process ? 0 : -1;
@@ -105,8 +105,8 @@ static bool has_reached_program(const struct foreground *foreground, char number
 {
     send(foreground->in_group.socket, &number, 1, MSG_NOSIGNAL);
     send(foreground->outside.socket, &number, 1, MSG_NOSIGNAL);
-    bool was_for_group = hear_probe(&foreground->in_group);
-    bool was_for_all = hear_probe(&foreground->outside);
+    bool was_for_group = receive_answer(&foreground->in_group);
+    bool was_for_all = receive_answer(&foreground->outside);
     /* timeout(1), for one, signals its child and then the whole group. That is one request. */
     if (was_for_group)
         take_signal(number, 0);

@@ -16,7 +16,7 @@ static bool parse_pair(const char *rank, const char *count, unsigned *share, uns
  * usually innermost come first.
  */
 static const struct {
-    const char *sign; /* Only this launcher sets it. */
+    const char *own_variable; /* Only this launcher sets it. */
     const char *rank, *size;
     const char *job[5]; /* Together these tell one job from another. */
 } launchers[] = {
@@ -34,7 +34,7 @@ struct launcher_rank launcher_find_rank(void)
 {
     struct launcher_rank job = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(launchers) && !job.size; i++) {
-        if (!g_getenv(launchers[i].sign) ||
+        if (!g_getenv(launchers[i].own_variable) ||
             !parse_pair(g_getenv(launchers[i].rank), g_getenv(launchers[i].size), &job.rank,
                         &job.size))
             continue;

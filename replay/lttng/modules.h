@@ -15,7 +15,10 @@ char *module_find(const char *name, struct error *error);
 /* Tells liblttng-ust to wait rather than lose events. Call it before any thread starts. */
 void module_set_variables(void);
 
-/* A provider module's entry point. liblttng-ust comes too, for good, and registers as it loads. */
+/*
+ * Loads a provider module and returns its entry point, or NULL. This also loads liblttng-ust, which
+ * registers with the daemon at once and can never be unloaded.
+ */
 void *module_load(const char *name, const char *symbol, struct error *error);
 
 #endif

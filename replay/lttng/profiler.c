@@ -22,10 +22,10 @@ static bool asks_for_kernels(const char *const *words)
                                 line, 0, 0);
 }
 
-static void add_words(GPtrArray *argv, const char *const *words)
+static void add_words(GStrvBuilder *argv, const char *const *words)
 {
     for (; *words; words++)
-        g_ptr_array_add(argv, g_strdup(*words));
+        g_strv_builder_add(argv, *words);
 }
 
 static void limit_time(void *unused G_GNUC_UNUSED)
@@ -36,17 +36,17 @@ static void limit_time(void *unused G_GNUC_UNUSED)
 /* Early releases of rocprofv3 have no --version, but the help lists what it can trace and write. */
 static char *read_help(const char *const *command)
 {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     add_words(argv, command);
-    add_words(argv, (const char *const[]){"--help", NULL});
-    g_ptr_array_add(argv, NULL);
+    g_strv_builder_add(argv, "--help");
+    g_auto(GStrv) words = g_strv_builder_end(argv);
     char *help = NULL;
-    g_spawn_sync(NULL, (char **)argv->pdata, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
-                 limit_time, NULL, &help, NULL, NULL, NULL);
+    g_spawn_sync(NULL, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, limit_time,
+                 NULL, &help, NULL, NULL, NULL);
     return help ? help : g_strdup("");
 }
 
-static int add_rocprofv3_options(struct profiler *profiler, GPtrArray *argv,
+static int add_rocprofv3_options(struct profiler *profiler, GStrvBuilder *argv,
                                  const char *const *command, const char *const *options,
                                  const char *folder, struct error *error)
 {
@@ -99,7 +99,7 @@ int profiler_plan(struct profiler *profiler, const char *command, const char *co
         profiler->argv = g_strdupv((char **)program);
         return 0;
     }
-    g_autoptr(GPtrArray) argv = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     add_words(argv, (const char *const *)words);
     if (g_regex_match_simple("(^|[ /])rocprof-sys[^/]*( |$)", command, 0, 0)) {
         set_variable(profiler, "ROCPROFSYS_USE_ROCPD", "ON");
@@ -109,10 +109,9 @@ int profiler_plan(struct profiler *profiler, const char *command, const char *co
         return -1;
     }
     add_words(argv, options);
-    add_words(argv, (const char *const[]){"--", NULL});
+    g_strv_builder_add(argv, "--");
     add_words(argv, (const char *const *)program);
-    g_ptr_array_add(argv, NULL);
-    profiler->argv = g_strdupv((char **)argv->pdata);
+    profiler->argv = g_strv_builder_end(argv);
     return 0;
 }
 

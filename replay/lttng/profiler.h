@@ -1,5 +1,4 @@
-/* Builds the command that runs a program under a profiler, with the profiler's output in a folder.
- */
+/* Builds the command that runs a program under a profiler, which writes into a given folder. */
 #ifndef ROCM_LTTNG_LTTNG_PROFILER_H
 #define ROCM_LTTNG_LTTNG_PROFILER_H
 

@@ -56,7 +56,7 @@ static int join_session(struct recording *record, struct error *error)
 static void report_domain(const struct recording *record, const char *title, const char *domain,
                           const struct domain_losses *losses)
 {
-    /* Of a job's many nodes, only those that lost something speak. */
+    /* A job may have many nodes, so only those that lost something print a line. */
     bool is_job = record->folder.job.size;
     g_autofree char *where = is_job ? g_strconcat(" on ", g_get_host_name(), NULL) : g_strdup("");
     if (*losses->missing)

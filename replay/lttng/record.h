@@ -1,5 +1,4 @@
-/* Runs a program under a profiler while the system is recorded, and replays what the profiler
- * wrote. */
+/* Runs a program under a profiler while the system is recorded, and then replays the profiles. */
 #ifndef ROCM_LTTNG_LTTNG_RECORD_H
 #define ROCM_LTTNG_LTTNG_RECORD_H
 

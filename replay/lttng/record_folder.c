@@ -54,8 +54,7 @@ static char *publish_once(const char *folder, const char *name, const char *text
     return is_there ? machine_read(path) : NULL;
 }
 
-/* A job's file is made before any of its parts, so a folder with parts and no such file is not its.
- */
+/* A job makes JOB_FILE first, so a folder with other files and without that one is not a job's. */
 static bool may_use(const struct record_folder *folder)
 {
     g_autoptr(GPtrArray) entries = files_list(folder->root);

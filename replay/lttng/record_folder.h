@@ -18,8 +18,8 @@ struct record_folder {
     char *root, *profile, *gpu, *system; /* Owned; absolute. */
     bool has_made_root;
     bool is_first_on_node;
-    int64_t
-        clock_offset_ns; /* The date of CLOCK_MONOTONIC's 0, the same for all ranks of a node. */
+    /* The date of CLOCK_MONOTONIC's 0, which all ranks of a node share. */
+    int64_t clock_offset_ns;
 };
 
 /* Works out the paths, and touches nothing. */

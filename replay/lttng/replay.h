@@ -21,7 +21,7 @@ struct replayed_trace {
 /* Starts zeroed. The caller sets the first group of members, which mirror the command's options. */
 struct replay {
     struct driver driver;
-    const char *output, *session; /* The session comes first, if there is one. */
+    const char *output, *session; /* `output` is ignored if there is a session. */
     const char *const *align_with;
     struct clock_options clock_options;
     bool force, allows_empty, keeps_times;

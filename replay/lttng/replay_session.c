@@ -10,7 +10,7 @@ struct session_replay {
     struct clock_plan clock;
     struct replayed_trace *trace;
     struct user_session session;
-    const struct user_hooks *providers;
+    const struct user_hooks *hooks;
 };
 
 static int refuse_times(const struct session_replay *to, struct error *error)
@@ -25,7 +25,7 @@ static int refuse_times(const struct session_replay *to, struct error *error)
 static int check_listeners(const struct session_replay *to, enum event_type type,
                            struct error *error)
 {
-    if (to->providers->listeners(type) <= to->session.takes[type])
+    if (to->hooks->listeners(type) <= to->session.takes[type])
         return 0;
     error_add(error, "another session, or a trigger, would catch %s", event_classes[type].name);
     return refuse_times(to, error);
@@ -88,11 +88,11 @@ static int fire_events(void *context, struct error *error)
             /* A session may have started since. */
             if (check_listeners(to, event->type, error) < 0)
                 return -1;
-            to->providers->set_time(event->time + (uint64_t)to->clock.shift.ns);
+            to->hooks->set_time(event->time + (uint64_t)to->clock.shift.ns);
         } else if (replay->pacer.speed > 0 && channel != CHANNEL_info) {
             pacer_await(&replay->pacer, event->time);
         }
-        if (to->session.takes[event->type] && to->providers->fire(event))
+        if (to->session.takes[event->type] && to->hooks->fire(event))
             to->trace->events[channel]++;
         else
             replay->not_enabled++;
@@ -108,7 +108,7 @@ static int check_session(void *context, struct error *error)
 static int check_registration(const struct session_replay *to, struct error *error)
 {
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
-        if (to->session.takes[type] && to->providers->listeners(type))
+        if (to->session.takes[type] && to->hooks->listeners(type))
             return 0;
     }
     error_hint(error, "see its log levels and tracked processes in lttng list");
@@ -126,7 +126,7 @@ static int fire_all(struct session_replay *to, struct error *error)
     if (!firing || watch_job(firing, check_session, &to->session, error) < 0 ||
         user_session_check(&to->session, error) < 0)
         return -1;
-    replay->discarded = to->providers->discarded();
+    replay->discarded = to->hooks->discarded();
     return 0;
 }
 
@@ -150,8 +150,8 @@ static int enter_and_fire(struct session_replay *to, struct error *error)
     if (replay->keeps_times)
         choose_shift(to);
     replay->is_snapshot = to->session.session.snapshot_mode;
-    to->providers = user_session_enter(&to->session, error);
-    if (!to->providers || check_registration(to, error) < 0 || replay_explain(replay, error) < 0 ||
+    to->hooks = user_session_enter(&to->session, error);
+    if (!to->hooks || check_registration(to, error) < 0 || replay_explain(replay, error) < 0 ||
         watch_run(load, to, error) < 0)
         return -1;
     if (!replay->keeps_times)

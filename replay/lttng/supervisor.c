@@ -104,15 +104,14 @@ void process_kill(void *process)
     process_finish(process, NULL);
 }
 
-/* The child is left unreaped, so that its id cannot go to another process before it is signalled.
- */
+/* The child is not reaped, so that no other process can get its id before it is signalled. */
 static bool has_child_ended(void)
 {
     siginfo_t child = {0};
     return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid != 0;
 }
 
-/* False if the time runs out, a child ends or the parent lets go before the signal comes. */
+/* Returns false if the time runs out, a child ends or the parent closes its socket first. */
 static bool await_signal(unsigned number, int timeout_ms)
 {
     struct pollfd sources[] = {{parent_socket, POLLIN, 0}, {signal_file, POLLIN, 0}};

@@ -31,8 +31,7 @@ void process_kill(void *process);
 /* What a supervisor looks after. Both functions run in the supervisor, with all signals blocked. */
 struct service {
     thread_function *start; /* May be NULL. */
-    /* Runs once: when start has failed, a child of the supervisor has ended, or we finish or die.
-     */
+    /* It runs once: when start fails, a child of the supervisor ends, or we finish or die. */
     thread_function *stop;
 };
 

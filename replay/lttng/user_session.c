@@ -148,10 +148,10 @@ const struct user_hooks *user_session_enter(const struct user_session *session, 
         rocm_lttng_shorten_waits();
     user_hooks_function *enter =
         (user_hooks_function *)module_load(MODULE_USER_PROVIDERS, USER_HOOKS_SYMBOL, error);
-    const struct user_hooks *providers = enter ? enter() : NULL;
-    if (enter && !providers)
+    const struct user_hooks *hooks = enter ? enter() : NULL;
+    if (enter && !hooks)
         error_add(error, "LTTNG_UST_CLOCK_PLUGIN is set, and --session needs LTTng's own clock");
-    return providers;
+    return hooks;
 }
 
 void user_session_claim_all_markers(void)

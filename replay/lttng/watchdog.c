@@ -9,7 +9,7 @@
 
 #include "replay/base/files.h"
 #include "replay/base/label.h"
-#include "replay/clock/machine.h"
+#include "replay/sched/collect/procfs.h"
 
 enum {
     TICK_MS = 100,
@@ -126,16 +126,12 @@ static bool has_zombie_child(pid_t daemon)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%d/task", daemon);
     g_autoptr(GPtrArray) threads = files_list(folder);
-    for (unsigned i = 0; i < threads->len; i++) {
-        g_autofree char *list = g_build_filename(threads->pdata[i], "children", NULL);
-        g_autofree char *text = machine_read(list);
-        g_auto(GStrv) children = g_strsplit(text, " ", -1);
-        for (char **child = children; *child; child++) {
-            g_autofree char *path = g_strdup_printf("/proc/%s/status", *child);
-            g_autofree char *status = machine_read(path);
-            if (strstr(status, "\nState:\tZ"))
-                return true;
-        }
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    for (unsigned i = 0; i < threads->len; i++)
+        procfs_children((int32_t)strtol(strrchr(threads->pdata[i], '/') + 1, NULL, 10), children);
+    for (unsigned i = 0; i < children->len; i++) {
+        if (procfs_stat(g_array_index(children, int32_t, i), &(uint64_t){0}) == 'Z')
+            return true;
     }
     return false;
 }

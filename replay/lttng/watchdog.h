@@ -30,7 +30,9 @@ int watchdog_call(struct watchdog *watchdog, thread_function *function, void *co
  */
 bool watchdog_explain(const struct watchdog *watchdog, struct error *error);
 
-/* True if the error blames a limit on descriptors, processes, memory or space. It then gets a hint.
+/*
+ * Adds a hint if a limit on descriptors, processes, memory or space is the likely cause. Returns
+ * true if the error itself names such a limit.
  */
 bool watchdog_hint_at_limit(struct error *error, const char *folder);
 

@@ -42,7 +42,7 @@ struct node_messages {
     struct output_stream *latest[CHANNEL_COUNT];
 
     const struct event *event; /* The next; NULL once only the ends of the streams are left. */
-    uint64_t time_ns;          /* Its time; after the last event, that one's. */
+    uint64_t time_ns;          /* The time of that event, or else of the last one. */
     unsigned ended;            /* How many of the streams have had their last message. */
 };
 

@@ -6,50 +6,42 @@
 #include "replay/base/files.h"
 #include "replay/base/suggest.h"
 
-/* The parameters, in the order that they take effect. The filter's keys come first. */
+/* clang-format off */
+
+/*
+ * X(key, name, what its value is called or NULL for a switch). Parameters take effect in this
+ * order, after the filter's keys.
+ */
+#define PARAMETERS(X) \
+    X(DB_PATH, "db-path", "LIST") \
+    X(DB_PATHS, "db-paths", "LIST") \
+    X(OLD_DB_PATH, "db_path", "LIST") \
+    X(OLD_DB_PATHS, "db_paths", "LIST") \
+    X(INPUTS, "inputs", "LIST") \
+    X(ALIGN_WITH, "align-with", "LIST") \
+    X(ALLOW_MISMATCH, "allow-mismatch", NULL) \
+    X(SHIFT, "shift", "LIST") \
+    X(EXPLAIN, "explain", NULL) \
+    X(SYSTEM, "system", "LIST") \
+    X(HOST, "host", "NAME") \
+    X(JOBS, "jobs", "COUNT") \
+    X(STRICT, "strict", NULL) \
+    X(TEMP_DIR, "temp-dir", "DIR")
+
+/* clang-format on */
+
+#define ENUMERATOR(key, ...) key,
 enum {
-    DB_PATH = FILTER_KEY_COUNT,
-    DB_PATHS,
-    OLD_DB_PATH,
-    OLD_DB_PATHS,
-    INPUTS,
-    ALIGN_WITH,
-    ALLOW_MISMATCH,
-    SHIFT,
-    EXPLAIN,
-    SYSTEM,
-    HOST,
-    JOBS,
-    STRICT,
-    TEMP_DIR,
-    PARAMETER_COUNT
+    LAST_FILTER_KEY = FILTER_KEY_COUNT - 1,
+    PARAMETERS(ENUMERATOR) PARAMETER_COUNT
 };
 
-#define FILTER_NAME(key, spelling, value, help) [FILTER_##key] = spelling,
+#define NAME(key, name, ...) name,
+const char *const parameter_names[PARAMETER_COUNT + 1] = {FILTER_KEYS(NAME) PARAMETERS(NAME)};
 
-const char *const parameter_names[PARAMETER_COUNT + 1] = {[DB_PATH] = "db-path",
-                                                          [DB_PATHS] = "db-paths",
-                                                          [OLD_DB_PATH] = "db_path",
-                                                          [OLD_DB_PATHS] = "db_paths",
-                                                          [INPUTS] = "inputs",
-                                                          [ALIGN_WITH] = "align-with",
-                                                          [ALLOW_MISMATCH] = "allow-mismatch",
-                                                          [SHIFT] = "shift",
-                                                          [EXPLAIN] = "explain",
-                                                          [SYSTEM] = "system",
-                                                          [HOST] = "host",
-                                                          [JOBS] = "jobs",
-                                                          [STRICT] = "strict",
-                                                          [TEMP_DIR] = "temp-dir",
-                                                          FILTER_KEYS(FILTER_NAME)};
-
-/* What kind of value each parameter takes, as in --help. A switch has none. */
-#define FILTER_VALUE(key, spelling, value, help) [FILTER_##key] = value,
-
-static const char *const value_names[PARAMETER_COUNT] = {
-    [DB_PATH] = "LIST", [DB_PATHS] = "LIST",   [OLD_DB_PATH] = "LIST", [OLD_DB_PATHS] = "LIST",
-    [INPUTS] = "LIST",  [ALIGN_WITH] = "LIST", [SHIFT] = "LIST",       [SYSTEM] = "LIST",
-    [HOST] = "NAME",    [JOBS] = "COUNT",      [TEMP_DIR] = "DIR",     FILTER_KEYS(FILTER_VALUE)};
+#define VALUE_NAME(key, name, value, ...) value,
+static const char *const value_names[PARAMETER_COUNT] = {FILTER_KEYS(VALUE_NAME)
+                                                             PARAMETERS(VALUE_NAME)};
 
 /* Returns NULL unless the value is a string or an integer. Free the result with g_free(). */
 static char *text_of(const bt_value *value)

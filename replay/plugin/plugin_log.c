@@ -52,8 +52,7 @@ PRINTF_LIKE(1) static void warn(const char *format, ...)
 void warn_of_losses(bt_self_component *component, const struct inputs *inputs,
                     const struct read_stats *stats, const struct filter *filter)
 {
-    /* NONE is what Python gives a component unless told otherwise, so it does not ask for silence.
-     */
+    /* NONE is the default level in Python, so it does not count as a request for silence. */
     bt_logging_level level =
         bt_component_get_logging_level(bt_self_component_as_component(component));
     if (level == BT_LOGGING_LEVEL_ERROR || level == BT_LOGGING_LEVEL_FATAL)

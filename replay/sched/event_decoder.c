@@ -303,11 +303,12 @@ void event_decoder_decode(struct event_decoder *decoder, const bt_event *source,
     event->other = (struct kernel_task){number_at(payload, slots[OTHER_TID], 0),
                                         .name = text_at(payload, slots[OTHER_NAME])};
     event->is_asleep = decoder->type == KERNEL_task ? state == STATUS_WAIT : state & SWITCH_ASLEEP;
-    event->level = event->target_cpu = number_at(payload, slots[NUMBER], -1);
+    int32_t number = number_at(payload, slots[NUMBER], -1);
+    event->level = event->target_cpu = number;
     if (slots[VTID].type == SLOT_array)
         decode_vtids(field_at(payload, slots[VTID]), event);
     if (decoder->type == KERNEL_syscall_entry)
-        event->name = syscall_lookup(class->syscalls, event->level)->name;
+        event->name = syscall_lookup(class->syscalls, number)->name;
     if (decoder->type == KERNEL_interrupt_entry)
-        event->name = interrupt_name(class, event->task.name, event->level);
+        event->name = interrupt_name(class, event->task.name, number);
 }

@@ -13,7 +13,7 @@ struct cpu_stream {
     unsigned part;
     bool has_begun;
 
-    /* The stream's next item is the event in `message` if there is a decoder, and otherwise a gap. */
+    /* The next item is the event in `message` if there is a decoder, and otherwise a gap. */
     struct event_decoder *decoder;
     uint64_t time, until;
     bool is_loss;
@@ -167,7 +167,8 @@ static int deliver(struct trace_merge *merge, struct cpu_stream *stream, struct 
     event->part = stream->part;
     merge->cpu_count = MAX(merge->cpu_count, stream->cpu + 1);
     if (stream->decoder) {
-        event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(stream->message), event);
+        event_decoder_decode(stream->decoder, bt_message_event_borrow_event_const(stream->message),
+                             event);
     } else {
         event->type = KERNEL_gap;
         event->until_ns = shifted(merge, stream->until);
@@ -253,7 +254,8 @@ static int take_begin(const struct kernel_event *event, void *kind,
     return event->type == KERNEL_gap;
 }
 
-int kernel_trace_read_collected_kind(struct graph *graph, enum source_kind *kind, struct error *error)
+int kernel_trace_read_collected_kind(struct graph *graph, enum source_kind *kind,
+                                     struct error *error)
 {
     g_autoptr(GHashTable) decoders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(struct window));

@@ -20,6 +20,7 @@ int kernel_trace_read(const struct sched_source *source, int64_t shift_ns,
                       kernel_event_function *function, void *context, struct error *error);
 
 /* Finds which source our collector wrote an open trace from. Any other trace gives SOURCE_none. */
-int kernel_trace_read_collected_kind(struct graph *graph, enum source_kind *kind, struct error *error);
+int kernel_trace_read_collected_kind(struct graph *graph, enum source_kind *kind,
+                                     struct error *error);
 
 #endif

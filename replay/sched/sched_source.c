@@ -53,8 +53,9 @@ static void add_folder(struct sched_source *source, const char *folder,
     g_ptr_array_add(source->folders, g_strdup(folder));
     source->clock.first_ns = MIN(source->clock.first_ns, clock->first_ns);
     source->clock.last_ns = MAX(source->clock.last_ns, clock->last_ns);
-    /* The path that the user sees becomes the nearest folder, outside ust/, that holds all ranks. */
-    for (char *slash; source_kind_is_collected(source->kind) && (slash = strrchr(source->path, '/'));
+    /* Shortens the path to the nearest folder above ust/ that holds the traces of all ranks. */
+    for (char *slash;
+         source_kind_is_collected(source->kind) && (slash = strrchr(source->path, '/'));
          *slash = '\0') {
         if (!strstr(source->path, "/ust/") && !g_str_has_suffix(source->path, "/ust") &&
             g_str_has_prefix(folder, source->path) && strchr("/", folder[strlen(source->path)]))

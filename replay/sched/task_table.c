@@ -12,7 +12,7 @@ static void forget_sleep(struct job_task *job)
     job->peer_pid = job->peer_tid = 0;
     job->is_major_fault = false;
     job->waker_state = NULL;
-    waker_tally_clear(&job->tally);
+    waker_totals_clear(&job->totals);
 }
 
 static void task_free(void *item)
@@ -93,7 +93,7 @@ void task_table_remove(struct task_table *table, int32_t tid)
     }
     task_enter(table, task, SCHED_unknown);
     for (unsigned i = 0; task->job && i < table->sleepers->len; i++)
-        waker_tally_remove(&((struct sched_task *)table->sleepers->pdata[i])->job->tally, tid);
+        waker_totals_remove(&((struct sched_task *)table->sleepers->pdata[i])->job->totals, tid);
     g_hash_table_remove(table->by_tid, GINT_TO_POINTER(tid));
 }
 
@@ -208,17 +208,17 @@ static struct thread_state describe(struct task_table *table, const struct sched
     return state;
 }
 
-/* Adds the task's state, from when it was last written out, to the tally of a sleeping task. */
-static void tally_for(struct task_table *table, struct sched_task *sleeper,
-                      const struct sched_task *task, uint64_t until_ns)
+/* Adds the task's state, from when it was last written out, to the totals of a sleeping task. */
+static void add_to_totals(struct task_table *table, struct sched_task *sleeper,
+                          const struct sched_task *task, uint64_t until_ns)
 {
     uint64_t from_ns = MAX(task->since_ns, sleeper->since_ns);
     if (sleeper == task || sleeper->job->part != task->job->part || until_ns <= from_ns ||
         task->state == SCHED_unknown)
         return;
     struct thread_state state = describe(table, task);
-    waker_tally_add(&sleeper->job->tally, table->waker_states, task->tid, &state,
-                    until_ns - from_ns);
+    waker_totals_add(&sleeper->job->totals, table->waker_states, task->tid, &state,
+                     until_ns - from_ns);
 }
 
 void task_set_waker(struct task_table *table, struct sched_task *task,
@@ -226,15 +226,15 @@ void task_set_waker(struct task_table *table, struct sched_task *task,
 {
     if (!task->job || !waker->job || task->state != SCHED_blocked)
         return;
-    tally_for(table, task, waker, table->now_ns);
+    add_to_totals(table, task, waker, table->now_ns);
     task->job->waker_state =
-        waker_tally_majority(&task->job->tally, waker->tid, table->now_ns - task->since_ns);
+        waker_totals_majority(&task->job->totals, waker->tid, table->now_ns - task->since_ns);
 }
 
 static void write_state(struct task_table *table, struct sched_task *task, uint64_t until_ns)
 {
     struct tid_candidate *candidate = task->candidate;
-    /* A sampled state is too coarse to hold a call against, so being alive then is enough. */
+    /* A sampled state is too coarse to compare with a call's time, so it counts as running. */
     if (candidate && task->state != SCHED_unknown)
         tid_candidate_observe(candidate, task->since_ns, until_ns,
                               task->state == SCHED_running ||
@@ -262,7 +262,7 @@ static void flush_until(struct task_table *table, struct sched_task *task, uint6
         if (task->candidate || task->tid == TID_UNIDENTIFIED)
             write_state(table, task, task->since_ns + ns);
         for (unsigned i = 0; job && i < table->sleepers->len; i++)
-            tally_for(table, table->sleepers->pdata[i], task, task->since_ns + ns);
+            add_to_totals(table, table->sleepers->pdata[i], task, task->since_ns + ns);
         task->since_ns += ns;
         if (has_function)
             job->function_ns -= ns;

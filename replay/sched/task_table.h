@@ -7,7 +7,7 @@
 
 #include "replay/sched/kernel_event.h"
 #include "replay/sched/tid_match.h"
-#include "replay/sched/waker_tally.h"
+#include "replay/sched/waker_totals.h"
 
 enum {
     /* Stands for whichever task a CPU runs before its first switch, or after lost events. */
@@ -29,7 +29,7 @@ struct job_task {
     char *file, *peer;
     int32_t peer_pid, peer_tid;
     bool is_major_fault;
-    struct waker_tally tally;
+    struct waker_totals totals;
     const struct thread_state *waker_state;
 
     /* The latest sample stands for the next `function_ns` of its time on a CPU. */

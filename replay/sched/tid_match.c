@@ -155,7 +155,7 @@ struct best_two {
     const struct score *best, *second;
 };
 
-static int64_t merit(const struct score *score)
+static int64_t net_hits(const struct score *score)
 {
     return score ? (int64_t)score->hits - score->misses : -1;
 }
@@ -171,9 +171,9 @@ static void rank_score(struct best_two *two, const struct score *score,
         score->hits + score->misses ? score->hits > 4 * score->misses : candidate->knows_namespace;
     if (!is_plausible)
         thread->reason = score->misses ? UNKNOWN_thread_mismatch : thread->reason;
-    else if (merit(score) > merit(two->best))
+    else if (net_hits(score) > net_hits(two->best))
         *two = (struct best_two){score, two->best};
-    else if (merit(score) > merit(two->second))
+    else if (net_hits(score) > net_hits(two->second))
         two->second = score;
 }
 

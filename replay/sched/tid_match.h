@@ -14,7 +14,7 @@
 #include "replay/model/window.h"
 #include "replay/sched/thread_state.h"
 
-/* The CPUs that a thread may run on. Both texts are lists such as "0-3,8", and last for good. */
+/* The CPUs that a thread may run on. Both texts are lists such as "0-3,8", and are interned. */
 struct cpu_set {
     const char *cpus, *numa_nodes;
     int32_t cpu_count;
@@ -45,7 +45,7 @@ struct tid_match {
     GArray *threads; /* Of `struct profiled_thread`, by the caller's number. */
     GPtrArray *candidates;
     GPtrArray *tracks;  /* For each track, NULL or a GArray of its threads' numbers. */
-    GHashTable *pids;   /* The set of those of needed threads. */
+    GHashTable *pids;   /* The set of the needed threads' pids. */
     GHashTable *by_tid; /* From a tid to a GArray of the numbers of needed threads. */
 };
 

@@ -1,9 +1,12 @@
 #include "replay/viewer/view.h"
 
+#include <sys/wait.h>
+
 #include "replay/base/files.h"
 #include "replay/base/print.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/reference.h"
+#include "replay/lttng/foreground.h"
 
 static bool holds(const char *folder, const char *name)
 {
@@ -135,4 +138,22 @@ void view_write_result(struct result *result, const struct workspace *workspace,
                     workspace->opened);
     result_line(result,
                 "It shows the first 100 ms. The house above the chart shows the whole run.");
+}
+
+int view_start(const char *workspace, char *program, struct error *error)
+{
+    g_autofree char *script = g_build_filename(workspace, WORKSPACE_SCRIPT, NULL);
+    /* Standard output is for our own result. */
+    char *const argv[] = {"/bin/sh", "-c",    "exec /bin/sh -- \"$0\" \"$1\" >&2",
+                          script,    program, NULL};
+    struct foreground foreground = {0};
+    fflush(stdout);
+    bool has_started = foreground_prepare(&foreground, error) == 0 &&
+                       foreground_spawn(&foreground, argv, environ, error) == 0;
+    int status = has_started ? foreground_wait(&foreground) : 0;
+    foreground_finish(&foreground);
+    /* The user may end it with a signal, which Java reports as a status above 128. */
+    if (has_started && WIFEXITED(status) && WEXITSTATUS(status) > 0 && WEXITSTATUS(status) < 128)
+        return fail(error, "%s has failed; its log is %s/.metadata/.log", program, workspace);
+    return has_started ? 0 : -1;
 }

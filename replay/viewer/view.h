@@ -1,4 +1,4 @@
-/* Fills a Trace Compass workspace from the user's inputs, and says how to open it. */
+/* Fills a Trace Compass workspace from the user's inputs, and starts Trace Compass on it. */
 #ifndef ROCM_LTTNG_VIEWER_VIEW_H
 #define ROCM_LTTNG_VIEWER_VIEW_H
 
@@ -23,5 +23,8 @@ int view_add_profiles(struct workspace *workspace, struct replay *replay,
 /* Names the workspace and its traces. `obstacle` is why Trace Compass cannot start, or NULL. */
 void view_write_result(struct result *result, const struct workspace *workspace,
                        const char *obstacle);
+
+/* Runs Trace Compass's program on the workspace at that path, and waits until it ends. */
+int view_start(const char *workspace, char *program, struct error *error);
 
 #endif

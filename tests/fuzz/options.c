@@ -1,6 +1,7 @@
 /* What users type: durations, moments, dates and filters. */
 #include <string.h>
 
+#include "replay/base/label.h"
 #include "replay/clock/wall_time.h"
 #include "replay/filter/filter.h"
 #include "tests/fuzz/fuzz.h"

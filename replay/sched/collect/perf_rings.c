@@ -70,7 +70,7 @@ struct perf_rings {
     struct perf_ring *rings;
     GArray *files;
     struct ring_heap heap;
-    uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* Of the record in hand. */
+    uint64_t copy[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* It holds the current record. */
 };
 
 size_t perf_ring_size(unsigned cpus, size_t page_bytes, size_t shared_bytes, size_t own_bytes)

@@ -9,14 +9,13 @@
 
 #include "replay/base/error.h"
 
-/* It is borrowed for one call. A loss is a PERF_RECORD_LOST with only the CPU and the last two. */
+/* It is borrowed for one call. A PERF_RECORD_LOST has only its time, its CPU and `lost_*`. */
 struct perf_record {
     struct perf_event_header header;
     uint64_t time_ns;
     int32_t cpu;
-    int32_t pid,
-        tid;        /* Of the task that was on the CPU; 0 or less if it is not in our namespace. */
-    unsigned event; /* A sample's event, counted in the order in which they were added. */
+    int32_t pid, tid; /* The running task's, or at most 0 if it is outside our namespace. */
+    unsigned event;   /* A sample's event, counted in the order in which they were added. */
     uint64_t address; /* A sample's instruction. */
     const void *body; /* What follows the header; in a sample, the call chain or the raw data. */
     uint64_t lost_count, lost_until_ns;

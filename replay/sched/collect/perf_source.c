@@ -216,7 +216,8 @@ static void on_running(struct perf_source *source, struct watched_thread *thread
     /* Only the node's tracepoints show when a sleep ended and a wait for the CPU began. */
     if (thread->state == SCHED_preempted ||
         (thread->state == SCHED_blocked && source->traces_syscalls))
-        job_explain_wait(source->job, thread, (struct window){thread->since_ns, record->time_ns});
+        job_write_throttling(source->job, thread,
+                             (struct window){thread->since_ns, record->time_ns});
     job_set_state(source->job, thread, SCHED_running, record->cpu, record->time_ns);
 }
 
@@ -225,7 +226,7 @@ static void on_syscall(struct perf_source *source, struct watched_thread *thread
 {
     if (!thread->trace_tid) {
         thread->trace_tid = (int32_t)tracepoint_number(record, source->kernel_tid);
-        job_announce(source->job, thread, thread->born_ns);
+        job_write_identity(source->job, thread, thread->born_ns);
     }
     thread->traced.syscall = NULL;
     if (record->event == EVENT_SYSCALL_EXIT)
@@ -313,7 +314,7 @@ static void on_fork(struct perf_source *source, const struct watched_thread *par
         child->process->space = address_space_copy(&parent->process->space);
         child->process->quota = parent->process->quota;
     }
-    job_announce(job, child, record->time_ns);
+    job_write_identity(job, child, record->time_ns);
 }
 
 static void on_comm(struct watched_job *job, const struct perf_record *record)
@@ -328,7 +329,7 @@ static void on_comm(struct watched_job *job, const struct perf_record *record)
         g_array_append_val(job->due, thread->tid);
     }
     g_strlcpy(thread->name, comm->name, sizeof thread->name);
-    job_announce(job, thread, record->time_ns);
+    job_write_identity(job, thread, record->time_ns);
 }
 
 static void forget_state(void *tid G_GNUC_UNUSED, void *item, void *unused G_GNUC_UNUSED)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "replay/base/units.h"
 #include "replay/sched/collect/procfs.h"
 #include "replay/sched/collect/sleep_probe.h"
 
@@ -56,7 +55,8 @@ static void settle(struct watched_job *job, struct watched_thread *thread, enum 
     if (ns > 0 && state != thread->state)
         job_set_state(job, thread, state, -1, polled->settled_ns);
     if (ns > 0 && state == SCHED_preempted)
-        job_explain_wait(job, thread, (struct window){polled->settled_ns, polled->settled_ns + ns});
+        job_write_throttling(job, thread,
+                             (struct window){polled->settled_ns, polled->settled_ns + ns});
     polled->settled_ns += ns;
 }
 
@@ -105,8 +105,7 @@ static void divide_time(struct proc_source *source, struct watched_thread *threa
     uint64_t since_poll_ns = now_ns - polled->polled_ns;
     uint64_t unnamed_ns = 0;
     if (!polled->is_runnable || !is_runnable) {
-        /* Its sleeps since the last poll get equal shares. Only the first and the last were seen.
-         */
+        /* Its sleeps since the last poll get equal shares. Only the first and last were seen. */
         uint64_t sleeps = MAX(slices + !is_runnable, 1);
         uint64_t share_ns = MIN(rest_ns, since_poll_ns) / sleeps;
         uint64_t seen = (uint64_t)!polled->is_runnable + !is_runnable;

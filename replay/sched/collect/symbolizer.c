@@ -33,7 +33,7 @@ struct code_object {
 };
 
 struct symbolizer {
-    GPtrArray *objects;  /* By number. The first stands for none. */
+    GPtrArray *objects;  /* By number. Number 0 means that there is no object. */
     GHashTable *numbers; /* By inode and path. */
     GStringChunk *names;
     time_t began;

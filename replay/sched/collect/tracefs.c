@@ -6,8 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Many containers and small systems do not mount tracefs. This mount has no path, and ends with us.
- */
+/* Many containers do not mount tracefs. This mount has no path, and ends with this process. */
 static int mount_privately(void)
 {
     int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);

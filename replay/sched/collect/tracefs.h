@@ -22,8 +22,7 @@ struct tep_event *tracefs_find(struct tracefs *tracefs, const char *system, cons
 /* Returns the settings that record each hit of the tracepoint with its fields. */
 struct perf_event_attr tracepoint_settings(const struct tep_event *tracepoint);
 
-/* These read a field of such a sample. A field that is NULL gives 0 or "". An array gives its
- * first. */
+/* These read a field of such a sample. NULL gives 0 or "", and an array its first element. */
 int64_t tracepoint_number(const struct perf_record *sample, const struct tep_format_field *field);
 const char *tracepoint_text(const struct perf_record *sample, const struct tep_format_field *field);
 

@@ -155,7 +155,8 @@ void job_write(struct watched_job *job, const struct watched_thread *thread,
         event_spool_add(&job->spool, &event, NULL);
 }
 
-void job_announce(struct watched_job *job, const struct watched_thread *thread, uint64_t time_ns)
+void job_write_identity(struct watched_job *job, const struct watched_thread *thread,
+                        uint64_t time_ns)
 {
     job_write(job, thread,
               (struct linux_event){LINUX_thread, time_ns, .pid = thread->process->pid,
@@ -181,8 +182,8 @@ void job_set_state(struct watched_job *job, struct watched_thread *thread, enum 
                                    .state = state ? sched_state_keys[state] : "exited"});
 }
 
-void job_explain_wait(struct watched_job *job, const struct watched_thread *thread,
-                      struct window wait)
+void job_write_throttling(struct watched_job *job, const struct watched_thread *thread,
+                          struct window wait)
 {
     if (!cpu_quota_explains(thread->process->quota, &wait))
         return;
@@ -258,24 +259,19 @@ void job_scan(struct watched_job *job, uint64_t now_ns)
     job->scanned_ns = now_ns;
 }
 
-static int64_t read_boottime_offset_ns(int32_t id)
+static bool read_boottime_offset(int32_t id, int64_t *offset_ns)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/timens_offsets", id);
-    g_autofree char *text = machine_read(path);
-    char *at = strstr(text, "boottime");
-    if (!at)
-        return INT64_MIN;
-    int64_t seconds = strtoll(at + strlen("boottime"), &at, 10);
-    return seconds * SECOND_NS + strtoll(at, NULL, 10);
+    return machine_read_namespace_offset(path, "boottime", offset_ns);
 }
 
 static void refresh_process(struct watched_job *job, struct watched_process *process)
 {
     const struct cpu_quota *quota = cpu_limits_quota(&job->limits, process->proc_id);
     process->quota = quota ? quota : process->quota;
-    int64_t theirs_ns = read_boottime_offset_ns(process->proc_id);
-    int64_t ours_ns = read_boottime_offset_ns(job->self_id);
-    if (theirs_ns != INT64_MIN && theirs_ns != ours_ns)
+    int64_t theirs_ns, ours_ns;
+    if (read_boottime_offset(process->proc_id, &theirs_ns) &&
+        read_boottime_offset(job->self_id, &ours_ns) && theirs_ns != ours_ns)
         job->boottime_offset_ns = theirs_ns - ours_ns;
 }
 
@@ -292,7 +288,7 @@ static bool refresh_thread(struct watched_job *job, struct watched_thread *threa
         thread->vtid = status.vtid;
         thread->process->vpid = status.vpid;
         g_strlcpy(thread->name, status.name, sizeof thread->name);
-        job_announce(job, thread, is_first ? thread->born_ns : now_ns);
+        job_write_identity(job, thread, is_first ? thread->born_ns : now_ns);
     }
     if (thread->tid == thread->process->pid)
         refresh_process(job, thread->process);

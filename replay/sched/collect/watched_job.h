@@ -72,7 +72,7 @@ struct watched_job {
     GHashTable *by_proc_id;          /* Of threads. */
     GArray *due;                     /* Of tids: the threads that need a look at the next tick. */
     uint64_t tick_ns, sweep_ns;
-    GArray *own_children;       /* Of `struct task_status`: ours, and not the job's. */
+    GArray *own_children;       /* Of `struct task_status`: our children outside the job. */
     int32_t self_id;            /* This process's number in /proc. */
     unsigned level;             /* How many PID namespaces we are below the one of /proc. */
     bool awaits_kernel_tids;    /* The source sets each thread's trace_tid. */
@@ -89,7 +89,7 @@ void job_clear(struct watched_job *job);
 
 uint64_t job_now_ns(void);
 
-/* Adds the thread if it is new, and then it has no name. */
+/* Finds the thread, or adds it without a name. */
 struct watched_thread *job_thread(struct watched_job *job, int32_t pid, int32_t tid,
                                   uint64_t time_ns);
 
@@ -109,15 +109,16 @@ void job_write(struct watched_job *job, const struct watched_thread *thread,
                struct linux_event event);
 
 /* Writes the thread's ids and name. */
-void job_announce(struct watched_job *job, const struct watched_thread *thread, uint64_t time_ns);
+void job_write_identity(struct watched_job *job, const struct watched_thread *thread,
+                        uint64_t time_ns);
 
 /* SCHED_none says that the thread has exited. `cpu` is -1 if it is not known. */
 void job_set_state(struct watched_job *job, struct watched_thread *thread, enum sched_state state,
                    int32_t cpu, uint64_t time_ns);
 
 /* Writes that the thread was throttled, if that is why it waited for a CPU. */
-void job_explain_wait(struct watched_job *job, const struct watched_thread *thread,
-                      struct window wait);
+void job_write_throttling(struct watched_job *job, const struct watched_thread *thread,
+                          struct window wait);
 
 /* Writes that the thread has exited, and frees it. */
 void job_end_thread(struct watched_job *job, struct watched_thread *thread, uint64_t time_ns);

@@ -1,11 +1,10 @@
-#include "replay/sched/waker_tally.h"
+#include "replay/sched/waker_totals.h"
 
 enum {
     SUMS_MAX = 4
 };
 
-/* A new state takes the place of the smallest sum, so a sum can be too small but never too large.
- */
+/* A new state replaces the smallest sum, so a sum can be too small but never too large. */
 struct state_sum {
     const struct thread_state *state;
     uint64_t ns;
@@ -15,9 +14,9 @@ struct task_sums {
     struct state_sum detailed[SUMS_MAX], outlined[SUMS_MAX];
 };
 
-void waker_tally_clear(struct waker_tally *tally)
+void waker_totals_clear(struct waker_totals *totals)
 {
-    g_clear_pointer(&tally->by_tid, g_hash_table_destroy);
+    g_clear_pointer(&totals->by_tid, g_hash_table_destroy);
 }
 
 static void add_to(struct state_sum *sums, const struct thread_state *state, uint64_t ns)
@@ -33,15 +32,15 @@ static void add_to(struct state_sum *sums, const struct thread_state *state, uin
     *least = (struct state_sum){state, ns};
 }
 
-void waker_tally_add(struct waker_tally *tally, struct state_set *states, int32_t tid,
-                     const struct thread_state *state, uint64_t ns)
+void waker_totals_add(struct waker_totals *totals, struct state_set *states, int32_t tid,
+                      const struct thread_state *state, uint64_t ns)
 {
-    if (!tally->by_tid)
-        tally->by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct task_sums *sums = g_hash_table_lookup(tally->by_tid, GINT_TO_POINTER(tid));
+    if (!totals->by_tid)
+        totals->by_tid = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct task_sums *sums = g_hash_table_lookup(totals->by_tid, GINT_TO_POINTER(tid));
     if (!sums) {
         sums = g_new0(struct task_sums, 1);
-        g_hash_table_insert(tally->by_tid, GINT_TO_POINTER(tid), sums);
+        g_hash_table_insert(totals->by_tid, GINT_TO_POINTER(tid), sums);
     }
     /* The wait is followed one step only. */
     struct thread_state detailed = *state;
@@ -55,10 +54,10 @@ void waker_tally_add(struct waker_tally *tally, struct state_set *states, int32_
     add_to(sums->outlined, state_set_add(states, &outline), ns);
 }
 
-void waker_tally_remove(struct waker_tally *tally, int32_t tid)
+void waker_totals_remove(struct waker_totals *totals, int32_t tid)
 {
-    if (tally->by_tid)
-        g_hash_table_remove(tally->by_tid, GINT_TO_POINTER(tid));
+    if (totals->by_tid)
+        g_hash_table_remove(totals->by_tid, GINT_TO_POINTER(tid));
 }
 
 static const struct thread_state *find_majority(const struct state_sum *sums, uint64_t sleep_ns)
@@ -70,11 +69,11 @@ static const struct thread_state *find_majority(const struct state_sum *sums, ui
     return NULL;
 }
 
-const struct thread_state *waker_tally_majority(const struct waker_tally *tally, int32_t tid,
-                                                uint64_t sleep_ns)
+const struct thread_state *waker_totals_majority(const struct waker_totals *totals, int32_t tid,
+                                                 uint64_t sleep_ns)
 {
     const struct task_sums *sums =
-        tally->by_tid ? g_hash_table_lookup(tally->by_tid, GINT_TO_POINTER(tid)) : NULL;
+        totals->by_tid ? g_hash_table_lookup(totals->by_tid, GINT_TO_POINTER(tid)) : NULL;
     const struct thread_state *detailed = sums ? find_majority(sums->detailed, sleep_ns) : NULL;
     return detailed || !sums ? detailed : find_majority(sums->outlined, sleep_ns);
 }
