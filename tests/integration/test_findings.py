@@ -127,6 +127,13 @@ def test_each_fault_is_found_with_its_cost(program, kind):
     assert program.run(*finding["command"].split()[1:]).stdout
 
 
+def test_the_next_command_runs_when_the_input_starts_with_a_dash(program):
+    write_loop(program.work / "-run.db", lambda loop: loop.marker("load", 4 * MS))
+    report = json.loads(program.run("summary", "--json", "--", "-run.db").stdout)
+    (finding,) = report["findings"]
+    assert program.run(*finding["command"].split()[1:]).stdout
+
+
 def test_an_eviction_during_a_kernel_is_found(program):
     write_loop(program.work / "run.db", lambda loop: loop.eviction(loop.now + MS, 2 * MS))
     (finding,) = findings_of(program, "run.db")

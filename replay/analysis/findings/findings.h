@@ -40,8 +40,10 @@ bool findings_are_complete(const struct findings *findings);
 /* Of `struct finding`, the costliest first. */
 const GArray *findings_list(const struct findings *findings);
 
-/* How the GPUs spent their time, and what that leaves out: a sentence on each line. Free it with
- * g_free(). */
+/*
+ * Says how the GPUs spent their time, and what that leaves out, with one sentence on each line.
+ * Free the result with g_free().
+ */
 char *findings_headline(const struct findings *findings);
 
 /* Writes the section `findings`. */

@@ -1,9 +1,7 @@
 /* Writes the findings, and the sentences that open a summary. */
-#include <string.h>
-
 #include "replay/analysis/findings/findings_state.h"
 #include "replay/analysis/summary/timing.h"
-#include "replay/base/label.h"
+#include "replay/base/print.h"
 
 bool findings_are_complete(const struct findings *findings)
 {
@@ -54,10 +52,8 @@ char *findings_headline(const struct findings *findings)
 static char *command_of(const struct findings *findings, const char *name)
 {
     const char *const *paths = findings->sources.driver->paths;
-    const char *input = paths[1] ? "INPUT..." : paths[0];
-    bool is_plain = !input[strspn(input, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+")];
-    g_autofree char *quoted = is_plain ? g_strdup(input) : g_shell_quote(input);
-    return g_strdup_printf("rocm-lttng %s %s", name, quoted);
+    g_autofree char *input = paths[1] ? g_strdup("INPUT...") : print_shell_word(paths[0]);
+    return g_strdup_printf("rocm-lttng %s %s", name, input);
 }
 
 static void write_for_people(struct result *result, const struct finding *finding, unsigned number,

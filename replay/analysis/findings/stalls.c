@@ -9,7 +9,7 @@
 #include "replay/input/name_inference.h"
 
 enum {
-    /* A chunk holds one interval for each so many that came before it on its GPU. */
+    /* A new chunk has room for the GPU's intervals so far, divided by this number. */
     CHUNK_GROWTH = 256,
     /* A longer interval is a chunk of its own, so that it is never dropped with its neighbours. */
     LONE_INTERVAL_NS = 1000000,

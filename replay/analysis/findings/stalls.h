@@ -37,8 +37,7 @@ struct stalls;
 struct stalls *stalls_create(const struct read_settings *settings, struct idle *idle);
 void stalls_destroy(struct stalls *stalls);
 
-/* Call it once. `windows` has the `struct window` to count for each `struct idle_gpu`, by its
- * index. */
+/* Call it once. `windows` has the `struct window` to count for each GPU, by its index. */
 int stalls_sum(struct stalls *stalls, const GArray *windows,
                struct stall_sum sums[STALL_KIND_COUNT], struct error *error);
 
