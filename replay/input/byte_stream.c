@@ -5,41 +5,6 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum {
-    READ_SIZE = 64 << 10
-};
-
-struct archive *decompressor_create(void)
-{
-    struct archive *archive = archive_read_new();
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_bzip2(archive);
-    return archive;
-}
-
-int decompressor_open(struct archive *archive, const char *path)
-{
-    archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
-    return archive_read_open_filename(archive, path, READ_SIZE);
-}
-
-int decompressor_fail(struct archive *archive, struct error *error)
-{
-    const char *reason = archive_error_string(archive);
-    return fail(error, "it cannot be unpacked to its end (%s)", reason ? reason : "damaged data");
-}
-
-int decompressor_check_ratio(int64_t packed, int64_t unpacked, struct error *error)
-{
-    if ((unpacked - UNPACKED_ALLOWANCE) / UNPACKED_RATIO_MAX <= packed)
-        return 0;
-    error_hint(error, "no profiler's output compresses so well; if you trust it, unpack it first");
-    return fail(error, "it unpacks to more than %d times its size", UNPACKED_RATIO_MAX);
-}
-
 int byte_stream_open(struct byte_stream *stream, const char *path, struct progress *progress,
                      struct error *error)
 {
@@ -69,10 +34,10 @@ int byte_stream_next(struct byte_stream *stream, const char **bytes, size_t *siz
         return decompressor_fail(stream->archive, error);
 
     int64_t packed = archive_filter_bytes(stream->archive, -1);
-    unsigned long news = (unsigned long)(packed - stream->counted_bytes);
+    unsigned long new_bytes = (unsigned long)(packed - stream->counted_bytes);
     stream->counted_bytes = packed;
     if (decompressor_check_ratio(packed, offset, error) < 0 ||
-        (stream->progress && progress_advance(stream->progress, news, error) < 0))
+        (stream->progress && progress_advance(stream->progress, new_bytes, error) < 0))
         return -1;
 
     size_t mark = strlen(BYTE_ORDER_MARK);

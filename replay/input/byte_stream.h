@@ -2,14 +2,10 @@
 #ifndef ROCM_LTTNG_INPUT_BYTE_STREAM_H
 #define ROCM_LTTNG_INPUT_BYTE_STREAM_H
 
-#include <archive.h>
 #include <glib.h>
 
 #include "replay/base/progress.h"
-
-/* A file may unpack to this much, and beyond that to this multiple of its own size. */
-#define UNPACKED_ALLOWANCE ((int64_t)256 << 20)
-#define UNPACKED_RATIO_MAX 500
+#include "replay/input/decompressor.h"
 
 struct byte_stream {
     struct archive *archive;   /* Owned. */
@@ -31,22 +27,11 @@ void byte_stream_close(struct byte_stream *stream);
 int byte_stream_next(struct byte_stream *stream, const char **bytes, size_t *size,
                      struct error *error);
 
-/* Fills an empty `tail` with at least the last `size` bytes that can be read. A compressed file is
- * read whole. */
+/*
+ * Fills an empty `tail` with at least the last `size` bytes that can be read. A compressed file is
+ * read whole.
+ */
 int byte_stream_tail(const char *path, size_t size, GString *tail, struct progress *progress,
                      struct error *error);
-
-/* A libarchive reader that knows the four compressions, and no format yet. */
-struct archive *decompressor_create(void);
-int decompressor_open(struct archive *archive, const char *path);
-int decompressor_fail(struct archive *archive, struct error *error);
-
-static inline bool decompressor_is_active(struct archive *archive)
-{
-    return archive_filter_code(archive, 0) != ARCHIVE_FILTER_NONE;
-}
-
-/* Fails if `packed` bytes have given more `unpacked` bytes than the limits above allow. */
-int decompressor_check_ratio(int64_t packed, int64_t unpacked, struct error *error);
 
 #endif

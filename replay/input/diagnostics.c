@@ -43,7 +43,7 @@ int diagnostics_check(const struct read_stats *whole, const struct filter *filte
     return fail(error, "the filters match none of the %s rows", label_count(whole->filtered).text);
 }
 
-/* True while there is room for the line at `index`. */
+/* True if the item at `index` exists and gets a line. At the limit, it says how many are left. */
 static bool shows(unsigned index, const GArray *list, print_function *say)
 {
     unsigned count = list ? list->len : 0;

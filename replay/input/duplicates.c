@@ -26,7 +26,7 @@ static int digest(struct candidate *candidate, const struct read_settings *setti
     return fault.is_fatal ? -1 : 0;
 }
 
-/* 1 if they are the same run. Only their whole contents can show that. */
+/* Returns 1 if they are the same run, which only their whole contents can show. */
 static int is_repeat(struct candidate *later, struct candidate *earlier,
                      const struct read_settings *settings, struct error *error)
 {
@@ -100,7 +100,10 @@ static bool is_better(const struct run *a, const struct run_outline *of_a, const
     return of_b->is_partial && of_a->intervals > of_b->intervals;
 }
 
-/* Names cannot show this, since a later run reuses them. So each file is read once more. */
+/*
+ * Finds the runs that rocprofv3 wrote in several formats. File names cannot show this, since a
+ * later run reuses them, so each file is read once more.
+ */
 static int find_other_forms(const GPtrArray *runs, const struct run **originals,
                             const struct read_settings *settings, struct error *error)
 {

@@ -90,7 +90,7 @@ struct link_key {
     uint64_t id;
 };
 
-/* Keeps some bytes for the deferred events with this key. Of two links with one key, the first. */
+/* Keeps some bytes for the deferred events with this key. Only the first link with a key counts. */
 int event_writer_link(struct event_writer *writer, struct link_key key, const void *bytes,
                       size_t size);
 

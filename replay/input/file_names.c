@@ -25,10 +25,9 @@ static const char *const patterns[PATTERN_COUNT] = {
     /* "all_results.json" is a training script's, so only a number may come before that ending. */
     [PATTERN_PROFILE] =
         "(?:results\\.db|rocpd[^/]*\\.db|\\.rpd|\\.rpdb|\\d_results\\.json|\\.pt\\.trace\\.json|"
-        "(?:kernel|memory_copy|_api)_trace\\.csv|counter_collection\\.csv|rtg_trace\\.txt|\\."
-        "pftrace|"
-        "\\.perfetto-trace|perfetto-trace[^/]*\\.proto|\\.otf2|\\.nsys-rep|\\.xplane\\.pb)(?:\\.[^/"
-        "]*)?$",
+        "(?:kernel|memory_copy|_api)_trace\\.csv|counter_collection\\.csv|rtg_trace\\.txt|"
+        "\\.pftrace|\\.perfetto-trace|perfetto-trace[^/]*\\.proto|\\.otf2|\\.nsys-rep|"
+        "\\.xplane\\.pb)(?:\\.[^/]*)?$",
     [PATTERN_DATABASE] = "\\.(?:db|rpd)" END,
     [PATTERN_JOURNAL] = "\\.(?:db|rpd)-(?:wal|journal)" END,
     [PATTERN_COMPRESSED] = COMPRESSED "$",
@@ -46,6 +45,11 @@ static bool matches(enum name_pattern pattern, const char *path, GMatchInfo **ma
                           g_regex_new(patterns[pattern],
                                       G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL));
     return g_regex_match(compiled[pattern], path, 0, match);
+}
+
+bool name_is_plain_database(const char *path)
+{
+    return g_str_has_suffix(path, ".db") || g_str_has_suffix(path, ".rpd");
 }
 
 bool name_is_profile(const char *path)

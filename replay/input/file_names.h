@@ -9,7 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Each of these looks past a suffix of compression, such as ".gz". */
+/* It ends in exactly ".db" or ".rpd". */
+bool name_is_plain_database(const char *path);
+
+/* Each of the others ignores case, and looks past a suffix of compression such as ".gz". */
 
 /* It has the name that some profiler gives its output, whether or not that form can be read. */
 bool name_is_profile(const char *path);

@@ -4,7 +4,13 @@
 #include <unistd.h>
 
 #include "replay/base/files.h"
+#include "replay/clock/machine.h"
+#include "replay/input/file_names.h"
 #include "replay/input/package.h"
+
+enum {
+    FOUND_FILES_MAX = 1000000
+};
 
 struct finder {
     GArray *files;
@@ -63,7 +69,7 @@ static int add_package(struct finder *finder, const char *index, struct error *e
 static bool is_companion(const char *path)
 {
     return g_str_has_suffix(path, "-wal") || g_str_has_suffix(path, "-shm") ||
-           g_str_has_suffix(path, "-journal") || g_str_has_suffix(path, "/rocm-lttng-clock.json");
+           g_str_has_suffix(path, "-journal") || g_str_has_suffix(path, "/" CLOCK_FACTS_FILE);
 }
 
 static int add_path(struct finder *finder, const char *path, bool is_named, struct error *error);
@@ -95,9 +101,7 @@ static int add_path(struct finder *finder, const char *path, bool is_named, stru
         is_named && g_str_has_suffix(path, ".yaml") ? add_package(finder, path, error) : 0;
     if (is_index)
         return MIN(is_index, 0);
-    return add_file(finder, path,
-                    is_named || g_str_has_suffix(path, ".db") || g_str_has_suffix(path, ".rpd"),
-                    error);
+    return add_file(finder, path, is_named || name_is_plain_database(path), error);
 }
 
 GArray *finder_search(const char *const *paths, struct read_stats *stats, struct progress *progress,

@@ -7,10 +7,6 @@
 #include "replay/base/progress.h"
 #include "replay/model/read_stats.h"
 
-enum {
-    FOUND_FILES_MAX = 1000000
-};
-
 struct found {
     char *path;          /* Owned. As it is shown; for a member of an archive, ARCHIVE/MEMBER. */
     bool is_named;       /* The user or an index named it, or it has a database's extension. */

@@ -1,13 +1,10 @@
 #include "replay/input/inputs.h"
 
-#include <string.h>
-
 #include "replay/base/units.h"
 #include "replay/base/worker_thread.h"
 #include "replay/input/csv_groups.h"
 #include "replay/input/duplicates.h"
 #include "replay/input/file_names.h"
-#include "replay/input/nodes.h"
 #include "replay/input/rank.h"
 #include "replay/input/recorded_host.h"
 #include "replay/input/unpack.h"

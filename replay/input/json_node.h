@@ -64,6 +64,13 @@ static inline int64_t json_node_number(const struct json_node *object, const cha
     return json_node_scaled(json_node_get(object, key), 0, otherwise);
 }
 
+/* A member that counts something. It is 0 if it is missing or negative. */
+static inline uint64_t json_node_count(const struct json_node *object, const char *key)
+{
+    int64_t count = json_node_number(object, key, 0);
+    return (uint64_t)MAX(count, 0);
+}
+
 /* Reads [X, Y, Z] or {"x": X, "y": Y, "z": Z}. What is missing is 0. */
 void json_node_triple(const struct json_node *node, uint64_t triple[3]);
 

@@ -6,7 +6,11 @@
 #include "replay/input/byte_stream.h"
 
 enum {
-    PATH_SIZE = 512
+    /* The limits of one wanted value. A larger one is rejected. */
+    JSON_VALUE_BYTES_MAX = 4 << 20,
+    JSON_VALUE_NODES_MAX = 128 << 10,
+    JSON_DEPTH_MAX = 128,
+    PATH_SIZE = 512,
 };
 
 /* A container that is open, and lies on the way to a wanted value. */

@@ -1,6 +1,7 @@
 /*
  * Reads a JSON file of any size in fixed memory. yajl parses it. The caller lists the paths of the
- * values that it wants, and gets each of them whole, one at a time.
+ * values that it wants, and gets each of them whole, one at a time. A value of more than
+ * 4 MiB is rejected.
  */
 #ifndef ROCM_LTTNG_INPUT_JSON_STREAM_H
 #define ROCM_LTTNG_INPUT_JSON_STREAM_H
@@ -8,13 +9,6 @@
 #include "replay/base/progress.h"
 #include "replay/input/json_node.h"
 #include "replay/model/read_stats.h"
-
-enum {
-    /* The limits of one wanted value. A larger one is rejected. */
-    JSON_VALUE_BYTES_MAX = 4 << 20,
-    JSON_VALUE_NODES_MAX = 128 << 10,
-    JSON_DEPTH_MAX = 128,
-};
 
 /* Returns 0 to go on, 1 to stop, or -1 on failure. Both arguments last until it returns. */
 typedef int json_handler(void *context, const struct json_node *value, const char *path);

@@ -1,6 +1,7 @@
 #include "replay/input/name_inference.h"
 
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 const struct library *infer_library(const char *function)

@@ -2,8 +2,6 @@
 #ifndef ROCM_LTTNG_INPUT_NAME_INFERENCE_H
 #define ROCM_LTTNG_INPUT_NAME_INFERENCE_H
 
-#include <stdbool.h>
-
 #include "tp/event.h"
 
 struct library {

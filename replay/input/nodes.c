@@ -48,8 +48,10 @@ static char *folder_name_of(const char *hostname)
     return stem;
 }
 
-/* Nodes whose names collide are numbered last, so that none takes the name of a host that is called
- * NAME-2. */
+/*
+ * Nodes whose names collide are numbered last, so that none takes the name of a host that is really
+ * called NAME-2.
+ */
 static void name_nodes(GPtrArray *nodes)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);

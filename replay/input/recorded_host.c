@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/clock/machine.h"
 
 enum {
     /* How many folders below the recording a program may have put its own traces. */
@@ -27,11 +28,13 @@ static bool exists(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-/* `record` has the profiler name its files HOST_PID_..., which also holds for other hosts' files.
+/*
+ * `record` has the profiler name its files HOST_PID_..., so the name gives the host even of a file
+ * that was written on another one.
  */
 static char *host_in_name(const char *folder, const char *name)
 {
-    if (!exists(folder, RECORDED_HOST_FILE) && !exists(folder, "rocm-lttng-clock.json"))
+    if (!exists(folder, RECORDED_HOST_FILE) && !exists(folder, CLOCK_FACTS_FILE))
         return NULL;
     g_auto(GStrv) parts =
         g_regex_split_simple("^([-.\\w]+)_\\d+_[a-z_]+\\.(?:json|csv)$", name, G_REGEX_RAW, 0);
@@ -43,7 +46,9 @@ char *recorded_host_of(const char *path, const struct origin *origin)
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(whole);
     g_autofree char *of_rank = g_strdup_printf("profile/rank-%d", origin->rank);
-    /* With fewer parts than ranks, each `record` ran several, and their numbers mean other things.
+    /*
+     * A folder rank-N belongs to rank N only if the job's last rank has one too. Otherwise each
+     * `record` ran several ranks, and the folders' numbers are not ranks.
      */
     g_autofree char *of_last =
         g_strdup_printf("profile/rank-%d", MAX(origin->world_size - 1, origin->rank));

@@ -4,22 +4,24 @@
 #include "replay/model/entity_key.h"
 
 enum {
-    RECENT = 256
+    /* Past this many processes, threads, agents, queues and streams, the last get no info event. */
+    SYNTHETIC_INFO_MAX = 1 << 15,
+    RECENT = 256,
 };
 
 /* The kinds of entity, in the order of their info events. 0 is none, as in a zeroed cache. */
-static const enum event_type entity_types[] = {0,
-                                               EVENT_rocm_info_process,
-                                               EVENT_rocm_info_agent,
-                                               EVENT_rocm_info_queue,
-                                               EVENT_rocm_info_thread,
-                                               EVENT_rocm_info_stream};
 enum {
     KIND_PROCESS = 1,
     KIND_AGENT,
     KIND_QUEUE,
     KIND_THREAD,
     KIND_STREAM
+};
+
+static const enum event_type entity_types[] = {
+    [KIND_PROCESS] = EVENT_rocm_info_process, [KIND_AGENT] = EVENT_rocm_info_agent,
+    [KIND_QUEUE] = EVENT_rocm_info_queue,     [KIND_THREAD] = EVENT_rocm_info_thread,
+    [KIND_STREAM] = EVENT_rocm_info_stream,
 };
 
 struct synthetic_info {

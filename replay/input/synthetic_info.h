@@ -4,11 +4,6 @@
 
 #include "replay/input/format.h"
 
-enum {
-    /* Past this many processes, threads, agents, queues and streams, the last get no info event. */
-    SYNTHETIC_INFO_MAX = 1 << 15
-};
-
 /* One for each worker. */
 struct synthetic_info;
 

@@ -8,15 +8,18 @@
 
 #include "replay/base/files.h"
 #include "replay/base/text.h"
-#include "replay/input/byte_stream.h"
+#include "replay/input/decompressor.h"
 #include "replay/input/file_names.h"
 #include "replay/input/format.h"
 
 enum {
+    /* How many archives may lie within one another. */
+    UNPACK_DEPTH_MAX = 3,
+    UNPACK_MEMBERS_MAX = 100000,
     BLOCK_SIZE = 256 << 10,
     /* An archive in a folder is opened only if a profile is this near to its start. */
-    GLANCE_MEMBERS = 256,
-    GLANCE_BYTES = 16 << 20,
+    NEAR_START_MEMBERS = 256,
+    NEAR_START_BYTES = 16 << 20,
     /* Descriptors that must stay free for the rest of the program. */
     SPARE_FILES = 256,
 };
@@ -36,7 +39,7 @@ struct unpacker {
     bool is_refused; /* A limit has been passed, so nothing of it is used. */
 };
 
-/* NULL if it is neither compressed nor an archive. `entry` is then the first. */
+/* Sets `entry` to the first member. Returns NULL if it is neither compressed nor an archive. */
 static struct archive *open_packed(const char *path, struct archive_entry **entry)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -75,7 +78,7 @@ static bool has_profiler_tables(const char *head, la_ssize_t size)
 static bool has_profile_near_start(struct archive *archive, struct archive_entry *entry)
 {
     g_autofree char *head = g_malloc0(BLOCK_SIZE + 1);
-    for (unsigned i = 0; i < GLANCE_MEMBERS; i++) {
+    for (unsigned i = 0; i < NEAR_START_MEMBERS; i++) {
         const char *name = name_of(entry);
         if (name_is_database(name) &&
             has_profiler_tables(head, archive_read_data(archive, head, BLOCK_SIZE)))
@@ -85,7 +88,7 @@ static bool has_profile_near_start(struct archive *archive, struct archive_entry
             return true;
         /* Only where the archive as a whole is compressed does passing a member cost anything. */
         if (decompressor_is_active(archive) &&
-            archive_entry_size(entry) > GLANCE_BYTES - archive_filter_bytes(archive, 0))
+            archive_entry_size(entry) > NEAR_START_BYTES - archive_filter_bytes(archive, 0))
             return false;
         int status = archive_read_next_header(archive, &entry);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
@@ -229,7 +232,7 @@ static int unpack_member(struct unpacker *unpacker, struct archive *archive,
         *base == '.' || name_is_journal(base))
         return must_read_through ? copy_data(unpacker, archive, NULL, INT64_MAX, error) : 0;
 
-    member->is_named = g_str_has_suffix(base, ".db") || g_str_has_suffix(base, ".rpd");
+    member->is_named = name_is_plain_database(base);
     if (create_file(unpacker, member, error) < 0)
         return -1;
     int status = copy_data(unpacker, archive, member, PROBE_SEARCH_SIZE, error);

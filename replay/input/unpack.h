@@ -8,12 +8,6 @@
 
 #include "replay/input/finder.h"
 
-enum {
-    /* How many archives may lie within one another. */
-    UNPACK_DEPTH_MAX = 3,
-    UNPACK_MEMBERS_MAX = 100000,
-};
-
 /*
  * Moves `file` to the list `out`, or adds what it holds there. Damage is a fault in `stats`. It
  * fails, and adds nothing, past a limit or if the temporary folder has no room. Calls may overlap.

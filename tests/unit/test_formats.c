@@ -2,7 +2,7 @@
 
 #include "replay/input/json_node.h"
 #include "replay/input/rank.h"
-#include "replay/input/rocprofv3/csv_rows.h"
+#include "replay/input/rocprofv3/csv_number.h"
 #include "replay/model/args.h"
 #include "replay/model/collective.h"
 

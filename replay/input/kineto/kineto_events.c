@@ -69,13 +69,13 @@ struct kineto_row {
 struct kineto_launch {
     int64_t tid;
     int32_t pid;
-    bool counts_work_items; /* Its grid does. Any other counts workgroups. */
+    bool counts_work_items; /* Otherwise its grid counts workgroups. */
     uint32_t shared_bytes;
     uint64_t grid[3], block[3];
     uint64_t size, source, target;
 };
 
-/* Goes with the first kernel of each name. */
+/* This is attached to the first kernel of each name. */
 struct kineto_symbol {
     uint32_t registers;
     char name[EVENT_WRITER_LINK_MAX - sizeof(uint32_t)];
@@ -133,13 +133,7 @@ static struct kineto_row read_row(const struct json_node *element)
     return row;
 }
 
-static uint64_t count_of(const struct json_node *args, const char *key)
-{
-    int64_t count = json_node_number(args, key, 0);
-    return (uint64_t)MAX(count, 0);
-}
-
-static int32_t narrow(int64_t id)
+static int32_t small_id(int64_t id)
 {
     return id >= 0 && id <= INT32_MAX ? (int32_t)id : EVENT_UNKNOWN;
 }
@@ -164,6 +158,12 @@ static struct event *begin(struct kineto_loader *loader, enum event_type type,
     return event;
 }
 
+/* Holds back an event that names no process, until the pid of the run is known. */
+static int defer_unlinked(struct event_writer *writer)
+{
+    return event_writer_defer(writer, (struct link_key){UNLINKED, 0}, NULL, 0);
+}
+
 /* Kineto writes 0 for a thread that it does not know. */
 static int store_on_thread(struct kineto_loader *loader, const struct kineto_row *row)
 {
@@ -171,8 +171,8 @@ static int store_on_thread(struct kineto_loader *loader, const struct kineto_row
     int64_t pid = json_node_scaled(row->pid, 0, 0);
     int64_t tid = json_node_scaled(row->tid, 0, 0);
     event->tid = tid ? tid : EVENT_UNKNOWN;
-    if (narrow(pid) <= 0)
-        return event_writer_defer(loader->writer, (struct link_key){UNLINKED, 0}, NULL, 0);
+    if (small_id(pid) <= 0)
+        return defer_unlinked(loader->writer);
     event->pid = (int32_t)pid;
     if (loader->pid == EVENT_UNKNOWN)
         loader->pid = event->pid;
@@ -185,7 +185,7 @@ static int take_call(struct kineto_loader *loader, const struct kineto_row *row)
     enum channel channel = infer_library(name)->channel;
     struct event *event = begin(
         loader, event_start_in(channel == CHANNEL_region ? CHANNEL_hip_runtime : channel), row);
-    event->correlation_id = count_of(row->args, "correlation");
+    event->correlation_id = json_node_count(row->args, "correlation");
     if (store_on_thread(loader, row) < 0)
         return -1;
     if (!event->correlation_id)
@@ -195,8 +195,8 @@ static int take_call(struct kineto_loader *loader, const struct kineto_row *row)
         .pid = event->pid,
         .counts_work_items = g_str_equal(name, "hipExtModuleLaunchKernel") ||
                              g_str_equal(name, "hipHccModuleLaunchKernel"),
-        .shared_bytes = (uint32_t)count_of(row->args, "shared memory"),
-        .size = count_of(row->args, json_node_get(row->args, "bytes") ? "bytes" : "size"),
+        .shared_bytes = (uint32_t)json_node_count(row->args, "shared memory"),
+        .size = json_node_count(row->args, json_node_get(row->args, "bytes") ? "bytes" : "size"),
         .source = (uint64_t)json_node_number(row->args, "src", 0),
         .target = (uint64_t)json_node_number(row->args, "dst", 0),
     };
@@ -209,7 +209,7 @@ static int take_call(struct kineto_loader *loader, const struct kineto_row *row)
 
 static int32_t device_of(const struct kineto_row *row)
 {
-    return narrow(
+    return small_id(
         json_node_number(row->args, "device", json_node_scaled(row->pid, 0, EVENT_UNKNOWN)));
 }
 
@@ -231,7 +231,7 @@ static struct event *begin_work(struct kineto_loader *loader, enum event_type ty
     event->agent = device_of(row);
     event->stream_id = stream_of(row);
     event->queue_id = queue_of(row);
-    event->correlation_id = event->parent_id = count_of(row->args, "correlation");
+    event->correlation_id = event->parent_id = json_node_count(row->args, "correlation");
     return event;
 }
 
@@ -246,7 +246,7 @@ static size_t number_kernel(struct kineto_loader *loader, const struct kineto_ro
         return 0;
     g_hash_table_insert(loader->kernel_ids, hash, GUINT_TO_POINTER(count + 1));
     loader->writer->event.kernel_id = count + 1;
-    loader->symbol.registers = (uint32_t)count_of(row->args, "registers per thread");
+    loader->symbol.registers = (uint32_t)json_node_count(row->args, "registers per thread");
     memcpy(loader->symbol.name, row->name->text, row->name->size);
     return offsetof(struct kineto_symbol, name) + row->name->size;
 }
@@ -261,7 +261,7 @@ static int take_kernel(struct kineto_loader *loader, const struct kineto_row *ro
     json_node_triple(json_node_get(row->args, "block"), block);
     event_set_launch_size(event, grid, block);
     event->dispatch_id = loader->rows;
-    event->group_segment_size = (uint32_t)count_of(row->args, "shared memory");
+    event->group_segment_size = (uint32_t)json_node_count(row->args, "shared memory");
 
     struct collective_args collective;
     char text[EVENT_NAME_MAX + 1];
@@ -280,13 +280,13 @@ static int take_kernel(struct kineto_loader *loader, const struct kineto_row *ro
 static int take_copy(struct kineto_loader *loader, const struct kineto_row *row)
 {
     struct event *event = begin_work(loader, EVENT_rocm_gpu_memory_copy_start, row);
-    event->size = count_of(row->args, "bytes");
+    event->size = json_node_count(row->args, "bytes");
     infer_set_ends(event, infer_direction(event->name));
     return event_writer_defer(loader->writer,
                               (struct link_key){BY_CORRELATION, event->correlation_id}, NULL, 0);
 }
 
-/* It takes neither a GPU's time nor a thread's. */
+/* Takes an event that uses neither a GPU's time nor a thread's. */
 static int take_threadless(struct kineto_loader *loader, const struct kineto_row *row,
                            enum event_type type, bool is_on_gpu)
 {
@@ -297,7 +297,7 @@ static int take_threadless(struct kineto_loader *loader, const struct kineto_row
         g_string_append_printf(event_writer_argument(writer, "queue_id"), "%" PRId64,
                                queue_of(row));
     }
-    return event_writer_defer(writer, (struct link_key){UNLINKED, 0}, NULL, 0);
+    return defer_unlinked(writer);
 }
 
 /* PyTorch's allocator gives a block to a tensor, or with negative bytes takes it back. */
@@ -309,7 +309,8 @@ static int take_memory(struct kineto_loader *loader, const struct kineto_row *ro
     event->name = event->operation =
         event_writer_string(loader->writer, bytes < 0 ? "FREE" : "ALLOC");
     event->level = "FRAMEWORK";
-    event->agent = is_on_host ? 0 : narrow(json_node_number(row->args, "Device Id", EVENT_UNKNOWN));
+    event->agent =
+        is_on_host ? 0 : small_id(json_node_number(row->args, "Device Id", EVENT_UNKNOWN));
     event->agent_type = is_on_host ? "CPU" : "GPU";
     event->address = (uint64_t)json_node_number(row->args, "Addr", 0);
     event->size = (uint64_t)MAX(bytes, 0);
@@ -333,7 +334,7 @@ static int take_counters(struct kineto_loader *loader, const struct kineto_row *
         event->name = event_writer_string(writer, name);
         event->value = g_ascii_strtod(value->text, NULL);
         values++;
-        if (event_writer_defer(writer, (struct link_key){UNLINKED, 0}, NULL, 0) < 0)
+        if (defer_unlinked(writer) < 0)
             return -1;
     }
     return values ? 0 : event_writer_reject(writer, TABLE, REJECTED_no_value, loader->rows);
@@ -347,7 +348,7 @@ static void take_label(struct kineto_loader *loader, const struct kineto_row *ro
         return;
     struct event *event = event_writer_begin(
         writer, is_thread ? EVENT_rocm_info_thread : EVENT_rocm_info_process, 0, 0);
-    event->pid = narrow(json_node_scaled(row->pid, 0, EVENT_UNKNOWN));
+    event->pid = small_id(json_node_scaled(row->pid, 0, EVENT_UNKNOWN));
     event->tid = json_node_scaled(row->tid, 0, EVENT_UNKNOWN);
     *(is_thread ? &event->name : &event->command) =
         event_writer_string(writer, json_node_text(row->args, "name"));

@@ -77,8 +77,7 @@ static int store(struct v1_join *join, enum event_type type)
     return event_sink_take(join->worker->sink, &join->event, join->worker->error);
 }
 
-/* Finds a number in arguments such as "( dst(0x7f10) sizeBytes(24))". Returns 0 if it is not there.
- */
+/* Finds a number in arguments such as "( dst(0x7f10) sizeBytes(24))", or else returns 0. */
 static uint64_t argument(const char *args, const char *name)
 {
     const char *at = args ? strstr(args, name) : NULL;

@@ -11,8 +11,11 @@
 #include "replay/input/byte_stream.h"
 
 enum {
+    CSV_LINE_MAX = 1 << 20,
+    /* A spreadsheet may put a title above the header. */
+    TITLE_LINES_MAX = 16,
     /* How many lines one name may span. */
-    CONTINUED_LINES_MAX = 64
+    CONTINUED_LINES_MAX = 64,
 };
 
 #define CSV_COLUMN_NAME(name) #name,
@@ -21,7 +24,7 @@ static const char *const column_names[CSV_COLUMN_COUNT] = {CSV_COLUMNS(CSV_COLUM
 struct csv_reader {
     csv_row_function *function;
     void *context;
-    struct csv_outcome *outcome;
+    struct csv_file_info *info;
     struct csv_parser parser;
     struct csv_row row;
     int64_t line;
@@ -106,14 +109,14 @@ static bool try_header(struct csv_reader *reader, const char *line, size_t size)
         bool is_interval = cells[CSV_start_timestamp] && cells[CSV_end_timestamp];
         bool is_call = cells[CSV_domain] && cells[CSV_function];
         bool is_kernel = cells[CSV_kernel_name] && cells[CSV_agent_id];
-        reader->outcome->has_times =
+        reader->info->has_times =
             (is_interval &&
              (is_call || is_kernel ||
               (cells[CSV_kind] &&
                (cells[CSV_correlation_id] || cells[CSV_thread_id] || cells[CSV_operation])))) ||
             (is_kernel && cells[CSV_counter_name] && cells[CSV_counter_value]) ||
             (cells[CSV_sample_timestamp] && cells[CSV_instruction]);
-        if (reader->outcome->has_times || (cells[CSV_node_id] && cells[CSV_agent_type]))
+        if (reader->info->has_times || (cells[CSV_node_id] && cells[CSV_agent_type]))
             return true;
     }
     return false;
@@ -204,10 +207,10 @@ static int take_line(struct csv_reader *reader, const char *line, size_t size)
     reader->line++;
     if (size <= CSV_LINE_MAX && is_blank(line, size))
         return 0;
-    if (!reader->outcome->has_header) {
-        reader->outcome->has_header = try_header(reader, line, size);
-        return reader->outcome->has_header ? !reader->function
-                                           : ++reader->title_lines > CSV_TITLE_LINES_MAX;
+    if (!reader->info->has_header) {
+        reader->info->has_header = try_header(reader, line, size);
+        return reader->info->has_header ? !reader->function
+                                        : ++reader->title_lines > TITLE_LINES_MAX;
     }
     bool fits = size <= CSV_LINE_MAX;
     /* The line may end a name that an earlier line has begun. */
@@ -248,7 +251,7 @@ static int take_block(struct csv_reader *reader, GString *line, bool *follows_re
         if (line->len <= CSV_LINE_MAX)
             g_string_append_len(line, at, (stop ? stop : end) - at);
         if (!stop)
-            return !reader->outcome->has_header && line->len > CSV_LINE_MAX;
+            return !reader->info->has_header && line->len > CSV_LINE_MAX;
         status = take_line(reader, line->str, line->len);
         g_string_truncate(line, 0);
         at = stop + 1;
@@ -257,15 +260,15 @@ static int take_block(struct csv_reader *reader, GString *line, bool *follows_re
 }
 
 int csv_rows_read(const char *path, csv_row_function *function, void *context,
-                  struct csv_outcome *outcome, struct progress *progress, struct error *error)
+                  struct csv_file_info *info, struct progress *progress, struct error *error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) pending = g_string_new(NULL);
     g_autoptr(GPtrArray) header = g_ptr_array_new_with_free_func(g_free);
-    struct csv_reader reader = {function,     context,          outcome,
+    struct csv_reader reader = {function,     context,          info,
                                 .text = text, .header = header, .pending = pending};
-    *outcome = (struct csv_outcome){0};
+    *info = (struct csv_file_info){0};
     csv_init(&reader.parser, 0);
     csv_set_term_func(&reader.parser, is_no_terminator);
     csv_set_blk_size(&reader.parser, 1 << 16);
@@ -279,7 +282,7 @@ int csv_rows_read(const char *path, csv_row_function *function, void *context,
     while (status >= 0 && !stopped &&
            (status = byte_stream_next(&stream, &bytes, &size, error)) > 0)
         stopped = take_block(&reader, line, &follows_return, bytes, bytes + size);
-    outcome->is_damaged = stream.is_damaged;
+    info->is_damaged = stream.is_damaged;
     if (!stopped && status == 0)
         stopped = take_line(&reader, line->str, line->len);
     if (!stopped && status == 0)
@@ -287,43 +290,4 @@ int csv_rows_read(const char *path, csv_row_function *function, void *context,
     byte_stream_close(&stream);
     csv_free(&reader.parser);
     return status < 0 || stopped < 0 ? -1 : 0;
-}
-
-/* Returns the size of a separator that exactly three digits follow, or 0. */
-static size_t thousands_separator(const char *at)
-{
-    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f"};
-    for (size_t i = 0; i < G_N_ELEMENTS(separators); i++) {
-        size_t size = strlen(separators[i]);
-        if (strncmp(at, separators[i], size) == 0 && strspn(at + size, G_CSET_DIGITS) == 3)
-            return size;
-    }
-    return 0;
-}
-
-enum csv_number csv_parse_integer(const char *cell, int64_t *number)
-{
-    if (!cell || !*cell)
-        return CSV_NUMBER_MISSING;
-    const char *at = cell + strspn(cell, " +");
-    int64_t value = 0;
-    if (!g_ascii_isdigit(*at))
-        return CSV_NUMBER_INVALID;
-    bool is_grouped = strspn(at, G_CSET_DIGITS) <= 3;
-    while (g_ascii_isdigit(*at)) {
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *at++ - '0', &value))
-            return CSV_NUMBER_INVALID;
-        if (is_grouped && *at && !g_ascii_isdigit(*at))
-            at += thousands_separator(at);
-    }
-    if (*at && strpbrk(at, "eE") &&
-        g_regex_match_simple("^\\s*\\d+([.,]\\d+)?[eE]\\+?\\d+\\s*$", cell, G_REGEX_RAW, 0))
-        return CSV_NUMBER_ROUNDED;
-    if (*at == '.' || *at == ',')
-        at += 1 + strspn(at + 1, "0");
-    if (at[strspn(at, " ")])
-        return CSV_NUMBER_INVALID;
-    *number = value;
-    return CSV_NUMBER_WHOLE;
 }

@@ -31,10 +31,7 @@ enum csv_column {
 };
 
 enum {
-    CSV_FIELDS_MAX = 256,
-    CSV_LINE_MAX = 1 << 20,
-    /* A spreadsheet may put a title above the header. */
-    CSV_TITLE_LINES_MAX = 16,
+    CSV_FIELDS_MAX = 256
 };
 
 /* Borrowed until the function that got it returns. */
@@ -50,7 +47,8 @@ struct csv_row {
 /* Returns 0 to go on, 1 to stop, or -1 on failure. */
 typedef int csv_row_function(void *context, const struct csv_row *row);
 
-struct csv_outcome {
+/* What reading has shown of the file as a whole. */
+struct csv_file_info {
     bool has_header; /* It has one of rocprofv3's, of timed rows or of agents. */
     bool has_times;  /* Or counters, which take those of their kernels. */
     bool is_damaged; /* The failure came from compressed data, after the rows that were sound. */
@@ -58,16 +56,6 @@ struct csv_outcome {
 
 /* `function` may be NULL, to read only the header. `progress` may be NULL. */
 int csv_rows_read(const char *path, csv_row_function *function, void *context,
-                  struct csv_outcome *outcome, struct progress *progress, struct error *error);
-
-enum csv_number {
-    CSV_NUMBER_WHOLE,
-    CSV_NUMBER_MISSING,
-    CSV_NUMBER_ROUNDED, /* As in 3.27105E+12. */
-    CSV_NUMBER_INVALID,
-};
-
-/* Takes NULL. It accepts separators between thousands, and a fraction of zeros. */
-enum csv_number csv_parse_integer(const char *cell, int64_t *number);
+                  struct csv_file_info *info, struct progress *progress, struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "replay/base/hash.h"
 #include "replay/input/file_names.h"
+#include "replay/input/rocprofv3/csv_number.h"
 #include "replay/input/rocprofv3/csv_rows.h"
 #include "replay/input/rocprofv3/rocprofv3_record.h"
 
@@ -277,18 +278,18 @@ static int take_row(void *context, const struct csv_row *row)
 static int load_part(struct csv_loader *loader, const struct found *part, struct error *error)
 {
     struct event_writer *writer = loader->mapper.writer;
-    struct csv_outcome outcome;
+    struct csv_file_info info;
     g_free(loader->table);
     loader->table = g_path_get_basename(part->path);
-    int status = csv_rows_read(found_source(part), take_row, loader, &outcome,
-                               writer->load->progress, error);
-    if (status < 0 && !outcome.is_damaged)
+    int status =
+        csv_rows_read(found_source(part), take_row, loader, &info, writer->load->progress, error);
+    if (status < 0 && !info.is_damaged)
         return loader->set->parts->len > 1 && !error->is_fatal
                    ? fail(error, "cannot read %s", loader->table)
                    : -1;
-    if (status < 0 || !outcome.has_header)
+    if (status < 0 || !info.has_header)
         read_stats_fault(writer->stats, "%s is not read%s: %s", loader->table,
-                         outcome.has_header ? " whole" : "",
+                         info.has_header ? " whole" : "",
                          status < 0 ? error->causes[0] : "it has no header that rocprofv3 writes");
     *error = (struct error){0};
     return event_sink_check(writer->load->sinks[0], error);
@@ -334,11 +335,11 @@ static bool recognises(const struct probe *probe)
     if (probe->db || (!(probe->file && probe->file->parts) && !probe_is_text(probe)))
         return false;
     g_autoptr(GArray) parts = parts_of(probe);
-    struct csv_outcome outcome = {0};
-    for (unsigned i = 0; !outcome.has_times && i < parts->len; i++)
-        csv_rows_read(found_source(&g_array_index(parts, struct found, i)), NULL, NULL, &outcome,
-                      NULL, &(struct error){0});
-    return outcome.has_times;
+    struct csv_file_info info = {0};
+    for (unsigned i = 0; !info.has_times && i < parts->len; i++)
+        csv_rows_read(found_source(&g_array_index(parts, struct found, i)), NULL, NULL, &info, NULL,
+                      &(struct error){0});
+    return info.has_times;
 }
 
 static void free_run(void *run)
@@ -369,7 +370,7 @@ static struct csv_run *find_run(struct csv_set *set, const char *guid)
 }
 
 /* Finds the runs and their pids. Without the column Guid, a file's first row is enough. */
-static int survey_row(void *context, const struct csv_row *row)
+static int prescan_row(void *context, const struct csv_row *row)
 {
     struct csv_set *set = context;
     const char *const *cells = row->cells;
@@ -399,11 +400,11 @@ static void *open_set(const struct probe *probe, struct string_pool *pool G_GNUC
         (struct csv_set){parts_of(probe), g_ptr_array_new_with_free_func(free_run), .error = error};
     for (unsigned i = 0; i < set->parts->len; i++) {
         const struct found *part = &g_array_index(set->parts, struct found, i);
-        struct csv_outcome outcome;
+        struct csv_file_info info;
         struct stat status;
         set->size_bytes += stat(found_source(part), &status) == 0 ? (uint64_t)status.st_size : 0;
-        if (csv_rows_read(found_source(part), survey_row, set, &outcome, NULL, error) < 0 &&
-            !outcome.is_damaged) {
+        if (csv_rows_read(found_source(part), prescan_row, set, &info, NULL, error) < 0 &&
+            !info.is_damaged) {
             if (set->parts->len > 1)
                 error_add(error, "cannot read %s", part->path);
             close_set(set);

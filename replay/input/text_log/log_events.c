@@ -8,9 +8,8 @@
 #include <string.h>
 
 #include "replay/base/text.h"
+#include "replay/input/event_writer.h"
 #include "replay/input/name_inference.h"
-#include "replay/input/row_times.h"
-#include "replay/input/synthetic_info.h"
 #include "replay/input/text_log/log_record.h"
 #include "replay/model/entity_key.h"
 #include "replay/sort/sort_queue.h"
@@ -31,17 +30,13 @@ struct agent_handle {
 #define RECORD_NUMBERS_SIZE offsetof(struct log_record, type)
 
 struct log_loader {
-    const struct load *load;
-    struct synthetic_info *info;
-    struct event_sink *sink;
-    struct error *error;
+    struct event_writer *writer;
     struct sort_queue *kernels;
     GHashTable *handles;
     uint64_t records; /* The sound records so far, which number the events. */
 
-    struct event event;
-    GString *raw;
-    char name[EVENT_NAME_MAX + 1], type[EVENT_NAME_MAX + 1], args[EVENT_TEXT_MAX + 1];
+    GString *raw_args;
+    char message[EVENT_NAME_MAX + 1], args[EVENT_TEXT_MAX + 1];
 };
 
 static struct agent_handle *find_handle(struct log_loader *log, int64_t pid, int64_t handle)
@@ -67,25 +62,23 @@ static int32_t agent_of(struct log_loader *log, const struct log_record *entry)
 
 static const char *clean(struct log_loader *log, char *out, size_t limit, struct text_span raw)
 {
-    read_stats_note_text(&log->sink->stats,
+    read_stats_note_text(log->writer->stats,
                          text_clean(out, limit, raw.at ? raw.at : "", span_size(raw)));
     return out;
 }
 
 static const char *name_of(struct log_loader *log, struct text_span name)
 {
-    const char *pooled =
-        string_pool_add(log->sink->config->pool, clean(log, log->name, EVENT_NAME_MAX, name));
-    return pooled ? pooled : log->name;
+    return event_writer_name(log->writer, name.at ? name.at : "", span_size(name));
 }
 
 static void add_argument(struct log_loader *log, const char *label, struct text_span value)
 {
     if (span_size(value) == 0)
         return;
-    if (log->raw->len)
-        g_string_append_len(log->raw, ", ", 2);
-    g_string_append_len(g_string_append(log->raw, label), value.at, (gssize)span_size(value));
+    if (log->raw_args->len)
+        g_string_append_len(log->raw_args, ", ", 2);
+    g_string_append_len(g_string_append(log->raw_args, label), value.at, (gssize)span_size(value));
 }
 
 static void add_number(struct log_loader *log, const char *label, uint64_t number)
@@ -120,7 +113,7 @@ static void add_packet(struct log_loader *log, const struct log_record *entry)
         add_dependencies(log, entry->args);
 }
 
-/* For events with no fields for these. */
+/* Adds the GPU and the queue as arguments, for an event that has no fields for them. */
 static void add_agent_and_queue(struct log_loader *log, const struct log_record *entry)
 {
     int32_t agent = agent_of(log, entry);
@@ -133,28 +126,19 @@ static void add_agent_and_queue(struct log_loader *log, const struct log_record 
 static struct event *begin(struct log_loader *log, enum event_type type,
                            const struct log_record *entry)
 {
-    log->event = (struct event){.type = type,
-                                .time = entry->start,
-                                .duration = entry->end - entry->start,
-                                .run = log->load->run,
-                                .id = entry->id,
-                                .pid = (int32_t)entry->pid,
-                                .tid = EVENT_UNKNOWN,
-                                .stream_id = EVENT_UNKNOWN,
-                                .extdata = "",
-                                .call_stack = ""};
-    if (!event_starts_on_gpu(type))
-        log->event.line_info = "";
-    g_string_truncate(log->raw, 0);
-    return &log->event;
+    struct event *event =
+        event_writer_begin(log->writer, type, (int64_t)entry->start, (int64_t)entry->end);
+    event->id = entry->id;
+    event->pid = (int32_t)entry->pid;
+    g_string_truncate(log->raw_args, 0);
+    return event;
 }
 
 static int store(struct log_loader *log)
 {
-    log->event.args = clean(log, log->args, EVENT_TEXT_MAX,
-                            (struct text_span){log->raw->str, log->raw->str + log->raw->len});
-    synthetic_info_note(log->info, &log->event);
-    return event_sink_take(log->sink, &log->event, log->error);
+    struct text_span args = {log->raw_args->str, log->raw_args->str + log->raw_args->len};
+    log->writer->event.args = clean(log, log->args, EVENT_TEXT_MAX, args);
+    return event_writer_store(log->writer);
 }
 
 /* A thread's times count CLOCK_MONOTONIC, and a device's do not. */
@@ -162,7 +146,7 @@ static struct event *begin_on_thread(struct log_loader *log, enum event_type typ
                                      const struct log_record *entry)
 {
     struct event *event = begin(log, type, entry);
-    event->time += (uint64_t)log->load->boottime_lead_ns;
+    event->time += (uint64_t)log->writer->load->boottime_lead_ns;
     event->tid = entry->tid;
     return event;
 }
@@ -190,8 +174,8 @@ static int store_marker(struct log_loader *log, const struct log_record *entry)
     enum event_type type = event_start_in(CHANNEL_marker);
     struct event *event =
         begin_on_thread(log, entry->kind == LOG_MARK ? event_instant_of(type) : type, entry);
-    /* Not pooled: messages may all differ. */
-    event->name = clean(log, log->name, EVENT_NAME_MAX, entry->name);
+    /* The messages may all differ, so they are kept out of the string pool. */
+    event->name = clean(log, log->message, EVENT_NAME_MAX, entry->name);
     event->category = "roctx";
     return store(log);
 }
@@ -222,7 +206,7 @@ static int store_work(struct log_loader *log, const struct log_record *entry,
                            : entry->kind == LOG_COPY ? EVENT_rocm_gpu_memory_copy_start
                                                      : EVENT_rocm_api_region_start;
     struct event *event = begin(log, type, entry);
-    event->category = clean(log, log->type, EVENT_NAME_MAX, entry->type);
+    event->category = name_of(log, entry->type);
     event->agent = agent_of(log, entry);
     event->queue_id = entry->queue;
     if (!entry->is_hcc)
@@ -230,7 +214,6 @@ static int store_work(struct log_loader *log, const struct log_record *entry,
     event->name = name_of(log, entry->kind == LOG_BARRIER ? entry->type : entry->name);
     if (entry->kind == LOG_KERNEL) {
         event->dispatch_id = entry->number;
-        event->kernel_id = EVENT_UNKNOWN;
         if (enqueue) {
             event->tid = enqueue->tid;
             event_set_launch_size(event, enqueue->grid, enqueue->workgroup);
@@ -260,19 +243,19 @@ static int defer_kernel(struct log_loader *log, const struct log_record *entry)
     /* The tracer counts packets without a lock, so two may share a number, but not a signal. */
     struct sort_key key = {(uint64_t)entry->pid, (uint64_t)entry->number,
                            entry->signal << 1 | is_done};
-    return sort_queue_commit(log->kernels, &key, end, log->error);
+    return sort_queue_commit(log->kernels, &key, end, log->writer->error);
 }
 
 static int store_kernels(struct log_loader *log)
 {
-    if (sort_queue_seal(log->kernels, "joining", log->error) < 0)
+    if (sort_queue_seal(log->kernels, "joining", log->writer->error) < 0)
         return -1;
     struct log_record enqueue = {0};
     struct log_record done = {.type = span_of("dispatch")};
     struct sort_key awaited = {0};
     const struct record *record;
     int status;
-    while ((status = sort_queue_next(log->kernels, &record, log->error)) > 0) {
+    while ((status = sort_queue_next(log->kernels, &record, log->writer->error)) > 0) {
         bool is_done = record->key.minor & 1;
         memcpy(is_done ? &done : &enqueue, record->bytes, RECORD_NUMBERS_SIZE);
         if (!is_done) {
@@ -290,14 +273,12 @@ static int store_kernels(struct log_loader *log)
 static int take_line(struct log_loader *log, const struct log_line *line)
 {
     struct log_record entry;
-    bool is_parsed = log_record_parse(&entry, line);
-    if (!is_parsed || !times_are_sound((int64_t)entry.start, (int64_t)entry.end)) {
-        read_stats_reject(&log->sink->stats, TABLE,
-                          is_parsed ? times_flaw((int64_t)entry.start, (int64_t)entry.end)
-                                    : REJECTED_malformed,
-                          line->number);
-        return event_sink_check(log->sink, log->error);
-    }
+    if (!log_record_parse(&entry, line))
+        return event_writer_reject(log->writer, TABLE, REJECTED_malformed, line->number);
+    int64_t start = (int64_t)entry.start;
+    int64_t end = (int64_t)entry.end;
+    if (!times_are_sound(start, end))
+        return event_writer_reject(log->writer, TABLE, times_flaw(start, end), line->number);
     entry.id = ++log->records;
     switch (entry.kind) {
     case LOG_HIP_CALL:
@@ -320,36 +301,28 @@ static int take_lines(struct log_loader *log, struct log_lines *lines)
 {
     struct log_line line;
     int status;
-    event_sink_begin(log->sink, 0);
-    while ((status = log_lines_next(lines, &line, log->error)) > 0) {
+    while ((status = log_lines_next(lines, &line, log->writer->error)) > 0) {
         if (take_line(log, &line) < 0)
             return -1;
     }
-    if (status < 0 || store_kernels(log) < 0)
-        return -1;
-    return event_sink_end(log->sink, log->error);
+    return status < 0 ? -1 : store_kernels(log);
 }
 
-int log_load(FILE *file, uint64_t size_bytes, const char *writer, const struct load *load,
+int log_load(FILE *file, uint64_t size_bytes, const char *program, const struct load *load,
              struct error *error)
 {
     struct log_lines lines = {file, size_bytes, LINES_BLOCK, .progress = load->progress};
     progress_begin(load->progress, "reading", size_bytes);
     g_autoptr(GHashTable) handles = entity_table_new(g_free);
-    g_autoptr(GString) raw = g_string_new(NULL);
-    struct synthetic_info *infos[WORKERS_MAX] = {synthetic_info_create()};
-    struct log_loader log = {load,
-                             infos[0],
-                             load->sinks[0],
-                             error,
-                             sort_queue_create(load->temp_dir, load->progress),
-                             .handles = handles,
-                             .raw = raw};
+    g_autoptr(GString) raw_args = g_string_new(NULL);
+    struct log_loader log = {event_writer_create(load, error),
+                             sort_queue_create(load->temp_dir, load->progress), handles,
+                             .raw_args = raw_args};
     int status = take_lines(&log, &lines);
     sort_queue_destroy(log.kernels);
     if (status == 0)
-        status = synthetic_info_store(infos, load, 1, writer, "", error);
-    synthetic_info_destroy(infos[0]);
+        status = event_writer_finish(log.writer, program, "");
+    event_writer_destroy(log.writer);
     log_lines_clear(&lines);
     fclose(lines.file);
     return status;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum {
+    LINE_SIZE_MAX = 4 << 20,
     PADDING_MAX = 32,
     /* What must be in memory on each side of a colon. */
     MARGIN = 2 * PADDING_MAX,

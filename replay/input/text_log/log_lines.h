@@ -9,7 +9,6 @@
 #include "replay/base/progress.h"
 
 enum {
-    LINE_SIZE_MAX = 4 << 20,
     LINES_BLOCK = 64 << 10,
 };
 

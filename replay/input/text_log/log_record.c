@@ -5,7 +5,6 @@
 #include "replay/input/text_log/log_record.h"
 
 #include <glib.h>
-#include <string.h>
 
 enum {
     DEPENDENCIES = 5,
@@ -85,7 +84,7 @@ static bool take_last_sizes(struct text_span *text, const char *label, uint64_t 
            take_last_field(text, ",", &sizes[1]) && take_last_field(text, label, &sizes[0]);
 }
 
-static bool take_last_number_of(struct text_span *text, struct log_record *entry)
+static bool take_last_packet_id(struct text_span *text, struct log_record *entry)
 {
     uint64_t number = 0;
     bool is_there = take_last_field(text, " id:", &number) && number < INT64_MAX;
@@ -134,12 +133,12 @@ static bool parse_dispatch(struct text_span text, struct log_record *entry)
     if (is_enqueue) {
         has_tail = take_last_sizes(&text, " grid:{", entry->grid) &&
                    take_last_sizes(&text, " workgroup:{", entry->workgroup) &&
-                   take_last_number_of(&text, entry) &&
+                   take_last_packet_id(&text, entry) &&
                    take_last_field(&text, "' tick:", &entry->start);
         entry->end = entry->start;
         entry->kernel = text;
     } else {
-        has_tail = take_last_number_of(&text, entry) &&
+        has_tail = take_last_packet_id(&text, entry) &&
                    take_last_field(&text, " stop:", &entry->end) &&
                    take_last_field(&text, "' start:", &entry->start);
         entry->name = text;
@@ -150,7 +149,7 @@ static bool parse_dispatch(struct text_span text, struct log_record *entry)
 static bool parse_barrier(struct text_span text, struct log_record *entry)
 {
     entry->kind = LOG_BARRIER;
-    if (!take_queue_and_agent(&text, entry) || !take_last_number_of(&text, entry))
+    if (!take_queue_and_agent(&text, entry) || !take_last_packet_id(&text, entry))
         return false;
     struct text_span rest = text;
     if (take_times(&rest, entry))

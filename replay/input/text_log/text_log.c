@@ -6,8 +6,7 @@
 #include "replay/input/text_log/log_record.h"
 
 enum {
-    HEAD_SIZE = 4096,
-    /* In random bytes it is one in eleven. */
+    /* Text has at most one control character in so many bytes. Random data has one in eleven. */
     BYTES_PER_CONTROL_MIN = 32,
 };
 
@@ -44,26 +43,28 @@ static bool is_binary(const unsigned char *head, size_t size)
     return controls * BYTES_PER_CONTROL_MIN > size - nuls;
 }
 
-/* Finds a record that ends its line, as none quoted in JSON does. Its spans are then invalid. */
+/*
+ * Finds the first record that ends its line, which rules out one that is quoted in JSON. Only its
+ * numbers can be used afterwards, since its texts pointed into a freed buffer.
+ */
 static bool find_first(const struct probe *probe, struct log_record *entry)
 {
-    FILE *file = probe->db || probe->is_compressed ? NULL : fopen(probe->path, "rbe");
+    if (probe->db || probe->is_compressed ||
+        is_binary((const unsigned char *)probe->head, probe->head_size))
+        return false;
+    FILE *file = fopen(probe->path, "rbe");
     if (!file)
         return false;
-    unsigned char head[HEAD_SIZE];
-    size_t size = fread(head, 1, sizeof head, file);
     bool is_found = false;
-    if (!is_binary(head, size) && fseek(file, 0, SEEK_SET) == 0) {
-        struct log_lines lines = {.file = file,
-                                  .bytes_left = probe->is_named ? UINT64_MAX : PROBE_SEARCH_SIZE,
-                                  .block = LINES_BLOCK};
-        struct log_line line;
-        struct error ignored = {0};
-        while (!is_found && log_lines_next(&lines, &line, &ignored) > 0)
-            is_found = (line.is_ended || (lines.at == lines.filled && feof(file))) &&
-                       log_record_parse(entry, &line);
-        log_lines_clear(&lines);
-    }
+    struct log_lines lines = {.file = file,
+                              .bytes_left = probe->is_named ? UINT64_MAX : PROBE_SEARCH_SIZE,
+                              .block = LINES_BLOCK};
+    struct log_line line;
+    struct error ignored = {0};
+    while (!is_found && log_lines_next(&lines, &line, &ignored) > 0)
+        is_found = (line.is_ended || (lines.at == lines.filled && feof(file))) &&
+                   log_record_parse(entry, &line);
+    log_lines_clear(&lines);
     fclose(file);
     return is_found;
 }
