@@ -6,7 +6,7 @@ enum {
     WARNINGS_MAX = 20
 };
 
-static unsigned length_of(const GArray *array)
+static unsigned array_length(const GArray *array)
 {
     return array ? array->len : 0;
 }
@@ -91,7 +91,7 @@ static void write_losses(struct result *result, const struct read_stats *stats)
         {"example_id", NULL, COLUMN_ID},
     };
     RESULT_SECTION(result, "faults", fault_columns);
-    for (unsigned i = 0; i < length_of(stats->faults); i++) {
+    for (unsigned i = 0; i < array_length(stats->faults); i++) {
         const struct fault *fault = &g_array_index(stats->faults, struct fault, i);
         RESULT_ROW(result, fault->input, fault->message);
     }
@@ -99,7 +99,7 @@ static void write_losses(struct result *result, const struct read_stats *stats)
     RESULT_FIELD(result, "filtered_rows", stats->filtered);
     RESULT_FIELD(result, "rejected_rows", read_stats_total_rejected(stats));
     RESULT_SECTION(result, "rejected", rejection_columns);
-    for (unsigned i = 0; i < length_of(stats->rejections); i++) {
+    for (unsigned i = 0; i < array_length(stats->rejections); i++) {
         const struct rejection *rejection = &g_array_index(stats->rejections, struct rejection, i);
         RESULT_ROW(result, rejection->input, rejection->table,
                    rejection_wordings[rejection->reason].key, rejection->rows,

@@ -1,7 +1,5 @@
 #include "replay/render/result.h"
 
-#include <inttypes.h>
-
 #include "replay/render/renderer.h"
 #include "replay/render/report/html.h"
 
@@ -19,65 +17,7 @@ static const struct renderer *const renderers[] = {
             renderers[(result)->format]->function(result __VA_OPT__(, ) __VA_ARGS__); \
     } while (0)
 
-static bool is_negative(struct cell cell)
-{
-    return cell.type == CELL_REAL ? signbit(cell.real) != 0
-                                  : cell.type == CELL_SIGNED && cell.number < 0;
-}
-
-struct label cell_exact(struct cell cell)
-{
-    if (cell.type == CELL_REAL)
-        return label_exact(cell.real);
-    if (cell.type == CELL_FLAG)
-        return cell.number ? (struct label){"true"} : (struct label){"false"};
-    struct label label;
-    snprintf(label.text, sizeof label.text, cell.type == CELL_SIGNED ? "%" PRId64 : "%" PRIu64,
-             cell.count);
-    return label;
-}
-
-/* The value without its sign. */
-static struct label magnitude(enum column_kind kind, struct cell cell)
-{
-    bool is_real = cell.type == CELL_REAL;
-    uint64_t whole = is_real             ? (uint64_t)fmin(fabs(cell.real) + 0.5, 0x1p63)
-                     : is_negative(cell) ? -cell.count
-                                         : cell.count;
-    double real = is_real ? fabs(cell.real) : (double)whole;
-    bool is_extreme = real != 0 && (real < 0.1 || real >= 1e19);
-    struct label label;
-    if (kind == COLUMN_COUNT)
-        return label_count(whole);
-    if (kind == COLUMN_DURATION)
-        return label_duration(whole);
-    if (kind == COLUMN_BYTES)
-        return label_bytes(whole);
-    if (kind == COLUMN_RATE)
-        return label_rate(real);
-    if (kind == COLUMN_PERCENT)
-        snprintf(label.text, sizeof label.text, "%.1f%%", real);
-    else if (is_real)
-        snprintf(label.text, sizeof label.text, is_extreme ? "%.*g" : "%.*f",
-                 kind == COLUMN_SQL ? 3 : 2, real);
-    else
-        return cell_exact(cell_of_unsigned(whole));
-    return label;
-}
-
-struct label cell_rounded(const struct result_column *column, struct cell cell)
-{
-    if (cell.type == CELL_FLAG)
-        return cell.number ? (struct label){"yes"} : (struct label){"no"};
-    struct label label = magnitude(column_kind(column), cell);
-    if (is_negative(cell) || (column->kind & COLUMN_SIGNED && cell.count)) {
-        memmove(label.text + 1, label.text, sizeof label.text - 2);
-        label.text[0] = is_negative(cell) ? '-' : '+';
-    }
-    return label;
-}
-
-static bool is_for_people(const struct result *result)
+bool result_is_for_people(const struct result *result)
 {
     return result->format == OUTPUT_TEXT || result->format == OUTPUT_HTML;
 }
@@ -86,7 +26,7 @@ const char *column_title(const struct result *result, const struct result_column
 {
     if (column->kind & NOT_IN_TEXT << result->format)
         return NULL;
-    return is_for_people(result) ? column->heading : column->key;
+    return result_is_for_people(result) ? column->heading : column->key;
 }
 
 struct result *result_open(FILE *stream, enum output_format format)
@@ -268,7 +208,7 @@ void result_end(struct result *result)
 void result_show_columns(struct result *result, const char *keys)
 {
     struct result_scope *scope = &result->scopes[result->depth];
-    if (!keys || !is_for_people(result) || scope->is_hidden)
+    if (!keys || !result_is_for_people(result) || scope->is_hidden)
         return;
     RENDER(result, end, scope);
     g_auto(GStrv) words = g_strsplit(keys, " ", 0);

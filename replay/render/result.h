@@ -27,6 +27,7 @@
 #include <stdio.h>
 
 #include "replay/base/error.h"
+#include "tp/event.h"
 
 enum output_format {
     OUTPUT_TEXT,
@@ -56,7 +57,6 @@ enum {
     NOT_IN_TEXT = 0x100 << OUTPUT_TEXT,
     NOT_IN_JSON = 0x100 << OUTPUT_JSON,
     NOT_IN_CSV = 0x100 << OUTPUT_CSV,
-    NOT_IN_HTML = 0x100 << OUTPUT_HTML,
     COLUMN_OPTIONAL = 0x1000, /* In a row without a value, JSON leaves the key out. */
     COLUMN_MINOR = 0x2000,    /* HTML hides the column in a narrow window. */
     COLUMN_SIGNED = 0x4000,   /* People see a plus sign before a positive number. */
@@ -120,6 +120,12 @@ CELL_MAKER(cell, struct cell, value)
 
 /* clang-format on */
 
+/* A rank, pid, agent or other id. It has no value if it is EVENT_UNKNOWN. */
+static inline struct cell cell_of_id(int64_t id)
+{
+    return CELL_IF(id != EVENT_UNKNOWN, id);
+}
+
 struct result;
 
 /* Borrows the stream. Nothing is printed until there is something to print. */
@@ -129,6 +135,8 @@ void result_close(struct result *result);
 
 enum output_format result_format(const struct result *result);
 bool result_is_text(const struct result *result);
+/* True for text and HTML. */
+bool result_is_for_people(const struct result *result);
 /* True once a field, section, object or list has been given. */
 bool result_has_begun(const struct result *result);
 /* True once a write to the stream has failed. An endless output should then stop. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "replay/analysis/ranks/evidence.h"
+#include "replay/analysis/ranks/robust_stats.h"
 
 static void test_span_log(const void *size)
 {

@@ -7,7 +7,7 @@
 #include "replay/sort/sort_queue.h"
 
 enum {
-    /* A timeline has no room for more. */
+    /* A timeline has no room for a longer name. */
     TEXT_BYTES_MAX = 120
 };
 

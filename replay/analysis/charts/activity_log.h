@@ -35,7 +35,9 @@ struct activity_log *activity_log_create(const struct read_settings *settings, s
 void activity_log_destroy(struct activity_log *log);
 struct analysis activity_log_analysis(struct activity_log *log);
 
-/* Gives `function` each interval of one type that meets `window` in the series' process, by start.
+/*
+ * Gives `function` the intervals of one type that meet `window` in the series' process, in the
+ * order of their starts.
  */
 int activity_log_read(struct activity_log *log, const struct step_series *series,
                       enum logged_type type, struct window window, logged_function *function,

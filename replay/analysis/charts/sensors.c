@@ -7,7 +7,7 @@
 #include "replay/model/entity_key.h"
 
 enum {
-    /* No node has so many. A counter with a name of its own for each reading could. */
+    /* This bounds memory if a counter has a new name for each reading. */
     NODE_SENSORS_MAX = 1024
 };
 

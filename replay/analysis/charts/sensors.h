@@ -1,5 +1,4 @@
-/* The analysis of the GPUs' power, temperature and clock rate over time, for the report's charts.
- */
+/* The GPUs' power, temperature and clock rate over time, for the report's charts. */
 #ifndef ROCM_LTTNG_ANALYSIS_CHARTS_SENSORS_H
 #define ROCM_LTTNG_ANALYSIS_CHARTS_SENSORS_H
 

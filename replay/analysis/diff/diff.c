@@ -1,5 +1,6 @@
 #include "replay/analysis/diff/diff.h"
 
+#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
 
 enum {
@@ -102,7 +103,7 @@ static void set_noise(const struct diff *diff, struct time_change *change)
     change->noise_ns = variance > 0 ? student_t(variance * variance / weight) * sqrt(variance) : 0;
 }
 
-/* Two formats may spell one kernel differently, so parts meet by their demangled names. */
+/* Two formats may spell one kernel differently, so parts are joined by demangled names. */
 static void add_parts(struct diff *diff, GHashTable *index, unsigned side)
 {
     const GArray *parts = diff->kinds[side]->parts;
@@ -133,9 +134,7 @@ static int largest_change_first(const void *left, const void *right)
 {
     const struct time_change *a = *(void *const *)left;
     const struct time_change *b = *(void *const *)right;
-    int64_t a_ns = ABS(change_ns(a));
-    int64_t b_ns = ABS(change_ns(b));
-    return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) : g_strcmp0(a->name, b->name);
+    return FIRST_ORDER(ORDER(ABS(change_ns(b)), ABS(change_ns(a))), g_strcmp0(a->name, b->name));
 }
 
 static void compare_times(struct diff *diff)
@@ -160,16 +159,17 @@ static char *sizes_text(const uint64_t *sizes, unsigned count)
 static void compare_configs(struct diff *diff, const struct catalog_kernel *base,
                             const struct catalog_kernel *new)
 {
-#define PROPERTY(key, member, count, proof)                                                       \
-    {                                                                                             \
-        key, offsetof(struct launch_config, member), count, offsetof(struct launch_config, proof) \
+#define PROPERTY(key, member, count, given_if)              \
+    {                                                       \
+        key, offsetof(struct launch_config, member), count, \
+            offsetof(struct launch_config, given_if)        \
     }
-    /* An input gives a property only if the member `proof` is not 0. */
+    /* An input gives a property only if the member `given_if` is not 0. */
     static const struct {
         const char *key;
         size_t offset;
         unsigned count;
-        size_t proof;
+        size_t given_if;
     } properties[] = {
         PROPERTY("grid", grid, 3, grid),
         PROPERTY("workgroup", workgroup, 3, workgroup),
@@ -185,9 +185,9 @@ static void compare_configs(struct diff *diff, const struct catalog_kernel *base
     const uint64_t *after = (const void *)&new->usual;
     for (size_t i = 0; i < G_N_ELEMENTS(properties); i++) {
         size_t at = properties[i].offset / sizeof *before;
-        size_t proof = properties[i].proof / sizeof *before;
+        size_t given_if = properties[i].given_if / sizeof *before;
         unsigned count = properties[i].count;
-        if (!before[proof] || !after[proof] ||
+        if (!before[given_if] || !after[given_if] ||
             memcmp(before + at, after + at, count * sizeof *before) == 0)
             continue;
         struct kernel_change change = {
@@ -202,8 +202,7 @@ static int most_time_first(const void *left, const void *right)
 {
     const struct catalog_kernel *a = ((const struct kernel_change *)left)->kernel;
     const struct catalog_kernel *b = ((const struct kernel_change *)right)->kernel;
-    return a->total_ns != b->total_ns ? (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns)
-                                      : strcmp(a->name, b->name);
+    return FIRST_ORDER(ORDER(b->total_ns, a->total_ns), strcmp(a->name, b->name));
 }
 
 static void warn(struct diff *diff, const char *kind, const char *format, ...) PRINTF_LIKE(3);
@@ -279,7 +278,8 @@ static void warn_of_steps(struct diff *diff)
     if (base->series_count != new->series_count)
         warn(diff, "gpu_count", "the runs differ in their number of GPUs: %u and %u",
              base->series_count, new->series_count);
-    for (unsigned i = 1; base->kinds->len == new->kinds->len &&i < new->kinds->len; i++) {
+    unsigned kinds = base->kinds->len == new->kinds->len ? base->kinds->len : 0;
+    for (unsigned i = 1; i < kinds; i++) {
         const struct step_kind *before = base->kinds->pdata[i];
         const struct step_kind *after =
             new->kinds->pdata[new->kinds->pdata[i] == diff->kinds[SIDE_NEW] ? 0 : i];

@@ -6,8 +6,7 @@
 enum {
     PAGE_TOP = 25,
     DATA_WARNINGS_MAX = 5,
-    /* A chart has at most this many bars. Each shows the longest of the steps that it stands for.
-     */
+    /* A chart has at most this many bars. Each shows the longest of the steps behind it. */
     CHART_BARS_MAX = 400,
 };
 

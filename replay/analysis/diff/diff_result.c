@@ -12,6 +12,11 @@ static const char *compared_thing(const struct diff *diff)
     return diff_side_has_steps(diff->sides) ? "median step" : "whole run";
 }
 
+static struct cell noise_cell(const struct time_change *change)
+{
+    return CELL_IF(!isnan(change->noise_ns), llround(change->noise_ns));
+}
+
 /* Such as "8.1% slower (+/- 0.4%)". */
 static const char *verdict(struct result *result, const struct diff *diff)
 {
@@ -50,7 +55,7 @@ void diff_write_verdict(struct result *result, const struct diff *diff, double l
     RESULT_FIELD(result, "base_ns", total->ns[SIDE_BASE]);
     RESULT_FIELD(result, "new_ns", total->ns[SIDE_NEW]);
     RESULT_FIELD(result, "change_ns", change_ns(total));
-    RESULT_FIELD(result, "noise_ns", CELL_IF(!isnan(total->noise_ns), llround(total->noise_ns)));
+    RESULT_FIELD(result, "noise_ns", noise_cell(total));
     RESULT_FIELD(result, "fail_above_percent", limit_percent);
     RESULT_FIELD(result, "exceeds_limit", CELL_IF(!isnan(limit_percent), fails));
 }
@@ -68,7 +73,7 @@ static void write_changes(struct result *result, const struct diff *diff, unsign
         {"detail", NULL, COLUMN_TEXT},
         {NULL, "What", COLUMN_NAME},
     };
-    bool is_for_people = result_is_text(result) || result_format(result) == OUTPUT_HTML;
+    bool is_for_people = result_is_for_people(result);
     struct time_change rest = {0};
     unsigned shown = 0;
     unsigned left_out = 0;
@@ -79,9 +84,9 @@ static void write_changes(struct result *result, const struct diff *diff, unsign
             break;
         /* People are spared what is too small to show, and what is small and may be noise. */
         double percent = fabs(diff_percent(diff, (double)change_ns(change)));
-        bool is_trifle =
+        bool is_negligible =
             is_for_people && top && percent < (change_is_beyond_noise(change) ? 0.05 : 0.5);
-        if (is_trifle || (top && shown == top)) {
+        if (is_negligible || (top && shown == top)) {
             rest.ns[SIDE_NEW] += change_ns(change);
             left_out++;
             continue;
@@ -89,9 +94,9 @@ static void write_changes(struct result *result, const struct diff *diff, unsign
         if (shown++ == 0)
             result_heading(result, "Changes in the %s", compared_thing(diff));
         RESULT_ROW(result, step_part_kinds[change->part.kind], change->name, change_ns(change),
-                   CELL_IF(!isnan(change->noise_ns), llround(change->noise_ns)),
-                   diff_percent(diff, (double)change_ns(change)), change->ns[SIDE_BASE],
-                   change->ns[SIDE_NEW], CELL_IF(change->part.cause, change->part.name),
+                   noise_cell(change), diff_percent(diff, (double)change_ns(change)),
+                   change->ns[SIDE_BASE], change->ns[SIDE_NEW],
+                   CELL_IF(change->part.cause, change->part.name),
                    CELL_IF(is_for_people,
                            result_printf(result, "%s%s",
                                          result_take(result, step_part_words(&change->part)),

@@ -19,8 +19,8 @@ struct config_total {
 /* All is owned, except the settings. */
 struct kernel_catalog {
     const struct read_settings *settings;
-    struct devices *devices; /* Of the node in hand, */
-    GHashTable *registers;   /* as are these. */
+    struct devices *devices; /* Of the node that is being read. */
+    GHashTable *registers;   /* Of that node's kernel symbols. */
     struct group_by *totals; /* By {name, configuration}. */
     GHashTable *kernels;
     GPtrArray *models;

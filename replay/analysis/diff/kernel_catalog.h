@@ -36,6 +36,7 @@ GHashTable *kernel_catalog_kernels(const struct kernel_catalog *catalog);
 /* The models of the GPUs that ran kernels, with commas between; or "". Free it with g_free(). */
 char *kernel_catalog_models(const struct kernel_catalog *catalog);
 
+/* False only if the kernel was never launched with this configuration. */
 bool catalog_kernel_may_have(const struct catalog_kernel *kernel,
                              const struct launch_config *config);
 

@@ -8,7 +8,6 @@
 /* The values are in the order of the table's columns in views.c. */
 #define INSERT(tables, table, ...) \
     query_insert((tables)->query, table, (const struct cell[]){CELLS(__VA_ARGS__)}, error)
-#define KNOWN(id) CELL_IF((id) != EVENT_UNKNOWN, id)
 
 /* The analyses are owned, and NULL unless their table is wanted. */
 struct derived_tables {
@@ -41,9 +40,9 @@ static int insert_collective(void *context, const struct collective *collective,
             !filter_keeps_id(filter, FILTER_agent, rank->agent))
             continue;
         if (INSERT(tables, "collectives", collective->number, collective->name,
-                   collective->operation, KNOWN(collective->bytes), collective->count,
-                   rank->node->name, rank->run, KNOWN(rank->number), KNOWN(rank->pid),
-                   KNOWN(rank->agent), member->start_ns, member->end_ns, member->wait_ns,
+                   collective->operation, cell_of_id(collective->bytes), collective->count,
+                   rank->node->name, rank->run, cell_of_id(rank->number), cell_of_id(rank->pid),
+                   cell_of_id(rank->agent), member->start_ns, member->end_ns, member->wait_ns,
                    member->exposed_wait_ns, is_last ? collective->caused_ns : 0, is_last) < 0)
             return -1;
     }
@@ -83,10 +82,11 @@ static int insert_gaps(struct derived_tables *tables, const struct idle_node *no
         const struct idle_cause *cause = &g_array_index(gap->causes, struct idle_cause, 0);
         const struct device *device = gap->gpu->device;
         g_autofree char *work = kernel_name_whole(gap->work);
-        if (INSERT(tables, "gaps", node->node->name, KNOWN(device->rank), KNOWN(device->agent),
-                   KNOWN(device->absolute_index), gap->begin_ns, gap->end_ns,
-                   gap->end_ns - gap->begin_ns, work, gap->call, KNOWN(gap->pid), KNOWN(gap->tid),
-                   idle_kind_keys[cause->kind], cause->name, cause->marker, cause->ns) < 0)
+        if (INSERT(tables, "gaps", node->node->name, cell_of_id(device->rank),
+                   cell_of_id(device->agent), cell_of_id(device->absolute_index), gap->begin_ns,
+                   gap->end_ns, gap->end_ns - gap->begin_ns, work, gap->call, cell_of_id(gap->pid),
+                   cell_of_id(gap->tid), idle_kind_keys[cause->kind], cause->name, cause->marker,
+                   cause->ns) < 0)
             return -1;
     }
     return status;
@@ -99,8 +99,8 @@ static int insert_steps(struct derived_tables *tables, const struct step_series 
     for (unsigned i = 0; i < series->steps->len; i++) {
         const struct step *step = &g_array_index(series->steps, struct step, i);
         if (step->is_selected &&
-            INSERT(tables, "steps", series->node->name, series->run, KNOWN(series->rank),
-                   series->pid, KNOWN(series->agent), i + 1, step->kind + 1, i < warm_up,
+            INSERT(tables, "steps", series->node->name, series->run, cell_of_id(series->rank),
+                   series->pid, cell_of_id(series->agent), i + 1, step->kind + 1, i < warm_up,
                    step->span.first_ns, step->span.last_ns,
                    step->span.last_ns - step->span.first_ns, step->ns[WORK_compute],
                    step->ns[WORK_communication], step->ns[WORK_copy], step->ns[WORK_nothing],
@@ -168,11 +168,11 @@ static int insert_launches(void *context, const struct node_view *view, struct e
         memcpy(&details, work->data, sizeof details);
         const struct run *run = tables->driver->inputs->runs->pdata[match->run];
         if (INSERT(tables, "launches", view->node->name, match->run,
-                   CELL_IF(run->origin.has_rank, run->origin.rank), KNOWN(match->pid),
-                   KNOWN(call ? call->tid : work->tid), work->correlation_id,
+                   CELL_IF(run->origin.has_rank, run->origin.rank), cell_of_id(match->pid),
+                   cell_of_id(call ? call->tid : work->tid), work->correlation_id,
                    CELL_IF(call, name_of(call)), CELL_IF(call, call->start_ns),
                    CELL_IF(call, call->end_ns), channel_names[work->channel], details.id,
-                   name_of(work), KNOWN(details.agent), work->start_ns, work->end_ns,
+                   name_of(work), cell_of_id(details.agent), work->start_ns, work->end_ns,
                    work->end_ns - work->start_ns,
                    CELL_IF(call, (int64_t)(work->start_ns - call->end_ns))) < 0)
             return -1;

@@ -12,7 +12,7 @@ void derived_tables_destroy(struct derived_tables *tables);
 /* Appends the analyses that the wanted tables need to an array of `struct analysis`. */
 void derived_tables_list_analyses(struct derived_tables *tables, GArray *analyses);
 
-/* What these tables use of the query: whether it needs a table, and a row with all its columns. */
+/* query.c provides these two. They say whether a table is used, and insert one whole row. */
 bool query_wants(const struct query *query, const char *table);
 int query_insert(struct query *query, const char *table, const struct cell *cells,
                  struct error *error);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "replay/analysis/summary/timing.h"
 #include "replay/sort/sort_queue.h"
 
 enum {
@@ -80,8 +81,7 @@ static void add_value(sqlite3_context *context, int count, sqlite3_value **value
 
 static int compare_keys(const void *left, const void *right)
 {
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
+    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* Gives the values with the ranks `low` and `high`, counted from 0. */

@@ -7,8 +7,10 @@
 #include "replay/analysis/query/column_values.h"
 #include "replay/analysis/query/derived_tables.h"
 #include "replay/analysis/query/percentile.h"
+#include "replay/analysis/query/query_rows.h"
 #include "replay/analysis/query/statement.h"
 #include "replay/analysis/query/temp_vfs.h"
+#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
 #include "replay/base/output_file.h"
 
@@ -146,7 +148,7 @@ static void add_total(void *sum, const void *part)
 {
     struct kernel_total *total = sum;
     total->calls += ((const struct kernel_total *)part)->calls;
-    total->ns = MIN(total->ns + ((const struct kernel_total *)part)->ns, INT64_MAX);
+    total->ns = capped_sum(total->ns, ((const struct kernel_total *)part)->ns);
 }
 
 struct query *query_open(const struct query_needs *needs, struct driver *driver,

@@ -44,7 +44,7 @@ static int note_use(sqlite3_vtab *table, sqlite3_index_info *plan)
     return SQLITE_OK;
 }
 
-/* Only there so that a write gets as far as the authorizer, and its plain refusal. */
+/* This exists so that a write gets as far as the authorizer, whose refusal is clearer. */
 static int refuse_update(sqlite3_vtab *table G_GNUC_UNUSED, int count G_GNUC_UNUSED,
                          sqlite3_value **values G_GNUC_UNUSED, sqlite3_int64 *row G_GNUC_UNUSED)
 {

@@ -1,5 +1,4 @@
-/* Writes the rows of a compiled statement to a result, as they come. */
-#include "replay/analysis/query/statement.h"
+#include "replay/analysis/query/query_rows.h"
 
 #include <glib.h>
 #include <string.h>
@@ -13,7 +12,7 @@ static struct cell cell_at(sqlite3_stmt *statement, int column, struct result *r
         return NO_CELL;
     if (type == SQLITE_INTEGER)
         return CELL((int64_t)sqlite3_column_int64(statement, column));
-    /* Made by hand so that an infinity stays a value. */
+    /* CELL() would turn an infinity into no value. */
     if (type == SQLITE_FLOAT)
         return (struct cell){CELL_REAL, {.real = sqlite3_column_double(statement, column)}};
     const char *bytes = (const char *)sqlite3_column_text(statement, column);

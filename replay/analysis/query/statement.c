@@ -120,7 +120,7 @@ static int refuse_change(struct error *error)
     return fail(error, "the statement may only read the views");
 }
 
-/* From such as `no such column: k.name`, where newer SQLite may add quotes and a remark. */
+/* Takes the name from `no such column: k.name`. Newer SQLite may add quotes and a remark. */
 static char *missing_name(const char *message)
 {
     const char *name = strstr(message, ": ");

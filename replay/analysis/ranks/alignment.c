@@ -1,8 +1,8 @@
 #include "replay/analysis/ranks/alignment.h"
 
-#include <math.h>
-
 #include "replay/analysis/ranks/evidence.h"
+#include "replay/analysis/ranks/robust_stats.h"
+#include "replay/analysis/summary/timing.h"
 
 enum {
     /* How many times between ends are compared, and after how many a poor shift is given up. */
@@ -27,9 +27,11 @@ struct slide_search {
     double cost; /* Of the best shift so far. */
 };
 
-/* By how many bits chance alone may lower the mean mismatch of so few pairs. A line fits any two.
+/*
+ * By how many bits chance alone may lower the mean mismatch of so few pairs. Two pairs prove
+ * nothing, since a line fits any two.
  */
-static double doubt_of(size_t pairs)
+static double chance_bits(size_t pairs)
 {
     return pairs <= 2 ? 12 : 8 / sqrt((double)pairs - 2);
 }
@@ -64,7 +66,7 @@ static size_t slide(struct series *outer, struct series *inner, struct slide_sea
             if (i < length || length == 0)
                 continue;
             /* Mismatches that are capped vary less. */
-            double doubt = doubt_of(length + 1) / (isfinite(search->mismatch_max_ns) ? 3 : 1);
+            double doubt = chance_bits(length + 1) / (isfinite(search->mismatch_max_ns) ? 3 : 1);
             if (sum / (double)length + doubt < search->cost) {
                 search->cost = sum / (double)length + doubt;
                 best = chunk + at;
@@ -155,7 +157,7 @@ static void judge(struct clock_link *link, const struct link_samples *samples)
                      (struct window){samples->b[i].start_ns, samples->b[i].end_ns}, 0);
         link->mismatch += mismatch_bits(evidence.end_gaps[i]) / (double)samples->count;
     }
-    link->cost = link->mismatch + doubt_of(samples->count);
+    link->cost = link->mismatch + chance_bits(samples->count);
     link->error_ns = samples->fit.scale_ns;
     double ends_ns = distance_quantile(evidence.end_gaps, evidence.count, 0, 0.8);
     /* A constant difference in duration proves nothing here: an offset can make any ends meet. */
@@ -212,9 +214,7 @@ int clock_link_compare(const void *left, const void *right)
 {
     const struct clock_link *a = left;
     const struct clock_link *b = right;
-    if (a->strength != b->strength)
-        return a->strength < b->strength ? -1 : 1;
-    return (a->cost > b->cost) - (a->cost < b->cost);
+    return FIRST_ORDER(ORDER(a->strength, b->strength), ORDER(a->cost, b->cost));
 }
 
 static void keep_better(struct clock_link *best, struct alignment alignment)

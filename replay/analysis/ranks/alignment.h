@@ -6,6 +6,9 @@
 #ifndef ROCM_LTTNG_ANALYSIS_RANKS_ALIGNMENT_H
 #define ROCM_LTTNG_ANALYSIS_RANKS_ALIGNMENT_H
 
+#include <math.h>
+#include <string.h>
+
 #include "replay/analysis/ranks/job.h"
 
 /* How the clocks of two series relate, if the series are peers. */
@@ -34,7 +37,7 @@ int clock_link_compare(const void *left, const void *right);
 static inline double mismatch_bits(double difference_ns)
 {
     /* The bits of a double, read as an integer, are close to a multiple of its logarithm. */
-    double mismatch = __builtin_fabs(difference_ns) + 500;
+    double mismatch = fabs(difference_ns) + 500;
     int64_t bits;
     memcpy(&bits, &mismatch, sizeof bits);
     return (double)bits * 0x1p-52 - 1023;

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "replay/analysis/ranks/clock_links.h"
-#include "replay/analysis/ranks/evidence.h"
 #include "replay/analysis/ranks/matcher.h"
+#include "replay/analysis/ranks/robust_stats.h"
 
 enum {
     SAMPLES_MAX = 1024,
@@ -64,9 +64,11 @@ static double length_of(const struct node_fit *node)
     return fmax((double)time_since(node->span.last_ns, node->span.first_ns), 1);
 }
 
-/* Makes children of `parent` those nodes outside the trees that share a group of that kind with it.
+/*
+ * Each node that is in no tree yet becomes a child of `parent` if they share a group of barriers
+ * or, without `by_barriers`, a group of sends.
  */
-static void adopt(struct clock_fit *fit, struct node_fit *parent, bool by_barriers)
+static void add_children(struct clock_fit *fit, struct node_fit *parent, bool by_barriers)
 {
     for (unsigned i = 0; i < fit->job->groups->len; i++) {
         const GPtrArray *all = ((struct peer_group *)fit->job->groups->pdata[i])->series;
@@ -96,8 +98,8 @@ static void grow_tree(struct clock_fit *fit, struct node_fit *root)
     g_ptr_array_add(fit->order, root);
     for (unsigned by_sends = by_barriers; by_sends < fit->order->len; by_sends++) {
         for (; by_barriers < fit->order->len; by_barriers++)
-            adopt(fit, fit->order->pdata[by_barriers], true);
-        adopt(fit, fit->order->pdata[by_sends], false);
+            add_children(fit, fit->order->pdata[by_barriers], true);
+        add_children(fit, fit->order->pdata[by_sends], false);
     }
 }
 
@@ -108,12 +110,11 @@ static void prepare_nodes(struct clock_fit *fit)
     for (unsigned i = 0; i < job->series->len; i++) {
         const struct series *series = job->series->pdata[i];
         struct window *span = &spans[series->rank->node->component];
-        uint64_t first_ns = common_time(series->rank, series->span.first_ns);
-        uint64_t last_ns = common_time(series->rank, series->span.last_ns);
-        if (!span->last_ns || time_since(first_ns, span->first_ns) < 0)
-            span->first_ns = first_ns;
-        if (!span->last_ns || time_since(last_ns, span->last_ns) > 0)
-            span->last_ns = last_ns;
+        struct window own = common_span(series);
+        if (!span->last_ns || time_since(own.first_ns, span->first_ns) < 0)
+            span->first_ns = own.first_ns;
+        if (!span->last_ns || time_since(own.last_ns, span->last_ns) > 0)
+            span->last_ns = own.last_ns;
     }
     for (unsigned i = 0; i < job->node_count; i++) {
         struct node_fit *node = &fit->nodes[i];
@@ -161,7 +162,7 @@ static void clip(struct node_fit *node, double time_ns, double sign, double limi
             kept[count++] = between(node->corners[i], node->corners[next],
                                     excess[i] / (excess[i] - excess[next]));
     }
-    /* To skip a limit leaves the polygon too large, and so the bound still true. */
+    /* A limit that adds too many corners is skipped. That only makes the bound looser. */
     if (count <= CORNERS_MAX)
         memcpy(node->corners, kept, (node->corner_count = count) * sizeof *kept);
 }
@@ -252,6 +253,16 @@ static struct corner confine(const struct node_fit *node, struct corner line)
     return share < 1 ? between(centre, line, share) : line;
 }
 
+/* How far a line is, at most, from any line that causality allows. */
+static double largest_error(const struct node_fit *node, struct corner line)
+{
+    double error_ns = 0;
+    for (unsigned i = 0; i < node->corner_count; i++)
+        error_ns = fmax(error_ns, fmax(fabs(node->corners[i].first_ns - line.first_ns),
+                                       fabs(node->corners[i].last_ns - line.last_ns)));
+    return error_ns;
+}
+
 static void correct(struct clock_fit *fit, struct node_fit *node)
 {
     struct job_node *clock = &fit->job->nodes[node - fit->nodes];
@@ -263,15 +274,9 @@ static void correct(struct clock_fit *fit, struct node_fit *node)
     if (node->samples->len > 0)
         fit_robust_line(&fitted, (void *)node->samples->data, node->samples->len);
     struct corner line = {fitted.offset_ns, fitted.offset_ns + fitted.drift * length_of(node)};
-    double bound_ns = 0;
-    for (unsigned round = 0; round < 2; round++) {
-        bound_ns = 0;
-        for (unsigned i = 0; i < node->corner_count; i++)
-            bound_ns = fmax(bound_ns, fmax(fabs(node->corners[i].first_ns - line.first_ns),
-                                           fabs(node->corners[i].last_ns - line.last_ns)));
-        if (round == 0 && bound_ns < UNBOUNDED_NS / 2 && node->conflict_ns == 0)
-            line = confine(node, line);
-    }
+    if (largest_error(node, line) < UNBOUNDED_NS / 2 && node->conflict_ns == 0)
+        line = confine(node, line);
+    double bound_ns = largest_error(node, line);
     /* A nanosecond or two are lost each time that a line is chained or applied. */
     clock->bound_ns = fit->job->nodes[node->parent - fit->nodes].bound_ns +
                       (bound_ns < UNBOUNDED_NS / 2 ? bound_ns + node->conflict_ns + 10 : INFINITY);
@@ -335,7 +340,7 @@ int fit_clocks(struct job *job, struct job_node *reference, struct error *error)
         job->nodes[node - nodes].is_connected = i < connected;
         g_array_unref(node->samples);
     }
-    /* Members that overlapped by more than two nodes have moved still overlap. */
+    /* No repair is needed if all members overlapped by more than any two nodes have moved. */
     fit.repairs = job->node_count > 2 && fit.least_overlap_ns < 2 * moved_ns + 10;
     for (unsigned round = 0; status == 0 && fit.repairs && round < REPAIR_ROUNDS; round++) {
         fit.repairs = 0;

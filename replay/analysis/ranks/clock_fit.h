@@ -11,7 +11,8 @@
 
 #include "replay/analysis/ranks/job.h"
 
-/* Improves each node's line and sets its bound. The reference's own time becomes the common time.
+/*
+ * Improves each node's line and sets its bound. The reference's own time becomes the common time.
  */
 int fit_clocks(struct job *job, struct job_node *reference, struct error *error);
 

@@ -4,6 +4,7 @@
 
 #include "replay/analysis/ranks/alignment.h"
 #include "replay/analysis/ranks/evidence.h"
+#include "replay/analysis/summary/timing.h"
 
 enum {
     /* A search ends after this many ranks of a component, or seeds in all, have proved no link. */
@@ -85,7 +86,7 @@ static int by_rank(const void *left, const void *right)
 {
     const struct series *a = *(void *const *)left;
     const struct series *b = *(void *const *)right;
-    return (a->rank->index > b->rank->index) - (a->rank->index < b->rank->index);
+    return ORDER(a->rank->index, b->rank->index);
 }
 
 /* Tries the signature's next seed. Returns 1, or 0 if it has none left, or -1. */
@@ -148,7 +149,9 @@ static void penalise_second_best(GArray *candidates)
     }
 }
 
-/* The signatures take turns, since one whose groups span the nodes makes the others' search moot.
+/*
+ * The signatures take turns at trying a seed. Once one of them has linked all the nodes, the others
+ * have nothing left to try.
  */
 int link_clocks(struct job *job, struct error *error)
 {

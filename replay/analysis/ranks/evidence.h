@@ -16,14 +16,13 @@ enum {
     EVIDENCE_NOISE_NS = 2000,
 };
 
-/* Starts zeroed. Each sample is a kernel of one series, and the other's kernel that fits it best.
- */
+/* It starts zeroed. A sample is a kernel of one series, and the other's that fits it best. */
 struct evidence {
     unsigned count;
     unsigned together; /* They overlap, and their ends are near or one contains the other. */
     unsigned coupled;  /* They also end far closer together than they start. */
-    unsigned
-        independent; /* They are not together, or their ends are as far apart as their starts. */
+    /* They are not together, or their ends are as far apart as their starts. */
+    unsigned independent;
     double end_gaps[EVIDENCE_SAMPLES]; /* Without the part that the clocks' error may explain. */
     double duration_gaps[EVIDENCE_SAMPLES]; /* Signed. No error of the clocks affects them. */
 };
@@ -42,29 +41,7 @@ static inline bool evidence_is_partly_coupled(const struct evidence *evidence)
     return evidence->coupled >= 3 && 6 * evidence->coupled >= evidence->count;
 }
 
-/* The size that a share of the values' distances from `centre` do not exceed. `count` is not 0. */
-double distance_quantile(const double *values, size_t count, double centre, double share);
-
-double median_of(const double *values, size_t count);
-
 /* The index of the series' kernel that ends nearest to this time on its own clock. */
 size_t series_nearest_end(struct series *series, uint64_t end_ns);
-
-/* A measurement of a clock's offset at some time. */
-struct clock_sample {
-    double time_ns, offset_ns;
-    double weight;
-};
-
-struct fitted_line {
-    double offset_ns, drift; /* The offset is that at time 0. */
-    double scale_ns;         /* How far the samples that fit it best lie from it. */
-};
-
-/*
- * Fits a line that up to two thirds of stray samples cannot move. It starts from the drift in
- * `line`, and keeps the drift small where the samples say little about it. `count` is not 0.
- */
-void fit_robust_line(struct fitted_line *line, const struct clock_sample *samples, size_t count);
 
 #endif

@@ -77,8 +77,7 @@ static void find_endings(struct job *job, struct rank_ending *endings)
     for (unsigned i = 0; i < job->ranks->len; i++) {
         const struct job_rank *rank = job->ranks->pdata[i];
         const struct job_thread *thread = rank->thread;
-        /* The calls of a graph's capture have no kernels. Its launches come later, with no calls.
-         */
+        /* Calls that a graph captures have no kernels until the graph is launched. */
         bool is_captured = rank->graph_kernel_ns > thread->collective.start_ns;
         uint64_t unfinished = is_captured ? 0 : thread->calls - thread->completed_calls;
         endings[i].unfinished += unfinished;
@@ -96,9 +95,8 @@ static int read_last_state(const struct job *job, struct job_rank *rank, struct 
     const struct job_thread *thread = rank->thread;
     if (!clock->source || !thread->call.name)
         return 0;
-    struct clock_line back = clock_line_invert(&rank->node->line);
     uint64_t from_ns = rank->node->component == job->hang.component
-                           ? clock_line_map(&back, job->hang.called_ns)
+                           ? own_time(rank, job->hang.called_ns)
                            : thread->call.end_ns;
     const struct read_settings *settings = &job->driver->settings;
     struct sched_reader *reader = sched_reader_create(clock->source, clock->plan.shift.ns,
@@ -144,7 +142,9 @@ int find_hang(struct job *job, struct error *error)
         most = MAX(most, ending->unfinished);
         count++;
     }
-    /* A host runs ahead of its GPU, so when all have unfinished calls, most must agree on how many.
+    /*
+     * A host runs ahead of its GPU, so every rank may have unfinished calls. It then counts as a
+     * hang only if most ranks have the same number of them.
      */
     bool awaits_missing = least == most && most > 0 && count > 1 && job->missing_ranks > 0;
     if (!awaits_missing && (least >= most || (least > 0 && 4 * at_most < 3 * count)))

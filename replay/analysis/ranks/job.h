@@ -9,7 +9,7 @@
  *   clock_fit.c    fits each node's clock to all the collectives, and bounds its error
  *   waits.c        adds up who waited for whom, while lateness.c says why
  *   hang.c         looks at how the recordings end
- *   finding.c      names the stragglers, and puts the result into words
+ *   finding.c      names the stragglers, and puts the result into words with rank_words.c
  *
  * A "common" time is one that the line of a node has mapped. Compare those with time_since().
  */
@@ -27,9 +27,6 @@ enum {
     /* The timestamps of two GPUs in one node may disagree by this much. */
     TIMESTAMP_SLACK_NS = 5000
 };
-
-/* No two working clocks drift apart faster than this. */
-#define DRIFT_MAX 500e-6
 
 /* The name of a kernel, or a cause of idle time. Spans refer to it by its index in the job. */
 struct job_label {
@@ -198,6 +195,19 @@ static inline const char *collective_name(const struct job *job, const struct lo
 static inline uint64_t common_time(const struct job_rank *rank, uint64_t time_ns)
 {
     return clock_line_map(&rank->node->line, time_ns);
+}
+
+/* The reverse: a common time on the clock of the rank's own node. */
+static inline uint64_t own_time(const struct job_rank *rank, uint64_t common_ns)
+{
+    struct clock_line back = clock_line_invert(&rank->node->line);
+    return clock_line_map(&back, common_ns);
+}
+
+static inline struct window common_span(const struct series *series)
+{
+    return (struct window){common_time(series->rank, series->span.first_ns),
+                           common_time(series->rank, series->span.last_ns)};
 }
 
 /* How far off the common times of two ranks may be from each other. */

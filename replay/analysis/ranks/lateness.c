@@ -21,7 +21,10 @@ struct blame {
     double ns;
 };
 
-/* Why the ranks that one rank has waited for were late. If it is late in turn, so is it. */
+/*
+ * Why the ranks that one rank has waited for were late. If that rank is then late itself, its time
+ * of waiting is blamed on these causes.
+ */
 struct inherited_blame {
     struct blame causes[INHERITED_MAX];
     unsigned group_size; /* Of the last collective that brought it into step with others. */
@@ -42,7 +45,6 @@ struct label_use {
 
 struct lateness {
     struct job *job;
-    bool has_idle;
     GHashTable *sets, *totals;
     struct inherited_blame *inherited; /* For each rank. */
 
@@ -53,12 +55,11 @@ struct lateness {
     struct late_cause largest;
 };
 
-struct lateness *lateness_create(struct job *job, bool has_idle)
+struct lateness *lateness_create(struct job *job)
 {
     struct lateness *lateness = g_new(struct lateness, 1);
     *lateness = (struct lateness){
         .job = job,
-        .has_idle = has_idle,
         .sets = entity_table_new(g_free),
         .totals = entity_table_new(g_free),
         .inherited = g_new0(struct inherited_blame, job->ranks->len),
@@ -128,8 +129,7 @@ static double add_member(struct lateness *lateness, unsigned side,
                          const struct matched_kernel *member, uint64_t begin_ns)
 {
     struct job_rank *rank = member->series->rank;
-    struct clock_line back = clock_line_invert(&rank->node->line);
-    struct window window = {clock_line_map(&back, begin_ns), member->span.start_ns};
+    struct window window = {own_time(rank, begin_ns), member->span.start_ns};
     if (time_since(window.first_ns, rank->work.first_ns) < 0)
         window.first_ns = rank->work.first_ns;
     if (window.first_ns >= window.last_ns)
@@ -223,7 +223,7 @@ static void find_parts(struct lateness *lateness, const struct member_set *set,
         add_excess(lateness, rank, g_array_index(lateness->used, uint32_t, i));
     g_array_set_size(lateness->used, 0);
     /* Idle time is logged only within the user's window. */
-    bool is_logged = lateness->has_idle && late->span.start_ns <= rank->node->window.last_ns &&
+    bool is_logged = lateness->job->has_idle && late->span.start_ns <= rank->node->window.last_ns &&
                      late->span.start_ns - MIN(late->start_ns - begin_ns, late->span.start_ns) >=
                          rank->node->window.first_ns;
     if (is_logged)

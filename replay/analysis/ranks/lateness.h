@@ -10,8 +10,7 @@
 
 struct lateness;
 
-/* Without `has_idle`, the job has no logs of idle time. */
-struct lateness *lateness_create(struct job *job, bool has_idle);
+struct lateness *lateness_create(struct job *job);
 void lateness_destroy(struct lateness *lateness);
 
 /*

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "replay/analysis/ranks/evidence.h"
+#include "replay/analysis/ranks/robust_stats.h"
 #include "replay/base/heap.h"
 
 /* The next kernel of one of a group's series. */
@@ -107,7 +107,8 @@ static bool starts_after_end(const struct matched_kernel *late, const struct mat
     return (double)time_since(late->start_ns, early->end_ns) > slack_between(late, early);
 }
 
-/* True if `later` fits the kernel after `early` far better, as it does when its own peer was lost.
+/*
+ * True if `later` fits the kernel after `early` far better, as when the peer of `early` was lost.
  */
 static bool fits_successor(const struct matched_kernel *early, const struct matched_kernel *later)
 {
@@ -211,7 +212,7 @@ static void take_by_ends(struct group_walk *walk)
 }
 
 /* Returns why the kernels that were taken are no collective, or UNMATCHED_REASON_COUNT. */
-static enum unmatched_reason fault_of(const struct group_walk *walk)
+static enum unmatched_reason unmatched_reason_of(const struct group_walk *walk)
 {
     const struct match *match = &walk->match;
     unsigned required = 0;
@@ -233,7 +234,7 @@ static bool advance(struct group_walk *walk, uint64_t *unmatched)
     while (walk->live_count > 0) {
         if (!take_all(walk))
             take_by_ends(walk);
-        enum unmatched_reason reason = fault_of(walk);
+        enum unmatched_reason reason = unmatched_reason_of(walk);
         if (reason == UNMATCHED_REASON_COUNT)
             return true;
         if (unmatched)

@@ -1,5 +1,4 @@
-/* The kinds of collective, and how to tell them from the name of a call, an operator or a kernel.
- */
+/* The kinds of collective, and how the name of a call, an operator or a kernel shows them. */
 #ifndef ROCM_LTTNG_ANALYSIS_RANKS_OPERATION_H
 #define ROCM_LTTNG_ANALYSIS_RANKS_OPERATION_H
 

@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "replay/analysis/ranks/evidence.h"
+#include "replay/analysis/ranks/robust_stats.h"
 
 enum {
     /* Samples come in a few runs of neighbours, so that few blocks of a log are read. */
     SAMPLE_RUNS = 2,
-    /* Of a larger cluster, only this many series are asked for their starts. */
+    /* The latest start in a cluster is looked for in at most this many of its series. */
     CLUSTER_SAMPLE = 16,
 };
 
@@ -22,18 +23,6 @@ struct cluster {
     bool is_mixed;
 };
 
-static struct window common_span(const struct series *series)
-{
-    return (struct window){common_time(series->rank, series->span.first_ns),
-                           common_time(series->rank, series->span.last_ns)};
-}
-
-static uint64_t own_time(const struct series *series, uint64_t common_ns)
-{
-    struct clock_line back = clock_line_invert(&series->rank->node->line);
-    return clock_line_map(&back, common_ns);
-}
-
 /* True if they are of two ranks that were recorded at the same time, on a known common clock. */
 static bool can_be_peers(const struct series *a, const struct series *b)
 {
@@ -47,7 +36,7 @@ static bool can_be_peers(const struct series *a, const struct series *b)
 static struct window kernel_near(struct series *series, uint64_t end_ns)
 {
     struct logged_span kernel =
-        span_log_at(&series->log, series_nearest_end(series, own_time(series, end_ns)));
+        span_log_at(&series->log, series_nearest_end(series, own_time(series->rank, end_ns)));
     return (struct window){common_time(series->rank, kernel.start_ns),
                            common_time(series->rank, kernel.end_ns)};
 }
@@ -70,8 +59,8 @@ static void compare(struct series *const *a, unsigned a_count, struct series *co
 {
     struct series *leader = a[0];
     uint64_t b_first_end_ns = common_time(b[0]->rank, span_log_at(&b[0]->log, 0).end_ns);
-    size_t first = series_nearest_end(leader, own_time(leader, b_first_end_ns));
-    size_t last = series_nearest_end(leader, own_time(leader, common_span(b[0]).last_ns));
+    size_t first = series_nearest_end(leader, own_time(leader->rank, b_first_end_ns));
+    size_t last = series_nearest_end(leader, own_time(leader->rank, common_span(b[0]).last_ns));
     size_t length = MAX(last, first) - first + 1;
     size_t run = EVIDENCE_SAMPLES / SAMPLE_RUNS;
     size_t count = MIN(length, EVIDENCE_SAMPLES);
@@ -115,8 +104,7 @@ static bool has_rank(const GPtrArray *series, const struct job_rank *rank)
     return false;
 }
 
-/* Takes the series at `seed`, and those later ones that fit it about as well as the best one does.
- */
+/* Takes the series at `seed`, and the later ones that fit it about as well as the best does. */
 static struct cluster take_cluster(struct series **left, unsigned count, unsigned seed)
 {
     struct cluster cluster = {.series = g_ptr_array_new()};
@@ -147,22 +135,22 @@ static struct cluster take_cluster(struct series **left, unsigned count, unsigne
     return cluster;
 }
 
-enum kinship {
-    KINSHIP_none,
-    KINSHIP_same,
-    KINSHIP_partial, /* They share some collectives, and not others. */
+enum relation {
+    RELATION_none,
+    RELATION_same,
+    RELATION_partial, /* They share some collectives, and not others. */
 };
 
 /*
  * In doubt, two clusters are one group. If they are not, their waits are wrong only by the little
  * that their ends differ, whereas to part one group would hide a late rank from its peers.
  */
-static enum kinship kinship_of(const struct cluster *a, const struct cluster *b)
+static enum relation relation_of(const struct cluster *a, const struct cluster *b)
 {
     struct series *const *a_series = (struct series *const *)a->series->pdata;
     struct series *const *b_series = (struct series *const *)b->series->pdata;
     if (a_series[0]->is_named || !can_be_peers(a_series[0], b_series[0]))
-        return KINSHIP_none;
+        return RELATION_none;
     struct evidence evidence;
     compare(a_series, a->series->len, b_series, b->series->len, &evidence);
     double own_ns = fmax(a->spread_ns, b->spread_ns);
@@ -172,8 +160,8 @@ static enum kinship kinship_of(const struct cluster *a, const struct cluster *b)
     bool is_close =
         own_ns == 0 || spread_ns <= 3 * own_ns || ends_are_far_closer_than_starts(&evidence);
     if (is_together && (spread_ns <= 1.5 * own_ns || (is_close && !is_often_independent)))
-        return KINSHIP_same;
-    return evidence_is_partly_coupled(&evidence) ? KINSHIP_partial : KINSHIP_none;
+        return RELATION_same;
+    return evidence_is_partly_coupled(&evidence) ? RELATION_partial : RELATION_none;
 }
 
 static unsigned root_of(struct cluster *clusters, unsigned index)
@@ -188,12 +176,13 @@ static void join_clusters(struct cluster *clusters, unsigned count, unsigned fir
     for (unsigned other = first + 1; other < count; other++) {
         unsigned a = root_of(clusters, first);
         unsigned b = root_of(clusters, other);
-        enum kinship kinship =
-            a == b ? KINSHIP_none : kinship_of(&clusters[first], &clusters[other]);
-        if (kinship == KINSHIP_none)
+        enum relation relation =
+            a == b ? RELATION_none : relation_of(&clusters[first], &clusters[other]);
+        if (relation == RELATION_none)
             continue;
         clusters[MAX(a, b)].parent = MIN(a, b);
-        clusters[MIN(a, b)].is_mixed |= clusters[MAX(a, b)].is_mixed || kinship == KINSHIP_partial;
+        clusters[MIN(a, b)].is_mixed |=
+            clusters[MAX(a, b)].is_mixed || relation == RELATION_partial;
     }
 }
 

@@ -3,25 +3,21 @@
 #include <inttypes.h>
 
 #include "replay/analysis/idle/idle_result.h"
-#include "replay/analysis/ranks/finding.h"
+#include "replay/analysis/ranks/rank_words.h"
+#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
 #include "replay/base/print.h"
+#include "replay/base/units.h"
 
 enum {
     /* Text explains this many ranks, each by this many causes. JSON has more causes for all. */
     EXPLAINED_RANKS = 3,
     CAUSES_IN_TEXT = 4,
+    /* A table of ranks is not cut to fewer rows than this. */
+    RANKS_IN_TEXT = 16,
 };
 
-#define KEY(key, words) #key,
-#define WORDS(key, words) words,
-static const char *const unmatched_keys[] = {UNMATCHED_REASONS(KEY)};
-static const char *const unmatched_words[] = {UNMATCHED_REASONS(WORDS)};
-
-static struct cell number_cell(const struct rank *rank)
-{
-    return CELL_IF(rank->number != EVENT_UNKNOWN, rank->number);
-}
+static const struct wording unmatched_wordings[] = {UNMATCHED_REASONS(WORDING)};
 
 static const char *short_title(struct result *result, const struct rank *rank)
 {
@@ -49,7 +45,7 @@ static void write_causes(struct result *result, const struct rank *rank)
         idle_cause_cells(&cause->what, cells);
         if (cause->kind != LATE_idle)
             cells[0] = CELL(cause->kind == LATE_slower_kernel ? "slower_kernel" : "more_work");
-        cells[IDLE_CAUSE_COLUMN_COUNT] = number_cell(cause->origin);
+        cells[IDLE_CAUSE_COLUMN_COUNT] = cell_of_id(cause->origin->number);
         cells[IDLE_CAUSE_COLUMN_COUNT + 1] = CELL(cause->origin->pid);
         result_row(result, cells, G_N_ELEMENTS(columns));
     }
@@ -60,7 +56,7 @@ static int most_caused_first(const void *left, const void *right)
 {
     const struct rank *a = *(void *const *)left;
     const struct rank *b = *(void *const *)right;
-    return (a->caused_ns < b->caused_ns) - (a->caused_ns > b->caused_ns);
+    return ORDER(b->caused_ns, a->caused_ns);
 }
 
 static void explain_stragglers(struct result *result, const GPtrArray *by_cost)
@@ -77,7 +73,7 @@ static void explain_stragglers(struct result *result, const GPtrArray *by_cost)
                        result_take(result, rank_title(rank)));
         for (unsigned j = 0; j < MIN(rank->causes->len, CAUSES_IN_TEXT); j++) {
             const struct late_cause *cause = &g_array_index(rank->causes, struct late_cause, j);
-            double percent = 100.0 * (double)cause->what.ns / (double)rank->caused_ns;
+            double percent = percent_of(cause->what.ns, rank->caused_ns);
             if (j == 0 || percent >= 1)
                 RESULT_ROW(result, cause->what.ns, percent, cause_text(result, rank, cause));
         }
@@ -120,10 +116,10 @@ static void write_ranks(struct result *result, const struct ranks_result *found,
         result_heading(result, "Ranks");
     for (unsigned i = 0; i < (is_cut ? top : shown->len); i++) {
         const struct rank *rank = (is_cut ? by_cost : shown)->pdata[i];
-        RESULT_ROW(result, number_cell(rank), rank->node->name, rank->pid, rank->agent,
-                   CELL_IF(rank->absolute_index != EVENT_UNKNOWN, rank->absolute_index),
-                   rank->collectives, rank->wait_ns, rank->exposed_wait_ns, rank->caused_ns,
-                   rank->last_count, rank->is_straggler, CELL_IF(rank->is_straggler, "straggler"));
+        RESULT_ROW(result, cell_of_id(rank->number), rank->node->name, rank->pid, rank->agent,
+                   cell_of_id(rank->absolute_index), rank->collectives, rank->wait_ns,
+                   rank->exposed_wait_ns, rank->caused_ns, rank->last_count, rank->is_straggler,
+                   CELL_IF(rank->is_straggler, "straggler"));
         if (result_format(result) == OUTPUT_JSON)
             write_causes(result, rank);
     }
@@ -161,7 +157,7 @@ static int write_costliest(struct result *result, struct job *job, struct error 
             result, each->number, each->name, each->operation,
             each->operation ? each->operation : result_take(result, kernel_title(each->name)),
             each->count, CELL_IF(each->bytes >= 0, each->bytes), each->caused_ns, each->transfer_ns,
-            number_cell(row.late), short_title(result, row.late), row.late->node->name,
+            cell_of_id(row.late->number), short_title(result, row.late), row.late->node->name,
             row.window.first_ns, row.window.last_ns, cause_text(result, row.late, &row.cause));
     }
     result_end(result);
@@ -172,7 +168,7 @@ static int longest_transfer_first(const void *left, const void *right)
 {
     const struct bandwidth_row *a = *(void *const *)left;
     const struct bandwidth_row *b = *(void *const *)right;
-    return (a->transfer_ns < b->transfer_ns) - (a->transfer_ns > b->transfer_ns);
+    return ORDER(b->transfer_ns, a->transfer_ns);
 }
 
 static void write_bandwidths(struct result *result, GPtrArray *rows, unsigned top)
@@ -222,7 +218,7 @@ void ranks_write_clocks(struct result *result, const struct ranks *ranks, unsign
             clock->offset_ns < 0 ? -(uint64_t)clock->offset_ns : (uint64_t)clock->offset_ns;
         const char *seconds =
             result_printf(result, "%c%" PRIu64 ".%09" PRIu64, clock->offset_ns < 0 ? '-' : '+',
-                          size_ns / 1000000000, size_ns % 1000000000);
+                          size_ns / SECOND_NS, size_ns % SECOND_NS);
         RESULT_ROW(result, clock->node->name, CELL_IF(clock->is_known, clock->offset_ns),
                    clock->is_known ? seconds : "unknown",
                    CELL_IF(clock->is_known, clock->drift_ppm),
@@ -254,11 +250,12 @@ static void write_hang(struct result *result, const struct job *job)
     RESULT_SECTION(result, "absent", columns);
     if (absent->len > 1)
         result_heading(result, "The ranks that never called it");
-    for (unsigned i = 0; i < absent->len && (is_json || (absent->len > 1 && i < 16)); i++) {
+    for (unsigned i = 0; i < absent->len && (is_json || (absent->len > 1 && i < RANKS_IN_TEXT));
+         i++) {
         const struct job_rank *rank = absent->pdata[i];
         const struct job_thread *thread = rank->thread;
-        RESULT_ROW(result, number_cell(&rank->result), rank->result.node->name, rank->result.pid,
-                   CELL_IF(thread->call.name, thread->call.name->str),
+        RESULT_ROW(result, cell_of_id(rank->result.number), rank->result.node->name,
+                   rank->result.pid, CELL_IF(thread->call.name, thread->call.name->str),
                    CELL_IF(thread->marker.name, thread->marker.name->str),
                    result_take(result, absent_rank_words(job, rank)));
     }
@@ -272,7 +269,7 @@ static void write_counts(struct result *result, const struct ranks_result *found
     uint64_t unmatched = 0;
     result_object(result, "unmatched_reasons");
     for (unsigned i = 0; i < UNMATCHED_REASON_COUNT; i++) {
-        RESULT_FIELD(result, unmatched_keys[i], found->unmatched[i]);
+        RESULT_FIELD(result, unmatched_wordings[i].key, found->unmatched[i]);
         unmatched += found->unmatched[i];
     }
     result_end(result);
@@ -286,7 +283,7 @@ static void write_counts(struct result *result, const struct ranks_result *found
     for (unsigned i = 0; i < UNMATCHED_REASON_COUNT; i++) {
         if (found->unmatched[i])
             result_line(result, "  %s: %s", label_count(found->unmatched[i]).text,
-                        unmatched_words[i]);
+                        unmatched_wordings[i].words);
     }
 }
 
@@ -299,7 +296,7 @@ int ranks_write(struct result *result, struct ranks *ranks, unsigned top, struct
     for (char **sentence = sentences; *sentence; sentence++)
         result_line(result, "%s", *sentence);
     write_hang(result, job);
-    write_ranks(result, &job->result, top ? MAX(top, 16) : 0);
+    write_ranks(result, &job->result, top ? MAX(top, RANKS_IN_TEXT) : 0);
     if ((job->result.matched || !result_is_text(result)) && write_costliest(result, job, error) < 0)
         return -1;
     write_bandwidths(result, job->bandwidths, top);

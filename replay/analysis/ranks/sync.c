@@ -8,23 +8,23 @@
 static int check_connected(const struct ranks *ranks, struct error *error)
 {
     const struct job *job = &ranks->job;
-    const struct rank_clock *stray = NULL;
-    unsigned strays = 0;
+    const struct rank_clock *first = NULL;
+    unsigned unconnected = 0;
     for (unsigned i = job->node_count; i-- > 0;) {
-        stray = job->result.clocks[i].is_known ? stray : &job->result.clocks[i];
-        strays += !job->result.clocks[i].is_known;
+        first = job->result.clocks[i].is_known ? first : &job->result.clocks[i];
+        unconnected += !job->result.clocks[i].is_known;
     }
     const char *reference = job->result.reference->node->name;
-    if (stray && strays + 1 == job->node_count) {
+    if (first && unconnected + 1 == job->node_count) {
         error_hint(error, "rocm-lttng ranks says what was matched; for files of one machine that "
                           "name no host, give --host");
         return fail(error, "--sync found no collective that connects %s to another node",
                     reference);
     }
-    if (stray)
+    if (first)
         print_warning("no collective connects %s to %s, so the clock of each stays its own; the "
                       "first is %s",
-                      label_many(strays, "node").text, reference, stray->node->name);
+                      label_many(unconnected, "node").text, reference, first->node->name);
     ranks_warn_of_clocks(ranks);
     return 0;
 }

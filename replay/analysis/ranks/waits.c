@@ -127,7 +127,7 @@ int count_waits(struct job *job, struct error *error)
     g_autofree struct collective_member *members =
         g_new(struct collective_member, job->series->len);
     g_autoptr(GHashTable) bandwidths = entity_table_new(NULL);
-    struct wait_count count = {job, lateness_create(job, job->has_idle), members, bandwidths, 0};
+    struct wait_count count = {job, lateness_create(job), members, bandwidths, 0};
     int status = match_collectives(job, take_match, &count, job->result.unmatched, error);
     lateness_finish(count.lateness);
     lateness_destroy(count.lateness);

@@ -4,8 +4,7 @@
 
 #include "replay/analysis/ranks/job.h"
 
-/* Goes through the collectives once. It fills in the ranks' sums and causes, and the job's counts.
- */
+/* Fills in the ranks' sums and causes, and the job's counts, in one pass over the collectives. */
 int count_waits(struct job *job, struct error *error);
 
 #endif

@@ -1,22 +1,16 @@
 #include "replay/render/export/trace_events.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <errno.h>
-
 #include "replay/base/label.h"
 #include "replay/base/print.h"
 #include "replay/render/export/arrows.h"
 #include "replay/render/export/event_args.h"
+#include "replay/render/export/export_output.h"
 #include "replay/render/export/json_buffer.h"
 #include "replay/render/export/tracks.h"
 
 enum {
-    /* Small enough to stay in the processor's cache. */
-    FLUSH_BYTES = 256 << 10,
     /* A browser gives Perfetto a few gigabytes, and it needs several times the size of its JSON. */
     BROWSER_BYTES_MAX = 500 << 20,
-    ENTRY_BYTES_MAX = JSON_TEXT_ROOM(EVENT_SIZE_MAX),
 };
 
 /* What was written of one node. */
@@ -47,54 +41,15 @@ struct trace_events {
     struct arrow_ends next_ends;
     uint64_t position; /* Of the next event. */
 
-    struct archive *gzip; /* Owned; NULL unless the output is compressed. */
-    uint64_t size;        /* Of the JSON. */
-    char *at;
-    char buffer[FLUSH_BYTES + ENTRY_BYTES_MAX];
-    int fault; /* The errno of a write that failed. */
+    struct export_output output;
 };
 
-static void flush(struct trace_events *writer)
-{
-    size_t size = (size_t)(writer->at - writer->buffer);
-    if (!writer->fault &&
-        (writer->gzip ? archive_write_data(writer->gzip, writer->buffer, size) < 0
-                      : fwrite(writer->buffer, 1, size, writer->options.stream) != size))
-        writer->fault = errno ? errno : EIO;
-    writer->size += size;
-    writer->at = writer->buffer;
-}
-
-/* libarchive's "raw" format is a single entry with nothing around it. */
-static void start_gzip(struct trace_events *writer)
-{
-    struct archive *gzip = writer->gzip = archive_write_new();
-    struct archive_entry *entry = archive_entry_new();
-    archive_entry_set_filetype(entry, AE_IFREG);
-    if (archive_write_set_format_raw(gzip) < 0 || archive_write_add_filter_gzip(gzip) < 0 ||
-        archive_write_set_options(gzip, "gzip:compression-level=2,gzip:!timestamp") < 0 ||
-        archive_write_set_bytes_in_last_block(gzip, 1) < 0 ||
-        archive_write_open_FILE(gzip, writer->options.stream) < 0 ||
-        archive_write_header(gzip, entry) < 0)
-        writer->fault = ENOTSUP;
-    archive_entry_free(entry);
-}
-
-static int check_writes(const struct trace_events *writer, struct error *error)
-{
-    if (!writer->fault)
-        return 0;
-    error->is_fatal = true;
-    return fail(error, "cannot write %s: %s", writer->options.title, g_strerror(writer->fault));
-}
-
-/* Starts an element of an array. The caller stores the end of the element in `writer->at`. */
+/* Starts an element of an array. The caller stores the element's end in `output.at`. */
 static char *begin_entry(struct trace_events *writer)
 {
-    if (writer->at - writer->buffer >= FLUSH_BYTES)
-        flush(writer);
-    *writer->at = ',';
-    char *at = writer->at + writer->has_entries;
+    export_output_make_room(&writer->output);
+    *writer->output.at = ',';
+    char *at = writer->output.at + writer->has_entries;
     writer->has_entries = true;
     return json_put_literal(at, "\n{");
 }
@@ -134,7 +89,7 @@ static void write_slice(struct trace_events *writer, const struct event *event,
         at = json_text_put(json_put_literal(at, ",\"category\":"), event->category);
     if (kernel)
         at = json_text_put(json_put_literal(at, ",\"call\":"), event->name);
-    writer->at = json_put_literal(at, "}}");
+    writer->output.at = json_put_literal(at, "}}");
 }
 
 /* A viewer ties an arrow to the slice around its time. Slices often touch, so it is 1 ns inside. */
@@ -148,7 +103,7 @@ static void write_arrows(struct trace_events *writer, const struct event *event,
                                               : json_put_literal(at, "\"ph\":\"s\"");
         at = put_address(put_time(writer, at, time), lane);
         at = json_put_literal(at, ",\"name\":\"launch\",\"cat\":\"launch\",\"id\":");
-        writer->at =
+        writer->output.at =
             json_put_literal(json_put_count(at, writer->first_arrow + ends->first + i), "}");
     }
 }
@@ -160,7 +115,7 @@ static void write_value(struct trace_events *writer, const struct track_series *
     at = json_put_count(json_put_literal(at, ",\"pid\":"), series->group->id);
     at = json_text_put(json_put_literal(at, ",\"name\":"), series->name);
     at = json_put_real(json_put_literal(at, ",\"args\":{\"value\":"), value);
-    writer->at = json_put_literal(at, "}}");
+    writer->output.at = json_put_literal(at, "}}");
 }
 
 static void write_sums(struct trace_events *writer)
@@ -231,11 +186,11 @@ static void write_label(struct trace_events *writer, const char *kind, const cha
 {
     char *at = begin_entry(writer);
     at += sprintf(at, "\"ph\":\"M\"%s,\"name\":\"%s_name\",\"args\":{\"name\":", address, kind);
-    writer->at = json_put_literal(json_text_put(at, name), "}}");
+    writer->output.at = json_put_literal(json_text_put(at, name), "}}");
     at = begin_entry(writer);
     at += sprintf(
         at, "\"ph\":\"M\"%s,\"name\":\"%s_sort_index\",\"args\":{\"sort_index\":", address, kind);
-    writer->at = json_put_literal(json_put_count(at, order), "}}");
+    writer->output.at = json_put_literal(json_put_count(at, order), "}}");
 }
 
 static void write_labels(struct trace_events *writer)
@@ -280,7 +235,7 @@ static int take_event(void *context, const struct event *event, struct error *er
     write_event(writer, event, has_arrows ? &writer->next_ends : NULL);
     if (has_arrows && arrows_next(writer->arrows, &writer->next_ends, error) < 0)
         return -1;
-    return check_writes(writer, error);
+    return export_output_check(&writer->output, error);
 }
 
 /* The first row of all the nodes that share the common clock. */
@@ -336,15 +291,15 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, s
     g_array_append_val(writer->nodes, writer->totals);
     tracks_clear(&writer->tracks);
     g_clear_pointer(&writer->arrows, arrows_destroy);
-    return check_writes(writer, error);
+    return export_output_check(&writer->output, error);
 }
 
 static int finish(void *context, struct error *error)
 {
     struct trace_events *writer = context;
-    writer->at = json_put_literal(writer->at,
-                                  "\n],\"otherData\":{\"writer\":\"rocm-lttng " ROCM_LTTNG_VERSION
-                                  "\",\"clocks\":[");
+    writer->output.at = json_put_literal(
+        writer->output.at,
+        "\n],\"otherData\":{\"writer\":\"rocm-lttng " ROCM_LTTNG_VERSION "\",\"clocks\":[");
     writer->has_entries = false;
     for (unsigned i = 0; i < writer->nodes->len; i++) {
         const struct export_totals *totals = &g_array_index(writer->nodes, struct export_totals, i);
@@ -353,13 +308,10 @@ static int finish(void *context, struct error *error)
         at = json_put_count(json_put_literal(at, ",\"zero_ns\":\""), totals->zero_ns);
         at = json_text_put(json_put_literal(at, "\",\"date\":"), totals->date.text);
         at = json_text_put(json_put_literal(at, ",\"date_basis\":"), totals->date_basis);
-        writer->at = json_put_literal(at, "}");
+        writer->output.at = json_put_literal(at, "}");
     }
-    writer->at = json_put_literal(writer->at, "\n]}}\n");
-    flush(writer);
-    if (writer->gzip && archive_write_close(writer->gzip) < 0 && !writer->fault)
-        writer->fault = errno ? errno : EIO;
-    return check_writes(writer, error);
+    writer->output.at = json_put_literal(writer->output.at, "\n]}}\n");
+    return export_output_finish(&writer->output, error);
 }
 
 struct trace_events *trace_events_open(const struct export_options *options,
@@ -371,9 +323,9 @@ struct trace_events *trace_events_open(const struct export_options *options,
     writer->nodes = g_array_new(FALSE, FALSE, sizeof(struct export_totals));
     writer->sums = g_ptr_array_new();
     writer->first_arrow = 1;
-    if (options->compresses)
-        start_gzip(writer);
-    writer->at = json_put_literal(writer->buffer, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    export_output_init(&writer->output, options->stream, options->title, options->compresses);
+    writer->output.at =
+        json_put_literal(writer->output.at, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     return writer;
 }
 
@@ -384,7 +336,7 @@ void trace_events_close(struct trace_events *writer)
     tracks_clear(&writer->tracks);
     g_clear_pointer(&writer->arrows, arrows_destroy);
     g_clear_pointer(&writer->ids.taken, g_hash_table_destroy);
-    archive_write_free(writer->gzip);
+    export_output_clear(&writer->output);
     g_array_unref(writer->nodes);
     g_ptr_array_unref(writer->sums);
     g_free(writer);
@@ -434,10 +386,10 @@ void trace_events_warn(const struct trace_events *writer)
         print_warning("the %s nodes share no clock: each starts at 0, so compare no times between "
                       "them; --sync lines them up by their collectives",
                       label_count(writer->nodes->len).text);
-    if (writer->size > BROWSER_BYTES_MAX)
+    if (writer->output.size > BROWSER_BYTES_MAX)
         print_warning("%s of JSON is more than a browser is likely to open; export a few steps, as "
                       "with --steps 3-5, or add --no-args",
-                      label_bytes(writer->size).text);
+                      label_bytes(writer->output.size).text);
 }
 
 void trace_events_report(const struct trace_events *writer, struct result *result)

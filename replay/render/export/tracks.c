@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
 #include "replay/base/text.h"
 #include "replay/sort/lanes.h"
@@ -354,35 +355,26 @@ struct track_series *tracks_series(struct tracks *tracks, const struct event *ev
     return series;
 }
 
-static int compare_numbers(const int64_t *left, const int64_t *right, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (left[i] != right[i])
-            return left[i] < right[i] ? -1 : 1;
-    return 0;
-}
-
 static int compare_groups(const void *left, const void *right)
 {
     const struct track_group *a = *(void *const *)left;
     const struct track_group *b = *(void *const *)right;
-    return compare_numbers((int64_t[]){a->key.kind, a->rank, a->key.run, a->key.pid},
-                           (int64_t[]){b->key.kind, b->rank, b->key.run, b->key.pid}, 4);
+    return FIRST_ORDER(ORDER(a->key.kind, b->key.kind), ORDER(a->rank, b->rank),
+                       ORDER(a->key.run, b->key.run), ORDER(a->key.pid, b->key.pid));
 }
 
 /* GPUs come first, each with all that it does, and then threads, each with all its domains. */
-#define LANE_ORDER(lane, track)                                                                 \
-    (int64_t[])                                                                                 \
-    {                                                                                           \
-        (track)->kind > KIND_KERNELS, (lane)->rank, (track)->agent, (track)->run, (track)->pid, \
-            -MIN((track)->kind, KIND_KERNELS), (track)->number, (track)->kind, (lane)->index    \
-    }
-
 static int compare_lanes(const void *left, const void *right)
 {
     const struct track_lane *a = *(void *const *)left;
     const struct track_lane *b = *(void *const *)right;
-    return compare_numbers(LANE_ORDER(a, a->track), LANE_ORDER(b, b->track), 9);
+    const struct entity_key *x = a->track;
+    const struct entity_key *y = b->track;
+    return FIRST_ORDER(
+        ORDER(x->kind > KIND_KERNELS, y->kind > KIND_KERNELS), ORDER(a->rank, b->rank),
+        ORDER(x->agent, y->agent), ORDER(x->run, y->run), ORDER(x->pid, y->pid),
+        ORDER(MIN(y->kind, KIND_KERNELS), MIN(x->kind, KIND_KERNELS)), ORDER(x->number, y->number),
+        ORDER(x->kind, y->kind), ORDER(a->index, b->index));
 }
 
 static void empty_track(void *object, void *same G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)

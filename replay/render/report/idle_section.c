@@ -57,7 +57,7 @@ static int idle_longest_first(const void *left, const void *right)
 {
     const struct idle_gpu *a = *(void *const *)left;
     const struct idle_gpu *b = *(void *const *)right;
-    return (a->idle_ns < b->idle_ns) - (a->idle_ns > b->idle_ns);
+    return ORDER(b->idle_ns, a->idle_ns);
 }
 
 static void write_bars(const struct idle_overview *overview, bool names_nodes, FILE *out)

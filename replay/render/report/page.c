@@ -122,7 +122,7 @@ static void write_tiles(const struct report *report, const struct summary_result
     page_tiles_begin(out);
     page_tile(out, summary->nodes->len > 1 ? "Longest node" : "Duration",
               label_duration(length_ns));
-    /* A GPU that waits in a collective runs a kernel, so "busy" would flatter it. */
+    /* A GPU that waits in a collective runs a kernel, so "busy" would overstate its use. */
     if (ns[WORK_communication])
         page_tile(out, "GPU computing", html_percent(percent_of(ns[WORK_compute], total_ns)));
     else if (use.gpus)
@@ -210,7 +210,7 @@ static int write_profiles(struct summary_writer writer)
     return 0;
 }
 
-static void head_anomalies(const char *title, uint64_t count, uint64_t ranked, FILE *out)
+static void write_anomaly_heading(const char *title, uint64_t count, uint64_t ranked, FILE *out)
 {
     fprintf(out, "<h3>%s: %s", title, count ? label_count(count).text : "none");
     if (MIN(ranked, TABLE_ROWS) < count)
@@ -229,15 +229,17 @@ static int write_anomalies(struct summary_writer writer, FILE *out)
                 "are kept apart.",
                 OUTLIER_FACTOR);
     if (summary->processes->len > 1)
-        head_anomalies("Signs of ranks that lag", summary->lags->len, summary->lags->len, out);
+        write_anomaly_heading("Signs of ranks that lag", summary->lags->len, summary->lags->len,
+                              out);
     if (write_table(writer, SECTION_lagging, NULL, "process sign lag_ns own_ns typical_ns peers") <
         0)
         return -1;
-    head_anomalies("Slow calls", outliers->slow_calls, row_ranking_count(outliers->slow), out);
+    write_anomaly_heading("Slow calls", outliers->slow_calls, row_ranking_count(outliers->slow),
+                          out);
     if (write_table(writer, SECTION_slow_calls, "slow-calls", OUTLIER_KEYS) < 0)
         return -1;
     uint64_t first_calls = row_ranking_count(outliers->first);
-    head_anomalies("Slow first calls", first_calls, first_calls, out);
+    write_anomaly_heading("Slow first calls", first_calls, first_calls, out);
     return write_table(writer, SECTION_first_calls, "first-calls", OUTLIER_KEYS);
 }
 

@@ -1,7 +1,5 @@
 #include "replay/render/report/page_frame.h"
 
-#include "replay/analysis/data_checks.h"
-
 enum {
     FAULTS_MAX = 5
 };

@@ -59,6 +59,6 @@ void sensor_chart_write(const struct report *report, FILE *out)
     for (enum sensor_kind kind = 0; kind < SENSOR_KIND_COUNT; kind++)
         write_kind(&sensors->kinds[kind], titles[kind], out);
     if (has_one_node)
-        strip_write_axis(length_of(&sensors->span), out);
+        strip_write_axis(window_length_ns(&sensors->span), out);
     fputs("</div>\n", out);
 }

@@ -34,7 +34,7 @@ static void write_bar(const struct step *step, unsigned number, uint64_t scale_n
 {
     static const char *const classes[WORK_KIND_COUNT] = {"compute", "communication", "copy",
                                                          "nothing"};
-    uint64_t ns = length_of(&step->span);
+    uint64_t ns = window_length_ns(&step->span);
     fprintf(out, "<div style=\"height:%.1f%%\" title=\"Step %u: %s\">",
             percent_of(MIN(ns, scale_ns), scale_ns), number, label_duration(ns).text);
     for (enum work_kind kind = 0; kind < WORK_KIND_COUNT; kind++) {
@@ -55,7 +55,7 @@ static void write_bars(const struct step_series *series, unsigned warm_up, FILE 
         uint64_t *most_ns = numbers->len < warm_up ? &warm_up_ns : &scale_ns;
         if (!step->is_selected)
             continue;
-        *most_ns = MAX(*most_ns, length_of(&step->span));
+        *most_ns = MAX(*most_ns, window_length_ns(&step->span));
         g_array_append_val(numbers, number);
     }
     if (numbers->len < 2)
@@ -69,8 +69,8 @@ static void write_bars(const struct step_series *series, unsigned warm_up, FILE 
     for (unsigned first = 0; first < numbers->len; first += per_bar) {
         unsigned longest = all[first];
         for (unsigned i = first; i < MIN(first + per_bar, numbers->len); i++) {
-            if (length_of(&step_of(series, all[i])->span) >
-                length_of(&step_of(series, longest)->span))
+            if (window_length_ns(&step_of(series, all[i])->span) >
+                window_length_ns(&step_of(series, longest)->span))
                 longest = all[i];
         }
         write_bar(step_of(series, longest), longest, scale_ns, out);
@@ -112,14 +112,14 @@ static void add_box(struct step_timeline *timeline, unsigned lane, const char *c
     const struct window *window = &timeline->window;
     uint64_t begin_ns = MAX(interval->begin_ns, window->first_ns);
     uint64_t ns = MIN(interval->end_ns, window->last_ns) - begin_ns;
-    if (ns <= length_of(window) / BOXES_MAX)
+    if (ns <= window_length_ns(window) / BOXES_MAX)
         return;
     g_autofree char *text = html_escape(interval->text, HTML_NAME);
-    double width = percent_of(ns, length_of(window));
+    double width = percent_of(ns, window_length_ns(window));
     g_string_append_printf(
         timeline->lanes[lane],
         "<i class=\"%s\" style=\"left:%.2f%%;width:%.2f%%\" title=\"%s: %s\">%s</i>", class,
-        percent_of(begin_ns - window->first_ns, length_of(window)), width, text,
+        percent_of(begin_ns - window->first_ns, window_length_ns(window)), width, text,
         label_duration(interval->end_ns - interval->begin_ns).text, width >= 4 ? text : "");
     timeline->free_ns[lane] = interval->end_ns;
 }
@@ -168,8 +168,8 @@ static void take_interval(void *context, const struct logged_interval *interval)
 /* Colours each slice by the state that had most of it, beneath the boxes of the long states. */
 static void underlay_states(struct step_timeline *timeline)
 {
-    double width =
-        percent_of(gpu_time_slice_ns(&timeline->window), MAX(length_of(&timeline->window), 1));
+    double width = percent_of(gpu_time_slice_ns(&timeline->window),
+                              MAX(window_length_ns(&timeline->window), 1));
     for (unsigned slice = 0; slice < GPU_TIME_SLICES; slice++) {
         enum sched_state most = SCHED_none;
         for (enum sched_state state = 0; state < SCHED_STATE_COUNT; state++)
@@ -195,9 +195,9 @@ static void draw_timeline(const struct step_timeline *timeline, const char *id, 
     struct strip strip = {.span = timeline->window};
     strip_add(&strip, timeline->slices, timeline->waits);
     fputs("<span>GPU</span>", out);
-    strip_write(&strip, length_of(&timeline->window), out);
+    strip_write(&strip, window_length_ns(&timeline->window), out);
     fprintf(out, "<b>%s</b>\n", label_duration(step_ns).text);
-    strip_write_axis(length_of(&timeline->window), out);
+    strip_write_axis(window_length_ns(&timeline->window), out);
     fputs("</div>\n", out);
 }
 
@@ -212,7 +212,7 @@ static int write_timeline(const struct report *report, const struct step_series 
     timeline->tid = series->source == STEPS_FROM_RANGE ? series->tid : EVENT_UNKNOWN;
     /* A host that runs far ahead of its GPU would squeeze the step's work into a corner. */
     timeline->window = step->span;
-    if (step->span.first_ns <= step->host.first_ns + length_of(&step->span))
+    if (step->span.first_ns <= step->host.first_ns + window_length_ns(&step->span))
         timeline->window.first_ns = MIN(step->span.first_ns, step->host.first_ns);
     for (unsigned lane = 0; lane <= RANGE_LANES; lane++)
         timeline->lanes[lane] = g_string_new(NULL);
@@ -226,7 +226,7 @@ static int write_timeline(const struct report *report, const struct step_series 
     g_autofree char *owner = step_series_title(series);
     g_autofree char *safe = html_escape(owner, HTML_NAME);
     fprintf(out, "<h3>%s: step %u of %s</h3>\n", title, number, safe);
-    draw_timeline(timeline, id, length_of(&step->span), out);
+    draw_timeline(timeline, id, window_length_ns(&step->span), out);
     occupancy_clear(&timeline->occupancy);
     for (unsigned lane = 0; lane <= RANGE_LANES; lane++)
         g_string_free(timeline->lanes[lane], TRUE);

@@ -1,7 +1,7 @@
 #include "replay/render/report/strip.h"
 
 #include "replay/analysis/summary/timing.h"
-#include "replay/render/report/html.h"
+#include "replay/base/label.h"
 
 enum {
     TICKS_MAX = 7,
@@ -35,7 +35,7 @@ void strip_add(struct strip *strip, const uint64_t (*slices)[WORK_KIND_COUNT],
 static void write_layer(const struct strip *strip, enum strip_layer layer, FILE *out)
 {
     uint64_t slice_ns = gpu_time_slice_ns(&strip->span);
-    uint64_t length_ns = length_of(&strip->span);
+    uint64_t length_ns = window_length_ns(&strip->span);
     fprintf(out, "<path class=\"%s\" d=\"M0 100", layers[layer].class);
     for (uint64_t slice = 0; slice * slice_ns < length_ns; slice++) {
         double ns = 0;
@@ -49,7 +49,7 @@ static void write_layer(const struct strip *strip, enum strip_layer layer, FILE 
 
 void strip_write(const struct strip *strip, uint64_t scale_ns, FILE *out)
 {
-    uint64_t length_ns = length_of(&strip->span);
+    uint64_t length_ns = window_length_ns(&strip->span);
     fprintf(out,
             "<div><svg role=\"img\" aria-label=\"Use over time\" style=\"width:%.2f%%\" "
             "viewBox=\"0 0 %.3f 100\" preserveAspectRatio=\"none\">",

@@ -22,7 +22,7 @@ struct strip {
     double ns[GPU_TIME_SLICES][LAYER_COUNT];
 };
 
-static inline uint64_t length_of(const struct window *span)
+static inline uint64_t window_length_ns(const struct window *span)
 {
     return span->last_ns - span->first_ns;
 }
@@ -31,8 +31,7 @@ static inline uint64_t length_of(const struct window *span)
 void strip_add(struct strip *strip, const uint64_t (*slices)[WORK_KIND_COUNT],
                const uint64_t *waits);
 
-/* Writes a cell of a grid of class "strips". `scale_ns` is the time that the full width stands for.
- */
+/* Writes a cell of a grid of class "strips", whose full width stands for `scale_ns`. */
 void strip_write(const struct strip *strip, uint64_t scale_ns, FILE *out);
 
 /* Writes the row of that grid that labels the time from 0 to `scale_ns`. */

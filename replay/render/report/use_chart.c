@@ -54,10 +54,11 @@ static void write_gpus(const struct report *report, const struct node_use *use, 
         struct strip strip = {0};
         add_gpu(&strip, report, split);
         g_autofree char *title = device_title_with_rank(split->device);
-        write_row(&strip, title, percent_of(split->ns[WORK_compute], length_of(&split->work)),
-                  length_of(&use->span), out);
+        write_row(&strip, title,
+                  percent_of(split->ns[WORK_compute], window_length_ns(&split->work)),
+                  window_length_ns(&use->span), out);
     }
-    strip_write_axis(length_of(&use->span), out);
+    strip_write_axis(window_length_ns(&use->span), out);
     fputs("</div>\n", out);
 }
 
@@ -88,7 +89,7 @@ static void write_nodes(const struct report *report, GArray *nodes, FILE *out)
     const struct node_use *uses = (const void *)nodes->data;
     uint64_t scale_ns = 0;
     for (unsigned i = 0; i < nodes->len; i++)
-        scale_ns = MAX(scale_ns, length_of(&uses[i].span));
+        scale_ns = MAX(scale_ns, window_length_ns(&uses[i].span));
     fputs("</p>\n<div class=\"strips use dense\">\n", out);
     for (const struct node_use *use = uses; use < uses + nodes->len; use++) {
         struct strip strip = {0};
@@ -119,7 +120,7 @@ static GArray *list_nodes(const struct report *report)
         struct node_use *use = &g_array_index(nodes, struct node_use, at - 1);
         *use = (struct node_use){split->node, split->node_span,
                                  capped_sum(use->compute_ns, split->ns[WORK_compute]),
-                                 capped_sum(use->total_ns, length_of(&split->work)),
+                                 capped_sum(use->total_ns, window_length_ns(&split->work)),
                                  straggler && straggler->node == split->node};
     }
     return nodes;

@@ -1,6 +1,6 @@
 /*
  * The map of who waited for whom. The rows are all the ranks, in groups if there are many. The
- * columns are the ranks that the others waited for longest, so that a culprit keeps its own.
+ * columns are the ranks that the others waited for longest, and are never grouped.
  */
 #include "replay/render/report/charts.h"
 #include "replay/render/report/html.h"
@@ -11,9 +11,9 @@ enum {
 
 struct wait_map {
     const GPtrArray *ranks;
-    GPtrArray *culprits; /* Those that anybody waited for, the costliest first. */
+    GPtrArray *late_ranks; /* Those that anybody waited for, the costliest first. */
     unsigned per_row, rows, columns;
-    /* For one rank of the row, on average. The column after the culprits' is for all the others. */
+    /* For one rank of the row, on average. The last column is for all the other late ranks. */
     uint64_t ns[WAIT_MAP_ROWS][COLUMNS_MAX + 1], most_ns;
 };
 
@@ -30,8 +30,9 @@ static unsigned size_of_row(const struct wait_map *map, unsigned row)
 
 static void fill(struct wait_map *map, const struct wait_totals *waits)
 {
-    for (unsigned i = 0; i < map->culprits->len; i++) {
-        const struct rank_waits *own = g_hash_table_lookup(waits->by_rank, map->culprits->pdata[i]);
+    for (unsigned i = 0; i < map->late_ranks->len; i++) {
+        const struct rank_waits *own =
+            g_hash_table_lookup(waits->by_rank, map->late_ranks->pdata[i]);
         for (unsigned row = 0; row < map->rows; row++) {
             uint64_t *cell = &map->ns[row][MIN(i, COLUMNS_MAX)];
             *cell += own->caused_ns[row] / size_of_row(map, row);
@@ -68,19 +69,21 @@ void wait_map_write(const struct report *report, FILE *out)
     unsigned per_row = report->waits.ranks_per_row;
     if (!per_row)
         return;
-    g_autoptr(GPtrArray) culprits = g_ptr_array_new();
-    g_ptr_array_extend(culprits, job->ranks, NULL, NULL);
-    g_ptr_array_sort(culprits, costliest_first);
-    while (culprits->len > 1 && !((struct rank *)culprits->pdata[culprits->len - 1])->caused_ns)
-        g_ptr_array_set_size(culprits, (int)culprits->len - 1);
-    struct wait_map map = {job->ranks, culprits, per_row, (job->ranks->len + per_row - 1) / per_row,
-                           .columns = MIN(culprits->len, COLUMNS_MAX + 1)};
+    g_autoptr(GPtrArray) late_ranks = g_ptr_array_new();
+    g_ptr_array_extend(late_ranks, job->ranks, NULL, NULL);
+    g_ptr_array_sort(late_ranks, costliest_first);
+    while (late_ranks->len > 1 &&
+           !((struct rank *)late_ranks->pdata[late_ranks->len - 1])->caused_ns)
+        g_ptr_array_set_size(late_ranks, (int)late_ranks->len - 1);
+    struct wait_map map = {job->ranks, late_ranks, per_row,
+                           (job->ranks->len + per_row - 1) / per_row,
+                           .columns = MIN(late_ranks->len, COLUMNS_MAX + 1)};
     fill(&map, &report->waits);
 
     /* The colours stay pale in a job whose ranks hardly wait. */
     uint64_t scale_ns = MAX(MAX(map.most_ns, job->run_ns / 10), 1);
     const char *noun =
-        ((struct rank *)culprits->pdata[0])->number == EVENT_UNKNOWN ? "process" : "rank";
+        ((struct rank *)late_ranks->pdata[0])->number == EVENT_UNKNOWN ? "process" : "rank";
     fprintf(out,
             "<h2>Who waited for whom</h2>\n<p class=\"note\">How long the %s of a row waited in %s "
             "for the %s of a column, which arrived last. The costliest column comes first.%s</p>\n"
@@ -88,9 +91,9 @@ void wait_map_write(const struct report *report, FILE *out)
             noun, label_many(job->matched, "collective").text, noun,
             per_row > 1 ? " A row of several shows their mean." : "", 8 * (map.columns + 1), noun);
     for (unsigned column = 0; column < MIN(map.columns, COLUMNS_MAX); column++) {
-        g_autofree char *title = rank_title(culprits->pdata[column]);
+        g_autofree char *title = rank_title(late_ranks->pdata[column]);
         g_autofree char *safe = html_escape(title, HTML_NAME);
-        fprintf(out, "<th title=\"%s\">%d</th>", safe, number_of(culprits->pdata[column]));
+        fprintf(out, "<th title=\"%s\">%d</th>", safe, number_of(late_ranks->pdata[column]));
     }
     if (map.columns > COLUMNS_MAX)
         fputs("<th>rest</th>", out);
