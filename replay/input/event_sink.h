@@ -16,6 +16,9 @@ enum {
 
 typedef void prescan_function(void *context, unsigned worker, const struct event *event);
 
+/* Undoes all the calls of a prescan_function for one run. No worker runs at the time. */
+typedef void forget_function(void *context, uint32_t run);
+
 /* What the sinks of one load share. All members are borrowed. */
 struct sink_config {
     struct filter *filter;
@@ -26,6 +29,7 @@ struct sink_config {
     /* May be NULL. It gets calls, samples and counters in place of `events`; all, if that is NULL.
      */
     prescan_function *prescan;
+    forget_function *forget_run; /* May be NULL. It is called for a run that fails. */
     void *context;
     bool wants_short_names;
     bool is_by_channel; /* The filter is an analysis's choice of channels, so its drops are not

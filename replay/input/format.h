@@ -24,6 +24,13 @@ struct load {
      */
     struct filter *filter;
     struct window window;
+
+    /*
+     * A format may take rows to be in order on the evidence of a few. If it then finds otherwise, it
+     * sets the flag, atomically, and fails. The run is then loaded again without the presumption.
+     */
+    bool presumes_order;
+    int *has_met_disorder;
 };
 
 /* `file` is what open() returned. A file is opened once to describe it, and again to read it. */

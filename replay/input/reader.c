@@ -143,7 +143,7 @@ int reader_load(struct reader *reader, struct error *error)
         settings,
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
          .allocations = sorter_create(settings->temp_dir), .prescan = settings->take_unsorted,
-         .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
+         .forget_run = settings->forget_unsorted, .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
          .is_by_channel = reader->channels,
          .wants_short_names =
              !reader->channels && !settings->skips_short_names && !settings->take_unsorted},

@@ -10,6 +10,7 @@ struct run_loader {
     unsigned workers;
     const struct run *opened; /* A run of the one file that is open, or NULL. */
     void *file;               /* Owned. */
+    int has_met_disorder;     /* The latest run has to be loaded again. */
 };
 
 static void close_file(struct run_loader *loader)
@@ -67,6 +68,9 @@ static int load_run(struct run_loader *loader, const struct run *run, uint32_t f
         .boottime_lead_ns = run->origin.is_monotonic ? 0 : plan->boottime_lead_ns,
         .filter = plan->config.filter,
         .window = plan->config.window,
+        .presumes_order =
+            !loader->has_met_disorder && (!plan->config.prescan || plan->config.forget_run),
+        .has_met_disorder = &loader->has_met_disorder,
     };
     bool measures = plan->wants_only_extent && run->format->measure && !plan->boottime_lead_ns;
     /* A format that skips rows by their stored times would skip the wrong ones. */
@@ -85,6 +89,37 @@ static int load_run(struct run_loader *loader, const struct run *run, uint32_t f
     return plan->settings->is_strict ? read_stats_refuse_faults(stats, error) : 0;
 }
 
+/* Takes back all that a run has given. */
+static void drop_run(const struct sink_config *config, const struct run *run, uint32_t first_part)
+{
+    if (config->events) {
+        sorter_drop(config->events, first_part);
+        sorter_drop(config->allocations, first_part);
+    }
+    if (config->forget_run)
+        config->forget_run(config->context, run->number);
+}
+
+/* Adds the run's counts to `stats`, or fails and leaves nothing of the run. */
+static int load_whole_run(struct run_loader *loader, const struct run *run, uint32_t first_part,
+                          struct read_stats *stats, struct error *error)
+{
+    loader->has_met_disorder = 0;
+    for (bool is_retry = false;; is_retry = true) {
+        struct read_stats own = {0};
+        int status = load_run(loader, run, first_part, &own, error);
+        if (status == 0)
+            read_stats_add(stats, &own);
+        else
+            drop_run(&loader->plan->config, run, first_part);
+        read_stats_clear(&own);
+        if (status == 0 || is_retry || !loader->has_met_disorder || error->is_fatal)
+            return status;
+        *error = (struct error){0};
+        close_file(loader);
+    }
+}
+
 static int load_all(struct run_loader *loader, const GPtrArray *runs, struct read_stats *stats,
                     struct error *error)
 {
@@ -92,23 +127,14 @@ static int load_all(struct run_loader *loader, const GPtrArray *runs, struct rea
     const struct read_settings *settings = loader->plan->settings;
     for (unsigned i = 0, failures = 0; i < runs->len; i++) {
         const struct run *run = runs->pdata[i];
-        struct read_stats own = {0};
         struct error fault = {0};
         progress_locate(settings->progress, i + 1, runs->len);
-        int status = load_run(loader, run, i * EVENT_SINK_TASKS_MAX, &own, &fault);
-        if (status == 0)
-            read_stats_add(stats, &own);
-        read_stats_clear(&own);
-        if (status == 0)
+        if (load_whole_run(loader, run, i * EVENT_SINK_TASKS_MAX, stats, &fault) == 0)
             continue;
         read_stats_fault_from(stats, run->path, &fault);
         if (fault.is_fatal || settings->is_strict || ++failures == runs->len) {
             *error = fault;
             return fail(error, "cannot read %s", run->path);
-        }
-        if (config->events) {
-            sorter_drop(config->events, i * EVENT_SINK_TASKS_MAX);
-            sorter_drop(config->allocations, i * EVENT_SINK_TASKS_MAX);
         }
     }
     progress_locate(settings->progress, 0, 0);

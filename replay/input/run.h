@@ -30,9 +30,10 @@ struct read_settings {
     /*
      * May be NULL. It gets the calls, instants, samples and counter values during the load, on its
      * worker threads, in no order. The reader then yields only the other events, with no ends or
-     * lanes. A run that fails yields no run event, so forget what came from a run that has none.
+     * lanes.
      */
     prescan_function *take_unsorted;
+    forget_function *forget_unsorted;
     void *unsorted_context;
     /* GPU work need not have a category or correlation ids, which saves time if only that is read.
      */

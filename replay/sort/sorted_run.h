@@ -24,6 +24,13 @@ static inline int sort_key_compare(const struct sort_key *a, const struct sort_k
     return (a->minor > b->minor) - (a->minor < b->minor);
 }
 
+static inline bool sort_key_before(const struct sort_key *a, const struct sort_key *b)
+{
+    return a->major != b->major     ? a->major < b->major
+           : a->middle != b->middle ? a->middle < b->middle
+                                    : a->minor < b->minor;
+}
+
 struct record {
     struct sort_key key;
     const uint8_t *bytes; /* Followed by VARINT_SLACK readable bytes. */
@@ -40,8 +47,10 @@ struct sorted_run {
 static inline bool sorted_run_key_before(const struct sort_key *a, uint64_t a_rank,
                                          const struct sort_key *b, uint64_t b_rank)
 {
-    int order = sort_key_compare(a, b);
-    return order ? order < 0 : a_rank < b_rank;
+    return a->major != b->major     ? a->major < b->major
+           : a->middle != b->middle ? a->middle < b->middle
+           : a->minor != b->minor   ? a->minor < b->minor
+                                    : a_rank < b_rank;
 }
 
 /* A stored record is its key, as a difference from the key before, its size, and its bytes. */

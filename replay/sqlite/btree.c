@@ -10,13 +10,14 @@ enum {
     TYPE_LEAF = 13,
     FILE_HEADER = 100,
     READ_AHEAD = 64 << 10,
+    INTERIOR_PAGES_KEPT = 31,
     SLACK = 32, /* Three varints may run past the end of a damaged page. */
 };
 
 struct btree_page {
     uint32_t number;
     bool is_leaf, is_flawed;
-    unsigned count;
+    unsigned count, capacity;
     uint64_t bytes;
     int64_t *keys;            /* Owned. A leaf's are sorted. */
     struct btree_cell *cells; /* Owned: one more than the keys. */
@@ -26,8 +27,9 @@ struct btree_page {
 struct btree {
     struct vfs_file *vfs; /* Borrowed. */
     uint32_t root;
-    uint32_t first_read, pages_read;   /* The pages in `bytes`. */
-    struct btree_page path[DEPTH_MAX]; /* The page that was read last at each depth. */
+    uint32_t first_read, pages_read;                  /* The pages in `bytes`. */
+    struct btree_page latest;                         /* The leaf that was parsed last. */
+    struct btree_page interiors[INTERIOR_PAGES_KEPT]; /* A cache by page number. */
     uint8_t bytes[];
 };
 
@@ -38,12 +40,19 @@ struct btree *btree_open(struct vfs_file *vfs, uint32_t root)
     return tree;
 }
 
+static void page_clear(struct btree_page *page)
+{
+    g_free(page->keys);
+    g_free(page->cells);
+}
+
 void btree_close(struct btree *tree)
 {
-    for (unsigned i = 0; tree && i < DEPTH_MAX; i++) {
-        g_free(tree->path[i].keys);
-        g_free(tree->path[i].cells);
-    }
+    if (!tree)
+        return;
+    for (unsigned i = 0; i < INTERIOR_PAGES_KEPT; i++)
+        page_clear(&tree->interiors[i]);
+    page_clear(&tree->latest);
     g_free(tree);
 }
 
@@ -66,6 +75,41 @@ static const uint8_t *bytes_of(const struct btree *tree, uint32_t number)
     return index < tree->pages_read ? tree->bytes + (size_t)index * tree->vfs->page_size : NULL;
 }
 
+/* Lists the cells that `count` pointers lead to. `is_leaf` is a constant wherever this is called. */
+static inline __attribute__((always_inline)) void list_cells(struct btree_page *page, bool is_leaf,
+                                                             const uint8_t *bytes, size_t size,
+                                                             const uint8_t *pointers, size_t count)
+{
+    /* The loop works on local copies, which the compiler can keep in registers. */
+    int64_t *keys = page->keys;
+    struct btree_cell *cells = page->cells;
+    const uint8_t *end = pointers + 2 * count;
+    size_t cells_at = (size_t)(end - bytes);
+    size_t found = 0;
+    uint64_t total = 0;
+    bool is_flawed = false;
+    for (int64_t before = 0; pointers < end; pointers += 2) {
+        size_t offset = read_be16(pointers);
+        if (G_UNLIKELY(offset - cells_at >= size - cells_at)) {
+            is_flawed = true;
+            continue;
+        }
+        const uint8_t *at = bytes + offset + (is_leaf ? 0 : 4);
+        uint64_t record_size = is_leaf ? read_varint(&at) : 0;
+        int64_t key = (int64_t)read_varint(&at);
+        if (G_UNLIKELY(key <= before) && found > 0)
+            is_flawed = true;
+        total += (uint32_t)record_size;
+        cells[found] = (struct btree_cell){is_leaf ? (uint32_t)(at - bytes) : read_be32(bytes + offset),
+                                           (uint32_t)MIN(record_size, UINT32_MAX)};
+        keys[found++] = before = key;
+    }
+    page->is_leaf = is_leaf;
+    page->is_flawed = is_flawed;
+    page->count = (unsigned)found;
+    page->bytes = total;
+}
+
 /*
  * Reads a page, and with it up to `pages` - 1 that follow it in the file. A page that is not a
  * table's page is treated as a flawed leaf with no rows.
@@ -73,7 +117,7 @@ static const uint8_t *bytes_of(const struct btree *tree, uint32_t number)
 static void load(struct btree *tree, struct btree_page *page, uint32_t number, unsigned pages)
 {
     size_t size = tree->vfs->page_size;
-    *page = (struct btree_page){number, true, true, .keys = page->keys, .cells = page->cells};
+    *page = (struct btree_page){number, true, true, .capacity = page->capacity, .keys = page->keys, .cells = page->cells};
     if (!bytes_of(tree, number)) {
         tree->first_read = number;
         tree->pages_read = vfs_read_pages(tree->vfs, number, pages, tree->bytes);
@@ -89,30 +133,35 @@ static void load(struct btree *tree, struct btree_page *page, uint32_t number, u
     if (cells_at > size || (count == 0 && number != tree->root))
         return;
 
-    /* The loop works on local copies, which the compiler can keep in registers. */
-    struct btree_page found = {number, head[0] == TYPE_LEAF,
-                               .keys = g_renew(int64_t, page->keys, count + 1),
-                               .cells = g_renew(struct btree_cell, page->cells, count + 1)};
-    for (size_t i = 0; i < count; i++) {
-        size_t offset = read_be16(pointers + 2 * i);
-        if (G_UNLIKELY(offset < cells_at || offset >= size)) {
-            found.is_flawed = true;
-            continue;
-        }
-        const uint8_t *at = bytes + offset + (found.is_leaf ? 0 : 4);
-        uint64_t record_size = found.is_leaf ? read_varint(&at) : 0;
-        int64_t key = (int64_t)read_varint(&at);
-        found.is_flawed |= found.count > 0 && key <= found.keys[found.count - 1];
-        found.bytes += (uint32_t)record_size;
-        found.cells[found.count] =
-            (struct btree_cell){found.is_leaf ? (uint32_t)(at - bytes) : read_be32(bytes + offset),
-                                (uint32_t)MIN(record_size, UINT32_MAX)};
-        found.keys[found.count++] = key;
+    if (count >= page->capacity) {
+        page->capacity = (unsigned)count + 1;
+        page->keys = g_renew(int64_t, page->keys, page->capacity);
+        page->cells = g_renew(struct btree_cell, page->cells, page->capacity);
     }
-    found.cells[found.count].place = read_be32(head + 8);
-    if (found.is_leaf && found.is_flawed)
-        qsort(found.keys, found.count, sizeof *found.keys, compare_keys);
-    *page = found;
+    if (head[0] == TYPE_LEAF)
+        list_cells(page, true, bytes, size, pointers, count);
+    else
+        list_cells(page, false, bytes, size, pointers, count);
+    page->cells[page->count].place = read_be32(head + 8);
+    if (page->is_leaf && page->is_flawed)
+        qsort(page->keys, page->count, sizeof *page->keys, compare_keys);
+}
+
+/* Returns a parsed page, which is valid until the next call. `pages` is as for load(). */
+static struct btree_page *get_page(struct btree *tree, uint32_t number, unsigned pages)
+{
+    struct btree_page *kept = &tree->interiors[number % INTERIOR_PAGES_KEPT];
+    if (kept->number == number)
+        return kept;
+    if (tree->latest.number != number)
+        load(tree, &tree->latest, number, pages);
+    if (tree->latest.is_leaf)
+        return &tree->latest;
+    struct btree_page spare = *kept;
+    *kept = tree->latest;
+    tree->latest = spare;
+    tree->latest.number = 0;
+    return kept;
 }
 
 /* Returns how many of a page's children, from the current one on, are neighbours in the file. */
@@ -147,9 +196,8 @@ struct btree_leaf btree_find(struct btree *tree, int64_t rowid)
     struct btree_leaf leaf = {.first = INT64_MIN, .last = INT64_MAX};
     uint32_t number = tree->root;
     unsigned pages = 1;
-    for (struct btree_page *page = tree->path; number && page < tree->path + DEPTH_MAX; page++) {
-        if (page->number != number)
-            load(tree, page, number, pages);
+    for (unsigned depth = 0; number && depth < DEPTH_MAX; depth++) {
+        struct btree_page *page = get_page(tree, number, pages);
         leaf.is_flawed |= page->is_flawed ||
                           (page->count > 0 &&
                            (page->keys[0] < leaf.first || page->keys[page->count - 1] > leaf.last));

@@ -51,6 +51,7 @@ static inline uint64_t read_varint(const uint8_t **at)
     if (G_LIKELY(**at < 0x80))
         return *(*at)++;
     uint64_t value = 0;
+#pragma GCC unroll 8
     for (unsigned i = 0; i < 8; i++) {
         uint8_t byte = *(*at)++;
         value = value << 7 | (byte & 0x7f);

@@ -16,7 +16,7 @@ struct db_worker {
     struct progress *progress; /* May be NULL. */
     struct event_sink *sink;
     unsigned index, count; /* Which of the load's workers it is, and how many there are. */
-    unsigned long steps;   /* For db_worker_step(). */
+    unsigned long steps;   /* The rows that `progress` has not been told of. */
     bool has_failed;       /* `error` has the cause, and the task must end. */
     char padding[64];      /* Keeps the next worker out of this one's cache line. */
 };
@@ -25,13 +25,14 @@ struct db_worker {
 typedef struct read_stats scratch_stats;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scratch_stats, read_stats_clear)
 
-/* Counts a row as progress. Returns true if the worker has failed, as when the work is cancelled.
- */
-static inline bool db_worker_step(struct db_worker *worker)
+/* Counts rows as progress. Returns true if the worker has failed, as when the work is cancelled. */
+static inline bool db_worker_advance(struct db_worker *worker, unsigned rows)
 {
-    if (G_UNLIKELY(++worker->steps % PROGRESS_STRIDE == 0) && worker->progress &&
-        !worker->has_failed)
-        worker->has_failed = progress_advance(worker->progress, PROGRESS_STRIDE, worker->error);
+    worker->steps += rows;
+    if (G_UNLIKELY(worker->steps >= PROGRESS_STRIDE) && worker->progress && !worker->has_failed) {
+        worker->has_failed = progress_advance(worker->progress, worker->steps, worker->error);
+        worker->steps = 0;
+    }
     return worker->has_failed;
 }
 

@@ -15,94 +15,283 @@ enum serial_type {
     SERIAL_BYTES = 12, /* From here on: blobs and texts, two types for each size. */
 };
 
-/* The size of a value of each type that fits in one byte of the header. */
-#define SIZES_2(size) size, size, size + 1, size + 1
-#define SIZES_8(size) SIZES_2(size), SIZES_2(size + 2), SIZES_2(size + 4), SIZES_2(size + 6)
-static const uint8_t serial_sizes[128] = {
-    0,           1,           2,           3,           4,           6,          8,
-    8,           0,           0,           0,           0,           SIZES_2(0), SIZES_8(2),
-    SIZES_8(10), SIZES_8(18), SIZES_8(26), SIZES_8(34), SIZES_8(42), SIZES_8(50)};
-
-/* An integer or a NULL is (eight bytes >> shift & mask) + constant, which needs no branch. */
-static const struct integer_form {
-    int64_t shift, mask, constant;
-} integer_forms[SERIAL_ONE + 1] = {
-    {0, 0, DB_NULL}, {56, -1, 0}, {48, -1, 0}, {40, -1, 0}, {32, -1, 0},
-    {16, -1, 0},     {0, -1, 0},  {0, 0, 0},   {0, 0, 0},   {0, 0, 1},
+enum {
+    COLUMNS_MAX = 128,
+    PLAN_BITS = 6,
+    /* The first bytes of a header are compared as two words. A longer header is not remembered. */
+    HEADER_START = 2 * sizeof(uint64_t),
+    HEADER_MAX = 48,
+    DIGITS_MAX = 20,
 };
 
-/* It reads eight bytes, whatever the value's size. */
-static inline int64_t read_integer(uint32_t type, const uint8_t *bytes)
-{
-    const struct integer_form *form = &integer_forms[type];
-    uint64_t bits;
-    memcpy(&bits, bytes, sizeof bits);
-    return ((int64_t)be64toh(bits) >> form->shift & form->mask) + form->constant;
-}
+/* What becomes of a number that is not simply stored. */
+enum conversion {
+    KEEP,
+    TO_REAL,
+    TO_TEXT,
+};
 
-static inline void put_text(const struct column_read *read, const uint8_t *bytes, uint32_t size)
-{
-    bool is_nothing = read->type == DB_JSON && size == 2 && memcmp(bytes, "{}", 2) == 0;
-    *read->value = (struct db_value){.size = is_nothing ? 0 : size, .text = (const char *)bytes};
-}
+/* How one value is taken from a record. */
+struct value_plan {
+    uint32_t offset; /* In the record. */
+    uint16_t value;  /* The index in the row. */
+    uint8_t shift, conversion;
+    union {
+        /* A number is (eight bytes >> shift & mask) + constant, so a NULL needs no branch. */
+        struct {
+            int64_t mask, constant;
+        };
+        /* A text reads as empty if its first two bytes, as a number, are `nothing`. */
+        struct {
+            size_t size;
+            int32_t nothing;
+        };
+    };
+};
 
-static inline bool put_integer(struct column_read *read, int64_t number)
-{
-    if (G_LIKELY(read->type <= DB_END))
-        read->value->number = number;
-    else if (read->type == DB_REAL)
-        read->value->real = (double)number;
-    else
-        *read->value = db_integer_text(number, read->digits);
-    return !read->is_real || read->type == DB_REAL;
-}
+/* How the wanted values are taken from any record that has this header and this size. */
+struct record_plan {
+    uint64_t start[2];
+    uint8_t rest[HEADER_MAX - HEADER_START];
+    uint32_t size;
+    uint32_t wanted_size; /* All the wanted values are within this many bytes. */
+    /* Numbers come first, then texts, then the numbers to convert. */
+    const struct value_plan *texts, *converted, *end;
+    bool makes_text;
+    struct value_plan values[];
+};
 
-/* Converts any value. Returns false if that takes SQLite's rules. */
-static bool put_value(struct column_read *read, uint32_t type, const uint8_t *bytes, uint32_t size)
+struct page_decoder {
+    struct vfs_file *vfs;
+    const struct column_read *reads;
+    unsigned count, defaults_end;
+    unsigned columns; /* All the wanted columns are below this one. */
+    size_t width;
+    const struct column_read **rowids; /* Owned: the reads of the rowid, up to a NULL. */
+    struct record_plan *plans[1 << PLAN_BITS]; /* Owned: a cache by a hash of the header. */
+    char (*digits)[DIGITS_MAX]; /* Owned: for each value of a row, an integer as text. */
+    uint8_t *overflow;          /* Owned: the latest row that went on in overflow pages. */
+};
+
+struct page_decoder *page_decoder_create(struct vfs_file *vfs, const struct column_read *reads,
+                                         unsigned count, unsigned defaults_end, size_t width)
 {
-    struct db_value *value = read->value;
-    if (type >= SERIAL_BYTES && read->type >= DB_TEXT) {
-        put_text(read, bytes, size);
-        return true;
+    struct page_decoder *decoder = g_new(struct page_decoder, 1);
+    *decoder = (struct page_decoder){vfs,
+                                     reads,
+                                     count,
+                                     defaults_end,
+                                     .width = width,
+                                     .rowids = g_new0(const struct column_read *, count + 1),
+                                     .digits = g_malloc_n(width, DIGITS_MAX)};
+    for (unsigned i = 0, rowids = 0; i < count; i++) {
+        decoder->columns = MAX(decoder->columns, (unsigned)MAX(reads[i].column + 1, 0));
+        if (reads[i].column < 0)
+            decoder->rowids[rowids++] = &reads[i];
     }
-    if (type == SERIAL_REAL) {
-        /* Its bits are read as those of the longest integer. */
-        value->number = read_integer(SERIAL_REAL - 1, bytes);
-        return read->type == DB_REAL;
-    }
-    if (type != SERIAL_NULL && type <= SERIAL_ONE)
-        return put_integer(read, read_integer(type, bytes));
-    /* Some profilers write an empty text for NULL. */
-    if (read->type == DB_REAL)
-        value->real = NAN;
-    else
-        *value = (struct db_value){.number = read->type < DB_REAL ? DB_NULL : 0, .text = ""};
-    return type == SERIAL_NULL || (type >= SERIAL_BYTES && size == 0);
+    if (decoder->columns > COLUMNS_MAX)
+        g_clear_pointer(&decoder, page_decoder_destroy);
+    return decoder;
 }
 
-bool page_decoder_init(struct page_decoder *decoder, struct vfs_file *vfs,
-                       const struct column_read *reads, unsigned count, unsigned defaults_end)
+void page_decoder_destroy(struct page_decoder *decoder)
 {
-    *decoder =
-        (struct page_decoder){vfs, 0, defaults_end, .reads = g_new(struct column_read, count + 1)};
-    struct column_read **ends[] = {&decoder->texts, &decoder->rest, &decoder->end};
-    struct column_read *next = decoder->reads;
-    for (int group = 0; group < 3; group++) {
-        for (const struct column_read *read = reads; read < reads + count; read++) {
-            bool is_usual = read->column >= 0 && !read->is_real && read->type != DB_REAL;
-            if (group == (is_usual ? read->type >= DB_TEXT : 2))
-                *next++ = *read;
-            decoder->columns = MAX(decoder->columns, (unsigned)MAX(read->column + 1, 0));
-        }
-        *ends[group] = next;
-    }
-    return decoder->columns <= PAGE_COLUMNS_MAX;
-}
-
-void page_decoder_clear(struct page_decoder *decoder)
-{
+    if (!decoder)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(decoder->plans); i++)
+        g_free(decoder->plans[i]);
     g_free(decoder->overflow);
-    g_free(decoder->reads);
+    g_free(decoder->digits);
+    g_free(decoder->rowids);
+    g_free(decoder);
+}
+
+/* Where a record's columns are. */
+struct record_layout {
+    uint32_t types[COLUMNS_MAX];
+    uint32_t offsets[COLUMNS_MAX + 1];
+};
+
+static const uint8_t number_sizes[SERIAL_BYTES] = {0, 1, 2, 3, 4, 6, 8, 8};
+
+/* Parses the header up to the last wanted column. Returns false where SQLite would refuse it. */
+static bool read_layout(const struct page_decoder *decoder, const uint8_t *record, uint64_t local,
+                        uint64_t size, struct record_layout *layout)
+{
+    const uint8_t *at = record;
+    uint64_t offset = read_varint(&at);
+    if (offset > local)
+        return false;
+    const uint8_t *header_end = record + offset;
+    size_t column = 0;
+    for (; column < decoder->columns && at < header_end; column++) {
+        bool is_long = *at >= 0x80;
+        uint64_t type = read_varint(&at);
+        layout->types[column] = (uint32_t)type;
+        layout->offsets[column] = (uint32_t)offset;
+        offset += type < SERIAL_BYTES ? number_sizes[type] : (type - SERIAL_BYTES) / 2;
+        if (offset > size || (is_long && type < SERIAL_BYTES))
+            return false;
+    }
+    /* A row that is older than ALTER TABLE ADD COLUMN ends early, and the rest are defaults. */
+    if (column < MIN(decoder->columns, decoder->defaults_end))
+        return false;
+    for (; column < decoder->columns; column++) {
+        layout->types[column] = SERIAL_NULL;
+        layout->offsets[column] = (uint32_t)offset;
+    }
+    layout->offsets[column] = (uint32_t)offset;
+    return at == header_end ? offset == size : at < header_end && offset <= size;
+}
+
+static enum conversion conversion_of(enum db_type type)
+{
+    return type < DB_REAL ? KEEP : type == DB_REAL ? TO_REAL : TO_TEXT;
+}
+
+enum value_group {
+    GROUP_NUMBERS,
+    GROUP_TEXTS,
+    GROUP_CONVERTED,
+    GROUP_DECLINED, /* It takes SQLite's rules. */
+};
+
+static enum value_group plan_value(const struct column_read *read,
+                                   const struct record_layout *layout, struct value_plan *plan)
+{
+    uint32_t type = layout->types[read->column];
+    uint32_t offset = layout->offsets[read->column];
+    uint32_t size = layout->offsets[read->column + 1] - offset;
+    *plan = (struct value_plan){.offset = offset, .value = (uint16_t)read->value};
+    bool is_bytes = type == SERIAL_NULL || type >= SERIAL_BYTES;
+    if (is_bytes && read->type >= DB_TEXT) {
+        plan->size = size;
+        plan->nothing = read->type == DB_JSON && size == 2 ? htole16('{' | '}' << 8) : -1;
+        return GROUP_TEXTS;
+    }
+    /* Some profilers write an empty text for NULL. */
+    if (is_bytes) {
+        plan->constant = read->type == DB_REAL ? (struct db_value){.real = NAN}.number : DB_NULL;
+        return size == 0 ? GROUP_NUMBERS : GROUP_DECLINED;
+    }
+    plan->shift = (uint8_t)(size ? 64 - 8 * size : 0);
+    plan->mask = size ? -1 : 0;
+    plan->constant = type == SERIAL_ONE;
+    /* The bits of a real are read as those of the longest integer. */
+    if (type == SERIAL_REAL)
+        return read->type == DB_REAL ? GROUP_NUMBERS : GROUP_DECLINED;
+    if (type > SERIAL_ONE || (read->is_real && read->type != DB_REAL))
+        return GROUP_DECLINED;
+    plan->conversion = conversion_of(read->type);
+    return plan->conversion == KEEP ? GROUP_NUMBERS : GROUP_CONVERTED;
+}
+
+/* Plans a record of which `local` bytes are at hand. The plan matches no header yet. */
+G_GNUC_NO_INLINE static bool make_plan(const struct page_decoder *decoder, const uint8_t *record,
+                                       uint64_t local, uint64_t size, struct record_plan **slot)
+{
+    if (!*slot)
+        *slot = g_malloc(sizeof **slot + decoder->count * sizeof *(*slot)->values);
+    struct record_plan *plan = *slot;
+    *plan = (struct record_plan){.size = UINT32_MAX};
+    struct record_layout layout;
+    if (!read_layout(decoder, record, local, size, &layout))
+        return false;
+    plan->wanted_size = layout.offsets[decoder->columns];
+
+    struct value_plan *ends[GROUP_DECLINED] = {plan->values, plan->values, plan->values};
+    for (const struct column_read *read = decoder->reads; read < decoder->reads + decoder->count;
+         read++) {
+        if (read->column < 0) {
+            plan->makes_text |= read->type >= DB_TEXT;
+            continue;
+        }
+        struct value_plan value;
+        enum value_group group = plan_value(read, &layout, &value);
+        if (group == GROUP_DECLINED)
+            return false;
+        plan->makes_text |= value.conversion == TO_TEXT;
+        /* Each later group makes room by moving its first member to its end. */
+        for (enum value_group later = GROUP_CONVERTED; later > group; later--)
+            *ends[later]++ = *ends[later - 1];
+        *ends[group]++ = value;
+    }
+    plan->texts = ends[GROUP_NUMBERS];
+    plan->converted = ends[GROUP_TEXTS];
+    plan->end = ends[GROUP_CONVERTED];
+    return true;
+}
+
+/* Returns the plan of a record that lies wholly in its page, or NULL to decline it. */
+static inline const struct record_plan *find_plan(struct page_decoder *decoder,
+                                                  const uint8_t *record, uint32_t size)
+{
+    static const uint64_t mask_source[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    size_t header_size = *record;
+    uint64_t start[2];
+    uint64_t masks[2];
+    memcpy(start, record, sizeof start);
+    memcpy(masks, (const char *)mask_source + HEADER_START - MIN(header_size, HEADER_START),
+           sizeof masks);
+    start[0] &= masks[0];
+    start[1] &= masks[1];
+    struct record_plan **slot =
+        &decoder->plans[(start[0] + start[1] + size) * 0x9e3779b97f4a7c15U >> (64 - PLAN_BITS)];
+    struct record_plan *plan = *slot;
+    if (G_LIKELY(plan && plan->size == size && plan->start[0] == start[0] &&
+                 plan->start[1] == start[1]) &&
+        (header_size <= HEADER_START ||
+         memcmp(plan->rest, record + HEADER_START, header_size - HEADER_START) == 0))
+        return plan;
+    if (!make_plan(decoder, record, size, size, slot))
+        return NULL;
+    plan = *slot;
+    if (header_size <= HEADER_MAX) {
+        plan->size = size;
+        memcpy(plan->start, start, sizeof start);
+        memcpy(plan->rest, record + HEADER_START, MAX(header_size, HEADER_START) - HEADER_START);
+    }
+    return plan;
+}
+
+/* It reads eight bytes, whatever the value's size. */
+static inline int64_t read_number(const struct value_plan *plan, const uint8_t *record)
+{
+    uint64_t bits;
+    memcpy(&bits, record + plan->offset, sizeof bits);
+    return ((int64_t)be64toh(bits) >> plan->shift & plan->mask) + plan->constant;
+}
+
+static inline void put_integer(struct page_decoder *decoder, struct db_value *row, unsigned index,
+                               enum conversion conversion, int64_t number)
+{
+    if (G_LIKELY(conversion == KEEP))
+        row[index].number = number;
+    else if (G_LIKELY(conversion == TO_REAL))
+        row[index].real = (double)number;
+    else
+        row[index] = db_integer_text(number, decoder->digits[index]);
+}
+
+static inline __attribute__((always_inline)) void put_values(struct page_decoder *decoder,
+                                                             const struct record_plan *plan,
+                                                             const uint8_t *record, int64_t rowid,
+                                                             struct db_value *row)
+{
+    const struct value_plan *value = plan->values;
+    for (const struct value_plan *end = plan->texts; value < end; value++)
+        row[value->value].number = read_number(value, record);
+    for (const struct value_plan *end = plan->converted; value < end; value++) {
+        const uint8_t *text = record + value->offset;
+        uint16_t first;
+        memcpy(&first, text, sizeof first);
+        row[value->value] = (struct db_value){.size = first == value->nothing ? 0 : value->size,
+                                              .text = (const char *)text};
+    }
+    for (const struct value_plan *end = plan->end; value < end; value++)
+        put_integer(decoder, row, value->value, value->conversion, read_number(value, record));
+    for (const struct column_read **read = decoder->rowids; *read; read++)
+        put_integer(decoder, row, (*read)->value, conversion_of((*read)->type), rowid);
 }
 
 /* How many bytes of a record that is too long for its leaf page stay in that page. */
@@ -113,14 +302,12 @@ static uint64_t local_size(uint64_t size, uint32_t usable)
     return local <= usable - 35 ? local : least;
 }
 
-/* Copies the first `size` bytes of a record together. Each overflow page begins with the next's
- * number. */
+/* Copies a record's first `size` bytes together. An overflow page begins with the next's number. */
 static const uint8_t *gather(struct page_decoder *decoder, const uint8_t *record, uint64_t local,
                              uint64_t size)
 {
     struct vfs_file *vfs = decoder->vfs;
     decoder->overflow = g_realloc(decoder->overflow, size + vfs->page_size + sizeof(uint64_t));
-    decoder->overflow_size = size;
     memcpy(decoder->overflow, record, local);
     uint32_t number = read_be32(record + local);
     for (uint8_t *at = decoder->overflow + local; at < decoder->overflow + size;
@@ -133,87 +320,48 @@ static const uint8_t *gather(struct page_decoder *decoder, const uint8_t *record
     return decoder->overflow;
 }
 
-/* Where a record's columns are. */
-struct record_layout {
-    uint32_t types[PAGE_COLUMNS_MAX];
-    uint32_t offsets[PAGE_COLUMNS_MAX + 1];
-};
-
-/* Parses the header as far as the last wanted column. Returns false where SQLite would refuse it.
- */
-static inline bool read_layout(const struct page_decoder *decoder, const uint8_t *record,
-                               uint64_t local, uint64_t size, struct record_layout *layout)
-{
-    const uint8_t *at = record;
-    uint64_t offset = read_varint(&at);
-    if (offset > local)
-        return false;
-    const uint8_t *header_end = record + offset;
-    size_t column = 0;
-    size_t columns = decoder->columns;
-    for (; column < columns && at < header_end; column++) {
-        uint64_t type = *at;
-        layout->offsets[column] = (uint32_t)offset;
-        if (G_LIKELY(type < G_N_ELEMENTS(serial_sizes))) {
-            offset += serial_sizes[type];
-            at++;
-        } else if ((type = read_varint(&at)) < SERIAL_BYTES ||
-                   (offset += (type - SERIAL_BYTES) / 2) > size) {
-            return false;
-        }
-        layout->types[column] = (uint32_t)type;
-    }
-    /* A row that is older than ALTER TABLE ADD COLUMN ends early, and the rest are defaults. */
-    if (G_UNLIKELY(column < columns) && column < decoder->defaults_end)
-        return false;
-    for (; G_UNLIKELY(column < columns); column++) {
-        layout->types[column] = SERIAL_NULL;
-        layout->offsets[column] = (uint32_t)offset;
-    }
-    layout->offsets[columns] = (uint32_t)offset;
-    return at == header_end ? offset == size : at < header_end && offset <= size;
-}
-
-bool page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf, unsigned index)
+G_GNUC_NO_INLINE static bool decode_long_row(struct page_decoder *decoder,
+                                             const struct btree_leaf *leaf, unsigned index,
+                                             struct db_value *row, uint64_t *overflow_size)
 {
     uint32_t usable = decoder->vfs->usable_size;
     const struct btree_cell *cell = &leaf->cells[index];
     const uint8_t *record = leaf->page + cell->place;
-    bool overflows = cell->size > usable - 35;
-    uint64_t local = G_UNLIKELY(overflows) ? local_size(cell->size, usable) : cell->size;
-    struct record_layout layout;
-    decoder->overflow_size = 0;
-    if (cell->size > DB_VALUE_SIZE_MAX || cell->place + local + 4 * overflows > usable ||
-        !read_layout(decoder, record, local, cell->size, &layout))
+    uint64_t local = local_size(cell->size, usable);
+    if (cell->size > DB_VALUE_SIZE_MAX || cell->place + local + 4 > usable ||
+        !make_plan(decoder, record, local, cell->size, decoder->plans))
         return false;
-    const uint32_t *offsets = layout.offsets;
-    if (G_UNLIKELY(offsets[decoder->columns] > local) &&
-        !(record = gather(decoder, record, local, offsets[decoder->columns])))
-        return false;
+    const struct record_plan *plan = decoder->plans[0];
+    if (plan->wanted_size > local) {
+        *overflow_size = plan->wanted_size;
+        record = gather(decoder, record, local, plan->wanted_size);
+    }
+    if (record)
+        put_values(decoder, plan, record, leaf->rowids[index], row);
+    return record;
+}
 
-    struct column_read *read = decoder->reads;
-    for (const struct column_read *end = decoder->texts; read < end; read++) {
-        int i = read->column;
-        uint32_t type = layout.types[i];
-        if (G_LIKELY(type <= SERIAL_ONE && type != SERIAL_REAL))
-            read->value->number = read_integer(type, record + offsets[i]);
-        else if (!put_value(read, type, record + offsets[i], offsets[i + 1] - offsets[i]))
-            return false;
+unsigned page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf, unsigned index,
+                     unsigned count, struct db_value *rows, uint64_t *overflow_size)
+{
+    uint32_t usable = decoder->vfs->usable_size;
+    const struct btree_cell *cells = leaf->cells + index;
+    const int64_t *rowids = leaf->rowids + index;
+    const uint8_t *page = leaf->page;
+    *overflow_size = 0;
+    if (G_UNLIKELY(cells->size > usable - 35))
+        return decode_long_row(decoder, leaf, index, rows, overflow_size);
+    for (unsigned i = 0; i < count; i++, rows += decoder->width) {
+        struct btree_cell cell = cells[i];
+        if (G_UNLIKELY(cell.size > usable - 35 || cell.place + cell.size > usable))
+            return i;
+        const struct record_plan *plan = find_plan(decoder, page + cell.place, cell.size);
+        if (G_UNLIKELY(!plan))
+            return i;
+        put_values(decoder, plan, page + cell.place, rowids[i], rows);
+        /* The next row would overwrite the digits. */
+        if (G_UNLIKELY(plan->makes_text))
+            return i + 1;
     }
-    for (const struct column_read *end = decoder->rest; read < end; read++) {
-        int i = read->column;
-        if (G_LIKELY(layout.types[i] >= SERIAL_BYTES))
-            put_text(read, record + offsets[i], offsets[i + 1] - offsets[i]);
-        else if (!put_value(read, layout.types[i], record + offsets[i], 0))
-            return false;
-    }
-    for (const struct column_read *end = decoder->end; read < end; read++) {
-        int i = read->column;
-        if (i < 0)
-            put_integer(read, leaf->rowids[index]);
-        else if (!put_value(read, layout.types[i], record + offsets[i],
-                            offsets[i + 1] - offsets[i]))
-            return false;
-    }
-    return true;
+    return count;
 }

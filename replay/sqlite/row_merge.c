@@ -1,22 +1,17 @@
 #include "replay/sqlite/row_merge.h"
 
-#include "replay/base/heap.h"
 #include "replay/sqlite/row_codec.h"
 #include "replay/sqlite/table_cursor.h"
 
 /* An ordered block that is being read, or the external sort. */
 struct row_source {
-    struct joined_row row;
-    uint64_t block;              /* The number of the row's block, which breaks ties. */
-    struct table_cursor *cursor; /* Owned; NULL for the external sort. */
+    const struct joined_row *next, *end; /* What is left of `rows`. */
+    uint64_t block;                      /* The number of the rows' block, which breaks ties. */
+    struct table_cursor *cursor;         /* Owned; NULL for the external sort. */
+    const struct db_table *table;
+    struct sort_key latest; /* No further row of the block may have a lower key. */
+    struct joined_row rows[CURSOR_BATCH_ROWS];
 };
-
-static inline bool source_before(struct row_source *const *a, struct row_source *const *b)
-{
-    return sorted_run_key_before(&(*a)->row.key, (*a)->block, &(*b)->row.key, (*b)->block);
-}
-
-HEAP_DEFINE(source_heap, struct row_source *, source_before)
 
 struct row_merge {
     const struct sort_join *join;
@@ -25,17 +20,17 @@ struct row_merge {
     const struct sorted_run *next, *end; /* The join's ordered blocks that have not been opened. */
     struct merge *sorted;                /* Owned. */
     struct db_value sorted_values[DB_ROW_VALUES_MAX];
-    struct source_heap heap; /* Owned, with the sources. */
-    bool top_was_yielded;
+    /* Owned, and sorted by their next rows. A few take turns, which is quicker here than a heap. */
+    GPtrArray *sources;
 };
 
-static void source_free(struct row_source *source)
+static void source_free(void *source)
 {
-    table_cursor_close(source->cursor);
+    table_cursor_close(((struct row_source *)source)->cursor);
     g_free(source);
 }
 
-static bool advance_sorted(struct row_merge *merge, struct row_source *source)
+static bool fill_from_sort(struct row_merge *merge, struct row_source *source)
 {
     const struct record *record;
     int status = merge_next(merge->sorted, &record, merge->worker->error);
@@ -44,34 +39,87 @@ static bool advance_sorted(struct row_merge *merge, struct row_source *source)
         return false;
     const uint8_t *at = record->bytes;
     source->block = varint_get(&at);
-    source->row = (struct joined_row){
+    source->rows[0] = (struct joined_row){
         record->key, row_decode(at, merge->join->file, merge->sorted_values), merge->sorted_values};
-    return !db_worker_step(merge->worker);
+    source->end = source->rows + 1;
+    return !db_worker_advance(merge->worker, 1);
+}
+
+/* Fails the join unless the keys rise from those before, and stay within the merge's range. */
+static bool check_order(struct row_merge *merge, struct row_source *source)
+{
+    bool falls = sort_key_before(&source->rows[0].key, &source->latest);
+    for (const struct joined_row *row = source->rows + 1; row < source->end; row++)
+        falls |= sort_key_before(&row->key, &row[-1].key);
+    source->latest = source->end[-1].key;
+    if (!falls && (!merge->until || sort_key_before(&source->latest, merge->until)))
+        return true;
+    uatomic_set(merge->join->load->has_met_disorder, 1);
+    merge->worker->has_failed = fail(merge->worker->error, "its %s table has changed while it was being read",
+                                     source->table->label);
+    return false;
+}
+
+static bool fill_from_block(struct row_merge *merge, struct row_source *source)
+{
+    const struct join_filter *filter = merge->join->filter;
+    join_key_function *key_of = merge->join->key_of;
+    const struct db_table *table = source->table;
+    struct joined_row *row = source->rows;
+    while (row == source->rows) {
+        const struct db_value *end;
+        size_t width;
+        const struct db_value *values = table_cursor_next_batch(source->cursor, &end, &width);
+        if (!values)
+            return false;
+        for (; values < end; values += width) {
+            if (filter && !filter->needs_row(filter->context, table, values, merge->worker->stats))
+                continue;
+            key_of(table, values, &row->key);
+            row->table = table;
+            row++->values = values;
+        }
+    }
+    source->end = row;
+    return check_order(merge, source);
 }
 
 /* Returns false if the source has no further row. */
-static inline bool advance(struct row_merge *merge, struct row_source *source)
+G_GNUC_NO_INLINE static bool fill(struct row_merge *merge, struct row_source *source)
 {
-    if (!source->cursor)
-        return advance_sorted(merge, source);
-    const struct join_filter *filter = merge->join->filter;
-    struct joined_row *row = &source->row;
-    do
-        row->values = table_cursor_next(source->cursor);
-    while (row->values && filter &&
-           !filter->needs_row(filter->context, row->table, row->values, merge->worker->stats));
-    if (row->values)
-        merge->join->key_of(row->table, row->values, &row->key);
-    return row->values;
+    source->next = source->rows;
+    return source->cursor ? fill_from_block(merge, source) : fill_from_sort(merge, source);
 }
 
-static void add_source(struct row_merge *merge, struct row_source source)
+/* Moves the first source back to its place among the others. */
+static inline void place_first(GPtrArray *sources)
 {
-    struct row_source *added = g_memdup2(&source, sizeof source);
-    if (advance(merge, added))
-        source_heap_push(&merge->heap, &added);
-    else
-        source_free(added);
+    struct row_source **at = (struct row_source **)sources->pdata;
+    struct row_source **last = at + sources->len - 1;
+    struct row_source *moving = *at;
+    for (; at < last && sorted_run_key_before(&at[1]->next->key, at[1]->block, &moving->next->key,
+                                              moving->block);
+         at++)
+        at[0] = at[1];
+    *at = moving;
+}
+
+/* Takes over the cursor, which is NULL for the external sort. */
+static void add_source(struct row_merge *merge, struct table_cursor *cursor,
+                       const struct db_table *table, const struct sorted_run *block)
+{
+    struct row_source *source = g_new(struct row_source, 1);
+    source->cursor = cursor;
+    source->table = table;
+    source->block = block->rank;
+    source->latest =
+        merge->from && sort_key_before(&block->first, merge->from) ? *merge->from : block->first;
+    if (!fill(merge, source)) {
+        source_free(source);
+        return;
+    }
+    g_ptr_array_insert(merge->sources, 0, source);
+    place_first(merge->sources);
 }
 
 /*
@@ -92,7 +140,7 @@ static uint64_t count_rowids_before(const struct row_merge *merge, const struct 
         struct sort_key found = *key;
         if (row)
             merge->join->key_of(block->table, row, &found);
-        if (sort_key_compare(&found, key) < 0)
+        if (sort_key_before(&found, key))
             low = middle + 1;
         else
             high = middle;
@@ -110,9 +158,9 @@ static void open_block(struct row_merge *merge, const struct sorted_run *run)
     const struct table_range *block = &blocks[run->rank % PARTITION_BLOCKS];
     uint64_t begin = 0;
     uint64_t end = (uint64_t)block->last - (uint64_t)block->first + 1;
-    if (merge->from && sort_key_compare(&run->first, merge->from) < 0)
+    if (merge->from && sort_key_before(&run->first, merge->from))
         begin = count_rowids_before(merge, block, partition->key_values, merge->from);
-    if (merge->until && sort_key_compare(&run->last, merge->until) >= 0)
+    if (merge->until && !sort_key_before(&run->last, merge->until))
         end = count_rowids_before(merge, block, partition->key_values, merge->until);
     if (begin >= end)
         return;
@@ -120,22 +168,26 @@ static void open_block(struct row_merge *merge, const struct sorted_run *run)
     table_cursor_limit_texts(cursor, ROW_CODEC_TEXT_MAX);
     table_cursor_seek(cursor, (int64_t)((uint64_t)block->first + begin),
                       (int64_t)((uint64_t)block->first + end - 1));
-    add_source(merge, (struct row_source){{.table = block->table}, run->rank, cursor});
+    add_source(merge, cursor, block->table, run);
 }
 
-/* Opens the blocks whose first key is due. */
-static void open_blocks(struct row_merge *merge)
+static inline struct row_source *first_source(const struct row_merge *merge)
 {
-    for (; merge->next < merge->end; merge->next++) {
-        const struct sorted_run *run = merge->next;
-        if (merge->until && sort_key_compare(&run->first, merge->until) >= 0)
-            merge->end = run;
-        if (merge->end == run ||
-            (merge->heap.count &&
-             sort_key_compare(&run->first, &merge->heap.items[0]->row.key) > 0))
-            return;
-        if (!merge->from || sort_key_compare(&run->last, merge->from) >= 0)
-            open_block(merge, run);
+    return merge->sources->len ? merge->sources->pdata[0] : NULL;
+}
+
+static inline bool next_block_is_due(const struct row_merge *merge)
+{
+    const struct row_source *first = first_source(merge);
+    return merge->next < merge->end &&
+           (!first || !sort_key_before(&first->next->key, &merge->next->first));
+}
+
+G_GNUC_NO_INLINE static void open_due_blocks(struct row_merge *merge)
+{
+    for (; next_block_is_due(merge); merge->next++) {
+        if (!merge->from || !sort_key_before(&merge->next->last, merge->from))
+            open_block(merge, merge->next);
     }
 }
 
@@ -150,33 +202,35 @@ struct row_merge *row_merge_open(const struct sort_join *join, struct db_worker 
                                 until,
                                 ordered,
                                 ordered + join->ordered->len,
-                                .sorted = sorter_merge(join->sorter, from, until)};
+                                .sorted = sorter_merge(join->sorter, from, until),
+                                .sources = g_ptr_array_new_with_free_func(source_free)};
+    while (until && merge->end > ordered && !sort_key_before(&merge->end[-1].first, until))
+        merge->end--;
     merge_consume(merge->sorted);
-    add_source(merge, (struct row_source){0});
+    add_source(merge, NULL, NULL, &(struct sorted_run){0});
     return merge;
 }
 
 void row_merge_close(struct row_merge *merge)
 {
-    for (size_t i = 0; i < merge->heap.count; i++)
-        source_free(merge->heap.items[i]);
-    g_free(merge->heap.items);
+    g_ptr_array_unref(merge->sources);
     merge_close(merge->sorted);
     g_free(merge);
 }
 
-const struct joined_row *row_merge_next(struct row_merge *merge)
+const struct joined_row *row_merge_first(struct row_merge *merge)
 {
-    struct source_heap *heap = &merge->heap;
-    if (G_LIKELY(merge->top_was_yielded) && advance(merge, heap->items[0])) {
-        source_heap_sift_down(heap);
-    } else if (merge->top_was_yielded) {
-        source_free(heap->items[0]);
-        source_heap_pop(heap);
-    }
-    if (merge->next < merge->end &&
-        (!heap->count || sort_key_compare(&merge->next->first, &heap->items[0]->row.key) <= 0))
-        open_blocks(merge);
-    merge->top_was_yielded = heap->count > 0 && !merge->worker->has_failed;
-    return merge->top_was_yielded ? &heap->items[0]->row : NULL;
+    if (G_UNLIKELY(next_block_is_due(merge)))
+        open_due_blocks(merge);
+    const struct row_source *first = first_source(merge);
+    return first && !merge->worker->has_failed ? first->next : NULL;
+}
+
+void row_merge_advance(struct row_merge *merge)
+{
+    struct row_source *first = merge->sources->pdata[0];
+    if (G_LIKELY(++first->next < first->end) || fill(merge, first))
+        place_first(merge->sources);
+    else
+        g_ptr_array_remove_index(merge->sources, 0);
 }

@@ -14,8 +14,11 @@ struct row_merge *row_merge_open(const struct sort_join *join, struct db_worker 
                                  const struct sort_key *from, const struct sort_key *until);
 void row_merge_close(struct row_merge *merge);
 
-/* The row is borrowed until the next call. NULL at the end, and on failure, which marks the worker.
+/*
+ * Returns the row with the lowest key, which is borrowed until the merge advances past it. Returns
+ * NULL at the end, and on failure, which marks the worker.
  */
-const struct joined_row *row_merge_next(struct row_merge *merge);
+const struct joined_row *row_merge_first(struct row_merge *merge);
+void row_merge_advance(struct row_merge *merge);
 
 #endif

@@ -101,6 +101,11 @@ static int sort_block(struct sort_join *join, struct db_worker *worker,
     return worker->has_failed ? -1 : 0;
 }
 
+static uint64_t rows_at_most(const struct table_range *block)
+{
+    return MIN((uint64_t)block->last - (uint64_t)block->first, PARTITION_ROWS / PARTITION_BLOCKS) + 1;
+}
+
 /* If the keys are made from the rowid alone, the block's bounds give its first and last. */
 static bool is_ordered_by_rowid(const struct sort_join *join, const struct table_range *block,
                                 uint32_t key_values, struct sorted_run *run)
@@ -116,40 +121,57 @@ static bool is_ordered_by_rowid(const struct sort_join *join, const struct table
     }
     join->key_of(block->table, first, &run->first);
     join->key_of(block->table, last, &run->last);
-    run->records =
-        MIN((uint64_t)block->last - (uint64_t)block->first, PARTITION_ROWS / PARTITION_BLOCKS) + 1;
+    run->records = rows_at_most(block);
     return block->first >= 0;
 }
 
-/* Returns true, and describes the block in `run`, if it is undamaged and its keys never fall. */
+/* Reads the keys of a block, or only its first and last. Returns false if they fall or are damaged. */
+static bool keys_rise(const struct sort_join *join, struct db_worker *worker,
+                      const struct table_range *block, uint32_t key_values, bool reads_all,
+                      struct sorted_run *run)
+{
+    g_auto(scratch_stats) scratch = {0};
+    struct db_worker checker = {worker->db, &scratch, .error = worker->error};
+    g_autoptr(table_cursor) cursor = table_cursor_open(&checker, block->table, key_values);
+    table_cursor_seek(cursor, block->first, block->last);
+    /* The two keys take turns, since copying one that was just written stalls the processor. */
+    struct sort_key keys[2] = {0};
+    uint64_t count = 0;
+    for (const void *row; (row = table_cursor_next(cursor));) {
+        struct sort_key *key = &keys[++count % 2];
+        join->key_of(block->table, row, key);
+        if (sort_key_before(key, &keys[(count + 1) % 2]))
+            return false;
+        if (count > 1)
+            continue;
+        run->first = *key;
+        if (!reads_all)
+            table_cursor_seek(cursor, block->last, block->last);
+    }
+    run->last = keys[count % 2];
+    run->records = reads_all ? count : rows_at_most(block);
+    worker->has_failed = checker.has_failed;
+    return count > !reads_all && !read_stats_is_partial(&scratch);
+}
+
+/*
+ * Returns true, and describes the block in `run`, if its keys never fall. If the load presumes
+ * order, a block that carries on from the ordered one `before` is judged by its first and last rows.
+ */
 static bool is_ordered(const struct sort_join *join, struct db_worker *worker,
-                       const struct table_range *block, uint32_t key_values, struct sorted_run *run)
+                       const struct table_range *block, uint32_t key_values,
+                       const struct sorted_run *before, struct sorted_run *run)
 {
     /* --strict has to meet the faults in stored order. */
     if (worker->sink->is_strict || join->file->forces_sqlite || !block->table->rowids.exist)
         return false;
     if (is_ordered_by_rowid(join, block, key_values, run))
         return true;
-    g_auto(scratch_stats) scratch = {0};
-    struct db_worker checker = {worker->db, &scratch, .error = worker->error};
-    g_autoptr(table_cursor) cursor = table_cursor_open(&checker, block->table, key_values);
-    table_cursor_seek(cursor, block->first, block->last);
-    const void *row = table_cursor_next(cursor);
-    if (row)
-        join->key_of(block->table, row, &run->first);
-    /* The two keys take turns, since copying one that has just been written stalls the processor.
-     */
-    struct sort_key keys[2] = {0};
-    for (run->records = 0; row; row = table_cursor_next(cursor)) {
-        struct sort_key *key = &keys[++run->records % 2];
-        join->key_of(block->table, row, key);
-        if (sort_key_compare(key, &keys[(run->records + 1) % 2]) < 0)
-            return false;
-    }
-    run->last = keys[run->records % 2];
-    worker->has_failed =
-        checker.has_failed || progress_advance(worker->progress, run->records, worker->error) < 0;
-    return run->records > 0 && !read_stats_is_partial(&scratch);
+    bool is_presumed = before && join->load->presumes_order &&
+                       keys_rise(join, worker, block, key_values, false, run) &&
+                       !sort_key_before(&run->first, &before->last);
+    return (is_presumed || keys_rise(join, worker, block, key_values, true, run)) &&
+           !db_worker_advance(worker, (unsigned)run->records);
 }
 
 static int read_partition(void *context, struct db_worker *worker, unsigned task)
@@ -159,13 +181,18 @@ static int read_partition(void *context, struct db_worker *worker, unsigned task
     struct join_partition *partition = sort_join_partition(join, task);
     struct sort_writer *writer = begin_writing(join, worker, task);
     struct table_range blocks[PARTITION_BLOCKS];
+    struct sorted_run latest;
     for (unsigned i = 0, count = partition_blocks(&partition->range, blocks);
          i < count && !worker->has_failed; i++) {
         struct sorted_run run = {.rank = (uint64_t)task * PARTITION_BLOCKS + i};
         if (filter && !filter->needs_block(filter->context, task, i, &blocks[i], worker->stats))
             continue;
+        bool all_are_ordered =
+            partition->ordered_blocks && partition->ordered_blocks == partition->needed_blocks;
         partition->needed_blocks |= 1U << i;
-        if (is_ordered(join, worker, &blocks[i], partition->key_values, &run)) {
+        if (is_ordered(join, worker, &blocks[i], partition->key_values,
+                       all_are_ordered ? &latest : NULL, &run)) {
+            latest = run;
             partition->ordered_blocks |= 1U << i;
             g_mutex_lock(&join->lock);
             g_array_append_val(join->ordered, run);
@@ -226,7 +253,7 @@ static int take_groups(const struct sort_join *join, struct db_worker *worker,
 {
     void *state = join->states[worker->index];
     struct sort_key group = {0};
-    for (const struct joined_row *row; (row = row_merge_next(rows));) {
+    for (const struct joined_row *row; (row = row_merge_first(rows)); row_merge_advance(rows)) {
         if (row->key.major != group.major || row->key.middle != group.middle) {
             group.major = row->key.major;
             group.middle = row->key.middle;

@@ -1,8 +1,8 @@
 /*
- * Joins tables that have no index and no dependable order. A first pass reads only their keys, to
- * find the blocks of rows that are already in order, and puts the other blocks into an external
- * sort. A second pass merges both, and hands each worker whole groups of rows in the order of their
- * keys.
+ * Joins tables that have no index and no dependable order. A first pass samples their keys, to find
+ * the blocks of rows that are already in order, and puts the other blocks into an external sort. A
+ * second pass merges both, checks the order of every row, and hands each worker whole groups of
+ * rows in the order of their keys. If the samples have misled it, see `struct load`.
  *
  * Rows are in one group if their keys differ only in `minor`. Rows with equal keys keep the order
  * of their tables and rowids, so the result does not depend on the number of workers.

@@ -13,23 +13,26 @@ enum {
 struct table_cursor {
     struct db_worker *worker;
     const struct db_table *table;
-    struct db_value row[DB_ROW_VALUES_MAX];
-    int64_t rowid, next, last; /* The current row, and the rest of the range. */
+    /* Owned: room for a batch of rows. Each has the values of the specification, then the others. */
+    struct db_value *rows;
+    size_t width;
+    const struct db_value *ahead, *ahead_end; /* The rows of the batch that are yet to be yielded. */
+    unsigned batch_size, batch_size_max;      /* It grows after a seek, which may want only one row. */
+    int64_t rowid, next, last; /* The row that was read last, and the rest of the range. */
     bool is_done;
     size_t text_limit;
     uint64_t cost; /* The bytes that the row took to read, for the read budget. */
 
     /* The reads from `first_other` on make up the text of the value `others`. */
-    struct column_read *reads; /* Owned, as is `other_values`. */
+    struct column_read *reads; /* Owned. */
     unsigned count, first_other;
-    struct db_value *others, *other_values;
+    int others; /* Its index in the row, or -1. */
     GString *other_text;
 
     uint32_t keys; /* The values whose column holds a key, and not the value itself. */
     struct table_cursor *targets[DB_ROW_VALUES_MAX]; /* Owned. */
 
-    struct page_decoder decoder;
-    bool can_decode;
+    struct page_decoder *decoder; /* Owned; NULL if SQLite has to read every row. */
     struct btree *tree;     /* Owned. */
     struct btree_leaf leaf; /* For a table without rowids, one flawed leaf that lists no row. */
     unsigned index;         /* Where the next row probably is in the leaf. */
@@ -51,12 +54,12 @@ static const char *column_name(const struct db_table *table, int column)
         .name;
 }
 
-static void add_read(struct table_cursor *cursor, struct db_value *value, int column,
+static void add_read(struct table_cursor *cursor, unsigned value, int column,
                      enum db_type type)
 {
     bool is_real =
         column >= 0 && g_array_index(cursor->table->columns, struct db_column, column).is_real;
-    cursor->reads[cursor->count++] = (struct column_read){value, column, type, .is_real = is_real};
+    cursor->reads[cursor->count++] = (struct column_read){value, column, type, is_real};
 }
 
 static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
@@ -66,11 +69,10 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
         const struct db_source *source = &table->sources[i];
         enum db_type type = table->spec->columns[i].type;
         bool is_key = source->target || source->map;
-        cursor->row[i] = null_of(type);
         if (wanted >> i & 1 && type == DB_OTHERS) {
-            cursor->others = &cursor->row[i];
+            cursor->others = (int)i;
         } else if (wanted >> i & 1 && source->column != DB_NO_COLUMN) {
-            add_read(cursor, &cursor->row[i], source->column, is_key ? DB_INTEGER : type);
+            add_read(cursor, i, source->column, is_key ? DB_INTEGER : type);
             cursor->keys |= is_key ? 1U << i : 0;
             if (source->target)
                 cursor->targets[i] =
@@ -78,13 +80,26 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
         }
     }
     cursor->first_other = cursor->count;
-    for (int i = 0; cursor->others && i < (int)table->columns->len; i++) {
+    cursor->width = table->spec->count;
+    for (int i = 0; cursor->others >= 0 && i < (int)table->columns->len; i++) {
         const char *name = column_name(table, i);
         if (db_table_value(table, name) < 0 &&
             !(table->ignored && g_strv_contains(table->ignored, name)))
-            add_read(cursor, &cursor->other_values[cursor->count], db_table_find(table, name),
+            add_read(cursor, (unsigned)cursor->width++, db_table_find(table, name),
                      DB_TEXT);
     }
+}
+
+/* Rows that complete_row() has to change come one at a time. */
+static void make_batch(struct table_cursor *cursor)
+{
+    const struct db_table_spec *spec = cursor->table->spec;
+    cursor->batch_size_max = cursor->keys || cursor->width > spec->count ? 1 : CURSOR_BATCH_ROWS;
+    cursor->rows = g_new(struct db_value, cursor->batch_size_max * cursor->width);
+    for (unsigned i = 0; i < spec->count; i++)
+        cursor->rows[i] = null_of(spec->columns[i].type);
+    for (unsigned i = 1; i < cursor->batch_size_max; i++)
+        memcpy(cursor->rows + i * cursor->width, cursor->rows, spec->count * sizeof *cursor->rows);
 }
 
 struct table_cursor *table_cursor_open(struct db_worker *worker, const struct db_table *table,
@@ -96,12 +111,13 @@ struct table_cursor *table_cursor_open(struct db_worker *worker, const struct db
     cursor->table = table;
     cursor->other_text = g_string_new(NULL);
     cursor->reads = g_new(struct column_read, DB_ROW_VALUES_MAX + table->columns->len);
-    cursor->other_values = g_new(struct db_value, DB_ROW_VALUES_MAX + table->columns->len);
+    cursor->others = -1;
     plan_reads(cursor, wanted);
+    make_batch(cursor);
     cursor->text_limit = SIZE_MAX;
-    cursor->can_decode = page_decoder_init(&cursor->decoder, vfs, cursor->reads, cursor->count,
-                                           table->defaults_end) &&
-                         vfs->is_utf8 && !table->has_generated && !table->file->forces_sqlite;
+    if (vfs->is_utf8 && !table->has_generated && !table->file->forces_sqlite)
+        cursor->decoder = page_decoder_create(vfs, cursor->reads, cursor->count,
+                                              table->defaults_end, cursor->width);
     cursor->tree = btree_open(vfs, table->rowids.root);
     cursor->leaf = table->rowids.exist
                        ? (struct btree_leaf){.first = 1}
@@ -118,9 +134,9 @@ void table_cursor_close(struct table_cursor *cursor)
         table_cursor_close(cursor->targets[i]);
     sqlite3_finalize(cursor->query);
     btree_close(cursor->tree);
-    page_decoder_clear(&cursor->decoder);
+    page_decoder_destroy(cursor->decoder);
     g_string_free(cursor->other_text, TRUE);
-    g_free(cursor->other_values);
+    g_free(cursor->rows);
     g_free(cursor->reads);
     g_free(cursor);
 }
@@ -137,6 +153,8 @@ void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last)
     cursor->is_done = first > last;
     cursor->decoded = DB_NULL;
     cursor->is_stepping = false;
+    cursor->ahead = cursor->ahead_end = NULL;
+    cursor->batch_size = 1;
 }
 
 /* Moves to the current rowid's place in its leaf page. Returns true if the page lists the rowid. */
@@ -152,15 +170,19 @@ static inline bool find_in_pages(struct table_cursor *cursor)
     return cursor->index < leaf->count && leaf->rowids[cursor->index] == rowid;
 }
 
-static inline bool decode_row(struct table_cursor *cursor)
+/* Decodes up to `count` rows from the current one on, moves to the last, and returns how many. */
+static inline unsigned decode_rows(struct table_cursor *cursor, unsigned count)
 {
-    if (!cursor->can_decode || !cursor->leaf.page ||
-        !page_decode(&cursor->decoder, &cursor->leaf, cursor->index))
-        return false;
-    cursor->cost = cursor->decoder.overflow_size;
-    cursor->decoded = cursor->rowid;
+    if (!cursor->decoder || !cursor->leaf.page)
+        return 0;
+    count = page_decode(cursor->decoder, &cursor->leaf, cursor->index, count, cursor->rows,
+                        &cursor->cost);
+    if (count == 0)
+        return 0;
+    cursor->index += count - 1;
+    cursor->decoded = cursor->rowid = cursor->leaf.rowids[cursor->index];
     cursor->is_stepping = false;
-    return true;
+    return count;
 }
 
 static void prepare_query(struct table_cursor *cursor)
@@ -189,7 +211,7 @@ static void read_query_row(struct table_cursor *cursor)
         sqlite3_value *from = sqlite3_column_value(cursor->query, (int)i + 1);
         int type = read->type <= DB_REAL ? sqlite3_value_numeric_type(from) : SQLITE_TEXT;
         size_t size = type == SQLITE_INTEGER ? 0 : (size_t)sqlite3_value_bytes(from);
-        struct db_value *value = read->value;
+        struct db_value *value = &cursor->rows[read->value];
         cursor->cost += size;
         *value = null_of(read->type);
         if (read->type >= DB_TEXT) {
@@ -208,7 +230,7 @@ static void read_query_row(struct table_cursor *cursor)
     int pages = 0;
     sqlite3_db_status(cursor->worker->db, SQLITE_DBSTATUS_CACHE_MISS, &pages, &(int){0}, 1);
     if (pages > PAGES_PER_ROW)
-        cursor->cost = MAX(cursor->cost, (uint64_t)pages * cursor->decoder.vfs->page_size);
+        cursor->cost = MAX(cursor->cost, (uint64_t)pages * vfs_file_of(cursor->worker->db)->page_size);
 }
 
 /* Steps the query, and returns true if that gives the current rowid's row. */
@@ -303,13 +325,13 @@ const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t ro
     bool is_listed = find_in_pages(cursor);
     if (!is_listed && !cursor->leaf.is_flawed)
         return NULL;
-    if (!(is_listed && decode_row(cursor)) && !restart_query(cursor)) {
+    if (!(is_listed && decode_rows(cursor, 1)) && !restart_query(cursor)) {
         *is_damaged = true;
         return NULL;
     }
     if (G_UNLIKELY(cursor->cost > READ_BUDGET_FREE_LOOKUP))
         db_spend_budget(cursor->worker, cursor->table->file, cursor->cost);
-    return cursor->row;
+    return cursor->rows;
 }
 
 /* Replaces each key with the value that it leads to. Returns false if one cannot be read. */
@@ -319,15 +341,15 @@ static bool follow_keys(struct table_cursor *cursor)
     for (uint32_t keys = cursor->keys; keys; keys &= keys - 1) {
         int i = __builtin_ctz(keys);
         const struct db_source *source = &cursor->table->sources[i];
-        int64_t key = cursor->row[i].number;
+        int64_t key = cursor->rows[i].number;
         const struct db_value *found =
             key == DB_NULL ? NULL
             : source->map  ? id_map_find(source->map, key)
                            : table_cursor_find(cursor->targets[i], key, &is_damaged);
-        cursor->row[i] =
+        cursor->rows[i] =
             found ? found[source->index] : null_of(cursor->table->spec->columns[i].type);
         if (!found && key != DB_NULL && source->keeps_dangling)
-            cursor->row[i].number = INT64_MAX;
+            cursor->rows[i].number = INT64_MAX;
     }
     return !is_damaged;
 }
@@ -337,8 +359,8 @@ static void join_others(struct table_cursor *cursor)
     GString *text = g_string_truncate(cursor->other_text, 0);
     for (unsigned i = cursor->first_other; i < cursor->count; i++)
         db_append_pair(text, column_name(cursor->table, cursor->reads[i].column),
-                       &cursor->other_values[i], DB_TEXT);
-    *cursor->others = (struct db_value){.size = text->len, .text = text->str};
+                       &cursor->rows[cursor->reads[i].value], DB_TEXT);
+    cursor->rows[cursor->others] = (struct db_value){.size = text->len, .text = text->str};
 }
 
 /* Does what only few rows need. Returns false if a value that a key leads to cannot be read. */
@@ -355,25 +377,58 @@ G_GNUC_NO_INLINE static bool complete_row(struct table_cursor *cursor)
     }
     for (unsigned i = 0; i < spec->count; i++) {
         if (spec->columns[i].type >= DB_TEXT)
-            cursor->row[i].size = MIN(cursor->row[i].size, cursor->text_limit);
+            cursor->rows[i].size = MIN(cursor->rows[i].size, cursor->text_limit);
     }
     return true;
 }
 
-const void *table_cursor_next(struct table_cursor *cursor)
+/* Returns how many rows, from the current one on, the next batch may have. */
+static unsigned plan_batch(struct table_cursor *cursor)
 {
-    while (!cursor->is_done && !db_worker_step(cursor->worker)) {
+    const struct btree_leaf *leaf = &cursor->leaf;
+    unsigned count = MIN(cursor->batch_size, leaf->count - cursor->index);
+    cursor->batch_size = MIN(4 * cursor->batch_size, cursor->batch_size_max);
+    while (leaf->rowids[cursor->index + count - 1] > cursor->last)
+        count--;
+    return count;
+}
+
+G_GNUC_NO_INLINE static const void *read_batch(struct table_cursor *cursor)
+{
+    while (!cursor->is_done) {
         cursor->rowid = cursor->next;
         bool is_listed = find_in_pages(cursor);
-        if (!(is_listed && decode_row(cursor)) && !query_row(cursor, is_listed))
+        unsigned count = is_listed ? decode_rows(cursor, plan_batch(cursor)) : 0;
+        if (db_worker_advance(cursor->worker, MAX(count, 1)))
+            return NULL;
+        if (count == 0 && !query_row(cursor, is_listed))
             continue;
         cursor->index += is_listed;
         skip_through(cursor, cursor->rowid);
-        if (G_LIKELY(!cursor->cost && !cursor->keys && cursor->first_other == cursor->count) ||
-            complete_row(cursor))
-            return cursor->worker->has_failed ? NULL : cursor->row;
+        cursor->ahead = cursor->rows + cursor->width;
+        cursor->ahead_end = cursor->rows + MAX(count, 1) * cursor->width;
+        if (G_LIKELY(!cursor->cost && cursor->batch_size_max > 1) || complete_row(cursor))
+            return cursor->worker->has_failed ? NULL : cursor->rows;
     }
     return NULL;
+}
+
+const void *table_cursor_next(struct table_cursor *cursor)
+{
+    const struct db_value *row = cursor->ahead;
+    if (G_UNLIKELY(row == cursor->ahead_end))
+        return read_batch(cursor);
+    cursor->ahead += cursor->width;
+    return row;
+}
+
+const struct db_value *table_cursor_next_batch(struct table_cursor *cursor,
+                                               const struct db_value **end, size_t *width)
+{
+    const struct db_value *first = table_cursor_next(cursor);
+    *end = cursor->ahead = cursor->ahead_end;
+    *width = cursor->width;
+    return first;
 }
 
 uint64_t table_hash_first_row(sqlite3 *db, const struct db_table *table, uint32_t wanted,

@@ -8,6 +8,11 @@
 
 #include "replay/sqlite/db_file.h"
 
+enum {
+    /* Rows of one table are decoded in batches, in which the processor predicts the branches. */
+    CURSOR_BATCH_ROWS = 32
+};
+
 struct table_cursor;
 
 /* Borrows both. Values outside the mask `wanted` read as NULL, at no cost. It scans all the rows.
@@ -30,6 +35,10 @@ void table_cursor_seek(struct table_cursor *cursor, int64_t first, int64_t last)
  * in the worker's statistics. Returns NULL at the end, and on failure, which marks the worker.
  */
 const void *table_cursor_next(struct table_cursor *cursor);
+
+/* The same for all the rows that were read together. They lie `width` values apart, up to `end`. */
+const struct db_value *table_cursor_next_batch(struct table_cursor *cursor,
+                                               const struct db_value **end, size_t *width);
 
 /* Returns the row with that rowid, or NULL. It sets `*is_damaged` if the row cannot be read. */
 const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t rowid,

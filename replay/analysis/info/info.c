@@ -152,6 +152,22 @@ static void count_event(void *context, unsigned worker, const struct event *even
         count_row(table, &row, COUNT_QUEUE, event->queue_id);
 }
 
+static gboolean is_of_run(void *count, void *value G_GNUC_UNUSED, void *run)
+{
+    return ((const struct row_count *)count)->run == *(const uint32_t *)run;
+}
+
+static void forget_run(void *context, uint32_t run)
+{
+    struct info *info = context;
+    for (struct count_table **table = info->tables; table < info->tables + WORKERS_MAX; table++) {
+        if (!*table)
+            continue;
+        g_hash_table_foreach_remove((*table)->set, is_of_run, &run);
+        memset((*table)->recent, 0, sizeof(*table)->recent);
+    }
+}
+
 static struct node_contents *current_node(const struct info *info)
 {
     return info->nodes->pdata[info->nodes->len - 1];
@@ -186,16 +202,13 @@ static int add_event(void *info, const struct event *event, struct error *error 
     return 0;
 }
 
-/* A run that failed part of the way has counts, but has given no info event. */
 static void merge_table(struct node_contents *contents, GHashTable *sums,
-                        const struct count_table *table, GHashTable *runs)
+                        const struct count_table *table)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, table->set);
     for (void *item; g_hash_table_iter_next(&each, &item, NULL);) {
         struct row_count part = *(struct row_count *)item;
-        if (!g_hash_table_contains(runs, GUINT_TO_POINTER(part.run)))
-            continue;
         part.category = g_string_chunk_insert_const(contents->texts, part.category);
         add_count(sums, NULL, &part);
         if (part.scope == COUNT_THREAD)
@@ -211,14 +224,10 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
 {
     struct info *info = context;
     struct node_contents *contents = current_node(info);
-    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < contents->facts->len; i++)
-        g_hash_table_add(runs,
-                         GUINT_TO_POINTER(g_array_index(contents->facts, struct event, i).run));
     g_autoptr(GHashTable) sums = g_hash_table_new(count_hash, count_equal);
     for (unsigned i = 0; i < WORKERS_MAX; i++) {
         if (info->tables[i])
-            merge_table(contents, sums, info->tables[i], runs);
+            merge_table(contents, sums, info->tables[i]);
         g_clear_pointer(&info->tables[i], table_free);
     }
     GHashTableIter each;
@@ -233,6 +242,7 @@ struct analysis info_analysis(struct info *info, struct read_settings *settings)
 {
     if (!settings->filter->drops_rows) {
         settings->take_unsorted = count_event;
+        settings->forget_unsorted = forget_run;
         settings->unsorted_context = info;
     }
     /* It reads the arguments so that its remarks on them are those of a replay. */
