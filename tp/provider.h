@@ -21,8 +21,10 @@
 #include "tp/user_hooks.h"
 #define TP_DB_TIME lttng_ust_field_integer(uint64_t, db_time, source->time)
 /* A probe returns nothing, so this macro rewrites its request for room to count the refusals. */
-#define event_reserve(context) event_reserve(context) < 0 ? user_session_count_discard() : 0
+#define event_reserve(context) \
+    event_reserve(context) < 0 ? user_session_count_discard() : 0 GATHER_BEGIN
 #else
+#define event_reserve(context) event_reserve(context) GATHER_BEGIN
 #define TP_DB_TIME
 #endif
 

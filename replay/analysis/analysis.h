@@ -14,6 +14,7 @@
 #include "replay/sched/sched_source.h"
 
 #define CHANNELS_ALL UINT32_MAX
+#define CHANNELS_OF_METRICS (1U << CHANNEL_sample | 1U << CHANNEL_counter)
 
 enum {
     /* What end_node() and finish() return to ask for another pass. */
@@ -48,6 +49,8 @@ bool node_view_keeps(const struct node_view *view, const struct event *event);
 struct analysis {
     /* A bit for each channel that it needs. Info events are always given, and come first. */
     uint32_t channels;
+    /* Further channels, whose events it does not get but the view's `stats` and `span` cover. */
+    uint32_t counted_channels;
     /* If this is not 0, a node that has no event in any of these channels is skipped. */
     uint32_t required_channels;
     /* It gets the events that the user's filter and window drop too, and applies them itself. */

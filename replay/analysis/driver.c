@@ -132,7 +132,7 @@ struct dispatch {
     struct read_stats *totals; /* The driver's in the first round; later rounds do not count. */
 
     /* What the consumers of this round need together. */
-    uint32_t channels;
+    uint32_t channels, sent_channels; /* Those that are read, and those that an analysis gets. */
     bool has_filtered, has_unfiltered, needs_args, needs_clock, needs_ends;
 
     /*
@@ -347,6 +347,8 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
     struct driver *driver = dispatch->driver;
     if (dispatch->has_unfiltered || (!driver->filter.drops_rows && ~dispatch->channels))
         reader_set_channels(reader, dispatch->filters_late ? CHANNELS_ALL : dispatch->channels);
+    if (!dispatch->filters_late && !dispatch->needs_ends)
+        reader_only_count(reader, ~dispatch->sent_channels & CHANNELS_OF_METRICS);
     if (dispatch->needs_clock && prepare_clock(driver, &driver->clocks[index], reader, error) < 0)
         return -1;
 
@@ -379,12 +381,14 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
 static void add_up_needs(struct dispatch *dispatch)
 {
     dispatch->channels = 0;
+    dispatch->sent_channels = 1U << CHANNEL_info;
     dispatch->has_filtered = dispatch->has_unfiltered = false;
     dispatch->needs_args = dispatch->needs_clock = dispatch->needs_ends = false;
     for (const struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
         if (!each->wants_nodes)
             continue;
-        dispatch->channels |= each->analysis->channels;
+        dispatch->channels |= each->analysis->channels | each->analysis->counted_channels;
+        dispatch->sent_channels |= each->analysis->channels;
         dispatch->has_filtered |= !each->analysis->is_unfiltered;
         dispatch->has_unfiltered |= each->analysis->is_unfiltered;
         dispatch->needs_args |= each->analysis->needs_args;

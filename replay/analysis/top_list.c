@@ -70,7 +70,7 @@ void top_list_destroy(struct top_list *top)
 
 static size_t row_size(const struct top_list *top, const char *name)
 {
-    return sizeof(struct group) + top->settings.value_size + strnlen(name, GROUP_NAME_MAX) + 1;
+    return sizeof(struct group) + top->settings.value_size + MIN(strlen(name), GROUP_NAME_MAX) + 1;
 }
 
 static struct group *link_row(const struct top_list *top, struct group *row)
@@ -163,8 +163,7 @@ void top_list_add(struct top_list *top, const struct sort_key *key, const char *
     size_t size = row_size(top, name);
     struct group *row = link_row(top, g_malloc0(size));
     row->key = *key;
-    memcpy(mempcpy(row->value, value, top->settings.value_size), name,
-           strnlen(name, GROUP_NAME_MAX));
+    memcpy(mempcpy(row->value, value, top->settings.value_size), name, size - row_size(top, ""));
     g_ptr_array_add(top->buffer, row);
     top->buffer_bytes += size;
 

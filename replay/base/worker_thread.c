@@ -81,6 +81,12 @@ void worker_thread_abort(struct worker_thread *job)
         pthread_cancel(job->thread);
 }
 
+void worker_thread_defer_abort(bool defers)
+{
+    pthread_setcancelstate(defers ? PTHREAD_CANCEL_DISABLE : PTHREAD_CANCEL_ENABLE, NULL);
+    pthread_testcancel();
+}
+
 int worker_thread_join(struct worker_thread *job, struct error *error)
 {
     if (!job->joined)

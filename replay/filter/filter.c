@@ -271,10 +271,10 @@ void filter_strip(struct event *event)
 {
     enum layout layout = event_classes[event->type].layout;
     /* Analyses need a driver event's GPU and a counter's pass, so those arguments stay. */
-    bool is_needed =
-        event_classes[event->type].channel == CHANNEL_kfd
-            ? g_str_has_prefix(event->args, "agent=")
-            : layout == LAYOUT_counter_value && g_str_has_prefix(event->args, "replay_pass=");
+    bool is_needed = *event->args && (event_classes[event->type].channel == CHANNEL_kfd
+                                          ? g_str_has_prefix(event->args, "agent=")
+                                          : layout == LAYOUT_counter_value &&
+                                                g_str_has_prefix(event->args, "replay_pass="));
     if (!is_needed)
         event->args = "";
     event->extdata = "";

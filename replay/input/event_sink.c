@@ -60,7 +60,7 @@ static bool keeps_name(struct event_sink *sink, const char *name)
     return sink->name_cache[slot].is_kept;
 }
 
-static bool keeps(struct event_sink *sink, const struct event *event)
+G_GNUC_NO_INLINE static bool keeps(struct event_sink *sink, const struct event *event)
 {
     const struct sink_config *config = sink->config;
     bool has_fields = filter_keeps_fields(config->filter, event);
@@ -68,7 +68,7 @@ static bool keeps(struct event_sink *sink, const struct event *event)
            window_meets(&config->window, event->time, event_last_ns(event));
 }
 
-static const char *short_name_of(struct event_sink *sink, const char *name)
+G_GNUC_NO_INLINE static const char *short_name_of(struct event_sink *sink, const char *name)
 {
     const char *known = g_hash_table_lookup(sink->short_names, name);
     if (known)
@@ -82,19 +82,6 @@ static const char *short_name_of(struct event_sink *sink, const char *name)
     return known ? known : sink->short_name;
 }
 
-/* A driver record's GPU and a counter's pass are needed to understand them, so they are kept. */
-static inline void strip_args(struct event *event)
-{
-    const char *args = event->args;
-    bool is_needed =
-        event->type == EVENT_rocm_metric_counter
-            ? *args && g_str_has_prefix(args, "replay_pass=")
-            : event->type == EVENT_rocm_api_kfd_start && g_str_has_prefix(args, "agent=");
-    filter_strip(event);
-    if (is_needed)
-        event->args = args;
-}
-
 static inline bool is_call_or_sample(const struct event *event)
 {
     enum layout layout = event_classes[event->type].layout;
@@ -105,14 +92,17 @@ static inline bool is_call_or_sample(const struct event *event)
 static inline int admit(struct event_sink *sink, struct event *event, struct error *error)
 {
     const struct sink_config *config = sink->config;
+    enum channel channel = event_classes[event->type].channel;
     if (event->time) {
-        if (G_UNLIKELY(sink->drops_rows) && !keeps(sink, event)) {
+        if (sink->drops_rows &&
+            !(config->is_by_channel ? filter_keeps_channel(config->filter, channel)
+                                    : keeps(sink, event))) {
             sink->stats.filtered++;
             window_widen(&sink->stats.extent, event->time, event_last_ns(event));
             return 0;
         }
         if (config->filter->drops_args)
-            strip_args(event);
+            filter_strip(event);
     }
     if (event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
         event->short_name = config->wants_short_names ? short_name_of(sink, event->name) : "";
@@ -121,11 +111,15 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
         event->rank = sink->rank;
     }
     read_stats_count(&sink->stats, event);
-    if (config->events && (!config->prescan || !is_call_or_sample(event)))
-        return timeline_store(sink->events, event, config->pool, error);
-    if (config->prescan)
+    if (config->prescan && (!config->events || is_call_or_sample(event))) {
         config->prescan(config->context, sink->worker, event);
-    return 0;
+        return 0;
+    }
+    if (!config->events || config->unstored_channels >> channel & 1)
+        return 0;
+    if (config->groups_channels)
+        sort_writer_choose_bucket(sink->events, channel_group_of(channel));
+    return timeline_store(sink->events, event, config->pool, error);
 }
 
 int event_sink_take(struct event_sink *sink, struct event *event, struct error *error)

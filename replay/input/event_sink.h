@@ -26,15 +26,15 @@ struct sink_config {
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    /* May be NULL. It gets calls, samples and counters in place of `events`; all, if that is NULL.
-     */
+    /* May be NULL. It gets calls, samples and counters, and all events if `events` is NULL. */
     prescan_function *prescan;
     forget_function *forget_run; /* May be NULL. It is called for a run that fails. */
     void *context;
     bool wants_short_names;
-    bool is_by_channel; /* The filter is an analysis's choice of channels, so its drops are not
-                           counted. */
-    bool skips_causes;  /* As in `struct read_settings`. */
+    bool is_by_channel;         /* The filter is only an analysis's choice of channels. */
+    bool skips_causes;          /* As in `struct read_settings`. */
+    bool groups_channels;       /* Each group of channels goes to its own bucket of `events`. */
+    uint32_t unstored_channels; /* A bit for each channel whose events are only counted. */
 };
 
 /* A format uses only `stats` and the functions below. */

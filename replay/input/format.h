@@ -26,8 +26,9 @@ struct load {
     struct window window;
 
     /*
-     * A format may take rows to be in order on the evidence of a few. If it then finds otherwise, it
-     * sets the flag, atomically, and fails. The run is then loaded again without the presumption.
+     * A format may take rows to be in order on the evidence of a few. If it then finds otherwise,
+     * it sets the flag, atomically, and fails. The run is then loaded again without the
+     * presumption.
      */
     bool presumes_order;
     int *has_met_disorder;

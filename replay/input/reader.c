@@ -1,17 +1,15 @@
 #include "replay/input/reader.h"
 
-#include <inttypes.h>
-
 #include "replay/input/prescan.h"
-#include "replay/sort/handoff.h"
 
 struct reader {
     const struct node *node;              /* Borrowed. */
     const struct read_settings *settings; /* Borrowed. */
     int64_t boottime_lead_ns;
     uint32_t channels; /* From reader_set_channels(); or 0, and the filter decides. */
+    uint32_t unstored_channels;
     struct cut cut;
-    bool reads_once, skips_ends;
+    bool reads_once, skips_ends, groups_channels;
 
     struct string_pool *pool; /* Owned. */
     struct sorter *sorter;    /* Owned. */
@@ -20,11 +18,8 @@ struct reader {
     struct slices slices;
     const struct slice *slice; /* The one that is selected, or NULL. */
 
-    struct timeline *timeline;      /* Owned. */
-    struct handoff *handoff;        /* Owned. */
-    const struct event *next, *end; /* Borrowed from the hand-off. */
-    uint64_t latest_ns;
-    uint64_t yielded;
+    struct event_stream *stream;    /* Owned; NULL until reader_next() needs it. */
+    const struct event *next, *end; /* Borrowed from the stream. */
 };
 
 struct reader *reader_open(const struct node *node, const struct read_settings *settings)
@@ -37,10 +32,8 @@ struct reader *reader_open(const struct node *node, const struct read_settings *
 
 void reader_rewind(struct reader *reader)
 {
-    g_clear_pointer(&reader->handoff, handoff_stop);
-    g_clear_pointer(&reader->timeline, timeline_close);
+    g_clear_pointer(&reader->stream, event_stream_close);
     reader->next = reader->end = NULL;
-    reader->latest_ns = reader->yielded = 0;
 }
 
 static void unload(struct reader *reader)
@@ -73,6 +66,16 @@ void reader_set_boottime_lead(struct reader *reader, int64_t lead_ns)
 void reader_set_channels(struct reader *reader, uint32_t channels)
 {
     reader->channels = channels;
+}
+
+void reader_only_count(struct reader *reader, uint32_t channels)
+{
+    reader->unstored_channels = channels;
+}
+
+void reader_group_channels(struct reader *reader)
+{
+    reader->groups_channels = true;
 }
 
 /* With no timed row, the info events still need a time. */
@@ -127,6 +130,7 @@ int reader_load(struct reader *reader, struct error *error)
     const GPtrArray *runs = reader->node->runs;
     bool cuts = reader->cut.count || reader->cut.every_ns;
     unload(reader);
+    reader->groups_channels &= !cuts;
     if (prescan_window(runs, settings, reader->boottime_lead_ns, &reader->window, error) < 0)
         return -1;
     struct window window = reader->channels ? WINDOW_ALL : reader->window;
@@ -143,8 +147,9 @@ int reader_load(struct reader *reader, struct error *error)
         settings,
         {reader->channels ? &by_channel : settings->filter, window, reader->pool, reader->sorter,
          .allocations = sorter_create(settings->temp_dir), .prescan = settings->take_unsorted,
-         .forget_run = settings->forget_unsorted, .context = settings->unsorted_context, .skips_causes = settings->skips_causes,
-         .is_by_channel = reader->channels,
+         .forget_run = settings->forget_unsorted, .context = settings->unsorted_context,
+         .skips_causes = settings->skips_causes, .is_by_channel = reader->channels,
+         .groups_channels = reader->groups_channels, .unstored_channels = reader->unstored_channels,
          .wants_short_names =
              !reader->channels && !settings->skips_short_names && !settings->take_unsorted},
         .boottime_lead_ns = reader->boottime_lead_ns,
@@ -218,69 +223,50 @@ void reader_skip_ends(struct reader *reader, bool skips)
     reader->skips_ends = skips;
 }
 
-static int start(struct reader *reader, struct error *error)
+unsigned reader_group_count(const struct reader *reader)
 {
-    if (reader->slice) {
-        const struct slice *first = &g_array_index(reader->slices.list, struct slice, 0);
-        reader->timeline = slices_play(&reader->slices, (unsigned)(reader->slice - first),
-                                       reader->sorter, reader->pool);
-    } else {
-        reader->timeline = timeline_open(reader->pool, reader_span(reader).first_ns);
-        struct merge *events = sorter_merge(reader->sorter, NULL, NULL);
-        if (reader->reads_once)
-            merge_consume(events);
-        timeline_append(reader->timeline, events, false);
-        if (reader->skips_ends || reader->settings->take_unsorted)
-            timeline_skip_ends(reader->timeline);
-    }
-    reader->handoff = handoff_start(reader->timeline, error);
-    return reader->handoff ? 0 : -1;
+    return reader->groups_channels ? CHANNEL_GROUP_COUNT : 1;
 }
 
-static int next_batch(struct reader *reader, struct error *error)
+struct event_stream *reader_open_stream(const struct reader *reader, unsigned group,
+                                        bool reads_ahead)
 {
-    if (!reader->timeline && start(reader, error) < 0)
-        return -1;
-    const struct batch *batch;
-    int status = handoff_take(reader->handoff, &batch, error);
-    if (status > 0) {
-        for (const struct event *event = batch->events; event < batch->events + batch->count;
-             event++) {
-            if (G_UNLIKELY(event->time < reader->latest_ns))
-                return fail(error, "time went back, from %" PRIu64 " to %" PRIu64,
-                            reader->latest_ns, event->time);
-            reader->latest_ns = event->time;
-        }
-        reader->next = batch->events;
-        reader->end = batch->events + batch->count;
-        reader->yielded += batch->count;
-        return progress_advance(reader->settings->progress, batch->count, error) < 0 ? -1 : 1;
+    uint64_t total = 0;
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (!reader->groups_channels || channel_group_of(channel) == group)
+            total += selected_stats(reader)->events[channel];
     }
-    uint64_t stored = reader->skips_ends || reader->settings->take_unsorted
-                          ? sorter_records(reader->sorter)
-                          : read_stats_total_events(selected_stats(reader));
-    if (status == 0 && reader->yielded != stored)
-        return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order", stored,
-                    reader->yielded);
-    return status;
+    struct timeline *timeline;
+    if (reader->slice) {
+        const struct slice *first = &g_array_index(reader->slices.list, struct slice, 0);
+        timeline = slices_play(&reader->slices, (unsigned)(reader->slice - first), reader->sorter,
+                               reader->pool);
+    } else {
+        timeline = timeline_open(reader->pool, reader_span(reader).first_ns);
+        struct merge *events = sorter_merge_bucket(reader->sorter, group);
+        if (reader->reads_once)
+            merge_consume(events);
+        timeline_append(timeline, events, false);
+        if (reader->skips_ends || reader->settings->take_unsorted) {
+            timeline_skip_ends(timeline);
+            total = sorter_records(reader->sorter);
+        }
+    }
+    return event_stream_open(timeline, total, reads_ahead, reader->settings->progress);
 }
 
 int reader_next(struct reader *reader, const struct event **event, struct error *error)
 {
     if (G_UNLIKELY(reader->next == reader->end)) {
-        int status = next_batch(reader, error);
+        if (!reader->stream)
+            reader->stream = reader_open_stream(reader, 0, reader->settings->jobs > 1);
+        const struct batch *batch;
+        int status = event_stream_next(reader->stream, &batch, error);
         if (status <= 0)
             return status;
+        reader->next = batch->events;
+        reader->end = batch->events + batch->count;
     }
     *event = reader->next++;
     return 1;
-}
-
-int reader_next_batch(struct reader *reader, const struct event **events, size_t *count,
-                      struct error *error)
-{
-    int status = reader_next(reader, events, error);
-    *count = status > 0 ? (size_t)(reader->end - *events) : 0;
-    reader->next = reader->end;
-    return status;
 }

@@ -6,6 +6,7 @@
 #define ROCM_LTTNG_INPUT_READER_H
 
 #include "replay/input/nodes.h"
+#include "replay/sort/event_stream.h"
 #include "replay/sort/slices.h"
 
 struct reader;
@@ -22,6 +23,13 @@ const struct node *reader_node(const struct reader *reader);
  * reader_window() still resolves the filter's --begin and --end.
  */
 void reader_set_channels(struct reader *reader, uint32_t channels);
+
+/* Before loading: these channels' events are counted and not yielded. It needs reader_skip_ends().
+ */
+void reader_only_count(struct reader *reader, uint32_t channels);
+
+/* Before loading: sorts each group of channels apart, unless there are slices. Use streams then. */
+void reader_group_channels(struct reader *reader);
 
 /* Needs no load: the result of reader_extent(), from a quick pass that stores nothing. */
 int reader_measure(const struct reader *reader, struct window *extent, struct error *error);
@@ -63,15 +71,14 @@ void reader_skip_ends(struct reader *reader, bool skips);
 /* Starts again from the first event. */
 void reader_rewind(struct reader *reader);
 
-/*
- * 1 with an event that is borrowed until the next call, 0 at the end, -1 on failure, as when the
- * work is cancelled. It advances the progress. It fails rather than go back in time, or end before
- * it has yielded all the events that reader_stats() counts.
- */
+/* As event_stream_next(), for one event at a time. */
 int reader_next(struct reader *reader, const struct event **event, struct error *error);
 
-/* The same for the rest of the current batch of events, or else all of the next one. */
-int reader_next_batch(struct reader *reader, const struct event **events, size_t *count,
-                      struct error *error);
+/* It is 1 unless the channels are grouped. */
+unsigned reader_group_count(const struct reader *reader);
+
+/* Opens a stream of one group's events, which the caller closes before the reader changes. */
+struct event_stream *reader_open_stream(const struct reader *reader, unsigned group,
+                                        bool reads_ahead);
 
 #endif

@@ -1,144 +1,90 @@
 #include "replay/lttng/firing.h"
 
-#include <semaphore.h>
-
 #include "replay/lttng/preload.h"
 
-enum {
-    /* The merge and LTTng's consumer have a thread each, and cannot feed more than this many. */
-    OTHER_THREADS = 2,
-    FIRING_THREADS_MAX = 3,
-    /* Waking a thread for every batch pays only if it has this share of the events. */
-    SHARE_DIVISOR = 8,
-};
-
-/* One thread's channels. All threads go through each batch at once, and each fires its own events.
- */
-struct channel_group {
+/* What the firing threads share. Each takes the next group when it has finished one. */
+struct group_queue {
     const struct firing *firing;
-    bool takes[EVENT_TYPE_COUNT];
-    uint64_t load;
-    struct worker_thread *thread; /* NULL for the first group, which the reading thread fires. */
-
-    /* `start` publishes the batch to the thread, and `done` gives it back with `refused`. */
-    sem_t start, done;
-    const struct event *events;
-    size_t count;
-    const struct event *refused; /* An event whose tracepoint is not enabled, or NULL. */
+    struct event_stream *streams[CHANNEL_GROUP_COUNT]; /* Owned. */
+    unsigned count;
+    unsigned next;                                      /* Atomic. */
+    uint64_t last_ns[CHANNEL_GROUP_COUNT];              /* On the trace's clock. */
+    struct worker_thread *helpers[CHANNEL_GROUP_COUNT]; /* Owned; NULL once they have ended. */
 };
 
-static void fire_batch(struct channel_group *group, uint64_t *clock_ns)
+static int fire_batch(const struct firing *firing, const struct emitter *emitter,
+                      const struct batch *batch, struct error *error)
 {
-    const struct clock_plan *clock = group->firing->clock;
-    struct emitter emitter = {clock_ns, group->firing->emitter.fire,
-                              clock->is_synced ? 0 : clock->shift.ns};
-    for (const struct event *event = group->events, *end = event + group->count; event < end;
+    bool is_synced = firing->clock->is_synced;
+    for (const struct event *event = batch->events, *end = event + batch->count; event < end;
          event++) {
-        if (!group->takes[event->type])
-            continue;
         struct event synced;
-        if (clock->is_synced)
-            synced = clock_plan_event(clock, event);
-        if (!emitter_fire(&emitter, clock->is_synced ? &synced : event))
-            group->refused = event;
-    }
-}
-
-static int fire_group(void *context, struct error *error G_GNUC_UNUSED)
-{
-    struct channel_group *group = context;
-    while (TEMP_FAILURE_RETRY(sem_wait(&group->start)) == 0 && group->count > 0) {
-        fire_batch(group, rocm_lttng_thread_clock());
-        sem_post(&group->done);
+        if (is_synced)
+            synced = clock_plan_event(firing->clock, event);
+        if (!emitter_fire(emitter, is_synced ? &synced : event))
+            return fail(error, "lttng-sessiond has died or is not recording %s",
+                        event_classes[event->type].name);
     }
     return 0;
 }
 
-/* Gives each channel, the busiest first, to the group with the fewest events. */
-static void divide_channels(const struct firing *firing, struct channel_group *groups,
-                            unsigned count)
+static int fire_groups(void *context, struct error *error)
 {
-    bool is_given[CHANNEL_COUNT] = {0};
-    uint64_t total = 0;
-    for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++)
-        total += firing->channel_events[channel];
-    for (unsigned round = 0; round < CHANNEL_COUNT; round++) {
-        unsigned busiest = CHANNEL_COUNT;
-        for (unsigned channel = 0; channel < CHANNEL_COUNT; channel++) {
-            if (!is_given[channel] &&
-                (busiest == CHANNEL_COUNT ||
-                 firing->channel_events[channel] > firing->channel_events[busiest]))
-                busiest = channel;
-        }
-        uint64_t events = firing->channel_events[busiest];
-        struct channel_group *chosen = groups;
-        for (struct channel_group *group = groups; group < groups + count; group++) {
-            if (group->load < chosen->load && (group->load || events > total / SHARE_DIVISOR))
-                chosen = group;
-        }
-        is_given[busiest] = true;
-        chosen->load += events;
-        for (unsigned type = 0; type < EVENT_TYPE_COUNT; type++)
-            chosen->takes[type] |= event_classes[type].channel == busiest;
+    struct group_queue *queue = context;
+    const struct clock_plan *clock = queue->firing->clock;
+    struct emitter emitter = {rocm_lttng_thread_clock(), queue->firing->emitter.fire,
+                              clock->is_synced ? 0 : clock->shift.ns};
+    for (unsigned group; (group = uatomic_add_return(&queue->next, 1) - 1) < queue->count;) {
+        int status;
+        do {
+            const struct batch *batch;
+            worker_thread_defer_abort(true);
+            status = event_stream_next(queue->streams[group], &batch, error);
+            worker_thread_defer_abort(false);
+            if (status < 0 || (status > 0 && fire_batch(queue->firing, &emitter, batch, error) < 0))
+                return -1;
+        } while (status > 0);
+        queue->last_ns[group] = *emitter.clock_ns;
     }
+    return 0;
 }
 
-static int fire_batches(void *context, struct error *error)
+static int fire_on_threads(void *context, struct error *error)
 {
-    struct channel_group *groups = context;
-    const struct firing *firing = groups->firing;
-    unsigned count = 1;
-    for (; count < FIRING_THREADS_MAX && groups[count].load; count++) {
-        groups[count].thread = worker_thread_start(fire_group, &groups[count], error);
-        if (!groups[count].thread)
-            return -1;
-    }
-    const struct event *events;
-    size_t size;
-    int status;
-    while ((status = reader_next_batch(firing->reader, &events, &size, error)) > 0) {
-        for (unsigned i = 0; i < count; i++) {
-            groups[i].events = events;
-            groups[i].count = size;
-            if (i > 0)
-                sem_post(&groups[i].start);
-        }
-        fire_batch(groups, firing->emitter.clock_ns);
-        for (unsigned i = 1; i < count; i++)
-            TEMP_FAILURE_RETRY(sem_wait(&groups[i].done));
-        for (unsigned i = 0; i < count; i++) {
-            if (groups[i].refused)
-                return fail(error, "lttng-sessiond has died or is not recording %s",
-                            event_classes[groups[i].refused->type].name);
-        }
-        /* The consumer ends every stream at the shared clock, so that must not lag behind any. */
-        *firing->emitter.clock_ns = clock_plan_time(firing->clock, events[size - 1].time);
+    struct group_queue *queue = context;
+    /* If a thread cannot be started, the others do its share. */
+    worker_thread_defer_abort(true);
+    for (unsigned i = 1; i < MIN(queue->firing->cores, queue->count); i++)
+        queue->helpers[i] = worker_thread_start(fire_groups, queue, &(struct error){0});
+    worker_thread_defer_abort(false);
+    int status = fire_groups(queue, error);
+    for (unsigned i = 1; status == 0 && i < queue->count; i++) {
+        if (queue->helpers[i])
+            status = worker_thread_join(queue->helpers[i], error);
+        queue->helpers[i] = NULL;
     }
     return status;
 }
 
 int firing_run(const struct firing *firing, struct session *session, struct error *error)
 {
-    struct channel_group groups[FIRING_THREADS_MAX] = {0};
-    for (unsigned i = 0; i < FIRING_THREADS_MAX; i++) {
-        groups[i].firing = firing;
-        sem_init(&groups[i].start, 0, 0);
-        sem_init(&groups[i].done, 0, 0);
+    struct group_queue queue = {firing, .count = reader_group_count(firing->reader)};
+    /* LTTng's consumer takes a core too. */
+    bool reads_ahead = firing->cores > 2 * queue.count;
+    for (unsigned group = 0; group < queue.count; group++)
+        queue.streams[group] = reader_open_stream(firing->reader, group, reads_ahead);
+    int status = session_fire(session, fire_on_threads, &queue, error);
+    /* After a failure, a thread may be waiting for room for ever. */
+    for (unsigned i = 0; i < queue.count; i++) {
+        if (!queue.helpers[i])
+            continue;
+        worker_thread_abort(queue.helpers[i]);
+        worker_thread_join(queue.helpers[i], NULL);
     }
-    divide_channels(firing, groups,
-                    CLAMP(firing->cores, OTHER_THREADS + 1, OTHER_THREADS + FIRING_THREADS_MAX) -
-                        OTHER_THREADS);
-    int status = session_fire(session, fire_batches, groups, error);
-    for (unsigned i = 1; i < FIRING_THREADS_MAX && groups[i].thread; i++) {
-        /* After a failure, a thread may be waiting for room for ever. An empty batch ends the rest.
-         */
-        if (status < 0) {
-            worker_thread_abort(groups[i].thread);
-        } else {
-            groups[i].count = 0;
-            sem_post(&groups[i].start);
-        }
-        worker_thread_join(groups[i].thread, NULL);
+    /* The consumer ends every stream at the shared clock, so that must not lag behind any. */
+    for (unsigned group = 0; group < queue.count; group++) {
+        *firing->emitter.clock_ns = MAX(*firing->emitter.clock_ns, queue.last_ns[group]);
+        event_stream_close(queue.streams[group]);
     }
     return status;
 }

@@ -1,6 +1,6 @@
 /*
- * Fires a reader's events into a private session. A stream needs only its own order, so where there
- * are cores to spare, the channels are divided among several threads.
+ * Fires a reader's events into a private session. A channel needs only its own order, so each group
+ * of channels is read and fired by itself, and several groups at once.
  */
 #ifndef ROCM_LTTNG_LTTNG_FIRING_H
 #define ROCM_LTTNG_LTTNG_FIRING_H
@@ -11,7 +11,6 @@
 struct firing {
     struct reader *reader;
     const struct clock_plan *clock;
-    const uint64_t *channel_events; /* How many events each channel will get. */
     struct emitter emitter;
     unsigned cores;
 };

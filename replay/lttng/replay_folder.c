@@ -48,7 +48,7 @@ static int fire_trace(struct folder_replay *to, struct error *error)
     unsigned traces = to->replay->cut.count || to->replay->cut.every_ns
                           ? WORKERS_MAX
                           : to->replay->driver.inputs->nodes->len;
-    struct firing firing = {to->reader, &trace->clock, trace->events,
+    struct firing firing = {to->reader, &trace->clock,
                             .cores = to->replay->driver.settings.jobs / MIN(traces, WORKERS_MAX)};
     if (session_start(to->session, &trace->clock.anchor, trace->span.first_ns, trace->events,
                       &firing.emitter, error) < 0)
@@ -218,6 +218,7 @@ static int write_traces(struct folder_replay *to, const GPtrArray *nodes, struct
         to->reader = reader_open(nodes->pdata[i], &driver->settings);
         reader_set_cut(to->reader, &cut);
         reader_read_once(to->reader);
+        reader_group_channels(to->reader);
         if (replay_node(to, &to->clocks[i], error) < 0)
             return -1;
         g_clear_pointer(&to->reader, reader_close);

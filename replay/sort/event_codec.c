@@ -3,24 +3,31 @@
 #include "replay/base/varint.h"
 #include "replay/model/event_class.h"
 
+G_GNUC_NO_INLINE static uint8_t *put_bytes(uint8_t *at, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return mempcpy(varint_put(at, size * 2), text, size);
+}
+
 /* A text is 0 when empty, an odd number for a pool offset, or twice its size and then its bytes. */
-static inline uint8_t *put_text(uint8_t *at, const char *text, const struct string_pool *pool)
+static inline __attribute__((always_inline)) uint8_t *put_text(uint8_t *at, const char *text,
+                                                               const struct string_pool *pool)
 {
     if (!*text)
         return varint_put(at, 0);
     if (string_pool_holds(pool, text))
         return varint_put(at, (uint64_t)(text - pool->text) * 2 + 1);
-    size_t size = strlen(text) + 1;
-    return mempcpy(varint_put(at, size * 2), text, size);
+    return put_bytes(at, text);
 }
 
-static inline const char *get_text(const uint8_t **at, const struct string_pool *pool, char **room)
+static inline __attribute__((always_inline)) const char *
+get_text(const uint8_t **at, const struct string_pool *pool, char **room)
 {
     uint64_t tag = varint_get(at);
-    if (tag & 1)
-        return pool->text + tag / 2;
     if (!tag)
         return EVENT_NO_TEXT;
+    if (tag & 1)
+        return pool->text + tag / 2;
     const char *text = memcpy(*room, *at, tag / 2);
     *room += tag / 2;
     *at += tag / 2;

@@ -63,7 +63,7 @@ static int fill_buffers(void *context, struct error *error)
         struct batch_buffer *buffer = queue_receive(&handoff->empty);
         if (!buffer || uatomic_read(&handoff->stopping))
             return 0;
-        int status = timeline_fill(handoff->timeline, &buffer->batch, error);
+        int status = timeline_fill(handoff->timeline, &buffer->batch, BATCH_EVENTS, error);
         if (status < 0)
             buffer->batch.count = 0;
         bool is_last = buffer->batch.count == 0;

@@ -32,8 +32,9 @@ struct merge {
     struct spill *spill;        /* Borrowed. */
     struct sorted_run *waiting; /* Owned; sorted by first key. */
     size_t count, opened;
-    struct cursor_heap heap; /* Owned, with the cursors. */
-    bool top_was_yielded;
+    struct cursor_heap heap;      /* Owned, with the cursors. */
+    struct run_cursor *yielded;   /* The top of the heap, if its record has been yielded. */
+    const struct sort_key *limit; /* That cursor stays on top while its keys are below this. */
     struct sort_key from, until;
     bool is_bounded, consumes;
 };
@@ -113,8 +114,8 @@ void merge_close(struct merge *merge)
 }
 
 /* Refills the buffer, so that it holds `wanted` unused bytes or all that the run has left. */
-static int cursor_refill(struct run_cursor *cursor, struct spill *spill, size_t wanted,
-                         struct error *error)
+G_GNUC_NO_INLINE static int cursor_refill(struct run_cursor *cursor, struct spill *spill,
+                                          size_t wanted, struct error *error)
 {
     size_t kept = (size_t)(cursor->end - cursor->at);
     memmove(cursor->buffer, cursor->at, kept);
@@ -185,31 +186,59 @@ static inline bool next_run_is_due(const struct merge *merge)
                                  merge->heap.items[0]->rank);
 }
 
-int merge_next(struct merge *merge, const struct record **record, struct error *error)
+static inline const struct sort_key *lower_key(const struct sort_key *a, const struct sort_key *b)
 {
-    if (merge->top_was_yielded) {
-        struct run_cursor *top = merge->heap.items[0];
-        if (!top->records_left) {
-            cursor_heap_pop(&merge->heap);
-            if (merge->consumes && sort_key_compare(&top->run->first, &merge->from) >= 0)
-                spill_release(merge->spill, top->run->offset, top->run->size);
-            cursor_free(top);
-        } else if (cursor_step(top, merge->spill, error) < 0) {
-            return -1;
-        } else {
-            cursor_heap_sift_down(&merge->heap);
-        }
-        merge->top_was_yielded = false;
-    }
+    return sort_key_before(b, a) ? b : a;
+}
+
+/* Puts the heap in order after its top has stepped, opens the runs that are due, and yields. */
+G_GNUC_NO_INLINE static int yield_lowest(struct merge *merge, const struct record **record,
+                                         struct error *error)
+{
+    static const struct sort_key highest = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    merge->yielded = NULL;
+    cursor_heap_sift_down(&merge->heap);
     while (next_run_is_due(merge)) {
         if (open_run(merge, &merge->waiting[merge->opened++], error) < 0)
             return -1;
     }
-    if (merge->heap.count == 0)
+    struct run_cursor **cursors = merge->heap.items;
+    if (merge->heap.count == 0 ||
+        (merge->is_bounded && !sort_key_before(&cursors[0]->record.key, &merge->until)))
         return 0;
-    *record = &merge->heap.items[0]->record;
-    if (merge->is_bounded && sort_key_compare(&(*record)->key, &merge->until) >= 0)
-        return 0;
-    merge->top_was_yielded = true;
+    /* Every run that is left starts before `until`. */
+    const struct sort_key *limit = merge->opened < merge->count
+                                       ? &merge->waiting[merge->opened].first
+                                   : merge->is_bounded ? &merge->until
+                                                       : &highest;
+    for (size_t child = 1; child < MIN(merge->heap.count, 3); child++)
+        limit = lower_key(limit, &cursors[child]->record.key);
+    merge->limit = limit;
+    merge->yielded = cursors[0];
+    *record = &cursors[0]->record;
     return 1;
+}
+
+G_GNUC_NO_INLINE static void close_top(struct merge *merge)
+{
+    struct run_cursor *top = merge->heap.items[0];
+    cursor_heap_pop(&merge->heap);
+    if (merge->consumes && !sort_key_before(&top->run->first, &merge->from))
+        spill_release(merge->spill, top->run->offset, top->run->size);
+    cursor_free(top);
+}
+
+int merge_next(struct merge *merge, const struct record **record, struct error *error)
+{
+    struct run_cursor *top = merge->yielded;
+    if (G_LIKELY(top && top->records_left)) {
+        if (cursor_step(top, merge->spill, error) < 0)
+            return -1;
+        *record = &top->record;
+        if (sort_key_before(&top->record.key, merge->limit))
+            return 1;
+    } else if (top) {
+        close_top(merge);
+    }
+    return yield_lowest(merge, record, error);
 }

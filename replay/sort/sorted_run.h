@@ -41,6 +41,7 @@ struct sorted_run {
     uint64_t rank; /* Among equal keys, the run with the lower rank comes first. */
     uint64_t offset, size, records;
     struct sort_key first, median, last;
+    unsigned bucket;
 };
 
 /* Orders the keys of two runs, with no ties. */

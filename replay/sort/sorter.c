@@ -10,6 +10,7 @@ enum {
     SORTED_RUN_BYTES = 1 << 20,
     MERGE_WIDTH_MAX = 128,
     INSERTION_SORT_MAX = 16,
+    SHORT_RECORD = 64,
 };
 
 struct sorter {
@@ -22,17 +23,20 @@ struct sorter {
 
 struct sort_entry {
     struct sort_key key;
-    uint32_t offset, size;
+    uint32_t offset;
+    uint32_t size : 24, bucket : 8;
 };
 
 struct sort_writer {
     struct sorter *sorter; /* Borrowed. */
     uint64_t rank;
     size_t count, used;
+    unsigned bucket;
+    bool has_buckets; /* One other than 0 has been chosen. */
     struct sort_entry entries[SORTED_RUN_RECORDS];
-    uint8_t bytes[SORTED_RUN_BYTES + RECORD_SIZE_MAX + VARINT_SLACK];
+    uint8_t bytes[SORTED_RUN_BYTES + RECORD_SIZE_MAX + SHORT_RECORD];
     union {
-        struct sort_entry spare[SORTED_RUN_RECORDS / 2];
+        struct sort_entry spare[SORTED_RUN_RECORDS];
         uint8_t stored[SORTED_RUN_BYTES + RECORD_SIZE_MAX + SORTED_RUN_RECORDS * RECORD_HEADER_MAX];
     };
 };
@@ -80,7 +84,14 @@ void sort_writer_begin(struct sort_writer *writer, struct sorter *sorter, uint32
 {
     writer->sorter = sorter;
     writer->rank = (uint64_t)part << 32;
-    writer->count = writer->used = 0;
+    writer->count = writer->used = writer->bucket = 0;
+    writer->has_buckets = false;
+}
+
+void sort_writer_choose_bucket(struct sort_writer *writer, unsigned bucket)
+{
+    writer->bucket = bucket;
+    writer->has_buckets |= bucket > 0;
 }
 
 uint8_t *sort_writer_room(struct sort_writer *writer)
@@ -93,7 +104,7 @@ int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, c
 {
     size_t size = (size_t)(end - sort_writer_room(writer));
     writer->entries[writer->count++] =
-        (struct sort_entry){*key, (uint32_t)writer->used, (uint32_t)size};
+        (struct sort_entry){*key, (uint32_t)writer->used, (uint32_t)size, writer->bucket};
     writer->used += size;
     return writer->count == writer->sorter->run_records || writer->used >= writer->sorter->run_bytes
                ? sort_writer_flush(writer, error)
@@ -102,7 +113,7 @@ int sort_writer_commit(struct sort_writer *writer, const struct sort_key *key, c
 
 static inline bool entry_before(const struct sort_entry *a, const struct sort_entry *b)
 {
-    return sort_key_compare(&a->key, &b->key) < 0;
+    return sort_key_before(&a->key, &b->key);
 }
 
 static void insertion_sort(struct sort_entry *entries, size_t count)
@@ -133,42 +144,77 @@ static void sort_entries(struct sort_entry *entries, size_t count, struct sort_e
     struct sort_entry *out = right;
     while (out > entries && entry_before(right, out - 1))
         out--;
+    if (out == right)
+        return;
     struct sort_entry *left = spare;
     struct sort_entry *left_end = mempcpy(spare, out, (size_t)(right - out) * sizeof *out);
     while (left < left_end)
         *out++ = right < end && entry_before(right, left) ? *right++ : *left++;
 }
 
-int sort_writer_flush(struct sort_writer *writer, struct error *error)
+/* Most records are a few dozen bytes, for which a call of memcpy() costs more than the copy. */
+static inline uint8_t *copy_record(uint8_t *to, const uint8_t *from, size_t size)
 {
-    if (writer->count == 0)
-        return 0;
-    sort_entries(writer->entries, writer->count, writer->spare);
+    if (size > SHORT_RECORD)
+        return mempcpy(to, from, size);
+    return (uint8_t *)memcpy(to, from, SHORT_RECORD) + size;
+}
 
+static int store_run(struct sort_writer *writer, struct sort_entry *entries, size_t count,
+                     struct error *error)
+{
+    sort_entries(entries, count, writer->spare);
     uint8_t *at = writer->stored;
     const struct sort_key *before = &(struct sort_key){0};
-    for (const struct sort_entry *entry = writer->entries; entry < writer->entries + writer->count;
-         entry++) {
-        at = sorted_run_put_header(at, before, &entry->key, entry->size);
-        at = mempcpy(at, writer->bytes + entry->offset, entry->size);
+    for (const struct sort_entry *entry = entries; entry < entries + count; entry++) {
+        size_t size = entry->size;
+        at = sorted_run_put_header(at, before, &entry->key, size);
+        at = copy_record(at, writer->bytes + entry->offset, size);
         before = &entry->key;
     }
     struct sorted_run run = {
         .rank = writer->rank++,
         .size = (uint64_t)(at - writer->stored),
-        .records = writer->count,
-        .first = writer->entries[0].key,
-        .median = writer->entries[writer->count / 2].key,
+        .records = count,
+        .first = entries[0].key,
+        .median = entries[count / 2].key,
         .last = *before,
+        .bucket = entries->bucket,
     };
-    writer->count = writer->used = 0;
-
     struct sorter *sorter = writer->sorter;
     if (spill_append(sorter->spill, writer->stored, run.size, &run.offset, error) < 0)
         return -1;
     g_mutex_lock(&sorter->lock);
     g_array_append_val(sorter->runs, run);
     g_mutex_unlock(&sorter->lock);
+    return 0;
+}
+
+/* Brings each bucket's entries together, in the order that they had, and counts them. */
+static void partition_entries(struct sort_writer *writer, size_t counts[static SORTER_BUCKETS])
+{
+    counts[0] = 0;
+    for (size_t i = 0; i < writer->count; i++)
+        counts[writer->entries[i].bucket]++;
+    struct sort_entry *places[SORTER_BUCKETS] = {writer->spare};
+    for (unsigned bucket = 1; bucket < SORTER_BUCKETS; bucket++)
+        places[bucket] = places[bucket - 1] + counts[bucket - 1];
+    for (size_t i = 0; i < writer->count; i++)
+        *places[writer->entries[i].bucket]++ = writer->entries[i];
+    memcpy(writer->entries, writer->spare, writer->count * sizeof *writer->entries);
+}
+
+int sort_writer_flush(struct sort_writer *writer, struct error *error)
+{
+    size_t counts[SORTER_BUCKETS] = {writer->count};
+    if (writer->has_buckets)
+        partition_entries(writer, counts);
+    writer->count = writer->used = 0;
+    struct sort_entry *entries = writer->entries;
+    for (unsigned bucket = 0; bucket < SORTER_BUCKETS; entries += counts[bucket++]) {
+        if (counts[bucket] > 0 && store_run(writer, entries, counts[bucket], error) < 0)
+            return -1;
+    }
     return 0;
 }
 
@@ -201,6 +247,7 @@ static int merge_group(void *context, unsigned worker G_GNUC_UNUSED, unsigned gr
                                      start[1] - start[0], NULL, NULL);
     struct sort_writer *writer = sort_writer_create();
     sort_writer_begin(writer, round->to, group);
+    sort_writer_choose_bucket(writer, runs_of(round->from)[start[0]].bucket);
 
     const struct record *record;
     unsigned long steps = 0;
@@ -224,16 +271,19 @@ static int compare_ranks(const void *left, const void *right)
 {
     const struct sorted_run *a = left;
     const struct sorted_run *b = right;
+    if (a->bucket != b->bucket)
+        return a->bucket < b->bucket ? -1 : 1;
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-/* Groups are neighbours by rank, which keeps the sort stable. */
+/* Groups are neighbours by rank in one bucket, which keeps the sort stable. */
 static GArray *plan_groups(struct sorter *sorter, bool parts_are_chains)
 {
-    g_array_sort(sorter->runs, compare_ranks);
     const struct sorted_run *runs = runs_of(sorter);
     GArray *starts = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned i = 0, chains = 0; i < sorter->runs->len; i++) {
+        if (i > 0 && runs[i].bucket != runs[i - 1].bucket)
+            chains = 0;
         bool starts_chain = !parts_are_chains || (uint32_t)runs[i].rank == 0;
         if (starts_chain && chains++ % MERGE_WIDTH_MAX == 0)
             g_array_append_val(starts, i);
@@ -246,6 +296,7 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
                 struct error *error)
 {
     int status = 0;
+    g_array_sort(sorter->runs, compare_ranks);
     for (bool again = false; status == 0 && sorter_width(sorter) > MERGE_WIDTH_MAX; again = true) {
         progress_begin(progress, "sorting", sorter_records(sorter));
         g_autoptr(GArray) starts = plan_groups(sorter, again);
@@ -259,6 +310,7 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
         round.to->spill = old.spill;
         round.to->runs = old.runs;
         sorter_destroy(round.to);
+        g_array_sort(sorter->runs, compare_ranks);
     }
     return status;
 }
@@ -271,9 +323,28 @@ uint64_t sorter_records(const struct sorter *sorter)
     return records;
 }
 
+/* Once the sorter is sealed, the runs of a bucket are neighbours. */
+static const struct sorted_run *runs_in(const struct sorter *sorter, unsigned bucket, size_t *count)
+{
+    size_t first = 0;
+    *count = 0;
+    for (unsigned i = 0; i < sorter->runs->len; i++) {
+        first += runs_of(sorter)[i].bucket < bucket;
+        *count += runs_of(sorter)[i].bucket == bucket;
+    }
+    return *count ? runs_of(sorter) + first : NULL;
+}
+
 size_t sorter_width(const struct sorter *sorter)
 {
-    return merge_width(runs_of(sorter), sorter->runs->len);
+    size_t width = 0;
+    for (unsigned bucket = 0; bucket < SORTER_BUCKETS; bucket++) {
+        size_t count;
+        const struct sorted_run *runs = runs_in(sorter, bucket, &count);
+        size_t own = merge_width(runs, count);
+        width = MAX(width, own);
+    }
+    return width;
 }
 
 static int compare_medians(const void *left, const void *right)
@@ -296,5 +367,14 @@ struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsi
 struct merge *sorter_merge(struct sorter *sorter, const struct sort_key *from,
                            const struct sort_key *until)
 {
-    return merge_open(sorter->spill, runs_of(sorter), sorter->runs->len, from, until);
+    size_t count;
+    const struct sorted_run *runs = runs_in(sorter, 0, &count);
+    return merge_open(sorter->spill, runs, count, from, until);
+}
+
+struct merge *sorter_merge_bucket(struct sorter *sorter, unsigned bucket)
+{
+    size_t count;
+    const struct sorted_run *runs = runs_in(sorter, bucket, &count);
+    return merge_open(sorter->spill, runs, count, NULL, NULL);
 }

@@ -21,10 +21,11 @@ void sorter_destroy(struct sorter *sorter);
 
 enum {
     /* More threads than this share the memory that this many would have. */
-    SORTER_FULL_SHARES = 8
+    SORTER_FULL_SHARES = 8,
+    SORTER_BUCKETS = 4,
 };
 
-/* Before the first write: makes runs shorter if so many threads write at once that memory needs it.
+/* Before the first write: shortens the runs if the threads that write would take too much memory.
  */
 void sorter_expect_writers(struct sorter *sorter, unsigned writers);
 
@@ -36,6 +37,12 @@ void sort_writer_destroy(struct sort_writer *writer);
  * that they were added, so the result does not depend on which thread ran when. Use a part once.
  */
 void sort_writer_begin(struct sort_writer *writer, struct sorter *sorter, uint32_t part);
+
+/*
+ * Sends the writer's further records to this bucket, and not to bucket 0. Each bucket is sorted and
+ * merged apart from the others, and they share the sorter's memory.
+ */
+void sort_writer_choose_bucket(struct sort_writer *writer, unsigned bucket);
 
 /* Where to write the next record, of at most RECORD_SIZE_MAX bytes. */
 uint8_t *sort_writer_room(struct sort_writer *writer);
@@ -52,14 +59,15 @@ int sorter_seal(struct sorter *sorter, unsigned workers, struct progress *progre
 
 uint64_t sorter_records(const struct sorter *sorter);
 
-/* The most runs that a merge would have open at once. */
+/* Once sealed: the most runs that a merge would have open at once. */
 size_t sorter_width(const struct sorter *sorter);
 
 /* A key with about `part` / `parts` of the records below it. The sorter must not be empty. */
 struct sort_key sorter_quantile(const struct sorter *sorter, unsigned part, unsigned parts);
 
-/* See merge_open(). Merges of one sorter may run at the same time. */
+/* See merge_open(). The first reads bucket 0. Merges of one sorter may run at the same time. */
 struct merge *sorter_merge(struct sorter *sorter, const struct sort_key *from,
                            const struct sort_key *until);
+struct merge *sorter_merge_bucket(struct sorter *sorter, unsigned bucket);
 
 #endif

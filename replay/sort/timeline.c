@@ -9,6 +9,7 @@
 #include "replay/sort/lanes.h"
 
 G_STATIC_ASSERT((int)EVENT_SIZE_MAX <= (int)RECORD_SIZE_MAX);
+G_STATIC_ASSERT((int)CHANNEL_GROUP_COUNT <= (int)SORTER_BUCKETS);
 
 enum {
     /* The members of an event that an end needs come first. */
@@ -179,11 +180,11 @@ static inline int fetch(struct timeline *timeline, struct error *error)
     return 0;
 }
 
-int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error)
+int timeline_fill(struct timeline *timeline, struct batch *batch, size_t limit, struct error *error)
 {
     char *room = batch->text;
     size_t count = 0;
-    while (count < BATCH_EVENTS && room <= batch->text + BATCH_TEXT) {
+    while (count < limit && room <= batch->text + BATCH_TEXT) {
         if (!timeline->next && fetch(timeline, error) < 0)
             return -1;
         if (timeline->open.count &&

@@ -15,6 +15,26 @@
 
 struct timeline;
 
+/* Channels of different groups share no lanes, so each group can have a timeline of its own. */
+enum channel_group {
+    CHANNEL_GROUP_threads,
+    CHANNEL_GROUP_gpu,
+    CHANNEL_GROUP_samples,
+    CHANNEL_GROUP_counters,
+    CHANNEL_GROUP_COUNT,
+};
+
+static inline enum channel_group channel_group_of(enum channel channel)
+{
+    static const uint8_t groups[CHANNEL_COUNT] = {
+        [CHANNEL_kernel_dispatch] = CHANNEL_GROUP_gpu,
+        [CHANNEL_memory_copy] = CHANNEL_GROUP_gpu,
+        [CHANNEL_sample] = CHANNEL_GROUP_samples,
+        [CHANNEL_counter] = CHANNEL_GROUP_counters,
+    };
+    return groups[channel];
+}
+
 /* Stores a start, an instant, a counter value, or an info event, whose time must be 0. */
 int timeline_store(struct sort_writer *writer, const struct event *event,
                    const struct string_pool *pool, struct error *error);
@@ -32,7 +52,8 @@ void timeline_append(struct timeline *timeline, struct merge *merge, bool is_car
 /* Leaves out the ends, and gives every start lane 0. */
 void timeline_skip_ends(struct timeline *timeline);
 
-/* Refills the batch. It stays empty at the end. */
-int timeline_fill(struct timeline *timeline, struct batch *batch, struct error *error);
+/* Refills the batch with up to `limit` events. It stays empty at the end. */
+int timeline_fill(struct timeline *timeline, struct batch *batch, size_t limit,
+                  struct error *error);
 
 #endif

@@ -14,6 +14,8 @@ enum {
     SLACK = 32, /* Three varints may run past the end of a damaged page. */
 };
 
+G_STATIC_ASSERT(DEPTH_MAX <= INTERIOR_PAGES_KEPT);
+
 struct btree_page {
     uint32_t number;
     bool is_leaf, is_flawed;
@@ -29,7 +31,8 @@ struct btree {
     uint32_t root;
     uint32_t first_read, pages_read;                  /* The pages in `bytes`. */
     struct btree_page latest;                         /* The leaf that was parsed last. */
-    struct btree_page interiors[INTERIOR_PAGES_KEPT]; /* A cache by page number. */
+    struct btree_page interiors[INTERIOR_PAGES_KEPT]; /* By depth, or else by page number. */
+    bool is_random_access;
     uint8_t bytes[];
 };
 
@@ -38,6 +41,11 @@ struct btree *btree_open(struct vfs_file *vfs, uint32_t root)
     struct btree *tree = g_malloc(sizeof *tree + READ_AHEAD + SLACK);
     *tree = (struct btree){vfs, .root = root};
     return tree;
+}
+
+void btree_expect_random_access(struct btree *tree)
+{
+    tree->is_random_access = true;
 }
 
 static void page_clear(struct btree_page *page)
@@ -75,7 +83,8 @@ static const uint8_t *bytes_of(const struct btree *tree, uint32_t number)
     return index < tree->pages_read ? tree->bytes + (size_t)index * tree->vfs->page_size : NULL;
 }
 
-/* Lists the cells that `count` pointers lead to. `is_leaf` is a constant wherever this is called. */
+/* Lists the cells that `count` pointers lead to. `is_leaf` is a constant wherever this is called.
+ */
 static inline __attribute__((always_inline)) void list_cells(struct btree_page *page, bool is_leaf,
                                                              const uint8_t *bytes, size_t size,
                                                              const uint8_t *pointers, size_t count)
@@ -100,8 +109,9 @@ static inline __attribute__((always_inline)) void list_cells(struct btree_page *
         if (G_UNLIKELY(key <= before) && found > 0)
             is_flawed = true;
         total += (uint32_t)record_size;
-        cells[found] = (struct btree_cell){is_leaf ? (uint32_t)(at - bytes) : read_be32(bytes + offset),
-                                           (uint32_t)MIN(record_size, UINT32_MAX)};
+        cells[found] =
+            (struct btree_cell){is_leaf ? (uint32_t)(at - bytes) : read_be32(bytes + offset),
+                                (uint32_t)MIN(record_size, UINT32_MAX)};
         keys[found++] = before = key;
     }
     page->is_leaf = is_leaf;
@@ -117,7 +127,8 @@ static inline __attribute__((always_inline)) void list_cells(struct btree_page *
 static void load(struct btree *tree, struct btree_page *page, uint32_t number, unsigned pages)
 {
     size_t size = tree->vfs->page_size;
-    *page = (struct btree_page){number, true, true, .capacity = page->capacity, .keys = page->keys, .cells = page->cells};
+    *page = (struct btree_page){
+        number, true, true, .capacity = page->capacity, .keys = page->keys, .cells = page->cells};
     if (!bytes_of(tree, number)) {
         tree->first_read = number;
         tree->pages_read = vfs_read_pages(tree->vfs, number, pages, tree->bytes);
@@ -148,9 +159,11 @@ static void load(struct btree *tree, struct btree_page *page, uint32_t number, u
 }
 
 /* Returns a parsed page, which is valid until the next call. `pages` is as for load(). */
-static struct btree_page *get_page(struct btree *tree, uint32_t number, unsigned pages)
+static struct btree_page *get_page(struct btree *tree, uint32_t number, unsigned depth,
+                                   unsigned pages)
 {
-    struct btree_page *kept = &tree->interiors[number % INTERIOR_PAGES_KEPT];
+    struct btree_page *kept =
+        &tree->interiors[tree->is_random_access ? number % INTERIOR_PAGES_KEPT : depth];
     if (kept->number == number)
         return kept;
     if (tree->latest.number != number)
@@ -197,7 +210,7 @@ struct btree_leaf btree_find(struct btree *tree, int64_t rowid)
     uint32_t number = tree->root;
     unsigned pages = 1;
     for (unsigned depth = 0; number && depth < DEPTH_MAX; depth++) {
-        struct btree_page *page = get_page(tree, number, pages);
+        struct btree_page *page = get_page(tree, number, depth, pages);
         leaf.is_flawed |= page->is_flawed ||
                           (page->count > 0 &&
                            (page->keys[0] < leaf.first || page->keys[page->count - 1] > leaf.last));

@@ -29,6 +29,9 @@ struct btree;
 struct btree *btree_open(struct vfs_file *vfs, uint32_t root);
 void btree_close(struct btree *tree);
 
+/* From now on it keeps more of the interior pages than a scan needs. */
+void btree_expect_random_access(struct btree *tree);
+
 /* Returns the leaf in which SQLite would look for the rowid. Its range always has the rowid. */
 struct btree_leaf btree_find(struct btree *tree, int64_t rowid);
 

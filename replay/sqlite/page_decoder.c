@@ -17,7 +17,7 @@ enum serial_type {
 
 enum {
     COLUMNS_MAX = 128,
-    PLAN_BITS = 6,
+    PLAN_BITS = 8,
     /* The first bytes of a header are compared as two words. A longer header is not remembered. */
     HEADER_START = 2 * sizeof(uint64_t),
     HEADER_MAX = 48,
@@ -67,7 +67,7 @@ struct page_decoder {
     unsigned count, defaults_end;
     unsigned columns; /* All the wanted columns are below this one. */
     size_t width;
-    const struct column_read **rowids; /* Owned: the reads of the rowid, up to a NULL. */
+    const struct column_read **rowids;         /* Owned: the reads of the rowid, up to a NULL. */
     struct record_plan *plans[1 << PLAN_BITS]; /* Owned: a cache by a hash of the header. */
     char (*digits)[DIGITS_MAX]; /* Owned: for each value of a row, an integer as text. */
     uint8_t *overflow;          /* Owned: the latest row that went on in overflow pages. */
@@ -235,8 +235,8 @@ static inline const struct record_plan *find_plan(struct page_decoder *decoder,
            sizeof masks);
     start[0] &= masks[0];
     start[1] &= masks[1];
-    struct record_plan **slot =
-        &decoder->plans[(start[0] + start[1] + size) * 0x9e3779b97f4a7c15U >> (64 - PLAN_BITS)];
+    uint64_t mixed = (start[0] ^ start[0] >> 29) + (start[1] + size) * 0xbf58476d1ce4e5b9U;
+    struct record_plan **slot = &decoder->plans[mixed * 0x9e3779b97f4a7c15U >> (64 - PLAN_BITS)];
     struct record_plan *plan = *slot;
     if (G_LIKELY(plan && plan->size == size && plan->start[0] == start[0] &&
                  plan->start[1] == start[1]) &&

@@ -22,6 +22,8 @@ struct row_merge {
     struct db_value sorted_values[DB_ROW_VALUES_MAX];
     /* Owned, and sorted by their next rows. A few take turns, which is quicker here than a heap. */
     GPtrArray *sources;
+    /* Owned: for each table, NULL or a cursor that has ended, and knows the pages and headers. */
+    struct table_cursor **spare_cursors;
 };
 
 static void source_free(void *source)
@@ -55,8 +57,9 @@ static bool check_order(struct row_merge *merge, struct row_source *source)
     if (!falls && (!merge->until || sort_key_before(&source->latest, merge->until)))
         return true;
     uatomic_set(merge->join->load->has_met_disorder, 1);
-    merge->worker->has_failed = fail(merge->worker->error, "its %s table has changed while it was being read",
-                                     source->table->label);
+    merge->worker->has_failed =
+        fail(merge->worker->error, "its %s table has changed while it was being read",
+             source->table->label);
     return false;
 }
 
@@ -70,8 +73,11 @@ static bool fill_from_block(struct row_merge *merge, struct row_source *source)
         const struct db_value *end;
         size_t width;
         const struct db_value *values = table_cursor_next_batch(source->cursor, &end, &width);
-        if (!values)
+        if (!values) {
+            table_cursor_close(merge->spare_cursors[table->index]);
+            merge->spare_cursors[table->index] = g_steal_pointer(&source->cursor);
             return false;
+        }
         for (; values < end; values += width) {
             if (filter && !filter->needs_row(filter->context, table, values, merge->worker->stats))
                 continue;
@@ -164,7 +170,9 @@ static void open_block(struct row_merge *merge, const struct sorted_run *run)
         end = count_rowids_before(merge, block, partition->key_values, merge->until);
     if (begin >= end)
         return;
-    struct table_cursor *cursor = table_cursor_open(merge->worker, block->table, partition->wanted);
+    struct table_cursor *cursor = g_steal_pointer(&merge->spare_cursors[block->table->index]);
+    if (!cursor)
+        cursor = table_cursor_open(merge->worker, block->table, partition->wanted);
     table_cursor_limit_texts(cursor, ROW_CODEC_TEXT_MAX);
     table_cursor_seek(cursor, (int64_t)((uint64_t)block->first + begin),
                       (int64_t)((uint64_t)block->first + end - 1));
@@ -196,14 +204,16 @@ struct row_merge *row_merge_open(const struct sort_join *join, struct db_worker 
 {
     const struct sorted_run *ordered = (const void *)join->ordered->data;
     struct row_merge *merge = g_new(struct row_merge, 1);
-    *merge = (struct row_merge){join,
-                                worker,
-                                from,
-                                until,
-                                ordered,
-                                ordered + join->ordered->len,
-                                .sorted = sorter_merge(join->sorter, from, until),
-                                .sources = g_ptr_array_new_with_free_func(source_free)};
+    *merge =
+        (struct row_merge){join,
+                           worker,
+                           from,
+                           until,
+                           ordered,
+                           ordered + join->ordered->len,
+                           .sorted = sorter_merge(join->sorter, from, until),
+                           .sources = g_ptr_array_new_with_free_func(source_free),
+                           .spare_cursors = g_new0(struct table_cursor *, join->file->tables->len)};
     while (until && merge->end > ordered && !sort_key_before(&merge->end[-1].first, until))
         merge->end--;
     merge_consume(merge->sorted);
@@ -213,6 +223,9 @@ struct row_merge *row_merge_open(const struct sort_join *join, struct db_worker 
 
 void row_merge_close(struct row_merge *merge)
 {
+    for (unsigned i = 0; i < merge->join->file->tables->len; i++)
+        table_cursor_close(merge->spare_cursors[i]);
+    g_free(merge->spare_cursors);
     g_ptr_array_unref(merge->sources);
     merge_close(merge->sorted);
     g_free(merge);

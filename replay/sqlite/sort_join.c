@@ -68,8 +68,7 @@ static struct sort_writer *begin_writing(struct sort_join *join, const struct db
     return join->writers[worker->index];
 }
 
-/* A record starts with the number of its block, by which it ties with the rows of ordered blocks.
- */
+/* A record starts with the number of its block, which breaks ties with the ordered blocks. */
 static inline int store_row(struct sort_writer *writer, uint64_t block,
                             const struct joined_row *row, struct error *error)
 {
@@ -103,7 +102,8 @@ static int sort_block(struct sort_join *join, struct db_worker *worker,
 
 static uint64_t rows_at_most(const struct table_range *block)
 {
-    return MIN((uint64_t)block->last - (uint64_t)block->first, PARTITION_ROWS / PARTITION_BLOCKS) + 1;
+    return MIN((uint64_t)block->last - (uint64_t)block->first, PARTITION_ROWS / PARTITION_BLOCKS) +
+           1;
 }
 
 /* If the keys are made from the rowid alone, the block's bounds give its first and last. */
@@ -125,53 +125,55 @@ static bool is_ordered_by_rowid(const struct sort_join *join, const struct table
     return block->first >= 0;
 }
 
-/* Reads the keys of a block, or only its first and last. Returns false if they fall or are damaged. */
-static bool keys_rise(const struct sort_join *join, struct db_worker *worker,
-                      const struct table_range *block, uint32_t key_values, bool reads_all,
+/* Reads only the keys of one partition's blocks. What is damaged is left for later to report. */
+struct key_reader {
+    const struct sort_join *join;
+    uint32_t key_values;
+    struct read_stats damage;
+    struct db_worker worker;
+    struct table_cursor *cursor; /* Owned. */
+};
+
+/* Reads the keys of a block, or only its first and last. Returns false if they fall or are damaged.
+ */
+static bool keys_rise(struct key_reader *reader, const struct table_range *block, bool reads_all,
                       struct sorted_run *run)
 {
-    g_auto(scratch_stats) scratch = {0};
-    struct db_worker checker = {worker->db, &scratch, .error = worker->error};
-    g_autoptr(table_cursor) cursor = table_cursor_open(&checker, block->table, key_values);
-    table_cursor_seek(cursor, block->first, block->last);
+    read_stats_clear(&reader->damage);
+    table_cursor_seek(reader->cursor, block->first, block->last);
     /* The two keys take turns, since copying one that was just written stalls the processor. */
     struct sort_key keys[2] = {0};
     uint64_t count = 0;
-    for (const void *row; (row = table_cursor_next(cursor));) {
+    for (const void *row; (row = table_cursor_next(reader->cursor));) {
         struct sort_key *key = &keys[++count % 2];
-        join->key_of(block->table, row, key);
+        reader->join->key_of(block->table, row, key);
         if (sort_key_before(key, &keys[(count + 1) % 2]))
             return false;
         if (count > 1)
             continue;
         run->first = *key;
         if (!reads_all)
-            table_cursor_seek(cursor, block->last, block->last);
+            table_cursor_seek(reader->cursor, block->last, block->last);
     }
     run->last = keys[count % 2];
     run->records = reads_all ? count : rows_at_most(block);
-    worker->has_failed = checker.has_failed;
-    return count > !reads_all && !read_stats_is_partial(&scratch);
+    return count > !reads_all && !read_stats_is_partial(&reader->damage);
 }
 
 /*
  * Returns true, and describes the block in `run`, if its keys never fall. If the load presumes
- * order, a block that carries on from the ordered one `before` is judged by its first and last rows.
+ * order, a block that carries on from the ordered one `before` is judged by its first and last
+ * rows.
  */
-static bool is_ordered(const struct sort_join *join, struct db_worker *worker,
-                       const struct table_range *block, uint32_t key_values,
+static bool is_ordered(struct key_reader *reader, const struct table_range *block,
                        const struct sorted_run *before, struct sorted_run *run)
 {
-    /* --strict has to meet the faults in stored order. */
-    if (worker->sink->is_strict || join->file->forces_sqlite || !block->table->rowids.exist)
-        return false;
-    if (is_ordered_by_rowid(join, block, key_values, run))
+    const struct sort_join *join = reader->join;
+    if (is_ordered_by_rowid(join, block, reader->key_values, run))
         return true;
-    bool is_presumed = before && join->load->presumes_order &&
-                       keys_rise(join, worker, block, key_values, false, run) &&
-                       !sort_key_before(&run->first, &before->last);
-    return (is_presumed || keys_rise(join, worker, block, key_values, true, run)) &&
-           !db_worker_advance(worker, (unsigned)run->records);
+    return (before && join->load->presumes_order && keys_rise(reader, block, false, run) &&
+            !sort_key_before(&run->first, &before->last)) ||
+           keys_rise(reader, block, true, run);
 }
 
 static int read_partition(void *context, struct db_worker *worker, unsigned task)
@@ -179,7 +181,13 @@ static int read_partition(void *context, struct db_worker *worker, unsigned task
     struct sort_join *join = context;
     const struct join_filter *filter = join->filter;
     struct join_partition *partition = sort_join_partition(join, task);
+    const struct db_table *table = partition->range.table;
     struct sort_writer *writer = begin_writing(join, worker, task);
+    /* --strict has to meet the faults in stored order. */
+    bool sorts_all = worker->sink->is_strict || join->file->forces_sqlite || !table->rowids.exist;
+    struct key_reader keys = {join, partition->key_values,
+                              .worker = {worker->db, &keys.damage, .error = worker->error}};
+    keys.cursor = table_cursor_open(&keys.worker, table, partition->key_values);
     struct table_range blocks[PARTITION_BLOCKS];
     struct sorted_run latest;
     for (unsigned i = 0, count = partition_blocks(&partition->range, blocks);
@@ -190,22 +198,24 @@ static int read_partition(void *context, struct db_worker *worker, unsigned task
         bool all_are_ordered =
             partition->ordered_blocks && partition->ordered_blocks == partition->needed_blocks;
         partition->needed_blocks |= 1U << i;
-        if (is_ordered(join, worker, &blocks[i], partition->key_values,
-                       all_are_ordered ? &latest : NULL, &run)) {
+        if (!sorts_all && is_ordered(&keys, &blocks[i], all_are_ordered ? &latest : NULL, &run)) {
             latest = run;
             partition->ordered_blocks |= 1U << i;
+            db_worker_advance(worker, (unsigned)run.records);
             g_mutex_lock(&join->lock);
             g_array_append_val(join->ordered, run);
             g_mutex_unlock(&join->lock);
-        } else if (sort_block(join, worker, &blocks[i], run.rank) < 0) {
-            return -1;
+        } else if (keys.worker.has_failed || sort_block(join, worker, &blocks[i], run.rank) < 0) {
+            worker->has_failed = true;
         }
     }
-    return worker->has_failed ? -1 : sort_writer_flush(writer, worker->error);
+    table_cursor_close(keys.cursor);
+    read_stats_clear(&keys.damage);
+    return worker->has_failed || keys.worker.has_failed ? -1
+                                                        : sort_writer_flush(writer, worker->error);
 }
 
-/* Sorts all the blocks that are needed. What those that were sorted before hold has been counted.
- */
+/* Sorts all the blocks that are needed. Those that were sorted before are not counted again. */
 static int sort_partition(void *context, struct db_worker *worker, unsigned task)
 {
     struct sort_join *join = context;

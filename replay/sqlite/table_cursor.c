@@ -13,11 +13,13 @@ enum {
 struct table_cursor {
     struct db_worker *worker;
     const struct db_table *table;
-    /* Owned: room for a batch of rows. Each has the values of the specification, then the others. */
+    /* Owned: room for a batch of rows. Each has the values of the specification, then the others.
+     */
     struct db_value *rows;
     size_t width;
-    const struct db_value *ahead, *ahead_end; /* The rows of the batch that are yet to be yielded. */
-    unsigned batch_size, batch_size_max;      /* It grows after a seek, which may want only one row. */
+    const struct db_value *ahead,
+        *ahead_end;                      /* The rows of the batch that are yet to be yielded. */
+    unsigned batch_size, batch_size_max; /* It grows after a seek, which may want only one row. */
     int64_t rowid, next, last; /* The row that was read last, and the rest of the range. */
     bool is_done;
     size_t text_limit;
@@ -33,7 +35,7 @@ struct table_cursor {
     struct table_cursor *targets[DB_ROW_VALUES_MAX]; /* Owned. */
 
     struct page_decoder *decoder; /* Owned; NULL if SQLite has to read every row. */
-    struct btree *tree;     /* Owned. */
+    struct btree *tree;           /* Owned. */
     struct btree_leaf leaf; /* For a table without rowids, one flawed leaf that lists no row. */
     unsigned index;         /* Where the next row probably is in the leaf. */
     sqlite3_stmt *query;    /* Owned; NULL until it is needed. */
@@ -54,8 +56,7 @@ static const char *column_name(const struct db_table *table, int column)
         .name;
 }
 
-static void add_read(struct table_cursor *cursor, unsigned value, int column,
-                     enum db_type type)
+static void add_read(struct table_cursor *cursor, unsigned value, int column, enum db_type type)
 {
     bool is_real =
         column >= 0 && g_array_index(cursor->table->columns, struct db_column, column).is_real;
@@ -85,8 +86,7 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
         const char *name = column_name(table, i);
         if (db_table_value(table, name) < 0 &&
             !(table->ignored && g_strv_contains(table->ignored, name)))
-            add_read(cursor, (unsigned)cursor->width++, db_table_find(table, name),
-                     DB_TEXT);
+            add_read(cursor, (unsigned)cursor->width++, db_table_find(table, name), DB_TEXT);
     }
 }
 
@@ -230,7 +230,8 @@ static void read_query_row(struct table_cursor *cursor)
     int pages = 0;
     sqlite3_db_status(cursor->worker->db, SQLITE_DBSTATUS_CACHE_MISS, &pages, &(int){0}, 1);
     if (pages > PAGES_PER_ROW)
-        cursor->cost = MAX(cursor->cost, (uint64_t)pages * vfs_file_of(cursor->worker->db)->page_size);
+        cursor->cost =
+            MAX(cursor->cost, (uint64_t)pages * vfs_file_of(cursor->worker->db)->page_size);
 }
 
 /* Steps the query, and returns true if that gives the current rowid's row. */
@@ -322,6 +323,7 @@ const struct db_value *table_cursor_find(struct table_cursor *cursor, int64_t ro
                                          bool *is_damaged)
 {
     cursor->rowid = rowid;
+    btree_expect_random_access(cursor->tree);
     bool is_listed = find_in_pages(cursor);
     if (!is_listed && !cursor->leaf.is_flawed)
         return NULL;

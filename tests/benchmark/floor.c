@@ -4,7 +4,8 @@
  *   floor read DATABASE       steps once through the columns that a replay reads, taking each value
  *   floor step DATABASE       the same, without taking the values from SQLite
  *   floor fire DATABASE DIR   fires the database's events, prepared in memory, into a session
- *   floor phases DATABASE     prints CPU seconds: of the load, of its serial part, of the timeline
+ *   floor phases DATABASE     prints the CPU seconds of the load and of its serial part, and then
+ *                             those of each group of channels' timeline, with its events
  */
 #include <stdio.h>
 #include <time.h>
@@ -192,7 +193,7 @@ static double cpu_seconds(clockid_t clock)
 
 /*
  * The load runs with all the workers that it can have. What the calling thread spends then is the
- * serial part, plus one worker's share of the rest. Then another thread makes the timeline.
+ * serial part, plus one worker's share of the rest. Then it makes each group's timeline.
  */
 static int print_phases(const char *path, struct error *error)
 {
@@ -200,15 +201,20 @@ static int print_phases(const char *path, struct error *error)
                                      .jobs = WORKERS_MAX};
     struct inputs *inputs = inputs_open((const char *const[]){path, NULL}, &settings, error);
     struct reader *reader = inputs ? reader_open(inputs->nodes->pdata[0], &settings) : NULL;
-    int status = reader && reader_load(reader, error) == 0 ? 1 : -1;
-    double load = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    double serial = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
-    const struct event *events;
-    size_t count;
-    while (status > 0)
-        status = reader_next_batch(reader, &events, &count, error);
-    if (status == 0)
-        printf("%.6f %.6f %.6f\n", load, serial, cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - load);
+    if (reader)
+        reader_group_channels(reader);
+    int status = reader ? reader_load(reader, error) : -1;
+    printf("%.6f %.6f", cpu_seconds(CLOCK_PROCESS_CPUTIME_ID),
+           cpu_seconds(CLOCK_THREAD_CPUTIME_ID));
+    for (unsigned group = 0; status == 0 && group < reader_group_count(reader); group++) {
+        double began = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+        g_autoptr(event_stream) stream = reader_open_stream(reader, group, false);
+        size_t events = 0;
+        for (const struct batch *batch; (status = event_stream_next(stream, &batch, error)) > 0;)
+            events += batch->count;
+        printf(" %.6f %zu", cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - began, events);
+    }
+    printf("\n");
     reader_close(reader);
     inputs_close(inputs);
     print_error(error);

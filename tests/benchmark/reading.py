@@ -1,7 +1,6 @@
 """Measures each command against one bare SQLite scan, on three shapes of input, and predicts the
 speed-up of `replay` on more cores. See docs/performance.md."""
 
-import json
 from pathlib import Path
 
 from run import new_trace, replay_peak, replay_seconds
@@ -48,20 +47,24 @@ def measure_shape(bench: Bench, shape: str, database: Path) -> list[Target]:
 
 
 def predict(bench: Bench, database: Path, fire: float) -> None:
-    """The load comes first. Then the timeline's thread feeds the threads that fire channels."""
-    load, serial_load, timeline = floor(bench, "phases", database)
-    report = output_of(bench.program, "replay", database, "-o", new_trace(bench), "--json")
-    counts: list[int] = list(json.loads(report)["channels"].values())
-    busiest = fire * max(counts) / sum(counts)
+    """The load comes first. Then each group of channels has a timeline and a firing thread."""
+    load, serial_load, *groups = floor(bench, "phases", database)
+    timelines, counts = groups[::2], groups[1::2]
+    firings = [fire * count / sum(counts) for count in counts]
+
+    def busiest(cores: int) -> float:
+        """With enough cores, a timeline runs beside the thread that fires its events."""
+        reads_ahead = cores > 2 * len(counts)
+        return max(max(pair) if reads_ahead else sum(pair) for pair in zip(timelines, firings))
 
     def seconds(cores: int) -> float:
-        firing = max(timeline, busiest, (timeline + fire) / cores)
+        firing = max(busiest(cores), (sum(timelines) + fire) / cores)
         return serial_load + (load - serial_load) / cores + firing
 
     print(
-        f"\nCPU seconds: the load {load:.2f}, of which {serial_load:.2f} is serial; the timeline"
-        f" {timeline:.2f}; firing {fire:.2f}, of which the busiest channel has {busiest:.2f}"
-        f"\nSerial fraction: {(serial_load + max(timeline, busiest)) / seconds(1):.2f}"
+        f"\nCPU seconds: the load {load:.2f}, of which {serial_load:.2f} is serial; the timelines"
+        f" {sum(timelines):.2f}; firing {fire:.2f}, of which the busiest group has {max(firings):.2f}"
+        f"\nSerial fraction: {(serial_load + busiest(64)) / seconds(1):.2f}"
     )
     for cores in (2, 16, 64):
         print(f"Predicted speed-up on {cores} cores: {seconds(1) / seconds(cores):.1f}")

@@ -5,14 +5,13 @@
 #include "replay/base/hash.h"
 
 enum {
-    RECENT_COUNTS = 256
+    RECENT_COUNTS = 1024
 };
 
 /* Counts by key. */
 struct count_table {
     GHashTable *set;                         /* Of `struct row_count`, which it owns. */
     struct row_count *recent[RECENT_COUNTS]; /* A cache in front of the set. */
-    const char *categories[CHANNEL_COUNT];   /* The latest of each channel, from `texts`. */
     GStringChunk *texts;
 };
 
@@ -94,8 +93,8 @@ const GPtrArray *info_nodes(const struct info *info)
 }
 
 /* Adds to the count that has the same key, and returns that. */
-static struct row_count *add_count(GHashTable *set, struct row_count *count,
-                                   const struct row_count *part)
+static inline struct row_count *add_count(GHashTable *set, struct row_count *count,
+                                          const struct row_count *part)
 {
     if (!count || !count_equal(count, part))
         count = g_hash_table_lookup(set, part);
@@ -110,13 +109,17 @@ static struct row_count *add_count(GHashTable *set, struct row_count *count,
     return count;
 }
 
-static void count_row(struct count_table *table, struct row_count *row, enum count_scope scope,
-                      int64_t number)
+/* Counts one row of a scope. Its category is the event's text, and not yet the table's copy. */
+static inline void count_row(struct count_table *table, struct row_count row,
+                             enum count_scope scope, int64_t number)
 {
-    row->scope = scope;
-    row->number = number;
-    struct row_count **recent = &table->recent[count_hash(row) % RECENT_COUNTS];
-    *recent = add_count(table->set, *recent, row);
+    row.scope = scope;
+    row.number = number;
+    struct row_count **recent = &table->recent[count_hash(&row) % RECENT_COUNTS];
+    bool is_known = *recent && strcmp((*recent)->category, row.category) == 0;
+    row.category =
+        is_known ? (*recent)->category : g_string_chunk_insert_const(table->texts, row.category);
+    *recent = add_count(table->set, *recent, &row);
 }
 
 static void count_event(void *context, unsigned worker, const struct event *event)
@@ -131,25 +134,21 @@ static void count_event(void *context, unsigned worker, const struct event *even
     const struct event_class *class = &event_classes[event->type];
     /* A counter value has no category, and its name serves as well. */
     const char *category = class->layout == LAYOUT_counter_value ? event->name : event->category;
-    category = *category ? category : EVENT_NO_TEXT;
-    const char **kept = &table->categories[class->channel];
-    if (!*kept || !g_str_equal(*kept, category))
-        *kept = g_string_chunk_insert_const(table->texts, category);
     struct row_count row = {class->channel,
-                            *kept,
+                            *category ? category : EVENT_NO_TEXT,
                             .run = event->run,
                             .pid = event->pid,
                             .rows = 1,
                             .first_ns = event->time,
                             .last_ns = event_last_ns(event)};
-    count_row(table, &row, COUNT_THREAD, event->tid);
+    count_row(table, row, COUNT_THREAD, event->tid);
     if (!event_is_start(event->type) || class->layout == LAYOUT_call_start)
         return;
     if (event->stream_id != EVENT_UNKNOWN)
-        count_row(table, &row, COUNT_STREAM, event->stream_id);
+        count_row(table, row, COUNT_STREAM, event->stream_id);
     row.agent = event->agent;
     if (event->queue_id != EVENT_UNKNOWN)
-        count_row(table, &row, COUNT_QUEUE, event->queue_id);
+        count_row(table, row, COUNT_QUEUE, event->queue_id);
 }
 
 static gboolean is_of_run(void *count, void *value G_GNUC_UNUSED, void *run)

@@ -289,7 +289,7 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, s
 struct analysis ranges_analysis(struct ranges *ranges)
 {
     return (struct analysis){
-        .channels = CHANNELS_ALL & ~(1U << CHANNEL_counter | 1U << CHANNEL_sample),
+        .channels = ~CHANNELS_OF_METRICS,
         .is_unfiltered = true,
         .needs_args = ranges->settings.by_shapes,
         .skips_ends = true,

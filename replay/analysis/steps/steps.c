@@ -445,9 +445,10 @@ struct analysis steps_analysis(struct steps *steps)
 {
     uint32_t work = 1U << CHANNEL_kernel_dispatch | 1U << CHANNEL_memory_copy;
     uint32_t unused =
-        1U << CHANNEL_memory_allocation | 1U << CHANNEL_scratch_memory | 1U << CHANNEL_counter;
+        1U << CHANNEL_memory_allocation | 1U << CHANNEL_scratch_memory | CHANNELS_OF_METRICS;
     return (struct analysis){
         .channels = ~unused,
+        .counted_channels = 1U << CHANNEL_sample,
         .required_channels = work,
         .is_unfiltered = true,
         .skips_ends = true,

@@ -404,7 +404,8 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
 struct analysis summary_analysis(struct summary *summary)
 {
     return (struct analysis){
-        .channels = CHANNELS_ALL,
+        .channels = ~CHANNELS_OF_METRICS,
+        .counted_channels = CHANNELS_OF_METRICS,
         .skips_ends = true,
         .context = summary,
         .begin_node = begin_node,

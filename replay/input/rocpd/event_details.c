@@ -108,22 +108,47 @@ static void read_driver_record(struct event_details *details, const struct db_va
     json_object_put(object);
 }
 
+/* Returns false if the message had to be cut. */
+static bool keep_message(struct event_details *details, const char *text, size_t size)
+{
+    unsigned changes = text_clean(details->message, EVENT_NAME_MAX, text, size);
+    read_stats_note_text(details->stats, changes);
+    return !(changes & TEXT_CUT);
+}
+
+/*
+ * The profiler writes nearly every marker as {"message": "text"} with nothing escaped, and a JSON
+ * parser would then take longer than all the rest of the row. Returns a text of NULL otherwise.
+ */
+static struct db_value find_plain_message(const struct db_value *json)
+{
+    static const char head[] = "{\"message\":";
+    const char *end = json->text + json->size;
+    if (json->size < sizeof head + 3 || memcmp(json->text, head, sizeof head - 1) != 0)
+        return (struct db_value){0};
+    const char *quote = json->text + sizeof head - 1;
+    quote += *quote == ' ';
+    const char *at = quote + 1;
+    while (at < end && *at != '"' && *at != '\\' && *at)
+        at++;
+    bool is_plain = *quote == '"' && end - at == 2 && memcmp(at, "\"}", 2) == 0;
+    return (struct db_value){.size = (size_t)(at - quote - 1), .text = is_plain ? quote + 1 : NULL};
+}
+
 /* Takes a marker's message from its JSON. Returns true if the JSON holds nothing more. */
 static bool read_message(struct event_details *details, const struct db_value *json)
 {
+    struct db_value plain = find_plain_message(json);
+    if (plain.text)
+        return keep_message(details, plain.text, plain.size);
     json_object *object = parse(details, json);
     details->stats->remarks[REMARK_broken_json] += !object;
 
-    bool is_all = false;
-    json_object *message = NULL;
-    if (json_object_object_get_ex(object, "message", &message) &&
-        json_object_is_type(message, json_type_string)) {
-        unsigned changes =
-            text_clean(details->message, EVENT_NAME_MAX, json_object_get_string(message),
-                       (size_t)json_object_get_string_len(message));
-        read_stats_note_text(details->stats, changes);
-        is_all = json_object_object_length(object) == 1 && !(changes & TEXT_CUT);
-    }
+    json_object *message = json_object_object_get(object, "message");
+    bool is_all = json_object_is_type(message, json_type_string) &&
+                  keep_message(details, json_object_get_string(message),
+                               (size_t)json_object_get_string_len(message)) &&
+                  json_object_object_length(object) == 1;
     json_object_put(object);
     return is_all;
 }
