@@ -51,6 +51,7 @@ struct event {
     int32_t agent;
 
     uint64_t duration;
+    uint64_t name_hash; /* A timeline sets it to hash_text(name), except in ends and info events. */
     uint64_t correlation_id;
     uint64_t parent_id;
     const char *category;

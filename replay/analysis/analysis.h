@@ -2,9 +2,10 @@
  * The interface between the driver and an analysis. An analysis says which events it needs, and
  * the driver calls it back, one node at a time:
  *
- *     begin_node, event, event, ..., end_node; begin_node, event, ..., end_node; finish
+ *     begin_node, event, event, ..., end_events, end_node; begin_node, event, ...; finish
  *
- * Analyses that run together share one read of the inputs, and are called in the order given.
+ * Analyses that run together share one read of the inputs. They are called in the order given, on
+ * the driver's thread, unless they allow otherwise.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_ANALYSIS_H
 #define ROCM_LTTNG_ANALYSIS_ANALYSIS_H
@@ -46,6 +47,15 @@ struct node_view {
 /* For an analysis that is unfiltered: whether the user's filter keeps a start or an instant. */
 bool node_view_keeps(const struct node_view *view, const struct event *event);
 
+/* Whether event() and end_events() may run on a thread of their own, and until when. */
+enum analysis_thread {
+    ANALYSIS_THREAD_shared,
+    /* They have returned before any end_node() is called, so that may add to this analysis. */
+    ANALYSIS_THREAD_own,
+    /* They have returned before its own end_node(). No other analysis may use it until then. */
+    ANALYSIS_THREAD_independent,
+};
+
 struct analysis {
     /* A bit for each channel that it needs. Info events are always given, and come first. */
     uint32_t channels;
@@ -60,11 +70,14 @@ struct analysis {
     bool skips_ends;  /* It needs no end events and no lanes. A start has the duration. */
     /* It is also given a node whose timed events the user's filter has all dropped. */
     bool takes_empty_nodes;
+    enum analysis_thread thread;
 
     /* Each function may be NULL. It returns 0, or -1 after it has filled in the error. */
     void *context;
     int (*begin_node)(void *context, const struct node_view *view, struct error *error);
     int (*event)(void *context, const struct event *event, struct error *error);
+    /* Work that needs no other analysis belongs here, where it can overlap with theirs. */
+    int (*end_events)(void *context, struct error *error);
     /* ANALYSIS_AGAIN repeats this node from begin_node(), without loading it again. */
     int (*end_node)(void *context, const struct node_view *view, struct error *error);
     /* ANALYSIS_AGAIN repeats all the nodes, which are loaded again, and then finish(). */

@@ -1,8 +1,8 @@
 #include "replay/analysis/driver.h"
 
+#include "replay/analysis/pass.h"
 #include "replay/analysis/resolve_filter.h"
 #include "replay/base/files.h"
-#include "replay/base/hash.h"
 #include "replay/base/label.h"
 #include "replay/base/worker_thread.h"
 
@@ -115,166 +115,16 @@ static int settle_clock(struct driver *driver, struct node_clock *clock,
                              reader, error);
 }
 
-/* An analysis, and where the driver has got to with it. */
-struct consumer {
-    const struct analysis *analysis;
-    struct node_view view;
-    bool wants_type[EVENT_TYPE_COUNT];
-    bool wants_nodes; /* It takes part in this round over the nodes. */
-    bool wants_pass;  /* It takes part in the next pass over this node's events. */
-    unsigned rounds;  /* That it has finished. */
-};
-
 /* One call of driver_run(). */
 struct dispatch {
     struct driver *driver;
-    struct consumer *consumers, *end;
+    struct pass_plan plan;
     struct read_stats *totals; /* The driver's in the first round; later rounds do not count. */
 
     /* What the consumers of this round need together. */
     uint32_t channels, sent_channels; /* Those that are read, and those that an analysis gets. */
-    bool has_filtered, has_unfiltered, needs_args, needs_clock, needs_ends;
-
-    /*
-     * When some consumers want the user's filter and others do not, the reader loads everything and
-     * the filter is applied here, to the sorted events.
-     */
-    bool filters_late;
-    struct node_view view;
-    GHashTable *kept_intervals; /* A set of `struct interval_key`: those kept and still open. */
-
-    struct data_checks *checks; /* During the first pass over a node's events; otherwise NULL. */
+    bool has_filtered, has_unfiltered, needs_args, needs_clock;
 };
-
-/* What the start and the end of an interval have in common. */
-struct interval_key {
-    uint64_t end_ns, id, run, lane, end_type;
-};
-
-static guint interval_hash(const void *key)
-{
-    return (guint)(hash_bytes(0, key, sizeof(struct interval_key)) >> 32);
-}
-
-static gboolean interval_equal(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct interval_key)) == 0;
-}
-
-static bool is_end(enum event_type type)
-{
-    enum layout layout = event_classes[type].layout;
-    return layout == LAYOUT_call_end || layout == LAYOUT_device_end;
-}
-
-bool node_view_keeps(const struct node_view *view, const struct event *event)
-{
-    if (!view->filter->drops_rows)
-        return true;
-    struct window window = reader_window(view->reader);
-    bool has_fields = filter_keeps_fields(view->filter, event);
-    return filter_keeps_name(view->filter, event->name) && has_fields &&
-           window_meets(&window, event->time, event_last_ns(event));
-}
-
-/* Tests an event against the user's filter. An end is kept if its start was. */
-static bool filter_late(struct dispatch *dispatch, const struct event *event)
-{
-    struct interval_key key = {event_last_ns(event), event->id, event->run, event->lane,
-                               event->type};
-    if (event_classes[event->type].channel == CHANNEL_info)
-        return true;
-    if (is_end(event->type))
-        return g_hash_table_remove(dispatch->kept_intervals, &key);
-    if (!node_view_keeps(&dispatch->view, event))
-        return false;
-    key.end_type = event_end_of(event->type);
-    if (dispatch->needs_ends && event_is_start(event->type))
-        g_hash_table_add(dispatch->kept_intervals, g_memdup2(&key, sizeof key));
-    return true;
-}
-
-static void begin_pass(struct dispatch *dispatch, struct reader *reader)
-{
-    reader_skip_ends(reader, !dispatch->needs_ends);
-    reader_rewind(reader);
-    /* Nearly all events are the starts and ends of intervals. */
-    uint64_t events = read_stats_total_events(reader_stats(reader));
-    progress_begin(dispatch->driver->settings.progress, "working",
-                   dispatch->needs_ends ? events : (events + 1) / 2);
-}
-
-/* Makes `stats` what the reader would have counted if it had applied the user's filter. */
-static int count_late(struct dispatch *dispatch, struct reader *reader, struct read_stats *stats,
-                      struct error *error)
-{
-    memset(stats->events, 0, sizeof stats->events);
-    stats->events[CHANNEL_info] = reader_stats(reader)->events[CHANNEL_info];
-    stats->kept = (struct window){0};
-    begin_pass(dispatch, reader);
-    const struct event *event;
-    int status;
-    while ((status = reader_next(reader, &event, error)) > 0) {
-        bool is_kept = filter_late(dispatch, event);
-        if (is_end(event->type) || event_classes[event->type].channel == CHANNEL_info)
-            continue;
-        if (is_kept)
-            read_stats_count(stats, event);
-        stats->filtered += !is_kept;
-    }
-    return status;
-}
-
-static int send_events(struct dispatch *dispatch, struct reader *reader, struct error *error)
-{
-    const struct event *event;
-    int status;
-    while ((status = reader_next(reader, &event, error)) > 0) {
-        if (dispatch->checks)
-            data_checks_add(dispatch->checks, event);
-        bool is_kept = !dispatch->filters_late || filter_late(dispatch, event);
-        for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
-            const struct analysis *analysis = each->analysis;
-            if (each->wants_pass && each->wants_type[event->type] &&
-                (is_kept || analysis->is_unfiltered) &&
-                analysis->event(analysis->context, event, error) < 0)
-                return -1;
-        }
-    }
-    return status;
-}
-
-/* Returns ANALYSIS_AGAIN if a consumer has asked for another pass. */
-static int run_pass(struct dispatch *dispatch, struct reader *reader, struct error *error)
-{
-    bool wants_events = false;
-    begin_pass(dispatch, reader);
-    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
-        const struct analysis *analysis = each->analysis;
-        if (each->wants_pass && analysis->begin_node &&
-            analysis->begin_node(analysis->context, &each->view, error) < 0)
-            return -1;
-        wants_events |= each->wants_pass && analysis->event;
-    }
-    if (wants_events && send_events(dispatch, reader, error) < 0)
-        return -1;
-    if (dispatch->checks)
-        data_checks_finish(dispatch->checks, &dispatch->view);
-    g_clear_pointer(&dispatch->checks, data_checks_destroy);
-    int result = 0;
-    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
-        const struct analysis *analysis = each->analysis;
-        int status = each->wants_pass && analysis->end_node
-                         ? analysis->end_node(analysis->context, &each->view, error)
-                         : 0;
-        if (status < 0)
-            return -1;
-        each->view.pass++;
-        each->wants_pass = status == ANALYSIS_AGAIN;
-        result |= status;
-    }
-    return result;
-}
 
 static bool is_emptied(const struct read_stats *stats)
 {
@@ -294,12 +144,12 @@ static bool takes_node(const struct consumer *consumer, const struct read_stats 
 /* Runs the passes over a loaded node. `kept` counts what the user's filter leaves of it. */
 static int run_passes(struct dispatch *dispatch, const struct read_stats *kept, struct error *error)
 {
-    struct node_view view = dispatch->view;
+    struct node_view view = dispatch->plan.view;
     bool is_wanted = false;
-    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
-        each->wants_pass =
-            takes_node(each, each->analysis->is_unfiltered ? view.stats : kept) &&
-            (!dispatch->filters_late || each->analysis->takes_empty_nodes || !is_emptied(kept));
+    for (struct consumer *each = dispatch->plan.consumers; each < dispatch->plan.end; each++) {
+        each->wants_pass = takes_node(each, each->analysis->is_unfiltered ? view.stats : kept) &&
+                           (!dispatch->plan.filters_late || each->analysis->takes_empty_nodes ||
+                            !is_emptied(kept));
         is_wanted |= each->wants_pass;
     }
     struct node_clock *clock = &dispatch->driver->clocks[view.index];
@@ -308,7 +158,7 @@ static int run_passes(struct dispatch *dispatch, const struct read_stats *kept, 
         return -1;
     view.clock = clock->plan;
     view.source = clock->source;
-    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+    for (struct consumer *each = dispatch->plan.consumers; each < dispatch->plan.end; each++) {
         each->view = view;
         each->view.pass = each->rounds;
         if (!each->analysis->is_unfiltered)
@@ -317,12 +167,12 @@ static int run_passes(struct dispatch *dispatch, const struct read_stats *kept, 
             each->view.span = each->view.stats->kept;
     }
     bool is_whole = dispatch->has_unfiltered || !view.filter->drops_rows;
-    if (view.warnings)
-        dispatch->checks = data_checks_create(view.node, is_whole ? dispatch->channels : 0);
-    int status = is_wanted ? ANALYSIS_AGAIN : 0;
+    struct data_checks *checks =
+        view.warnings ? data_checks_create(view.node, is_whole ? dispatch->channels : 0) : NULL;
+    int status = is_wanted ? pass_run(&dispatch->plan, checks, error) : 0;
+    g_clear_pointer(&checks, data_checks_destroy);
     while (status == ANALYSIS_AGAIN)
-        status = run_pass(dispatch, view.reader, error);
-    g_clear_pointer(&dispatch->checks, data_checks_destroy);
+        status = pass_run(&dispatch->plan, NULL, error);
     return status;
 }
 
@@ -346,8 +196,9 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
 {
     struct driver *driver = dispatch->driver;
     if (dispatch->has_unfiltered || (!driver->filter.drops_rows && ~dispatch->channels))
-        reader_set_channels(reader, dispatch->filters_late ? CHANNELS_ALL : dispatch->channels);
-    if (!dispatch->filters_late && !dispatch->needs_ends)
+        reader_set_channels(reader,
+                            dispatch->plan.filters_late ? CHANNELS_ALL : dispatch->channels);
+    if (!dispatch->plan.filters_late && !dispatch->plan.needs_ends)
         reader_only_count(reader, ~dispatch->sent_channels & CHANNELS_OF_METRICS);
     if (dispatch->needs_clock && prepare_clock(driver, &driver->clocks[index], reader, error) < 0)
         return -1;
@@ -358,7 +209,7 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
     if (loaded < 0 || dispatch->totals->failed_nodes > failed_nodes)
         return MIN(loaded, 0);
 
-    dispatch->view = (struct node_view){
+    dispatch->plan.view = (struct node_view){
         .node = reader_node(reader),
         .index = index,
         .stats = reader_stats(reader),
@@ -371,7 +222,7 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
     };
     /* A shallow copy: it borrows the reader's lists of faults and rejections. */
     struct read_stats kept = *reader_stats(reader);
-    if (dispatch->filters_late && count_late(dispatch, reader, &kept, error) < 0)
+    if (dispatch->plan.filters_late && pass_count_kept(&dispatch->plan, &kept, error) < 0)
         return -1;
     if (loaded > 0)
         read_stats_add(dispatch->totals, &kept);
@@ -383,8 +234,9 @@ static void add_up_needs(struct dispatch *dispatch)
     dispatch->channels = 0;
     dispatch->sent_channels = 1U << CHANNEL_info;
     dispatch->has_filtered = dispatch->has_unfiltered = false;
-    dispatch->needs_args = dispatch->needs_clock = dispatch->needs_ends = false;
-    for (const struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+    dispatch->needs_args = dispatch->needs_clock = dispatch->plan.needs_ends = false;
+    for (const struct consumer *each = dispatch->plan.consumers; each < dispatch->plan.end;
+         each++) {
         if (!each->wants_nodes)
             continue;
         dispatch->channels |= each->analysis->channels | each->analysis->counted_channels;
@@ -393,9 +245,9 @@ static void add_up_needs(struct dispatch *dispatch)
         dispatch->has_unfiltered |= each->analysis->is_unfiltered;
         dispatch->needs_args |= each->analysis->needs_args;
         dispatch->needs_clock |= each->analysis->needs_clock;
-        dispatch->needs_ends |= !each->analysis->skips_ends;
+        dispatch->plan.needs_ends |= !each->analysis->skips_ends;
     }
-    dispatch->filters_late =
+    dispatch->plan.filters_late =
         dispatch->has_filtered && dispatch->has_unfiltered && dispatch->driver->filter.drops_rows;
 }
 
@@ -419,7 +271,7 @@ static int run_round(struct dispatch *dispatch, struct error *error)
     if (driver_check_filter(driver, error) < 0)
         return -1;
     int result = 0;
-    for (struct consumer *each = dispatch->consumers; each < dispatch->end; each++) {
+    for (struct consumer *each = dispatch->plan.consumers; each < dispatch->plan.end; each++) {
         const struct analysis *analysis = each->analysis;
         int status =
             each->wants_nodes && analysis->finish ? analysis->finish(analysis->context, error) : 0;
@@ -432,26 +284,14 @@ static int run_round(struct dispatch *dispatch, struct error *error)
     return result;
 }
 
-static void consumer_init(struct consumer *consumer, const struct analysis *analysis)
-{
-    *consumer = (struct consumer){analysis, .wants_nodes = true};
-    for (enum event_type type = 0; analysis->event && type < EVENT_TYPE_COUNT; type++) {
-        enum channel channel = event_classes[type].channel;
-        consumer->wants_type[type] =
-            (channel == CHANNEL_info || (analysis->channels >> channel & 1)) &&
-            !(analysis->skips_ends && is_end(type));
-    }
-}
-
 static int run_rounds(struct driver *driver, const struct analysis *analyses, unsigned count,
                       struct read_stats *totals, struct error *error)
 {
     g_autofree struct consumer *consumers = g_new(struct consumer, count);
-    g_autoptr(GHashTable) kept = g_hash_table_new_full(interval_hash, interval_equal, g_free, NULL);
     for (unsigned i = 0; i < count; i++)
-        consumer_init(&consumers[i], &analyses[i]);
-    struct dispatch dispatch = {driver, consumers, consumers + count, totals,
-                                .kept_intervals = kept};
+        consumers[i] = (struct consumer){&analyses[i], .wants_nodes = true};
+    struct dispatch dispatch = {
+        driver, {consumers, consumers + count, .settings = &driver->settings}, .totals = totals};
     int status = run_round(&dispatch, error);
     while (status == ANALYSIS_AGAIN) {
         struct read_stats repeated = {0};

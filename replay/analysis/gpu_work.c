@@ -2,11 +2,7 @@
 
 #include <string.h>
 
-#include "replay/base/hash.h"
-
-enum {
-    CACHE_SLOTS = 256
-};
+#include "replay/analysis/name_cache.h"
 
 /* A name may be mangled, so each of these is looked for anywhere in it. */
 static const struct {
@@ -22,24 +18,17 @@ static const struct {
     {"twoShotAllReduce", WORK_communication},    /* PyTorch */
 };
 
-struct cached_kind {
-    enum work_kind kind;
-    char name[EVENT_NAME_MAX + 1];
-};
-
 static GSList *patterns; /* Of GPatternSpec. */
-
-/* Each thread has an array of `struct cached_kind`. Zeroed, it says that "" is compute. */
-static GPrivate cache = G_PRIVATE_INIT(g_free);
+static struct name_cache kinds;
 
 void collective_add_pattern(const char *pattern)
 {
     g_autofree char *anywhere = g_strdup_printf("*%s*", pattern);
     patterns = g_slist_prepend(patterns, g_pattern_spec_new(anywhere));
-    g_private_replace(&cache, NULL);
+    memset(&kinds, 0, sizeof kinds);
 }
 
-static enum work_kind look_up(const char *name)
+enum work_kind kernel_kind_of(const char *name)
 {
     for (const GSList *pattern = patterns; pattern; pattern = pattern->next) {
         if (g_pattern_spec_match_string(pattern->data, name))
@@ -52,21 +41,9 @@ static enum work_kind look_up(const char *name)
     return WORK_compute;
 }
 
-enum work_kind kernel_kind_of(const char *name)
-{
-    struct cached_kind *slots = g_private_get(&cache);
-    if (G_UNLIKELY(!slots))
-        g_private_set(&cache, slots = g_new0(struct cached_kind, CACHE_SLOTS));
-    struct cached_kind *slot = &slots[(hash_number(0, (uintptr_t)name) >> 32) % CACHE_SLOTS];
-    if (strcmp(slot->name, name) != 0) {
-        slot->kind = look_up(name);
-        *(char *)mempcpy(slot->name, name, strnlen(name, EVENT_NAME_MAX)) = '\0';
-    }
-    return slot->kind;
-}
-
 enum work_kind work_kind_of(const struct event *start)
 {
-    return start->type == EVENT_rocm_gpu_memory_copy_start ? WORK_copy
-                                                           : kernel_kind_of(start->name);
+    return start->type == EVENT_rocm_gpu_memory_copy_start
+               ? WORK_copy
+               : name_cache_get(&kinds, start, kernel_kind_of);
 }

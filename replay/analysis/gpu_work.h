@@ -14,9 +14,9 @@
  */
 void collective_add_pattern(const char *pattern);
 
-/* These two remember recent names, so they are quick enough to call for every kernel. */
 enum work_kind kernel_kind_of(const char *name);
-/* Takes the start of a kernel or of a copy. */
+
+/* Takes the start of a kernel or of a copy. It remembers names, so it is quick for every kernel. */
 enum work_kind work_kind_of(const struct event *start);
 
 #endif

@@ -72,10 +72,12 @@ static bool is_host_event(const struct event *event)
            class->channel != CHANNEL_sample;
 }
 
-static bool has_suffix_in_any_case(const char *text, const char *suffix)
+static bool is_api_category(const char *category)
 {
-    size_t size = strlen(text);
-    return size >= strlen(suffix) && g_ascii_strcasecmp(text + size - strlen(suffix), suffix) == 0;
+    size_t size = strlen(category);
+    return (size >= 4 && category[size - 4] == '_' &&
+            (g_ascii_strcasecmp(category + size - 4, "_api") == 0 ||
+             (size >= 8 && g_ascii_strcasecmp(category + size - 8, "_api_ext") == 0)));
 }
 
 bool launches_is_api_call(const struct event *event)
@@ -87,8 +89,7 @@ bool launches_is_api_call(const struct event *event)
         channel > CHANNEL_region)
         return false;
     if (channel == CHANNEL_region)
-        return event->tid != EVENT_UNKNOWN && (has_suffix_in_any_case(event->category, "_api") ||
-                                               has_suffix_in_any_case(event->category, "_api_ext"));
+        return event->tid != EVENT_UNKNOWN && is_api_category(event->category);
     for (size_t i = 0; channel == CHANNEL_ompt && i < G_N_ELEMENTS(constructs); i++) {
         if (strstr(event->name, constructs[i]))
             return false;

@@ -27,4 +27,15 @@ static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size)
     return hash_number(hash_number(hash_number(hash, words[0]), words[1]), size);
 }
 
+static inline uint64_t hash_text(const char *text)
+{
+    return hash_bytes(0, text, strlen(text));
+}
+
+/* Adds a text that may be NULL to a hash. */
+static inline uint64_t hash_add_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text)) : hash;
+}
+
 #endif

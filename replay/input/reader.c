@@ -228,8 +228,7 @@ unsigned reader_group_count(const struct reader *reader)
     return reader->groups_channels ? CHANNEL_GROUP_COUNT : 1;
 }
 
-struct event_stream *reader_open_stream(const struct reader *reader, unsigned group,
-                                        bool reads_ahead)
+struct event_stream *reader_open_stream(const struct reader *reader, unsigned group)
 {
     uint64_t total = 0;
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
@@ -252,16 +251,19 @@ struct event_stream *reader_open_stream(const struct reader *reader, unsigned gr
             total = sorter_records(reader->sorter);
         }
     }
-    return event_stream_open(timeline, total, reads_ahead, reader->settings->progress);
+    return event_stream_open(timeline, total, reader->settings->progress);
 }
 
 int reader_next(struct reader *reader, const struct event **event, struct error *error)
 {
     if (G_UNLIKELY(reader->next == reader->end)) {
-        if (!reader->stream)
-            reader->stream = reader_open_stream(reader, 0, reader->settings->jobs > 1);
+        if (!reader->stream) {
+            reader->stream = reader_open_stream(reader, 0);
+            if (reader->settings->jobs > 1 && event_stream_read_ahead(reader->stream, 1, error) < 0)
+                return -1;
+        }
         const struct batch *batch;
-        int status = event_stream_next(reader->stream, &batch, error);
+        int status = event_stream_next(reader->stream, 0, &batch, error);
         if (status <= 0)
             return status;
         reader->next = batch->events;

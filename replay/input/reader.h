@@ -78,7 +78,6 @@ int reader_next(struct reader *reader, const struct event **event, struct error 
 unsigned reader_group_count(const struct reader *reader);
 
 /* Opens a stream of one group's events, which the caller closes before the reader changes. */
-struct event_stream *reader_open_stream(const struct reader *reader, unsigned group,
-                                        bool reads_ahead);
+struct event_stream *reader_open_stream(const struct reader *reader, unsigned group);
 
 #endif

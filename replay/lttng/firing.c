@@ -39,7 +39,7 @@ static int fire_groups(void *context, struct error *error)
         do {
             const struct batch *batch;
             worker_thread_defer_abort(true);
-            status = event_stream_next(queue->streams[group], &batch, error);
+            status = event_stream_next(queue->streams[group], 0, &batch, error);
             worker_thread_defer_abort(false);
             if (status < 0 || (status > 0 && fire_batch(queue->firing, &emitter, batch, error) < 0))
                 return -1;
@@ -69,10 +69,12 @@ static int fire_on_threads(void *context, struct error *error)
 int firing_run(const struct firing *firing, struct session *session, struct error *error)
 {
     struct group_queue queue = {firing, .count = reader_group_count(firing->reader)};
-    /* LTTng's consumer takes a core too. */
-    bool reads_ahead = firing->cores > 2 * queue.count;
-    for (unsigned group = 0; group < queue.count; group++)
-        queue.streams[group] = reader_open_stream(firing->reader, group, reads_ahead);
+    for (unsigned group = 0; group < queue.count; group++) {
+        queue.streams[group] = reader_open_stream(firing->reader, group);
+        /* LTTng's consumer takes a core too. If no thread can be started, it is only slower. */
+        if (firing->cores > 2 * queue.count)
+            event_stream_read_ahead(queue.streams[group], 1, &(struct error){0});
+    }
     int status = session_fire(session, fire_on_threads, &queue, error);
     /* After a failure, a thread may be waiting for room for ever. */
     for (unsigned i = 0; i < queue.count; i++) {

@@ -23,11 +23,14 @@ void string_pool_destroy(struct string_pool *pool)
 const char *string_pool_add(struct string_pool *pool, const char *text)
 {
     size_t size = strlen(text) + 1;
-    size_t charge = MAX(size, STRING_POOL_LEAST_CHARGE);
+    size_t charge = MAX(STRING_POOL_PREFIX + size, STRING_POOL_LEAST_CHARGE);
     g_mutex_lock(&pool->lock);
     char *copy = g_hash_table_lookup(pool->known, text);
     if (!copy && charge <= STRING_POOL_SIZE - pool->used) {
-        copy = memcpy(pool->text + pool->used, text, size);
+        uint64_t hash = hash_text(text);
+        copy = mempcpy(pool->text + pool->used, &hash, sizeof hash);
+        *copy++ = '\0';
+        memcpy(copy, text, size);
         pool->used += charge;
         g_hash_table_add(pool->known, copy);
     }

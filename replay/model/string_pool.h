@@ -9,10 +9,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "replay/base/hash.h"
+
 enum {
     STRING_POOL_SIZE = 4 << 20,
     /* Each name also has entries in tables, so a short one counts as this long. */
     STRING_POOL_LEAST_CHARGE = 64,
+    /* Before each name are its hash and a zero, which tells its start from a place within it. */
+    STRING_POOL_PREFIX = sizeof(uint64_t) + 1,
 };
 
 /* Pages that are never written cost no memory. */
@@ -35,6 +39,16 @@ const char *string_pool_add(struct string_pool *pool, const char *text);
 static inline bool string_pool_holds(const struct string_pool *pool, const char *text)
 {
     return (uintptr_t)text - (uintptr_t)pool->text < STRING_POOL_SIZE;
+}
+
+/* Returns hash_text(text), at once if the text is one that string_pool_add() has returned. */
+static inline uint64_t string_pool_hash(const struct string_pool *pool, const char *text)
+{
+    if (!string_pool_holds(pool, text) || text[-1])
+        return hash_text(text);
+    uint64_t hash;
+    memcpy(&hash, text - STRING_POOL_PREFIX, sizeof hash);
+    return hash;
 }
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "replay/sort/handoff.h"
-
 enum {
     /* A batch that is used by the thread that fills it is short, so that it stays in the cache. */
     OWN_BATCH_EVENTS = 128
@@ -11,18 +9,17 @@ enum {
 
 struct event_stream {
     struct timeline *timeline; /* Owned. */
-    struct handoff *handoff;   /* Owned; NULL until it starts to read ahead. */
-    struct batch *batch;       /* Owned; NULL if it reads ahead. */
     struct progress *progress;
     uint64_t total, yielded, reported;
     uint64_t latest_ns;
+    struct handoff *handoff; /* Owned; NULL unless it reads ahead. */
+    struct batch *batch;     /* Owned; for when it does not. */
 };
 
-struct event_stream *event_stream_open(struct timeline *timeline, uint64_t total, bool reads_ahead,
+struct event_stream *event_stream_open(struct timeline *timeline, uint64_t total,
                                        struct progress *progress)
 {
-    struct event_stream stream = {timeline, .batch = reads_ahead ? NULL : g_new(struct batch, 1),
-                                  progress, total};
+    struct event_stream stream = {timeline, progress, total, .batch = g_new(struct batch, 1)};
     return g_memdup2(&stream, sizeof stream);
 }
 
@@ -36,38 +33,48 @@ void event_stream_close(struct event_stream *stream)
     g_free(stream);
 }
 
-static int take_batch(struct event_stream *stream, const struct batch **batch, struct error *error)
+static int fill_batch(void *context, struct batch *batch, struct error *error)
 {
-    if (stream->batch) {
-        *batch = stream->batch;
-        return timeline_fill(stream->timeline, stream->batch, OWN_BATCH_EVENTS, error) < 0
-                   ? -1
-                   : stream->batch->count > 0;
-    }
-    if (!stream->handoff)
-        stream->handoff = handoff_start(stream->timeline, error);
-    return stream->handoff ? handoff_take(stream->handoff, batch, error) : -1;
-}
-
-int event_stream_next(struct event_stream *stream, const struct batch **batch, struct error *error)
-{
-    int status = take_batch(stream, batch, error);
-    if (status == 0 && stream->yielded != stream->total)
+    struct event_stream *stream = context;
+    size_t limit = batch == stream->batch ? OWN_BATCH_EVENTS : BATCH_EVENTS;
+    if (timeline_fill(stream->timeline, batch, limit, error) < 0)
+        return -1;
+    if (batch->count == 0 && stream->yielded != stream->total)
         return fail(error, "%" PRIu64 " events were read but %" PRIu64 " came out in order",
                     stream->total, stream->yielded);
-    if (status <= 0)
-        return status;
-    for (const struct event *event = (*batch)->events, *end = event + (*batch)->count; event < end;
-         event++) {
+    for (const struct event *event = batch->events; event < batch->events + batch->count; event++) {
         if (G_UNLIKELY(event->time < stream->latest_ns))
             return fail(error, "time went back, from %" PRIu64 " to %" PRIu64, stream->latest_ns,
                         event->time);
         stream->latest_ns = event->time;
     }
-    stream->yielded += (*batch)->count;
+    stream->yielded += batch->count;
     uint64_t unreported = stream->yielded - stream->reported;
-    if (unreported < BATCH_EVENTS && stream->yielded < stream->total)
-        return 1;
-    stream->reported = stream->yielded;
-    return progress_advance(stream->progress, unreported, error) < 0 ? -1 : 1;
+    if (unreported >= BATCH_EVENTS || (unreported && stream->yielded == stream->total)) {
+        stream->reported = stream->yielded;
+        if (progress_advance(stream->progress, unreported, error) < 0)
+            return -1;
+    }
+    return batch->count > 0;
+}
+
+int event_stream_read_ahead(struct event_stream *stream, unsigned consumers, struct error *error)
+{
+    stream->handoff = handoff_start(fill_batch, stream, consumers, error);
+    return stream->handoff ? 0 : -1;
+}
+
+int event_stream_next(struct event_stream *stream, unsigned consumer, const struct batch **batch,
+                      struct error *error)
+{
+    if (stream->handoff)
+        return handoff_take(stream->handoff, consumer, batch, error);
+    *batch = stream->batch;
+    return fill_batch(stream, stream->batch, error);
+}
+
+void event_stream_abandon(struct event_stream *stream)
+{
+    if (stream->handoff)
+        handoff_cut_short(stream->handoff);
 }

@@ -1,19 +1,17 @@
 /*
- * Reads a timeline in batches, and checks what comes out of it. Each stream is for one thread at a
- * time, and several streams can read the same sorted events at once.
+ * Reads a timeline in batches, and checks what comes out of it. Several streams can read the same
+ * sorted events at once.
  */
 #ifndef ROCM_LTTNG_SORT_EVENT_STREAM_H
 #define ROCM_LTTNG_SORT_EVENT_STREAM_H
 
+#include "replay/sort/handoff.h"
 #include "replay/sort/timeline.h"
 
 struct event_stream;
 
-/*
- * Takes over a timeline that must yield `total` events, and borrows `progress`. With `reads_ahead`,
- * the timeline runs on a thread of its own, which pays only if a core is free for it.
- */
-struct event_stream *event_stream_open(struct timeline *timeline, uint64_t total, bool reads_ahead,
+/* Takes over a timeline that must yield `total` events, and borrows `progress`. */
+struct event_stream *event_stream_open(struct timeline *timeline, uint64_t total,
                                        struct progress *progress);
 void event_stream_close(struct event_stream *stream);
 
@@ -21,10 +19,20 @@ typedef struct event_stream event_stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_stream, event_stream_close)
 
 /*
- * Returns 1 with a batch that is borrowed until the next call, 0 at the end, or -1, as when the
- * work is cancelled. It advances the progress. It fails rather than go back in time or end too
- * early.
+ * Before the first batch: runs the timeline on a thread of its own, for up to HANDOFF_CONSUMERS_MAX
+ * threads that each get every batch. Without this, or if it fails, there is only consumer 0.
  */
-int event_stream_next(struct event_stream *stream, const struct batch **batch, struct error *error);
+int event_stream_read_ahead(struct event_stream *stream, unsigned consumers, struct error *error);
+
+/*
+ * Returns 1 with a batch that is borrowed until the consumer's next call, 0 at the end, or -1, as
+ * when the work is cancelled. It advances the progress. It fails rather than go back in time or end
+ * too early.
+ */
+int event_stream_next(struct event_stream *stream, unsigned consumer, const struct batch **batch,
+                      struct error *error);
+
+/* A consumer that stops early must call this, which brings an early end for the others too. */
+void event_stream_abandon(struct event_stream *stream);
 
 #endif

@@ -157,6 +157,8 @@ static char *take_stored(struct timeline *timeline, struct event *event, char *r
     room = event_codec_decode(timeline->next->bytes, event, timeline->pool, room);
     event->time = MAX(timeline->next_ns, timeline->first_ns);
     timeline->next = NULL;
+    if (event_classes[event->type].channel != CHANNEL_info)
+        event->name_hash = string_pool_hash(timeline->pool, event->name);
     if (event_is_start(event->type) && !timeline->skips_ends) {
         event->lane = assign_lane(timeline, event);
         remember_end(timeline, event);

@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from support import pages, schema4, workload
+from support import pages, schema4, shapes, workload
 from support.rocpd import Run
 from support.schema4 import name
 
@@ -126,6 +126,32 @@ def test_ordered_blocks_merge_with_sorted_ones(program, long, disorder):
     change(path, DISORDER[disorder])
     pages.write(path, pages.leaves(path, name("event"))[-9].number)
     assert_same(program, path, "--jobs", "3", status=3)
+
+
+HIDDEN_DISORDER = {
+    "rocpd": (shapes.like_rocprofv3, f"UPDATE {name('arg')} SET event_id = 7 WHERE id = 10000"),
+    "RPD": (
+        shapes.like_rpd,
+        "UPDATE rocpd_api_ops SET op_id = 20000 - op_id WHERE id IN (6000, 14000)",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", HIDDEN_DISORDER)
+def test_disorder_between_the_sampled_rows_of_a_block(program, kind):
+    """Only the first block is checked row by row beforehand, so the load has to start again."""
+    write, script = HIDDEN_DISORDER[kind]
+    path = write(program.work / "run.db", 20_000)
+    change(path, script)
+    assert_same(program, path, status=0)
+    assert program.report("info", path) == program.report("info", path, environment=FORCED)
+    with closing(sqlite3.connect(path)) as db:
+        tables = (
+            ["rocpd_api", "rocpd_op"] if kind == "RPD" else map(name, ("region", "kernel_dispatch"))
+        )
+        rows = sum(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables)
+    channels = program.report("replay", path, "-o", "trace")["channels"]
+    assert sum(channels.values()) - channels["info"] == 2 * rows
 
 
 def test_ordered_tables_need_no_temporary_file(program, large):

@@ -166,6 +166,95 @@ static void test_further_passes(struct fixture *fixture, const void *unused G_GN
     g_assert_cmpuint(fixture->driver.stats.filtered, ==, 4);
 }
 
+enum {
+    MANY_CALLS = 100000,
+    SUMMERS = 3,
+};
+
+/* An analysis that adds up the times of the calls of hipMalloc, and may fail at one of them. */
+struct summer {
+    uint64_t calls, sum, fails_at;
+    GThread *thread;
+    unsigned ended_events, ended_nodes;
+    const struct summer *needed; /* Its events must have ended before this one's node does. */
+};
+
+static int sum_event(void *context, const struct event *event, struct error *error)
+{
+    struct summer *summer = context;
+    if (event->type != EVENT_rocm_api_hip_runtime_start || event->time < 1000)
+        return 0;
+    summer->thread = g_thread_self();
+    summer->sum += event->time;
+    return ++summer->calls == summer->fails_at ? fail(error, "a planted fault") : 0;
+}
+
+static int sum_end_events(void *context, struct error *error G_GNUC_UNUSED)
+{
+    g_usleep(10000);
+    ((struct summer *)context)->ended_events++;
+    return 0;
+}
+
+static int sum_end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
+                        struct error *error G_GNUC_UNUSED)
+{
+    struct summer *summer = context;
+    g_assert_cmpuint(summer->ended_events, ==, ++summer->ended_nodes);
+    g_assert_cmpuint(summer->needed->ended_events, ==, summer->ended_nodes);
+    return 0;
+}
+
+/* Runs one summer with each kind of thread, on a first node that has many further calls. */
+static int run_summers(struct fixture *fixture, struct summer summers[static SUMMERS])
+{
+    g_autofree char *sql = g_strdup_printf(
+        "WITH RECURSIVE R(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM R LIMIT %d) "
+        "INSERT INTO rocpd_api SELECT n + 9, 1, 7, 1000 + n, 1000 + n + 1, 4, 1 FROM R",
+        MANY_CALLS);
+    sqlite3 *db;
+    g_assert_cmpint(sqlite3_open(fixture->paths[0], &db), ==, SQLITE_OK);
+    g_assert_cmpint(sqlite3_exec(db, sql, NULL, NULL, NULL), ==, SQLITE_OK);
+    sqlite3_close(db);
+    struct analysis analyses[SUMMERS];
+    for (unsigned i = 0; i < SUMMERS; i++) {
+        summers[i].needed = &summers[ANALYSIS_THREAD_own];
+        analyses[i] = (struct analysis){.channels = CHANNELS_ALL,
+                                        .thread = (enum analysis_thread)i,
+                                        .context = &summers[i],
+                                        .event = sum_event,
+                                        .end_events = sum_end_events,
+                                        .end_node = sum_end_node};
+    }
+    fixture->driver.settings.jobs = 2;
+    g_assert_cmpint(driver_open(&fixture->driver, &fixture->error), ==, 0);
+    return driver_run(&fixture->driver, analyses, SUMMERS, &fixture->error);
+}
+
+static void test_each_thread_gets_every_event(struct fixture *fixture,
+                                              const void *unused G_GNUC_UNUSED)
+{
+    struct summer summers[SUMMERS] = {0};
+    g_assert_cmpint(run_summers(fixture, summers), ==, 0);
+    for (unsigned i = 0; i < SUMMERS; i++) {
+        g_assert_cmpuint(summers[i].sum, ==, (uint64_t)MANY_CALLS * (2000 + MANY_CALLS - 1) / 2);
+        g_assert_cmpuint(summers[i].ended_nodes, ==, 2);
+        g_assert_true((summers[i].thread == g_thread_self()) == (i == ANALYSIS_THREAD_shared));
+    }
+}
+
+static void test_a_failure_stops_all_threads(struct fixture *fixture, const void *failing)
+{
+    struct summer summers[SUMMERS] = {0};
+    summers[GPOINTER_TO_UINT(failing)].fails_at = 100;
+    g_assert_cmpint(run_summers(fixture, summers), ==, -1);
+    g_assert_cmpstr(fixture->error.causes[0], ==, "a planted fault");
+    for (unsigned i = 0; i < SUMMERS; i++) {
+        g_assert_cmpuint(summers[i].calls, <, MANY_CALLS);
+        g_assert_cmpuint(summers[i].ended_events + summers[i].ended_nodes, ==, 0);
+    }
+}
+
 static int log_interval(void *text, const struct idle_interval *interval,
                         struct error *error G_GNUC_UNUSED)
 {
@@ -213,6 +302,12 @@ int main(int argc, char **argv)
     ADD(one_load_serves_filtered_and_unfiltered);
     ADD(needs_are_not_a_filter);
     ADD(further_passes);
+    ADD(each_thread_gets_every_event);
+    for (unsigned i = 0; i < SUMMERS; i++) {
+        g_autofree char *path = g_strdup_printf("/driver/a_failure_stops_all_threads/%u", i);
+        g_test_add(path, struct fixture, GUINT_TO_POINTER(i), set_up,
+                   test_a_failure_stops_all_threads, tear_down);
+    }
     ADD(idle_intervals_and_their_sums);
     return g_test_run();
 }

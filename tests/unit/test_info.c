@@ -28,7 +28,7 @@ static void test_counts(void)
     struct event run = {
         .type = EVENT_rocm_info_run, .guid = "-", .writer = "-", .schema_version = "-"};
     struct error error = {0};
-    /* The second node has only the first kernel. Run 1 fails, and so gives no info event. */
+    /* The second node has only the first kernel. Run 1 fails, and so is forgotten. */
     for (unsigned count = 2; count > 0; count--) {
         for (unsigned i = 0; i < 2 * count; i++) {
             g_autofree char *category = g_strdup("KERNEL");
@@ -38,6 +38,7 @@ static void test_counts(void)
             kernel.run = i % 2;
             settings.take_unsorted(settings.unsorted_context, 3 - i, &kernel);
         }
+        settings.forget_unsorted(settings.unsorted_context, 1);
         g_assert_cmpint(analysis.begin_node(info, &view, &error), ==, 0);
         g_assert_cmpint(analysis.event(info, &run, &error), ==, 0);
         g_assert_cmpint(analysis.end_node(info, &view, &error), ==, 0);

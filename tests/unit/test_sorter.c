@@ -108,6 +108,45 @@ static void test_shape(const void *data)
     sorter_destroy(sorter);
 }
 
+/* Each part has keys from all over the range, so there are too many runs for one merge. */
+static void test_buckets(void)
+{
+    enum {
+        PARTS = 150,
+        EACH = 60,
+        USED_BUCKETS = 3
+    };
+    struct error error = {0};
+    struct sorter *sorter = sorter_create(g_get_tmp_dir());
+    struct sort_writer *writer = sort_writer_create();
+    for (unsigned part = 0; part < PARTS; part++) {
+        sort_writer_begin(writer, sorter, part);
+        for (unsigned i = EACH; i-- > 0;) {
+            sort_writer_choose_bucket(writer, i % USED_BUCKETS);
+            uint8_t *end = varint_put(sort_writer_room(writer), part);
+            g_assert_cmpint(sort_writer_commit(writer, &(struct sort_key){i, 0, 0}, end, &error),
+                            ==, 0);
+        }
+        g_assert_cmpint(sort_writer_flush(writer, &error), ==, 0);
+    }
+    sort_writer_destroy(writer);
+    struct progress progress = {0};
+    g_assert_cmpint(sorter_seal(sorter, 2, &progress, &error), ==, 0);
+    g_assert_nonnull(progress.phase);
+    for (unsigned bucket = 0; bucket < SORTER_BUCKETS; bucket++) {
+        struct merge *merge = sorter_merge_bucket(sorter, bucket);
+        unsigned count = 0;
+        for (const struct record *record; merge_next(merge, &record, &error) > 0; count++) {
+            const uint8_t *at = record->bytes;
+            g_assert_cmpuint(record->key.major, ==, count / PARTS * USED_BUCKETS + bucket);
+            g_assert_cmpuint(varint_get(&at), ==, count % PARTS);
+        }
+        g_assert_cmpuint(count, ==, bucket < USED_BUCKETS ? PARTS * EACH / USED_BUCKETS : 0);
+        merge_close(merge);
+    }
+    sorter_destroy(sorter);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -122,5 +161,6 @@ int main(int argc, char **argv)
                          test_shape);
     g_test_add_data_func("/sorter/two-rounds-ahead", &(struct sort_case){17000, 6, 4, 0},
                          test_shape);
+    g_test_add_func("/sorter/buckets", test_buckets);
     return g_test_run();
 }

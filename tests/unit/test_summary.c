@@ -27,7 +27,7 @@ static struct summary *summarise(const struct event *events, unsigned count, uns
     g_assert_cmpint(analysis.begin_node(summary, &view, &error), ==, 0);
     for (unsigned i = 0; i < count; i++)
         g_assert_cmpint(analysis.event(summary, &events[i], &error), ==, 0);
-    g_assert_cmpint(analysis.end_node(summary, &view, &error), ==, 0);
+    g_assert_cmpint(analysis.end_events(summary, &error), ==, 0);
     g_assert_cmpint(analysis.finish(summary, &error), ==, 0);
     return summary;
 }
@@ -35,7 +35,9 @@ static struct summary *summarise(const struct event *events, unsigned count, uns
 static struct event interval(enum event_type type, const char *name, uint64_t time,
                              uint64_t duration)
 {
-    return (struct event){time, type, .name = name, .duration = duration, .category = "-"};
+    return (struct event){
+        time,           type, .name = name, .duration = duration, .name_hash = hash_text(name),
+        .category = "-"};
 }
 
 static void test_self_time_of_crossing_ranges(void)

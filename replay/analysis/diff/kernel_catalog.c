@@ -103,8 +103,7 @@ static void add_kernel(struct kernel_catalog *catalog, const struct event *kerne
         registers->accum_vgprs,
         registers->sgprs,
         kernel->group_segment_size};
-    struct sort_key key = {hash_bytes(0, kernel->name, strlen(kernel->name)),
-                           .middle = config_hash(&config)};
+    struct sort_key key = {hash_text(kernel->name), .middle = config_hash(&config)};
     struct config_total *total = group_by_get(catalog->totals, &key, kernel->name);
     *total = (struct config_total){config, total->calls + 1, total->ns + kernel->duration};
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "replay/analysis/findings/findings_state.h"
+#include "replay/analysis/name_cache.h"
 #include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
 
@@ -43,15 +44,30 @@ void findings_destroy(struct findings *findings)
     g_free(findings);
 }
 
+enum {
+    CALL_OTHER,
+    CALL_LAUNCH,
+    CALL_GRAPH_LAUNCH,
+};
+
+static unsigned classify_call(const char *name)
+{
+    if (!strstr(name, "Launch"))
+        return CALL_OTHER;
+    return strstr(name, "Graph") ? CALL_GRAPH_LAUNCH : CALL_LAUNCH;
+}
+
 static int take_event(void *context, const struct event *event, struct error *error G_GNUC_UNUSED)
 {
     struct findings *findings = context;
     if (event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
         findings->kernels++;
         findings->tiny_kernels += event->duration < TINY_KERNEL_NS;
-    } else if (event->type == EVENT_rocm_api_hip_runtime_start && strchr(event->name, 'L') &&
-               strstr(event->name, "Launch")) {
-        ++*(strstr(event->name, "Graph") ? &findings->graph_launches : &findings->single_launches);
+    } else if (event->type == EVENT_rocm_api_hip_runtime_start) {
+        static struct name_cache calls;
+        unsigned kind = name_cache_get(&calls, event, classify_call);
+        findings->single_launches += kind == CALL_LAUNCH;
+        findings->graph_launches += kind == CALL_GRAPH_LAUNCH;
     }
     return 0;
 }

@@ -103,11 +103,6 @@ static uint64_t chunk_of(struct stalls *stalls, const struct idle_interval *inte
     return counter->chunk;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_bytes(hash, text, strlen(text)) : hash;
-}
-
 static int take_interval(void *context, const struct idle_interval *interval,
                          struct error *error G_GNUC_UNUSED)
 {
@@ -121,8 +116,8 @@ static int take_interval(void *context, const struct idle_interval *interval,
     struct sort_key key = {interval->gpu->index, chunk_of(stalls, interval), kind};
     if (is_named) {
         cause.marker = cause.marker ? range_name_fold(cause.marker, folded) : NULL;
-        key.minor = hash_text(hash_text(hash_number(kind, (uintptr_t)cause.state), cause.name),
-                              cause.marker);
+        key.minor = hash_add_text(
+            hash_add_text(hash_number(kind, (uintptr_t)cause.state), cause.name), cause.marker);
     }
     struct stall_chunk *chunk = group_by_find(stalls->chunks, &key);
     if (!chunk) {
@@ -163,7 +158,7 @@ static int select_chunks(struct stalls *stalls, const GArray *windows, struct gr
         if (group->key.major >= windows->len)
             continue;
         const struct window *window = &g_array_index(windows, struct window, group->key.major);
-        struct sort_key key = {chunk->kind, hash_text(0, group->name), 0};
+        struct sort_key key = {chunk->kind, hash_text(group->name), 0};
         if (chunk->time.first_ns >= window->first_ns && chunk->time.last_ns <= window->last_ns)
             add_chunk(group_by_get(causes, &key, group->name), chunk);
     }

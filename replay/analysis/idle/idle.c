@@ -147,17 +147,22 @@ static int check_sums(const struct idle_gpu *gpu, struct error *error)
                 gpu->device->agent, gpu->idle_ns, ns);
 }
 
+static int end_events(void *context, struct error *error)
+{
+    struct idle *idle = context;
+    if (gap_finder_finish(idle->finder, error) < 0)
+        return -1;
+    return idle->node->gpus->len > 0 ? intervals_seal(idle->intervals, error) : 0;
+}
+
 static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, struct error *error)
 {
     struct idle *idle = context;
     struct state_set *states = state_set_create();
     g_ptr_array_add(idle->state_sets, states);
-    if (gap_finder_finish(idle->finder, error) < 0)
-        return -1;
     const GPtrArray *chosen = idle->node->gpus;
     if (chosen->len > 0) {
-        if (intervals_seal(idle->intervals, error) < 0 ||
-            attribute_gaps(
+        if (attribute_gaps(
                 idle->intervals, (struct idle_gpu *const *)idle->all_gpus->pdata + idle->first_gpu,
                 idle->all_gpus->len - idle->first_gpu, states, take_interval, idle, error) < 0)
             return -1;
@@ -190,6 +195,7 @@ struct analysis idle_analysis(struct idle *idle)
         .context = idle,
         .begin_node = begin_node,
         .event = take_event,
+        .end_events = end_events,
         .end_node = end_node,
         .finish = finish,
     };

@@ -1,5 +1,6 @@
 #include "replay/analysis/idle/intervals.h"
 
+#include "replay/analysis/name_cache.h"
 #include "replay/base/varint.h"
 
 enum {
@@ -141,6 +142,31 @@ static int end_pause(struct node_intervals *intervals, struct idle_thread *proce
     return intervals_add(intervals, &pause, error);
 }
 
+/* What a call of HIP can be, other than an `enum launch_kind`. */
+enum {
+    CALL_begins_capture = LAUNCHES_nothing + 1,
+    CALL_ends_capture,
+};
+
+static unsigned classify_call(const char *name)
+{
+    if (strstr(name, "StreamBeginCapture"))
+        return CALL_begins_capture;
+    return strstr(name, "StreamEndCapture") ? CALL_ends_capture : launch_kind_of(name);
+}
+
+/* While a stream is captured into a graph, a launch puts nothing on a GPU. */
+static enum launch_kind follow_launches(struct idle_thread *process, const struct event *call)
+{
+    static struct name_cache calls;
+    if (event_classes[call->type].channel != CHANNEL_hip_runtime)
+        return LAUNCHES_nothing;
+    unsigned kind = name_cache_get(&calls, call, classify_call);
+    process->open_captures += kind == CALL_begins_capture;
+    process->open_captures -= kind == CALL_ends_capture && process->open_captures;
+    return process->open_captures ? LAUNCHES_nothing : MIN(kind, LAUNCHES_nothing);
+}
+
 int intervals_add_call(struct node_intervals *intervals, const struct event *call,
                        struct error *error)
 {
@@ -154,14 +180,7 @@ int intervals_add_call(struct node_intervals *intervals, const struct event *cal
     if (process->paused_ns && process->paused_by == call->tid &&
         end_pause(intervals, process, call->time, error) < 0)
         return -1;
-    bool is_hip = event_classes[call->type].channel == CHANNEL_hip_runtime;
-    if (is_hip && G_UNLIKELY(strstr(call->name, "Capture"))) {
-        process->open_captures += strstr(call->name, "StreamBeginCapture") != NULL;
-        process->open_captures -= process->open_captures && strstr(call->name, "StreamEndCapture");
-    }
-    enum launch_kind kind =
-        is_hip && !process->open_captures ? launch_kind_of(call->name) : LAUNCHES_nothing;
-    if (add_launch(intervals, thread, call, kind, error) < 0)
+    if (add_launch(intervals, thread, call, follow_launches(process, call), error) < 0)
         return -1;
     return add_outermost(intervals, thread, INTERVAL_call, call, error);
 }

@@ -30,7 +30,7 @@ static int add_gpu(struct idle_overview *overview, struct group_by *sums, struct
             cause.state = &outline;
         }
         g_autofree char *words = idle_cause_words(&cause);
-        struct sort_key key = {cause.kind, hash_bytes(0, words, strlen(words)), 0};
+        struct sort_key key = {cause.kind, hash_text(words), 0};
         add_ns(group_by_get(sums, &key, words), &cause.ns);
     }
     return causes ? 0 : -1;

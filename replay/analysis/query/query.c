@@ -276,7 +276,7 @@ static int add_event(void *context, const struct event *event, struct error *err
     /* Summing here is several times quicker than having SQLite store and sort every kernel. */
     if (query->kernel_totals && event->type == EVENT_rocm_gpu_kernel_dispatch_start) {
         const char *name = kernel_name_of(event, query->context.infos);
-        struct sort_key key = {.major = hash_bytes(0, name, strlen(name))};
+        struct sort_key key = {.major = hash_text(name)};
         add_total(group_by_get(query->kernel_totals, &key, name),
                   &(struct kernel_total){1, event->duration});
     }

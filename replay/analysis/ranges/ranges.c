@@ -80,7 +80,7 @@ uint64_t range_name_hash(const char *name)
         name = bare;
     }
     name = range_name_fold(name, folded);
-    return hash_bytes(shapes ? hash_bytes(0, shapes, strlen(shapes)) : 0, name, strlen(name));
+    return hash_bytes(shapes ? hash_text(shapes) : 0, name, strlen(name));
 }
 
 /* PyTorch's profiler has the shapes as an argument, and its emit_nvtx() puts them in the name. */
@@ -208,7 +208,7 @@ static void take_range(struct ranges *ranges, const struct event *start)
 
     struct range_sums call = {
         .calls = is_counted(ranges->view, start),
-        .spelling = hash_bytes(0, frame->name, strlen(frame->name)),
+        .spelling = hash_text(frame->name),
     };
     range_sums_add(sums_of(ranges, frame->path, start->time, frame), &call);
     open_ranges_push(&ranges->thread->open, start->time, event_last_ns(start), frame);
@@ -269,7 +269,7 @@ static void take_match(struct ranges *ranges, const struct launch_match *match)
     range_sums_add(group_by_get(ranges->paths, &key, kernel), &work);
 }
 
-static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED, struct error *error)
+static int end_events(void *context, struct error *error)
 {
     struct ranges *ranges = context;
     g_hash_table_remove_all(ranges->threads);
@@ -296,7 +296,7 @@ struct analysis ranges_analysis(struct ranges *ranges)
         .context = ranges,
         .begin_node = begin_node,
         .event = take_event,
-        .end_node = end_node,
+        .end_events = end_events,
         .finish = range_totals_compute,
     };
 }

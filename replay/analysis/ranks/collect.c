@@ -59,11 +59,6 @@ struct job_builder {
     struct launches *launches; /* NULL until the node has shown a call of RCCL. */
 };
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text ? hash_bytes(hash, text, strlen(text)) : hash_number(hash, 0);
-}
-
 static const char *keep_text(struct job_builder *builder, const char *text)
 {
     return text ? g_string_chunk_insert_const(builder->texts, text) : NULL;
@@ -75,7 +70,7 @@ static uint32_t label_of(struct job_builder *builder, enum work_kind kind, struc
     GPtrArray *labels = builder->job->labels;
     uint64_t hash =
         hash_number(hash_number(hash_number(kind, what.kind), what.reason), (uintptr_t)what.state);
-    int64_t id = (int64_t)hash_text(hash_text(hash, what.name), what.marker);
+    int64_t id = (int64_t)hash_add_text(hash_add_text(hash, what.name), what.marker);
     uint32_t *index = id_map_find(&builder->labels, id);
     if (index)
         return *index;
@@ -232,7 +227,7 @@ static void apply_args(struct pending_kernel *kernel, const struct collective_ar
     enum operation operation = operation_named(args->operation);
     kernel->span.label = (kernel->span.label & ~KERNEL_OPERATION) | operation;
     kernel->span.value = args->bytes;
-    uint64_t group = hash_text(hash_text(0, args->group), args->members);
+    uint64_t group = hash_add_text(hash_add_text(0, args->group), args->members);
     if (operation_is_barrier(operation) && (*args->group || *args->members)) {
         kernel->signature = group;
         kernel->span.sequence =

@@ -132,10 +132,10 @@ static int count_all(struct step_log *log, struct series_finder *finders, struct
     int status = sort_queue_seal(launch_order(log), "steps", error);
     while (status >= 0 &&
            (status = step_log_next(launch_order(log), &record, &time_ns, error)) > 0) {
-        if (record.type == RECORD_WORK)
+        if (record.type == RECORD_WORK) {
             count_work(&finders[record.owner], &record);
-        if (record.type >= RECORD_WORK)
             continue;
+        }
         struct range_name *range = log->ranges->pdata[record.owner];
         if (record.type == RECORD_RANGE_END)
             range->launches += range->process->launches - range->launches_before;

@@ -19,7 +19,7 @@ enum {
     RECENT_PARTS = 1 << 16,
 };
 
-/* A record of either log. */
+/* A record of any of the logs. */
 struct step_record {
     /* At one time, they sort in this order. */
     enum {
@@ -78,10 +78,12 @@ struct step_log {
     const struct node_view *view; /* Borrowed. */
     struct devices *devices;
     GHashTable *processes, *series_index, *range_index;
-    GPtrArray *series, *ranges; /* By index. The tables above own the items. */
+    GPtrArray *series, *ranges;         /* By index. The tables above own the items. */
+    struct series_state *latest_series; /* Borrowed; or NULL. */
     struct launches *launches;
     struct sort_queue *by_launch; /* Ranges and work. */
-    struct sort_queue *by_start;  /* Work and idle intervals. */
+    struct sort_queue *by_start;  /* Work. */
+    struct sort_queue *idle;      /* Idle intervals, by their start. */
 };
 
 /* The value of a group of `part_names`. */

@@ -16,6 +16,7 @@ enum {
 /* A bit for each kernel and grid that a step ran. */
 struct step_signature {
     uint64_t words[SIGNATURE_WORDS];
+    unsigned bits; /* How many are set. */
 };
 
 struct series_timer {
@@ -83,9 +84,7 @@ static unsigned common_bits(const struct step_signature *a, const struct step_si
 
 static bool is_same_kind(const struct step_signature *a, const struct step_signature *b)
 {
-    unsigned a_bits = common_bits(a, a);
-    unsigned b_bits = common_bits(b, b);
-    return 100 * common_bits(a, b) >= SAME_KIND_PERCENT * MIN(a_bits, b_bits);
+    return 100 * common_bits(a, b) >= SAME_KIND_PERCENT * MIN(a->bits, b->bits);
 }
 
 /* Gives a kind to each step that has ended by this time. */
@@ -127,6 +126,7 @@ static void add_work(struct series_timer *timer, const struct step_record *recor
     step_at(series, timer->kernel_step)->kernels++;
     uint64_t bit = (hash_number(hash_number(0, record->work.name), record->work.grid) >> 32) %
                    (SIGNATURE_WORDS * 64);
+    timer->signature.bits += !(timer->signature.words[bit / 64] >> bit % 64 & 1);
     timer->signature.words[bit / 64] |= UINT64_C(1) << bit % 64;
 }
 
@@ -152,6 +152,30 @@ static void end_series(struct series_timer *timer)
     g_free(timer->named_idle_ns);
 }
 
+static int merge_logs(struct step_log *log, struct series_timer *timers, struct error *error)
+{
+    if (sort_queue_seal(log->idle, NULL, error) < 0 ||
+        sort_queue_seal(log->by_start, "steps", error) < 0)
+        return -1;
+    struct step_record work;
+    struct step_record idle;
+    uint64_t time_ns;
+    int has_work = step_log_next(log->by_start, &work, &time_ns, error);
+    int has_idle = has_work < 0 ? -1 : step_log_next(log->idle, &idle, &time_ns, error);
+    while (has_work >= 0 && has_idle >= 0 && (has_work || has_idle)) {
+        if (has_work && (!has_idle || work.start_ns <= idle.start_ns)) {
+            advance(&timers[work.owner], work.start_ns);
+            add_work(&timers[work.owner], &work);
+            has_work = step_log_next(log->by_start, &work, &time_ns, error);
+        } else {
+            advance(&timers[idle.owner], idle.start_ns);
+            timers[idle.owner].idle = idle;
+            has_idle = step_log_next(log->idle, &idle, &time_ns, error);
+        }
+    }
+    return MIN(has_work, has_idle);
+}
+
 int steps_divide_time(struct steps *steps, struct error *error)
 {
     struct step_log *log = &steps->log;
@@ -161,17 +185,7 @@ int steps_divide_time(struct steps *steps, struct error *error)
         timers[i].state = log->series->pdata[i];
         timers[i].named_idle_ns = g_new0(uint64_t, timers[i].state->series->steps->len + 1);
     }
-    struct step_record record;
-    uint64_t time_ns;
-    int status = sort_queue_seal(log->by_start, "steps", error);
-    while (status >= 0 && (status = step_log_next(log->by_start, &record, &time_ns, error)) > 0) {
-        struct series_timer *timer = &timers[record.owner];
-        advance(timer, record.start_ns);
-        if (record.type == RECORD_WORK)
-            add_work(timer, &record);
-        else
-            timer->idle = record;
-    }
+    int status = merge_logs(log, timers, error);
     for (unsigned i = 0; i < log->series->len; i++)
         end_series(&timers[i]);
     return status;

@@ -58,6 +58,7 @@ static void log_clear(struct step_log *log)
         return;
     sort_queue_destroy(log->by_start);
     sort_queue_destroy(log->by_launch);
+    sort_queue_destroy(log->idle);
     launches_destroy(log->launches);
     g_ptr_array_unref(log->ranges);
     g_ptr_array_unref(log->series);
@@ -93,15 +94,21 @@ const struct step_profile *steps_profile(const struct steps *steps)
     return &steps->profile;
 }
 
-uint64_t step_part_id(struct steps *steps, enum work_kind kind, const char *name, const char *cause)
+static uint64_t hashed_part_id(struct steps *steps, enum work_kind kind, const char *name,
+                               uint64_t name_hash, const char *cause)
 {
-    uint64_t id = hash_bytes(hash_number(kind, (uintptr_t)cause), name, name ? strlen(name) : 0);
+    uint64_t id = hash_number(hash_number(kind, (uintptr_t)cause), name_hash);
     uint64_t *recent = &steps->recent_parts[(id >> 32) % RECENT_PARTS];
     if (steps->settings.needs_parts && *recent != id)
         *(struct part_label *)group_by_get(steps->part_names, &(struct sort_key){.major = id},
                                            name) = (struct part_label){kind, cause};
     *recent = id;
     return id;
+}
+
+uint64_t step_part_id(struct steps *steps, enum work_kind kind, const char *name, const char *cause)
+{
+    return hashed_part_id(steps, kind, name, hash_text(name ? name : ""), cause);
 }
 
 /* The key has the record's type and its start. Only work needs all of the rest. */
@@ -159,7 +166,9 @@ static struct series_state *series_of(struct steps *steps, const struct event *w
 {
     struct step_log *log = &steps->log;
     struct entity_key key = {.run = work->run, .pid = work->pid, .number = device->index};
-    struct series_state *state = entity_table_get(log->series_index, &key, sizeof *state);
+    struct series_state *state = log->latest_series;
+    if (!state || state->device != device || state->key.run != key.run || state->key.pid != key.pid)
+        state = log->latest_series = entity_table_get(log->series_index, &key, sizeof *state);
     if (state->series)
         return state;
     const struct origin *origin = &run_of(log->node, work->run)->origin;
@@ -200,7 +209,7 @@ static int add_work(struct steps *steps, const struct event *work, struct error 
         return 0;
     struct series_state *state = series_of(steps, work, device);
     enum work_kind kind = work_kind_of(work);
-    uint64_t id = step_part_id(steps, kind, work->name, NULL);
+    uint64_t id = hashed_part_id(steps, kind, work->name, work->name_hash, NULL);
     struct step_record record = {
         RECORD_WORK,
         state->index,
@@ -315,7 +324,7 @@ int steps_on_idle(void *context, const struct idle_interval *interval, struct er
         const struct device *own =
             ((struct series_state *)steps->log.series->pdata[record.owner])->device;
         if (own->agent == device->agent && own->absolute_index == device->absolute_index &&
-            log_add(steps->log.by_start, record.start_ns, &record, error) < 0)
+            log_add(steps->log.idle, record.start_ns, &record, error) < 0)
             return -1;
     }
     return 0;
@@ -381,6 +390,7 @@ static int begin_node(void *context, const struct node_view *view,
         .launches = launches_create(reading->temp_dir, reading->progress),
         .by_launch = sort_queue_create(reading->temp_dir, reading->progress),
         .by_start = sort_queue_create(reading->temp_dir, reading->progress),
+        .idle = sort_queue_create(reading->temp_dir, reading->progress),
     };
     return 0;
 }
@@ -392,7 +402,7 @@ static int log_launches(struct step_log *log, struct error *error)
     uint64_t time_ns;
     int status = sort_queue_seal(log->by_start, "steps", error);
     while (status >= 0 && (status = step_log_next(log->by_start, &record, &time_ns, error)) > 0) {
-        if (record.type == RECORD_WORK && !record.work.seeks_launch)
+        if (!record.work.seeks_launch)
             status = log_add(log->by_launch, time_ns, &record, error);
     }
     if (status < 0 || launches_finish(log->launches, error) < 0)
@@ -414,12 +424,18 @@ static int log_launches(struct step_log *log, struct error *error)
     return status;
 }
 
+static int end_events(void *context, struct error *error)
+{
+    struct steps *steps = context;
+    if (steps->log.ranges->len > 0 && log_launches(&steps->log, error) < 0)
+        return -1;
+    return steps_find(steps, error);
+}
+
 static int end_node(void *context, const struct node_view *view, struct error *error)
 {
     struct steps *steps = context;
     struct step_log *log = &steps->log;
-    if ((log->ranges->len > 0 && log_launches(log, error) < 0) || steps_find(steps, error) < 0)
-        return -1;
     for (unsigned i = 0; i < log->series->len; i++) {
         const struct step_series *series = ((struct series_state *)log->series->pdata[i])->series;
         bool is_kept = filter_keeps_run(view->filter, series->run) &&
@@ -452,9 +468,11 @@ struct analysis steps_analysis(struct steps *steps)
         .required_channels = work,
         .is_unfiltered = true,
         .skips_ends = true,
+        .thread = ANALYSIS_THREAD_own,
         .context = steps,
         .begin_node = begin_node,
         .event = add_event,
+        .end_events = end_events,
         .end_node = end_node,
         .finish = finish,
     };

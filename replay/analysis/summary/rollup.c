@@ -78,7 +78,7 @@ static int take_group(struct rollup *rollup, const struct group *group, struct e
         finish_name(rollup);
         rollup->category = row->category;
         rollup->name_hash = group->key.major;
-        g_strlcpy(rollup->name, group->name, sizeof rollup->name);
+        *(char *)mempcpy(rollup->name, group->name, strnlen(group->name, EVENT_NAME_MAX)) = 0;
     }
     if (!row->process->usage.calls)
         g_ptr_array_add(rollup->users, row->process);
@@ -184,9 +184,8 @@ static int compare_memory(const void *left, const void *right)
                        strcmp(b->agent_type, a->agent_type), ORDER(a->key.agent, b->key.agent));
 }
 
-int summary_roll_up(void *context, struct error *error)
+int summary_roll_up(struct summary *summary, struct error *error)
 {
-    struct summary *summary = context;
     g_autoptr(GPtrArray) users = g_ptr_array_new();
     struct rollup rollup = {
         summary,
@@ -196,7 +195,13 @@ int summary_roll_up(void *context, struct error *error)
     };
     bool has_failed = read_groups(&rollup, error) < 0 || rank_rows(&rollup, error) < 0;
     group_by_destroy(rollup.rows);
-    if (has_failed)
+    return has_failed ? -1 : 0;
+}
+
+int summary_finish(void *context, struct error *error)
+{
+    struct summary *summary = context;
+    if (summary->groups && summary_roll_up(summary, error) < 0)
         return -1;
 
     struct summary_result *result = &summary->result;

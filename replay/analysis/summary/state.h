@@ -5,7 +5,6 @@
 #include "replay/analysis/summary/summary.h"
 
 enum {
-    NAME_CACHE_SLOTS = 512,
     RECENT_THREADS = 64,
 };
 
@@ -30,22 +29,20 @@ struct summary {
     GHashTable *blocks;  /* Of `struct live_block`: the allocations of the present node. */
     GHashTable *regions; /* From the input's category to a `struct summary_category`. */
     GStringChunk *texts;
-    struct group_by *groups; /* Of `struct call_group`. */
+    struct group_by *groups; /* Of `struct call_group`; NULL once they are rolled up. */
     struct row_rankings rankings;
 
     struct summary_node *node; /* Borrowed: the one being read. */
+    bool is_in_last_node;
     /* Borrowed, or NULL: the latest engine, and recent threads by their id. They save lookups. */
     struct engine *engine;
     struct summary_thread *recent[RECENT_THREADS];
-
-    /* Comparing a long name with a cached one is much quicker than hashing it. */
-    struct {
-        uint64_t hash;
-        char text[EVENT_NAME_MAX + 1];
-    } name_cache[NAME_CACHE_SLOTS];
 };
 
+/* Turns the groups into tables. It needs no other analysis, so it need not wait for finish(). */
+int summary_roll_up(struct summary *summary, struct error *error);
+
 /* The analysis's finish(). */
-int summary_roll_up(void *context, struct error *error);
+int summary_finish(void *context, struct error *error);
 
 #endif

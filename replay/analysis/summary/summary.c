@@ -4,6 +4,7 @@
 
 #include "replay/analysis/gpu_time.h"
 #include "replay/analysis/launches.h"
+#include "replay/analysis/name_cache.h"
 #include "replay/analysis/open_ranges.h"
 #include "replay/analysis/summary/state.h"
 #include "replay/base/hash.h"
@@ -46,9 +47,9 @@ static struct summary_category category_named(struct summary *summary, enum chan
                                               const char *name)
 {
     /* The driver's events have a thread's id, but are not its calls. */
-    return (struct summary_category){
-        channel, g_string_chunk_insert(summary->texts, name), hash_bytes(0, name, strlen(name)),
-        .nests = channel != CHANNEL_kfd, .family = channel == CHANNEL_python ? PYTHON_FAMILY : 0};
+    return (struct summary_category){channel, g_string_chunk_insert(summary->texts, name),
+                                     hash_text(name), .nests = channel != CHANNEL_kfd,
+                                     .family = channel == CHANNEL_python ? PYTHON_FAMILY : 0};
 }
 
 struct summary *summary_create(const struct summary_settings *settings)
@@ -115,6 +116,7 @@ static int begin_node(void *context, const struct node_view *view,
 {
     struct summary *summary = context;
     struct summary_node *node = summary->node = g_new0(struct summary_node, 1);
+    summary->is_in_last_node = view->index + 1 == view->node_count;
     node->index = summary->result.nodes->len;
     node->name = view->node->name;
     node->hostname = view->node->origin.hostname;
@@ -156,7 +158,7 @@ static inline struct summary_thread *thread_of(struct summary *summary, const st
 }
 
 /* rocmProfileData records its own work as if it were calls of the program. */
-static bool is_profiler_overhead(const char *name)
+static unsigned is_profiler_overhead(const char *name)
 {
     static const char *const names[] = {"rpdflush", "hcc_activity_callback", "BLOCKING",
                                         "RocprofDataSource::buffer_callback", NULL};
@@ -166,7 +168,8 @@ static bool is_profiler_overhead(const char *name)
 static const struct summary_category *region_category(struct summary *summary,
                                                       const struct event *start)
 {
-    if (is_profiler_overhead(start->name))
+    static struct name_cache overheads;
+    if (name_cache_get(&overheads, start, is_profiler_overhead))
         return &summary->overhead;
     const char *spelling = start->category;
     struct summary_category *category = g_hash_table_lookup(summary->regions, spelling);
@@ -187,17 +190,6 @@ static const struct summary_category *region_category(struct summary *summary,
     if (strstr(spelling, "sampling"))
         category->family = g_hash_table_size(summary->regions);
     return category;
-}
-
-static inline uint64_t hash_name(struct summary *summary, const struct summary_category *category,
-                                 const char *name)
-{
-    size_t slot = (hash_number(0, (uintptr_t)name) >> 32) % NAME_CACHE_SLOTS;
-    if (G_UNLIKELY(strcmp(summary->name_cache[slot].text, name) != 0)) {
-        strcpy(summary->name_cache[slot].text, name);
-        summary->name_cache[slot].hash = hash_bytes(0, name, strlen(name));
-    }
-    return hash_number(category->hash, summary->name_cache[slot].hash);
 }
 
 /* One event, on its way into its group. */
@@ -225,7 +217,7 @@ static inline struct counted_call call_of(struct summary *summary, const struct 
         thread,
         category,
         shape,
-        .key = {hash_name(summary, category, start->name), thread->process->index, 0},
+        .key = {hash_number(category->hash, start->name_hash), thread->process->index, 0},
         .timing = timing_of(start->duration),
     };
 }
@@ -385,8 +377,7 @@ static int take_event(void *context, const struct event *event, struct error *er
     }
 }
 
-static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
-                    struct error *error G_GNUC_UNUSED)
+static int end_events(void *context, struct error *error)
 {
     struct summary *summary = context;
     GHashTableIter threads;
@@ -398,7 +389,7 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
     g_hash_table_remove_all(summary->blocks);
     memset(summary->recent, 0, sizeof summary->recent);
     summary->engine = NULL;
-    return 0;
+    return summary->is_in_last_node ? summary_roll_up(summary, error) : 0;
 }
 
 struct analysis summary_analysis(struct summary *summary)
@@ -407,11 +398,12 @@ struct analysis summary_analysis(struct summary *summary)
         .channels = ~CHANNELS_OF_METRICS,
         .counted_channels = CHANNELS_OF_METRICS,
         .skips_ends = true,
+        .thread = ANALYSIS_THREAD_independent,
         .context = summary,
         .begin_node = begin_node,
         .event = take_event,
-        .end_node = end_node,
-        .finish = summary_roll_up,
+        .end_events = end_events,
+        .finish = summary_finish,
     };
 }
 
