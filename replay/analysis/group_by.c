@@ -28,6 +28,9 @@ struct group_by {
     /* The table uses open addressing, and is never more than half full. */
     struct table_group *slots[SLOT_COUNT];
     size_t count, used;
+    /* The hashes of some keys that are in the sorter with their names, which need no second copy.
+     */
+    uint64_t stored[SLOT_COUNT];
     _Alignas(struct table_group) uint8_t arena[ARENA_BYTES];
 
     struct merge *merge; /* Owned. */
@@ -63,10 +66,22 @@ static size_t aligned(size_t size)
     return (size + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
 }
 
+static inline uint64_t hash_key(const struct sort_key *key)
+{
+    return hash_number(hash_number(hash_number(0, key->major), key->middle), key->minor);
+}
+
+static inline size_t slot_of(uint64_t hash)
+{
+    return (hash >> 32) % SLOT_COUNT;
+}
+
 static void write_table(struct group_by *groups)
 {
     for (size_t at = 0; at < groups->used && !groups->write_error.depth;) {
         const struct table_group *group = (const void *)(groups->arena + at);
+        uint64_t hash = hash_key(&group->key);
+        groups->stored[slot_of(hash)] = hash;
         uint8_t *end = mempcpy(sort_writer_room(groups->writer), group->bytes, group->size);
         sort_writer_commit(groups->writer, &group->key, end, &groups->write_error);
         at += sizeof *group + aligned(group->size);
@@ -76,7 +91,7 @@ static void write_table(struct group_by *groups)
 
 static inline struct table_group **find_slot(struct group_by *groups, const struct sort_key *key)
 {
-    size_t slot = (hash_number(key->major + 31 * key->minor, key->middle) >> 32) % SLOT_COUNT;
+    size_t slot = slot_of(hash_number(key->major + 31 * key->minor, key->middle));
     while (groups->slots[slot] && memcmp(&groups->slots[slot]->key, key, sizeof *key) != 0)
         slot = (slot + 1) % SLOT_COUNT;
     return &groups->slots[slot];
@@ -84,7 +99,8 @@ static inline struct table_group **find_slot(struct group_by *groups, const stru
 
 static void *add_group(struct group_by *groups, const struct sort_key *key, const char *name)
 {
-    size_t length = strnlen(name, GROUP_NAME_MAX);
+    uint64_t hash = hash_key(key);
+    size_t length = groups->stored[slot_of(hash)] == hash ? 0 : strnlen(name, GROUP_NAME_MAX);
     size_t size = groups->value_size + length + 1;
     size_t needed = sizeof(struct table_group) + aligned(size);
     if (groups->used + needed > ARENA_BYTES || groups->count == SLOT_COUNT / 2) {

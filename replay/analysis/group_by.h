@@ -38,13 +38,12 @@ void group_by_destroy(struct group_by *groups);
 
 /*
  * Returns the value of a key, which is zeroed if the key is not in the table. It can be updated
- * until the next call. The name (or NULL) is copied and is not part of the key: to group by a name,
+ * until the next call. The first name (or NULL) that comes with a key is kept. To group by a name,
  * put its hash in the key. A failure to write is reported by group_by_finish().
  */
 void *group_by_get(struct group_by *groups, const struct sort_key *key, const char *name);
 
-/* The same, but it returns NULL if the key is not in the table, for a name that is costly to make.
- */
+/* The same, but NULL if the key is not in the table. It suits a name that is costly to make. */
 void *group_by_find(struct group_by *groups, const struct sort_key *key);
 
 /* Ends the updates. `progress` is borrowed until the last group has been read. */

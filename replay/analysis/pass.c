@@ -5,7 +5,7 @@
 
 enum {
     /* Starting threads is not worth it for a node with fewer events. */
-    THREADED_EVENTS_MIN = 2 * BATCH_EVENTS,
+    THREADED_EVENTS_MIN = 4 * BATCH_EVENTS,
 };
 
 /* A thread, and the analyses that it calls. */

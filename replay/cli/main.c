@@ -155,9 +155,11 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
 #pragma GCC visibility pop
 #endif
 
-/* Each further arena of malloc() reserves 64 MiB of addresses, which would use up a small limit. */
-static void spare_address_space(void)
+static void tune_malloc(void)
 {
+    /* Left to itself, glibc would keep the large buffers that one thread frees from all others. */
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    /* Each further arena reserves 64 MiB of addresses, which would use up a small limit. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < (rlim_t)8 << 30)
         mallopt(M_ARENA_MAX, 1);
@@ -167,7 +169,7 @@ int main(int argc, char **argv)
 {
     static struct error error;
     occupy_standard_streams();
-    spare_address_space();
+    tune_malloc();
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
     enum exit_status status = dispatch(argc, argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_FAILED) {

@@ -176,6 +176,11 @@ const struct read_stats *reader_stats(const struct reader *reader)
     return &reader->stats;
 }
 
+const struct string_pool *reader_pool(const struct reader *reader)
+{
+    return reader->pool;
+}
+
 struct window reader_window(const struct reader *reader)
 {
     return reader->window;

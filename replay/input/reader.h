@@ -47,6 +47,9 @@ int reader_load(struct reader *reader, struct error *error);
 
 const struct read_stats *reader_stats(const struct reader *reader);
 
+/* The names of many of its events lie in this pool. */
+const struct string_pool *reader_pool(const struct reader *reader);
+
 /* The times of --begin and --end on this node. An edge that was not given is WINDOW_ALL's. */
 struct window reader_window(const struct reader *reader);
 

@@ -37,3 +37,9 @@ const char *string_pool_add(struct string_pool *pool, const char *text)
     g_mutex_unlock(&pool->lock);
     return copy;
 }
+
+G_GNUC_NO_INLINE uint8_t *string_pool_put_bytes(uint8_t *at, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return mempcpy(varint_put(at, size * 2), text, size);
+}

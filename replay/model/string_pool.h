@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "replay/base/hash.h"
+#include "replay/base/varint.h"
 
 enum {
     STRING_POOL_SIZE = 4 << 20,
@@ -49,6 +50,32 @@ static inline uint64_t string_pool_hash(const struct string_pool *pool, const ch
     uint64_t hash;
     memcpy(&hash, text - STRING_POOL_PREFIX, sizeof hash);
     return hash;
+}
+
+/* For string_pool_put_text(). */
+uint8_t *string_pool_put_bytes(uint8_t *at, const char *text);
+
+/*
+ * Writes a text into a temporary record, and returns where it ends. It is 0 if it is empty, an odd
+ * number for an offset in the pool, or else twice its size and then its bytes.
+ */
+static inline __attribute__((always_inline)) uint8_t *
+string_pool_put_text(const struct string_pool *pool, uint8_t *at, const char *text)
+{
+    if (!*text)
+        return varint_put(at, 0);
+    if (string_pool_holds(pool, text))
+        return varint_put(at, (uint64_t)(text - pool->text) * 2 + 1);
+    return string_pool_put_bytes(at, text);
+}
+
+/* Reads such a text, which is the last thing in its record. It may be borrowed from the record. */
+static inline const char *string_pool_last_text(const struct string_pool *pool, const uint8_t *at)
+{
+    uint64_t tag = varint_get(&at);
+    if (tag & 1)
+        return pool->text + tag / 2;
+    return tag ? (const char *)at : "";
 }
 
 #endif

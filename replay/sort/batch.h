@@ -7,8 +7,8 @@
 #include "tp/event.h"
 
 enum {
-    BATCH_EVENTS = 2048,
-    BATCH_TEXT = 128 << 10,
+    BATCH_EVENTS = 1024,
+    BATCH_TEXT = 64 << 10,
 };
 
 struct batch {

@@ -3,23 +3,7 @@
 #include "replay/base/varint.h"
 #include "replay/model/event_class.h"
 
-G_GNUC_NO_INLINE static uint8_t *put_bytes(uint8_t *at, const char *text)
-{
-    size_t size = strlen(text) + 1;
-    return mempcpy(varint_put(at, size * 2), text, size);
-}
-
-/* A text is 0 when empty, an odd number for a pool offset, or twice its size and then its bytes. */
-static inline __attribute__((always_inline)) uint8_t *put_text(uint8_t *at, const char *text,
-                                                               const struct string_pool *pool)
-{
-    if (!*text)
-        return varint_put(at, 0);
-    if (string_pool_holds(pool, text))
-        return varint_put(at, (uint64_t)(text - pool->text) * 2 + 1);
-    return put_bytes(at, text);
-}
-
+/* Reads what string_pool_put_text() wrote. What is not in the pool is copied to the room. */
 static inline __attribute__((always_inline)) const char *
 get_text(const uint8_t **at, const struct string_pool *pool, char **room)
 {
@@ -41,7 +25,7 @@ get_text(const uint8_t **at, const struct string_pool *pool, char **room)
 #define PUT_s32(value) varint_put_signed(at, value)
 #define PUT_s64(value) varint_put_signed(at, value)
 #define PUT_real(value) varint_put_real(at, value)
-#define PUT_text(value) put_text(at, value, pool)
+#define PUT_text(value) string_pool_put_text(pool, at, value)
 #define PUT_CASE(layout)  \
     case LAYOUT_##layout: \
         FIELDS_##layout(PUT) break;

@@ -17,7 +17,8 @@ struct tagged_marker {
 struct thread_activity {
     uint64_t at_ns;
     uint64_t call_end_ns, state_end_ns;
-    GString *call;                    /* Owned. */
+    const char *call;                 /* In the reader's pool, or else in `call_text`. */
+    GString *call_text;               /* Owned. */
     const struct thread_state *state; /* Until `state_end_ns`. */
     const struct thread_state *default_state;
     struct open_ranges ranges; /* Of `struct tagged_marker`. */
@@ -88,7 +89,7 @@ static void charge(struct attribution *pass, struct gpu_progress *gpu, struct id
         emit(pass, gpu, (struct idle_cause){IDLE_not_recorded, .reason = NOT_RECORDED_paused},
              MIN(until_ns, gpu->process->call_end_ns));
     if (gpu->driver && (cause.kind == IDLE_queued || cause.kind == IDLE_unknown))
-        emit(pass, gpu, (struct idle_cause){IDLE_driver, .name = gpu->driver->call->str},
+        emit(pass, gpu, (struct idle_cause){IDLE_driver, .name = gpu->driver->call},
              MIN(until_ns, gpu->driver->call_end_ns));
     emit(pass, gpu, cause, until_ns);
 }
@@ -104,7 +105,7 @@ static struct idle_cause present_cause(struct thread_activity *thread, uint64_t 
     }
     if (thread->call_end_ns > thread->at_ns) {
         cause.kind = IDLE_call;
-        cause.name = thread->call->str;
+        cause.name = thread->call;
         *until_ns = MIN(*until_ns, thread->call_end_ns);
     }
     if (thread->state_end_ns > thread->at_ns) {
@@ -200,7 +201,9 @@ static void take_interval(struct attribution *pass, const struct node_interval *
     if (interval->type == INTERVAL_call || overrides) {
         advance_thread(pass, thread, interval->begin_ns);
         thread->call_end_ns = interval->end_ns;
-        g_string_assign(thread->call, interval->name);
+        thread->call = string_pool_holds(pass->intervals->pool, interval->name)
+                           ? interval->name
+                           : g_string_assign(thread->call_text, interval->name)->str;
     } else if (interval->type == INTERVAL_marker) {
         advance_thread(pass, thread, interval->begin_ns);
         size_t size = strlen(interval->name) + 1;
@@ -263,7 +266,7 @@ int attribute_gaps(struct node_intervals *intervals, struct idle_gpu *const *gpu
     g_autofree struct thread_activity *threads = g_new0(struct thread_activity, thread_count);
     g_autofree struct gpu_progress *progress = g_new0(struct gpu_progress, gpu_count);
     for (unsigned i = 0; i < thread_count; i++) {
-        threads[i].call = g_string_new(NULL);
+        threads[i].call_text = g_string_new(NULL);
         threads[i].ranges.free_data = g_free;
         threads[i].waiting = g_ptr_array_new();
         if (intervals->scheduler)
@@ -284,7 +287,7 @@ int attribute_gaps(struct node_intervals *intervals, struct idle_gpu *const *gpu
                                  &gpus[i]->cpus, &gpus[i]->numa_nodes);
     }
     for (unsigned i = 0; i < thread_count; i++) {
-        g_string_free(threads[i].call, TRUE);
+        g_string_free(threads[i].call_text, TRUE);
         open_ranges_clear(&threads[i].ranges);
         g_ptr_array_unref(threads[i].waiting);
     }

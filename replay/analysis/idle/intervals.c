@@ -15,6 +15,7 @@ struct node_intervals *intervals_create(const struct read_settings *settings,
     *intervals = (struct node_intervals){
         .settings = settings,
         .view = *view,
+        .pool = reader_pool(view->reader),
         .totals = totals,
         .threads = g_ptr_array_new(),
         .thread_table = entity_table_new(g_free),
@@ -76,11 +77,6 @@ struct idle_thread *intervals_thread(struct node_intervals *intervals, const str
     return *recent = thread;
 }
 
-static uint8_t *put_text(uint8_t *at, const char *text)
-{
-    return (uint8_t *)stpcpy((char *)at, text ? text : "") + 1;
-}
-
 int intervals_add(struct node_intervals *intervals, const struct node_interval *interval,
                   struct error *error)
 {
@@ -91,9 +87,9 @@ int intervals_add(struct node_intervals *intervals, const struct node_interval *
     at = varint_put(varint_put(at, interval->end_ns - interval->begin_ns), interval->thread);
     at = varint_put(varint_put(at, interval->gpu), interval->launched_ns);
     at = varint_put_signed(at, interval->agent);
-    return sort_queue_commit(intervals->queue,
-                             &(struct sort_key){interval->begin_ns, interval->type, 0},
-                             put_text(at, interval->name), error);
+    return sort_queue_commit(
+        intervals->queue, &(struct sort_key){interval->begin_ns, interval->type, 0},
+        string_pool_put_text(intervals->pool, at, interval->name ? interval->name : ""), error);
 }
 
 int intervals_next(struct node_intervals *intervals, struct node_interval *interval,
@@ -111,7 +107,7 @@ int intervals_next(struct node_intervals *intervals, struct node_interval *inter
     interval->gpu = (uint32_t)varint_get(&at);
     interval->launched_ns = varint_get(&at);
     interval->agent = (int32_t)varint_get_signed(&at);
-    interval->name = (const char *)at;
+    interval->name = string_pool_last_text(intervals->pool, at);
     return 1;
 }
 
@@ -128,8 +124,9 @@ static int add_outermost(struct node_intervals *intervals, struct idle_thread *t
 static int add_launch(struct node_intervals *intervals, const struct idle_thread *thread,
                       const struct event *event, enum launch_kind kind, struct error *error)
 {
-    uint8_t data[2 * VARINT_NUMBER_MAX + EVENT_NAME_MAX + 1];
-    uint8_t *end = put_text(varint_put(varint_put(data, thread->number), kind), event->name);
+    uint8_t data[3 * VARINT_NUMBER_MAX + EVENT_NAME_MAX + 1];
+    uint8_t *end = varint_put(varint_put(data, thread->number), kind);
+    end = string_pool_put_text(intervals->pool, end, event->name);
     return launches_add(intervals->launches, event, data, (size_t)(end - data), error);
 }
 
@@ -271,8 +268,8 @@ static int take_match(struct node_intervals *intervals, const struct launch_matc
     bool is_call = call && call->is_api_call;
     if (is_call && wait.gap_begin_ns)
         idle_totals_add_launch(intervals->totals, wait.gpu,
-                               (struct window){wait.gap_begin_ns, wait.end_ns}, (const char *)at,
-                               call->tid);
+                               (struct window){wait.gap_begin_ns, wait.end_ns},
+                               string_pool_last_text(intervals->pool, at), call->tid);
     struct node_interval rest = {
         .type = is_call ? INTERVAL_wait : INTERVAL_unknown,
         .thread = call ? thread->number : wait.thread,

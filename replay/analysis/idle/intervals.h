@@ -66,6 +66,7 @@ struct idle_thread {
 
 struct node_intervals {
     const struct read_settings *settings;
+    const struct string_pool *pool; /* Borrowed from the reader. */
     struct node_view view;
     struct idle_totals *totals;
     struct sched_reader *scheduler; /* Owned; NULL if the node has no scheduling source. */

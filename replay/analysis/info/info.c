@@ -109,17 +109,18 @@ static inline struct row_count *add_count(GHashTable *set, struct row_count *cou
     return count;
 }
 
-/* Counts one row of a scope. Its category is the event's text, and not yet the table's copy. */
-static inline void count_row(struct count_table *table, struct row_count row,
+/* Counts one row of a scope. `category` is the event's text, and `row` gets the table's copy. */
+static inline void count_row(struct count_table *table, struct row_count *row, const char *category,
                              enum count_scope scope, int64_t number)
 {
-    row.scope = scope;
-    row.number = number;
-    struct row_count **recent = &table->recent[count_hash(&row) % RECENT_COUNTS];
-    bool is_known = *recent && strcmp((*recent)->category, row.category) == 0;
-    row.category =
-        is_known ? (*recent)->category : g_string_chunk_insert_const(table->texts, row.category);
-    *recent = add_count(table->set, *recent, &row);
+    row->category = category;
+    row->scope = scope;
+    row->number = number;
+    struct row_count **recent = &table->recent[count_hash(row) % RECENT_COUNTS];
+    bool is_known = *recent && strcmp((*recent)->category, category) == 0;
+    row->category =
+        is_known ? (*recent)->category : g_string_chunk_insert_const(table->texts, category);
+    *recent = add_count(table->set, *recent, row);
 }
 
 static void count_event(void *context, unsigned worker, const struct event *event)
@@ -134,21 +135,18 @@ static void count_event(void *context, unsigned worker, const struct event *even
     const struct event_class *class = &event_classes[event->type];
     /* A counter value has no category, and its name serves as well. */
     const char *category = class->layout == LAYOUT_counter_value ? event->name : event->category;
-    struct row_count row = {class->channel,
-                            *category ? category : EVENT_NO_TEXT,
-                            .run = event->run,
-                            .pid = event->pid,
-                            .rows = 1,
-                            .first_ns = event->time,
-                            .last_ns = event_last_ns(event)};
-    count_row(table, row, COUNT_THREAD, event->tid);
+    category = *category ? category : EVENT_NO_TEXT;
+    struct row_count row = {class->channel,          .run = event->run,
+                            .pid = event->pid,       .rows = 1,
+                            .first_ns = event->time, .last_ns = event_last_ns(event)};
+    count_row(table, &row, category, COUNT_THREAD, event->tid);
     if (!event_is_start(event->type) || class->layout == LAYOUT_call_start)
         return;
     if (event->stream_id != EVENT_UNKNOWN)
-        count_row(table, row, COUNT_STREAM, event->stream_id);
+        count_row(table, &row, category, COUNT_STREAM, event->stream_id);
     row.agent = event->agent;
     if (event->queue_id != EVENT_UNKNOWN)
-        count_row(table, row, COUNT_QUEUE, event->queue_id);
+        count_row(table, &row, category, COUNT_QUEUE, event->queue_id);
 }
 
 static gboolean is_of_run(void *count, void *value G_GNUC_UNUSED, void *run)

@@ -48,11 +48,12 @@ struct ranges {
 
     /* The rest is for the present node. */
     const struct node_view *view;
-    GHashTable *threads;         /* Owned. */
-    struct range_thread *thread; /* Borrowed: that of the latest event, or NULL. */
-    struct launches *launches;   /* Owned; NULL if the node has no range or no work. */
-    uint64_t latest_path;        /* That of the latest range, which `idle` stores with it. */
-    GString *text;               /* Owned: scratch space. */
+    const struct string_pool *pool; /* Borrowed from the reader. */
+    GHashTable *threads;            /* Owned. */
+    struct range_thread *thread;    /* Borrowed: that of the latest event, or NULL. */
+    struct launches *launches;      /* Owned; NULL if the node has no range or no work. */
+    uint64_t latest_path;           /* That of the latest range, which `idle` stores with it. */
+    GString *text;                  /* Owned: scratch space. */
 };
 
 /* Adds one `struct range_sums` to another. */

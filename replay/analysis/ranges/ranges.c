@@ -220,6 +220,7 @@ static int begin_node(void *context, const struct node_view *view,
     struct ranges *ranges = context;
     const uint64_t *events = view->stats->events;
     ranges->view = view;
+    ranges->pool = reader_pool(view->reader);
     if (events[CHANNEL_marker] && events[CHANNEL_kernel_dispatch] + events[CHANNEL_memory_copy])
         ranges->launches =
             launches_create(ranges->settings.input->temp_dir, ranges->settings.input->progress);
@@ -234,8 +235,9 @@ static int take_work(struct ranges *ranges, const struct event *start, struct er
     ranges->kernel_ns = capped_sum(ranges->kernel_ns, is_kernel ? start->duration : 0);
     if (!ranges->launches)
         return 0;
-    return launches_add(ranges->launches, start, start->name,
-                        is_kernel ? strlen(start->name) + 1 : 0, error);
+    uint8_t name[VARINT_NUMBER_MAX + EVENT_NAME_MAX + 1];
+    uint8_t *end = is_kernel ? string_pool_put_text(ranges->pool, name, start->name) : name;
+    return launches_add(ranges->launches, start, name, (size_t)(end - name), error);
 }
 
 static int take_event(void *context, const struct event *event, struct error *error)
@@ -260,10 +262,11 @@ static void take_match(struct ranges *ranges, const struct launch_match *match)
     struct sort_key key = {0};
     memcpy(&key.major, match->call->data, sizeof key.major);
     uint64_t ns = match->work->end_ns - match->work->start_ns;
-    const char *kernel = match->work->size ? (const char *)match->work->data : NULL;
+    const char *kernel =
+        match->work->size ? string_pool_last_text(ranges->pool, match->work->data) : NULL;
     struct range_sums work = {.copy_ns = ns};
     if (kernel) {
-        key = (struct sort_key){key.major, 1, hash_bytes(0, kernel, match->work->size)};
+        key = (struct sort_key){key.major, 1, string_pool_hash(ranges->pool, kernel)};
         work = (struct range_sums){.calls = 1, .gpu_ns = ns};
     }
     range_sums_add(group_by_get(ranges->paths, &key, kernel), &work);

@@ -13,6 +13,7 @@ enum {
     /* To give the steps, a range must launch at least this fraction of its process's work. */
     LAUNCH_SHARE_DIVISOR = 4,
     LEAD_MAX = 1 << 16,
+    RECENT_SYMBOLS = 256,
 };
 
 /* The ways in which a kernel can stand for a place in the sequence. */
@@ -36,7 +37,8 @@ struct kernel_symbol_stats {
 
 struct series_finder {
     struct series_state *state;
-    GHashTable *symbols[SYMBOL_CLASS_COUNT]; /* Owned. */
+    GHashTable *symbols[SYMBOL_CLASS_COUNT];                                /* Owned. */
+    struct kernel_symbol_stats *recent[SYMBOL_CLASS_COUNT][RECENT_SYMBOLS]; /* A cache of those. */
     uint64_t position, previous_name;
     uint64_t done_ns;         /* The latest end of the work that has been launched so far. */
     uint64_t kernels_done_ns; /* The same without the copies. */
@@ -77,10 +79,16 @@ static bool is_same_launch(const struct step_record *kernel, uint32_t *previous)
     return is_same;
 }
 
-static void count_symbol(GHashTable *symbols, const struct step_record *kernel, uint64_t hash,
-                         uint64_t position)
+static void count_symbol(struct series_finder *finder, enum symbol_class class,
+                         const struct step_record *kernel)
 {
-    struct kernel_symbol_stats *symbol = g_hash_table_lookup(symbols, &hash);
+    GHashTable *symbols = finder->symbols[class];
+    uint64_t hash = symbol_of(finder, kernel, class);
+    uint64_t position = finder->position - (class == BY_PAIR);
+    struct kernel_symbol_stats **recent = &finder->recent[class][(hash >> 16) % RECENT_SYMBOLS];
+    if (!*recent || (*recent)->hash != hash)
+        *recent = g_hash_table_lookup(symbols, &hash);
+    struct kernel_symbol_stats *symbol = *recent;
     if (!symbol) {
         struct kernel_symbol_stats first = {hash, 1, position, position,
                                             .launch = kernel->work.correlation_id};
@@ -113,8 +121,7 @@ static void count_work(struct series_finder *finder, const struct step_record *r
         return;
     for (enum symbol_class class = 0; class < (finder->position ? SYMBOL_CLASS_COUNT : BY_PAIR);
          class ++)
-        count_symbol(finder->symbols[class], record, symbol_of(finder, record, class),
-                     finder->position - (class == BY_PAIR));
+        count_symbol(finder, class, record);
     finder->position++;
     finder->previous_name = record->work.name;
 }

@@ -53,6 +53,7 @@ struct rocpd_join {
     struct db_worker *worker;
     struct read_stats *stats;
     struct string_cache strings, categories, kernels;
+    bool only_measures_samples; /* Only the run's extent needs those that cannot be calls. */
 
     /* The current event. */
     struct event_details details;
@@ -303,6 +304,11 @@ static int take_allocation(struct rocpd_join *join)
 
 static int take_sample(struct rocpd_join *join)
 {
+    if (join->only_measures_samples && join->details.channel == CHANNEL_region) {
+        join->sample.time = join->times.first_ns;
+        window_widen(&join->stats->extent, join->times.first_ns, join->times.first_ns);
+        return 0;
+    }
     const struct track_row *track = catalog_track(join->with.catalog, join->row, join->stats);
     join->sample = begin_timed(join, &track->pid, &track->tid, NULL);
 
@@ -442,8 +448,14 @@ static void *create_state(void *context, struct db_worker *worker)
     join->stats = join->details.stats = worker->stats;
     join->details.drops_args = join->with.load->filter->drops_args;
     join->details.catalog = join->with.catalog;
+    const struct load *load = join->with.load;
+    join->only_measures_samples = worker->sink->config->is_by_channel &&
+                                  !filter_keeps_channel(load->filter, CHANNEL_sample) &&
+                                  !filter_keeps_channel(load->filter, CHANNEL_counter) &&
+                                  !load->boottime_lead_ns && !worker->sink->lead_ns &&
+                                  !join->with.catalog->keys_are_os_ids;
     join->pairs = g_string_new(NULL);
-    join->event.run = join->with.load->run;
+    join->event.run = load->run;
     join->categories = rocpd_categories(run, worker, pool);
     join->strings = (struct string_cache){worker, pool, run->tables[TABLE_string],
                                           .texts = DB_BIT(string_row, string)};
