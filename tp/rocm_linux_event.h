@@ -48,7 +48,8 @@ enum linux_event_type {
     LINUX_EVENTS(LINUX_EVENT_ENUMERATOR) LINUX_EVENT_COUNT
 };
 
-/* An event has only the members that its list names. When it is fired, none of its texts is NULL.
+/*
+ * An event has only the members that its list names. When it is fired, none of its texts is NULL.
  */
 struct linux_event {
     enum linux_event_type type;
@@ -61,7 +62,8 @@ struct linux_event {
     const char *syscall, *file, *peer, *function, *library, *jit_function;
 };
 
-/* The entry point of the provider's module. It returns false if no session has enabled the event.
+/*
+ * The entry point of the provider's module. It returns false if no session has enabled the event.
  */
 typedef bool linux_fire_function(const struct linux_event *event);
 

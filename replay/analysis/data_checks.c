@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 #include "replay/model/entity_key.h"
 
 enum {
@@ -168,7 +169,7 @@ static int by_start(const void *left, const void *right)
 {
     uint64_t a = ((const struct run_extent *)left)->window.first_ns;
     uint64_t b = ((const struct run_extent *)right)->window.first_ns;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static void warn_of_successive_runs(struct data_checks *checks, const struct node_view *view)

@@ -1,8 +1,8 @@
 #include "replay/analysis/gpu_time.h"
 
 #include "replay/analysis/gpu_work.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 
 struct gpu_tracker {
     struct gpu_split split;
@@ -215,11 +215,10 @@ static void write_split(struct result *result, const char *node, const struct de
     const struct device *gpu =
         device ? device : &(struct device){.agent = -1, .absolute_index = -1, .rank = -1};
     g_autofree char *title = device ? device_title(device) : g_strdup("Mean");
-    RESULT_ROW(result, CELL_IF(gpu->rank >= 0, gpu->rank), node, title,
-               CELL_IF(gpu->agent >= 0, gpu->agent),
-               CELL_IF(gpu->absolute_index >= 0, gpu->absolute_index),
-               CELL_IF(gpu->rank >= 0, gpu->rank), ns[WORK_compute], ns[WORK_communication],
-               ns[WORK_copy], ns[WORK_nothing], gpu->name, time_and_share(result, ns, WORK_compute),
+    RESULT_ROW(result, cell_of_id(gpu->rank), node, title, cell_of_id(gpu->agent),
+               cell_of_id(gpu->absolute_index), cell_of_id(gpu->rank), ns[WORK_compute],
+               ns[WORK_communication], ns[WORK_copy], ns[WORK_nothing], gpu->name,
+               time_and_share(result, ns, WORK_compute),
                time_and_share(result, ns, WORK_communication),
                time_and_share(result, ns, WORK_copy), time_and_share(result, ns, WORK_nothing));
 }

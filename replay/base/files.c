@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "replay/base/text.h"
+
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
                         int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
 {
@@ -27,6 +29,11 @@ bool files_is_writable(const char *folder)
         return false;
     errno = ENOTDIR;
     return g_file_test(folder, G_FILE_TEST_IS_DIR);
+}
+
+bool files_is_below(const char *path, const char *folder)
+{
+    return g_str_has_prefix(path, folder) && path[strlen(folder)] == '/';
 }
 
 const char *files_temp_dir(void)
@@ -49,18 +56,13 @@ int files_open_nameless(const char *folder)
     return file;
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 GPtrArray *files_list(const char *folder)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, text_compare_pointed);
     return paths;
 }
 

@@ -11,6 +11,9 @@ void files_remove_tree(const char *path);
 /* False, with errno, unless it is a folder in which we may make files. It may be NULL. */
 bool files_is_writable(const char *folder);
 
+/* Judges by the text alone whether a path lies somewhere below a folder. */
+bool files_is_below(const char *path, const char *folder);
+
 /* $TMPDIR, else /var/tmp, else /tmp, whether or not that last can be written to. */
 const char *files_temp_dir(void);
 

@@ -56,6 +56,13 @@ const char *suggest_word(const char *typed, const char *const *words, size_t cou
     return best;
 }
 
+void suggest_in_hint(struct error *error, const char *typed, const char *const *words, size_t count)
+{
+    const char *near = suggest_word(typed, words, count);
+    if (near)
+        error_hint(error, "did you mean %s?", near);
+}
+
 struct near_name {
     size_t edits;
     const char *name;

@@ -4,8 +4,14 @@
 
 #include <glib.h>
 
+#include "replay/base/error.h"
+
 /* The one of `count` words that is nearest to `typed`, or NULL if none is near. */
 const char *suggest_word(const char *typed, const char *const *words, size_t count);
+
+/* Gives the error a hint that names that word, if there is one. */
+void suggest_in_hint(struct error *error, const char *typed, const char *const *words,
+                     size_t count);
 
 /*
  * Up to three of a set's names that hold something near to `typed`, quoted and with commas between.

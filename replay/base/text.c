@@ -103,3 +103,8 @@ char *text_for_terminal(const char *text)
     }
     return g_string_free(out, FALSE);
 }
+
+int text_compare_pointed(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}

@@ -26,4 +26,7 @@ size_t text_prefix(const char *text, size_t limit);
 /* Escapes whatever a terminal would act on. Free the result with g_free(). */
 char *text_for_terminal(const char *text);
 
+/* For sorting an array of pointers to texts. */
+int text_compare_pointed(const void *left, const void *right);
+
 #endif

@@ -19,8 +19,7 @@ bool worker_thread_wait(struct worker_thread *job, unsigned timeout_ms);
 /* Ends the thread at its next cancellation point. Its function must own no resource. */
 void worker_thread_abort(struct worker_thread *job);
 
-/* The calling thread brackets work that does own resources with this, and is not ended within it.
- */
+/* A thread calls this around work that does own resources, and is not ended within it. */
 void worker_thread_defer_abort(bool defers);
 
 /* Waits for the thread, frees it, and returns its function's result. `error` may be NULL. */

@@ -39,8 +39,6 @@ static int find_clocks(struct export_job *job, struct error *error)
 {
     job->ranks = ranks_create(job->driver, NULL, 1);
     job->plans = g_new0(struct clock_plan, job->driver->inputs->nodes->len);
-    if (ranks_read(job->ranks, error) < 0)
-        return -1;
     return sync_plans(job->plans, job->ranks, &(struct clock_options){0}, (const char *[]){NULL},
                       error);
 }

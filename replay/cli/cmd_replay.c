@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
 #include "replay/cli/output_option.h"

@@ -38,9 +38,7 @@ static int add_sections(unsigned *sections, const char *list, struct error *erro
         while (section < SECTION_COUNT && !g_str_equal(*word, summary_section_names[section]))
             section++;
         if (section == SECTION_COUNT && !g_str_equal(*word, "all")) {
-            const char *near = suggest_word(*word, summary_section_names, SECTION_COUNT);
-            if (near)
-                error_hint(error, "did you mean %s?", near);
+            suggest_in_hint(error, *word, summary_section_names, SECTION_COUNT);
             error_add(error, "there is no section \"%s\"", *word);
             return fail(error, "cannot use --section");
         }

@@ -1,4 +1,3 @@
-#include "replay/analysis/ranks/sync.h"
 #include "replay/base/print.h"
 #include "replay/cli/commands.h"
 #include "replay/cli/output_option.h"

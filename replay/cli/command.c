@@ -202,9 +202,7 @@ static int parse_format(const char *format, const char *json, enum output_format
         *result = each;
         return 0;
     }
-    const char *near = suggest_word(format, names, G_N_ELEMENTS(names));
-    if (near)
-        error_hint(error, "did you mean %s?", near);
+    suggest_in_hint(error, format, names, G_N_ELEMENTS(names));
     return fail(error, "--format takes text, json or csv, not \"%s\"", format);
 }
 

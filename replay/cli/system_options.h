@@ -1,4 +1,4 @@
-/* The options --system, --shift and --allow-mismatch, for commands that read a system trace. */
+/* The options that relate clocks: --system, --shift and --allow-mismatch, and --sync. */
 #ifndef ROCM_LTTNG_CLI_SYSTEM_OPTIONS_H
 #define ROCM_LTTNG_CLI_SYSTEM_OPTIONS_H
 
@@ -16,9 +16,12 @@
     {"allow-mismatch", 0, NULL, "Use the trace even if the hosts differ or the\n" \
                                 "times do not overlap."}
 
+#define SYNC_OPTION {"sync", 0, NULL, "Put all nodes on one clock, found from the\n" \
+                                      "collectives. It reads the inputs twice."}
+
 /* clang-format on */
 
-/* Gives those options to a driver that is not yet open. A failure is wrong usage. */
+/* Gives SYSTEM_OPTIONS to a driver that is not yet open. A failure is wrong usage. */
 int system_options_parse(struct driver *driver, const struct arguments *arguments, unsigned first,
                          struct error *error);
 

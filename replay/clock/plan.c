@@ -76,7 +76,7 @@ static int check_overlap(const struct clock_plan *plan, struct window run, struc
 static struct origin named_origin(const struct node *node)
 {
     struct origin origin = node->origin;
-    origin.hostname = *origin.hostname ? origin.hostname : node->name;
+    origin.hostname = node_host_name(node);
     return origin;
 }
 

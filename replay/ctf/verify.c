@@ -238,9 +238,7 @@ static int find_clocks(struct verify *verify, struct error *error)
 {
     verify->synced = g_new0(struct clock_plan, verify->driver.inputs->nodes->len);
     struct ranks *ranks = ranks_create(&verify->driver, NULL, 1);
-    int status = ranks_read(ranks, error);
-    if (status == 0)
-        status = sync_plans(verify->synced, ranks, &verify->clock_options,
+    int status = sync_plans(verify->synced, ranks, &verify->clock_options,
                             (const char *const[]){NULL}, error);
     ranks_destroy(ranks);
     return status;

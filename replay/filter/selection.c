@@ -1,5 +1,7 @@
 #include "replay/filter/selection.h"
 
+#include "replay/base/numbers.h"
+
 struct range_list {
     struct entity_key key;
     GArray *ranges; /* Owned: of `struct window`. */
@@ -48,7 +50,7 @@ static int by_start(const void *left, const void *right)
 {
     uint64_t a = ((const struct window *)left)->first_ns;
     uint64_t b = ((const struct window *)right)->first_ns;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static void seal_list(void *key G_GNUC_UNUSED, void *value, void *unused G_GNUC_UNUSED)

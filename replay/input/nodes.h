@@ -11,6 +11,12 @@ struct node {
     GPtrArray *runs;      /* Of borrowed `struct run`; never empty. */
 };
 
+/* The name of its host, or else the node's own. */
+static inline const char *node_host_name(const struct node *node)
+{
+    return *node->origin.hostname ? node->origin.hostname : node->name;
+}
+
 /* The nodes, sorted by name; a run that names no host is one of its own. The caller unrefs it. */
 GPtrArray *nodes_group(const GPtrArray *runs);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "replay/base/text.h"
 #include "replay/input/byte_stream.h"
 #include "replay/input/csv_groups.h"
 
@@ -37,11 +38,6 @@ static int read_head(struct probe *probe, struct error *error)
     return 0;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 static void add_table(struct probe *probe, const char *name, uint32_t root)
 {
     /* This fails for a view that poses as a table, and for an entry that SQLite cannot parse. */
@@ -68,7 +64,7 @@ static int list_tables(struct probe *probe, struct error *error)
     while ((status = sqlite3_step(list)) == SQLITE_ROW)
         add_table(probe, (const char *)sqlite3_column_text(list, 0),
                   (uint32_t)sqlite3_column_int64(list, 1));
-    g_ptr_array_sort(probe->tables, compare_names);
+    g_ptr_array_sort(probe->tables, text_compare_pointed);
     if (status != SQLITE_DONE && !database_is_damage(status))
         return database_fail(probe->db, error);
     probe->lacks_tables |= status != SQLITE_DONE;

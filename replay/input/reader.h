@@ -24,8 +24,7 @@ const struct node *reader_node(const struct reader *reader);
  */
 void reader_set_channels(struct reader *reader, uint32_t channels);
 
-/* Before loading: these channels' events are counted and not yielded. It needs reader_skip_ends().
- */
+/* Before loading, and with reader_skip_ends(): these channels are counted, but not yielded. */
 void reader_only_count(struct reader *reader, uint32_t channels);
 
 /* Before loading: sorts each group of channels apart, unless there are slices. Use streams then. */

@@ -1,6 +1,7 @@
 #include "replay/input/synthetic_info.h"
 
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 #include "replay/model/entity_key.h"
 
 enum {
@@ -39,7 +40,7 @@ static int compare(const void *left, const void *right, void *context G_GNUC_UNU
         return a->kind < b->kind ? -1 : 1;
     if (a->pid != b->pid)
         return a->pid < b->pid ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return ORDER(a->number, b->number);
 }
 
 struct synthetic_info *synthetic_info_create(void)

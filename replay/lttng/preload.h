@@ -26,8 +26,10 @@ struct shared_clock {
     int daemon_pid; /* Written by the supervisor, for the watchdog. */
 };
 
-/* Maps the shared clock of a private folder and isolates this process. NULL, with errno, on
- * failure. */
+/*
+ * Maps the shared clock of a private folder and isolates this process. NULL, with errno, on
+ * failure.
+ */
 EXPORTED struct shared_clock *rocm_lttng_isolate(const char *folder);
 
 /* For a replay into somebody's session: only the sleep of a blocked writer changes. */

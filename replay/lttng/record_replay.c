@@ -95,10 +95,7 @@ static bool is_from_other_host(const struct record_replay *replays, struct drive
 /* The trace of profile/a/b.db is gpu/a/b. */
 static char *trace_folder(const struct record_folder *folder, const char *profile)
 {
-    const char *base =
-        g_str_has_prefix(profile, folder->profile) && profile[strlen(folder->profile)] == '/'
-            ? folder->profile
-            : folder->root;
+    const char *base = files_is_below(profile, folder->profile) ? folder->profile : folder->root;
     g_autoptr(GRegex) extension =
         g_regex_new("\\.\\w+(\\.(gz|zst|xz|bz2))?$", G_REGEX_RAW, 0, NULL);
     g_autofree char *name = g_regex_replace(extension, profile + strlen(base), -1, 0, "", 0, NULL);

@@ -35,8 +35,7 @@ static int open_session(struct folder_replay *to, struct error *error)
 {
     const struct node *node = reader_node(to->reader);
     g_autofree char *folder = output_staging_folder(&to->output, to->number);
-    to->session =
-        session_open(folder, *node->origin.hostname ? node->origin.hostname : node->name, error);
+    to->session = session_open(folder, node_host_name(node), error);
     return to->session ? 0 : -1;
 }
 
@@ -193,8 +192,6 @@ static int plan_clocks(void *context, struct error *error)
         return clock_plans_refer(to->clocks, replay->driver.inputs->nodes, replay->align_with,
                                  replay->clock_options.allows_mismatch, error);
     replay->ranks = ranks_create(&replay->driver, NULL, 1);
-    if (ranks_read(replay->ranks, error) < 0)
-        return -1;
     return sync_plans(to->clocks, replay->ranks, &replay->clock_options, replay->align_with, error);
 }
 

@@ -22,11 +22,6 @@ static struct label date_of(const struct replayed_trace *trace, uint64_t time_ns
     return wall_time_label((int64_t)((uint64_t)trace->clock.anchor.offset_ns + time_ns));
 }
 
-static const char *hostname_of(const struct replayed_trace *trace)
-{
-    return *trace->node->origin.hostname ? trace->node->origin.hostname : trace->node->name;
-}
-
 static uint64_t total_of(const uint64_t events[CHANNEL_COUNT])
 {
     uint64_t total = 0;
@@ -77,7 +72,7 @@ static void write_channels(struct result *result, const uint64_t events[CHANNEL_
 static void write_clock(struct result *result, const struct replayed_trace *trace)
 {
     const struct clock_plan *plan = &trace->clock;
-    RESULT_FIELD(result, "hostname", hostname_of(trace));
+    RESULT_FIELD(result, "hostname", node_host_name(trace->node));
     result_object(result, "clock");
     if (trace->folder) {
         RESULT_FIELD(result, "basis", anchor_wordings[plan->anchor.basis].key);
@@ -98,7 +93,7 @@ static void describe_clock(struct result *result, const struct replayed_trace *t
     if (trace->folder) {
         result_line(result, "Run: %s on %s, from %s",
                     label_duration(trace->extent.last_ns - trace->extent.first_ns).text,
-                    hostname_of(trace), date_of(trace, trace->extent.first_ns).text);
+                    node_host_name(trace->node), date_of(trace, trace->extent.first_ns).text);
         result_line(result, "Date %s", anchor_wordings[plan->anchor.basis].words);
     }
     if (plan->shift.basis != SHIFT_none)

@@ -34,8 +34,7 @@ static int compare_faults(const void *left, const void *right)
     return order ? order : strcmp(a->message, b->message);
 }
 
-/* Adds an item to a sorted list, which may be NULL. If it has an equal one, returns that instead.
- */
+/* Adds an item to a sorted list, which may be NULL, or returns an equal one that it has. */
 static void *insert_sorted(GArray **list, const void *item, unsigned size, GCompareFunc compare)
 {
     if (!*list)

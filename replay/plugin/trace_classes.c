@@ -84,7 +84,7 @@ static bt_stream_class *add_stream(bt_trace_class *trace, bt_clock_class *clock)
 
 static void describe_trace(bt_trace *trace, const struct node *node)
 {
-    const char *host = *node->origin.hostname ? node->origin.hostname : node->name;
+    const char *host = node_host_name(node);
     /* Trace Compass applies our analyses only to a trace of the domain "ust". */
     MUST(trace && !bt_trace_set_name(trace, node->name) &&
          !bt_trace_set_environment_entry_string(trace, "domain", "ust") &&

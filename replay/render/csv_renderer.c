@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "replay/base/text.h"
-#include "replay/render/cell.h"
 #include "replay/render/renderer.h"
+#include "replay/render/text_width.h"
 
 /* Control characters become \xNN, and an apostrophe keeps a spreadsheet from seeing a formula. */
 static void put_text(const char *text, FILE *stream)
 {
-    g_autofree char *safe = cell_is_plain(text) ? NULL : text_for_terminal(text);
+    g_autofree char *safe = text_is_plain(text) ? NULL : text_for_terminal(text);
     text = safe ? safe : text;
     char first = text[strspn(text, " ")];
     bool is_formula = first && strchr("=+-@", first);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "replay/base/text.h"
-#include "replay/render/cell.h"
 #include "replay/render/json_text.h"
 #include "replay/render/renderer.h"
+#include "replay/render/text_width.h"
 
 struct json_state {
     unsigned indent; /* How many objects and arrays are open. */
@@ -18,7 +18,7 @@ struct json_state {
 static void put_string(struct result *result, const char *text, bool is_sql)
 {
     struct json_state *state = result->state;
-    g_autofree char *clean = cell_is_plain(text) ? NULL : text_clean_whole(text, strlen(text));
+    g_autofree char *clean = text_is_plain(text) ? NULL : text_clean_whole(text, strlen(text));
     text = clean ? clean : text;
     char *start = g_string_set_size(state->buffer, JSON_TEXT_ROOM(strlen(text)))->str;
     char *end = is_sql ? json_text_put(start, text) : json_text_put_short(start, text);

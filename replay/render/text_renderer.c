@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "replay/base/text.h"
-#include "replay/render/cell.h"
 #include "replay/render/renderer.h"
+#include "replay/render/text_width.h"
 
 enum {
     GUTTER = 2,
@@ -33,11 +33,11 @@ struct text_table {
 
 static void hold_text(struct text_table *table, unsigned column, const char *text)
 {
-    g_autofree char *safe = cell_is_plain(text) ? NULL : text_for_terminal(text);
+    g_autofree char *safe = text_is_plain(text) ? NULL : text_for_terminal(text);
     text = safe ? safe : text;
     g_string_append_len(table->held, text, (gssize)strlen(text) + 1);
     if (!table->has_widths)
-        table->columns[column].width = MAX(table->columns[column].width, cell_width(text));
+        table->columns[column].width = MAX(table->columns[column].width, text_width(text));
 }
 
 static void start_table(struct result *result, struct text_table *table)
@@ -63,7 +63,7 @@ static void fit_to_line(struct result *result, struct text_table *table)
     /* In a pipe, the values of a statement stay whole, even if they push others out of line. */
     bool shortens = !scope_is_sql(table->section) || isatty(fileno(result->stream));
     struct column_layout *end = table->columns + table->section->count;
-    size_t limit = cell_line_width();
+    size_t limit = text_line_width();
     size_t total = 0;
     for (struct column_layout *column = table->columns; column < end; column++) {
         if (column->may_shorten)
@@ -94,9 +94,9 @@ static const char *print_line(struct result *result, const struct text_table *ta
         if (!column->is_shown)
             continue;
         size_t limit = MAX(column->width, NAME_WIDTH_MIN);
-        g_autofree char *brief = column->may_shorten ? cell_shorten(cell, limit) : NULL;
+        g_autofree char *brief = column->may_shorten ? text_shorten(cell, limit) : NULL;
         const char *text = brief ? brief : cell;
-        size_t width = cell_width(text);
+        size_t width = text_width(text);
         size_t padding = column->width - MIN(width, column->width);
         /* Spaces wait for a text to follow them, so that no line ends in padding. */
         for (spaces += column->is_left_aligned ? 0 : padding; *text && spaces > 0; spaces--)

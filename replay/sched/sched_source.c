@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "replay/base/files.h"
 #include "replay/base/print.h"
 #include "replay/ctf/ctf_graph.h"
 #include "replay/ctf/reference.h"
@@ -154,7 +155,7 @@ static const struct run *find_recorded_run(const struct sched_source *source,
     for (unsigned i = 0; i < node->runs->len; i++) {
         const struct run *run = node->runs->pdata[i];
         g_autofree char *path = g_canonicalize_filename(run->path, NULL);
-        if (g_str_has_prefix(path, source->recording) && path[strlen(source->recording)] == '/')
+        if (files_is_below(path, source->recording))
             return run;
     }
     return NULL;

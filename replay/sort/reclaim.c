@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <urcu/uatomic.h>
 
+#include "replay/base/numbers.h"
 #include "replay/base/worker_thread.h"
 
 struct file_hole {
@@ -21,7 +22,7 @@ static int compare_holes(const void *left, const void *right)
 {
     const struct file_hole *a = left;
     const struct file_hole *b = right;
-    return (a->begin > b->begin) - (a->begin < b->begin);
+    return ORDER(a->begin, b->begin);
 }
 
 /* Adjacent holes are punched in one call, so the further this falls behind, the faster it works. */

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#include "replay/base/numbers.h"
 #include "replay/base/worker_thread.h"
 
 enum {
@@ -273,7 +274,7 @@ static int compare_ranks(const void *left, const void *right)
     const struct sorted_run *b = right;
     if (a->bucket != b->bucket)
         return a->bucket < b->bucket ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    return ORDER(a->rank, b->rank);
 }
 
 /* Groups are neighbours by rank in one bucket, which keeps the sort stable. */

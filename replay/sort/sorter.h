@@ -25,7 +25,8 @@ enum {
     SORTER_BUCKETS = 4,
 };
 
-/* Before the first write: shortens the runs if the threads that write would take too much memory.
+/*
+ * Before the first write: shortens the runs if the threads that write would take too much memory.
  */
 void sorter_expect_writers(struct sorter *sorter, unsigned writers);
 

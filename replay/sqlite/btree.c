@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "replay/base/numbers.h"
+
 enum {
     DEPTH_MAX = 20, /* As in SQLite. */
     TYPE_INTERIOR = 5,
@@ -73,7 +75,7 @@ static int compare_keys(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left;
     int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 /* Returns NULL unless the page is among those that were read last. */
@@ -83,8 +85,7 @@ static const uint8_t *bytes_of(const struct btree *tree, uint32_t number)
     return index < tree->pages_read ? tree->bytes + (size_t)index * tree->vfs->page_size : NULL;
 }
 
-/* Lists the cells that `count` pointers lead to. `is_leaf` is a constant wherever this is called.
- */
+/* Lists the cells that `count` pointers lead to. Each caller gives a constant as `is_leaf`. */
 static inline __attribute__((always_inline)) void list_cells(struct btree_page *page, bool is_leaf,
                                                              const uint8_t *bytes, size_t size,
                                                              const uint8_t *pointers, size_t count)

@@ -142,8 +142,10 @@ typedef int db_task_function(void *context, struct db_worker *worker, unsigned t
 int db_file_run(struct db_file *file, const struct load *load, unsigned count,
                 db_task_function *function, void *context, struct error *error);
 
-/* Connects, and starts a load with the faults that show without reading a row of the file or of
- * `tables`. */
+/*
+ * Connects, and starts a load with the faults that show without reading a row of the file or of
+ * `tables`.
+ */
 int db_file_note_faults(struct db_file *file, const GPtrArray *tables, const struct load *load,
                         struct error *error);
 

@@ -134,8 +134,7 @@ struct key_reader {
     struct table_cursor *cursor; /* Owned. */
 };
 
-/* Reads the keys of a block, or only its first and last. Returns false if they fall or are damaged.
- */
+/* Reads a block's keys, or only its first and last. False if they fall or are damaged. */
 static bool keys_rise(struct key_reader *reader, const struct table_range *block, bool reads_all,
                       struct sorted_run *run)
 {

@@ -83,7 +83,8 @@ void sort_join_destroy(struct sort_join *join);
 typedef struct sort_join sort_join;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sort_join, sort_join_destroy)
 
-/* The table may be NULL. Values outside the mask `wanted` read as NULL. Keys use only `key_values`.
+/*
+ * The table may be NULL. Values outside the mask `wanted` read as NULL. Keys use only `key_values`.
  */
 void sort_join_add(struct sort_join *join, const struct db_table *table, uint32_t wanted,
                    uint32_t key_values);

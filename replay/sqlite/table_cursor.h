@@ -15,7 +15,8 @@ enum {
 
 struct table_cursor;
 
-/* Borrows both. Values outside the mask `wanted` read as NULL, at no cost. It scans all the rows.
+/*
+ * Borrows both. Values outside the mask `wanted` read as NULL, at no cost. It scans all the rows.
  */
 struct table_cursor *table_cursor_open(struct db_worker *worker, const struct db_table *table,
                                        uint32_t wanted);

@@ -16,8 +16,10 @@ struct wal {
     uint8_t salt[8];
 };
 
-/* `file` is the open -wal or -journal, and `page_size` is the database's. Connections to one
- * database share the result. */
+/*
+ * `file` is the open -wal or -journal, and `page_size` is the database's. Connections to one
+ * database share the result.
+ */
 struct wal *wal_get(int file, bool is_log, uint32_t page_size);
 void wal_put(struct wal *wal);
 

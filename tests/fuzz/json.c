@@ -1,4 +1,5 @@
-/* The JSON that we read: a marker's message, and the facts that `record` leaves about the clocks.
+/*
+ * The JSON that we read: a marker's message, and the facts that `record` leaves about the clocks.
  */
 #include <string.h>
 

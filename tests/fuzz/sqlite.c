@@ -106,7 +106,8 @@ static bool list_by_select(sqlite3 *db, const struct db_table *table, GString *o
     return status == SQLITE_DONE;
 }
 
-/* Reads the rowid and the first columns. A column's first letter says as what: i, r or any other.
+/*
+ * Reads the rowid and the first columns. A column's first letter says as what: i, r or any other.
  */
 static void check_table(struct db_file *file, const struct probe *probe, const char *name,
                         sqlite3 *oracle)

@@ -236,7 +236,8 @@ static void test_many_files_keep_the_longest(void)
     state_set_destroy(set);
 }
 
-/* The kernel charges a ring, with its first page, to the user's allowance and then to the process.
+/*
+ * The kernel charges a ring, with its first page, to the user's allowance and then to the process.
  */
 static void test_eight_ranks_fit_256_cpus(void)
 {

@@ -1,7 +1,7 @@
 #include "replay/analysis/diff/diff.h"
 
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 
 enum {
     /* With fewer steps than this on either side, the noise is unknown. */

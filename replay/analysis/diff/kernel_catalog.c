@@ -3,6 +3,7 @@
 #include "replay/analysis/devices.h"
 #include "replay/analysis/group_by.h"
 #include "replay/base/hash.h"
+#include "replay/base/text.h"
 #include "replay/model/entity_key.h"
 #include "replay/model/kernel_names.h"
 
@@ -178,15 +179,10 @@ GHashTable *kernel_catalog_kernels(const struct kernel_catalog *catalog)
     return catalog->kernels;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 char *kernel_catalog_models(const struct kernel_catalog *catalog)
 {
     g_autoptr(GPtrArray) models = g_ptr_array_copy(catalog->models, NULL, NULL);
-    g_ptr_array_sort(models, compare_texts);
+    g_ptr_array_sort(models, text_compare_pointed);
     g_ptr_array_add(models, NULL);
     return g_strjoinv(", ", (char **)models->pdata);
 }

@@ -3,8 +3,8 @@
 
 #include "replay/analysis/findings/findings_state.h"
 #include "replay/analysis/name_cache.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 
 enum {
     FINDINGS_MAX = 5,

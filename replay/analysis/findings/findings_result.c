@@ -1,6 +1,6 @@
 /* Writes the findings, and the sentences that open a summary. */
 #include "replay/analysis/findings/findings_state.h"
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 #include "replay/base/print.h"
 
 bool findings_are_complete(const struct findings *findings)

@@ -4,8 +4,8 @@
 
 #include "replay/analysis/group_by.h"
 #include "replay/analysis/range_names.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 #include "replay/input/name_inference.h"
 
 enum {

@@ -1,4 +1,5 @@
-/* Gives each nanosecond of a node's gaps its cause, in one pass over the intervals in time order.
+/*
+ * Gives each nanosecond of a node's gaps its cause, in one pass over the intervals in time order.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_IDLE_ATTRIBUTE_H
 #define ROCM_LTTNG_ANALYSIS_IDLE_ATTRIBUTE_H

@@ -2,6 +2,7 @@
 
 #include "replay/analysis/gpu_work.h"
 #include "replay/analysis/open_ranges.h"
+#include "replay/base/numbers.h"
 #include "replay/model/args.h"
 
 /* What the label of a copy in the occupancy points at. */
@@ -292,7 +293,7 @@ static int by_number(const void *left, const void *right)
     const struct device *b = (*(const struct idle_gpu *const *)right)->device;
     if (a->agent != b->agent)
         return a->agent < b->agent ? -1 : 1;
-    return (a->absolute_index > b->absolute_index) - (a->absolute_index < b->absolute_index);
+    return ORDER(a->absolute_index, b->absolute_index);
 }
 
 int gap_finder_finish(struct gap_finder *finder, struct error *error)

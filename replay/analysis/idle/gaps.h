@@ -1,4 +1,5 @@
-/* Finds the gaps between the kernels of each GPU of a node, and adds their parts to the intervals.
+/*
+ * Finds the gaps between the kernels of each GPU of a node, and adds their parts to the intervals.
  */
 #ifndef ROCM_LTTNG_ANALYSIS_IDLE_GAPS_H
 #define ROCM_LTTNG_ANALYSIS_IDLE_GAPS_H

@@ -117,7 +117,8 @@ struct analysis idle_analysis(struct idle *idle);
 /* Of `struct idle_node`: those that have a chosen GPU. A node is added by its end_node(). */
 const GPtrArray *idle_nodes(const struct idle *idle);
 
-/* The functions below are for after the driver has run. What they give lasts until the next call.
+/*
+ * The functions below are for after the driver has run. What they give lasts until the next call.
  */
 
 /* Of `struct idle_cause`, the longest first. They add up to the GPU's idle_ns. NULL on failure. */

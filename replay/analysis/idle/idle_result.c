@@ -67,7 +67,6 @@ void idle_cause_cells(const struct idle_cause *cause, struct cell *cells)
 #define TIME_COLUMNS {"begin_ns", NULL, COLUMN_TIME}, {"end_ns", NULL, COLUMN_TIME}
 #define THREAD_COLUMNS {"pid", NULL, COLUMN_ID}, {"tid", NULL, COLUMN_ID}
 #define RANK_COLUMN {"rank", NULL, COLUMN_ID}
-#define RANK_CELL(rank) CELL_IF((rank) != EVENT_UNKNOWN, rank)
 
 /* clang-format on */
 
@@ -85,7 +84,7 @@ enum {
 static void write_csv_rows(struct result *result, struct cell *row, const GArray *causes,
                            int32_t rank)
 {
-    row[CSV_COLUMN_COUNT - 1] = RANK_CELL(rank);
+    row[CSV_COLUMN_COUNT - 1] = cell_of_id(rank);
     for (unsigned i = 0; i < causes->len; i++) {
         idle_cause_cells(&g_array_index(causes, struct idle_cause, i),
                          row + CSV_FIRST_CAUSE_COLUMN);
@@ -134,7 +133,7 @@ static int write_gpus(struct result *result, struct idle *idle, const struct idl
             continue;
         }
         RESULT_ROW(result, GPU_CELLS(gpu), gpu->span.first_ns, gpu->span.last_ns, gpu->device->name,
-                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count, RANK_CELL(gpu->device->rank),
+                   gpu->busy_ns, gpu->idle_ns, gpu->gap_count, cell_of_id(gpu->device->rank),
                    gpu->communication_ns, gpu->evicted_busy_ns, gpu->cpus, gpu->numa_nodes);
         result_object(result, "totals_ns");
         for (enum idle_kind kind = 0; kind < IDLE_KIND_COUNT; kind++)
@@ -176,7 +175,7 @@ static int write_gaps(struct result *result, struct idle *idle, const struct idl
                    idle_unix_ns(node, gap->begin_ns), idle_unix_ns(node, gap->end_ns),
                    gap->end_ns - gap->begin_ns, work,
                    channel_names[gap->is_copy ? CHANNEL_memory_copy : CHANNEL_kernel_dispatch],
-                   gap->call, gap->pid, gap->tid, RANK_CELL(gap->rank));
+                   gap->call, gap->pid, gap->tid, cell_of_id(gap->rank));
         nest_causes(result, gap->causes);
     }
     return status;

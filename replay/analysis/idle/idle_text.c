@@ -1,15 +1,16 @@
-/* The text of `idle`: a table of the GPUs, a tree of causes for the most idle, and the longest
- * gaps. */
+/*
+ * The text of `idle`: a table of the GPUs, a tree of causes for the most idle, and the longest
+ * gaps.
+ */
 #include <inttypes.h>
 #include <time.h>
 
 #include "replay/analysis/idle/idle_result.h"
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 #include "replay/base/print.h"
-#include "replay/base/text.h"
 #include "replay/base/units.h"
 #include "replay/model/kernel_names.h"
-#include "replay/render/cell.h"
+#include "replay/render/text_width.h"
 
 enum {
     /* Beyond this many rows below one heading, or below this share, the rest become one row. */
@@ -18,7 +19,6 @@ enum {
     SMALL_SHARE_DIVISOR = 100,
     /* Below the first level, a row is divided further only from this share on. */
     LARGE_SHARE_DIVISOR = 20,
-    NAME_WIDTH = 60,
     /* Unless --top is 0, so many GPUs are listed, and so many of those get a tree of causes. */
     TABLE_ROWS_MAX = 16,
     DETAILED_GPUS_MAX = 3,
@@ -51,12 +51,6 @@ static struct branch *branch_create(const char *words)
     return branch;
 }
 
-static char *shortened(const char *name)
-{
-    g_autofree char *safe = text_for_terminal(name);
-    return cell_shorten(safe, NAME_WIDTH);
-}
-
 /* Adds time to the child that has these words, and returns that child. */
 static struct branch *descend(struct branch *parent, const char *words, uint64_t ns)
 {
@@ -79,7 +73,7 @@ static void add_to_tree(struct branch *branch, const struct idle_cause *cause)
 {
     branch = descend(branch, idle_kind_words[cause->kind], cause->ns);
     if (cause->name) {
-        g_autofree char *name = shortened(cause->name);
+        g_autofree char *name = text_shorten_name(cause->name);
         branch = descend(branch, name, cause->ns);
     }
     if (cause->state) {
@@ -89,7 +83,7 @@ static void add_to_tree(struct branch *branch, const struct idle_cause *cause)
         branch = descend(descend(branch, brief, cause->ns), full, cause->ns);
         branch->refines = true;
     }
-    g_autofree char *marker = cause->marker ? shortened(cause->marker) : NULL;
+    g_autofree char *marker = cause->marker ? text_shorten_name(cause->marker) : NULL;
     g_autofree char *within = marker ? g_strdup_printf("within \"%s\"", marker) : NULL;
     if (within || cause->kind == IDLE_own_code || cause->kind == IDLE_unknown)
         descend(branch, within ? within : "", cause->ns);
@@ -99,7 +93,7 @@ static int longest_first(const void *left, const void *right)
 {
     const struct branch *a = *(void *const *)left;
     const struct branch *b = *(void *const *)right;
-    return (a->ns < b->ns) - (a->ns > b->ns);
+    return ORDER(b->ns, a->ns);
 }
 
 static void print_row(struct result *result, uint64_t ns, uint64_t whole_ns, int depth,
@@ -281,8 +275,8 @@ static struct label time_of_day(const struct idle_node *node, uint64_t time_ns)
 /* A gap's tree has one level of whole causes, with the outlines of their states, and one below. */
 static void add_to_gap_tree(struct branch *root, struct idle_cause cause)
 {
-    g_autofree char *name = cause.name ? shortened(cause.name) : NULL;
-    g_autofree char *marker = cause.marker ? shortened(cause.marker) : NULL;
+    g_autofree char *name = cause.name ? text_shorten_name(cause.name) : NULL;
+    g_autofree char *marker = cause.marker ? text_shorten_name(cause.marker) : NULL;
     cause.name = name;
     cause.marker = marker;
     g_autofree char *full = idle_cause_words(&cause);
@@ -324,8 +318,8 @@ static void print_gap(struct result *result, const struct idle_gap *gap, unsigne
     const struct idle_node *node = gap->gpu->node;
     uint64_t whole_ns = gap->end_ns - gap->begin_ns;
     g_autofree char *brief = kernel_name_brief(gap->work);
-    g_autofree char *work = shortened(brief);
-    g_autofree char *call = gap->call ? shortened(gap->call) : NULL;
+    g_autofree char *work = text_shorten_name(brief);
+    g_autofree char *call = gap->call ? text_shorten_name(gap->call) : NULL;
     result_line(result, "%u. %s on %s, until %s%s", number, label_duration(whole_ns).text,
                 gpu_title(result, gap->gpu), gap->is_copy ? "the end of " : "", work);
     if (call)
@@ -358,7 +352,7 @@ static int most_idle_first(const void *left, const void *right)
 {
     uint64_t a = recorded_idle_ns(*(void *const *)left);
     uint64_t b = recorded_idle_ns(*(void *const *)right);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 static void print_table(struct result *result, const GPtrArray *gpus, unsigned count,
@@ -373,7 +367,7 @@ static void print_table(struct result *result, const GPtrArray *gpus, unsigned c
     RESULT_SECTION(result, NULL, columns);
     for (unsigned i = 0; i < count; i++) {
         const struct idle_gpu *gpu = gpus->pdata[i];
-        RESULT_ROW(result, CELL_IF(gpu->device->rank != EVENT_UNKNOWN, gpu->device->rank),
+        RESULT_ROW(result, cell_of_id(gpu->device->rank),
                    CELL_IF(names_nodes, gpu->node->node->name), gpu_title(result, gpu),
                    recorded_idle_ns(gpu), idle_percent(gpu),
                    CELL_IF(gpu->communication_ns, gpu->communication_ns),

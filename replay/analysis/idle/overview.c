@@ -1,8 +1,8 @@
 #include "replay/analysis/idle/overview.h"
 
-#include "replay/analysis/summary/timing.h"
 #include "replay/analysis/top_list.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 
 static void add_ns(void *sum, const void *part)
 {

@@ -9,7 +9,8 @@ struct idle_totals;
 struct idle_totals *idle_totals_create(const char *temp_dir, unsigned top);
 void idle_totals_destroy(struct idle_totals *totals);
 
-/* For each node: add its gaps, then their launches and intervals. A gap has no call or causes yet.
+/*
+ * For each node: add its gaps, then their launches and intervals. A gap has no call or causes yet.
  */
 void idle_totals_add_gap(struct idle_totals *totals, const struct idle_gap *gap);
 void idle_totals_add_launch(struct idle_totals *totals, const struct idle_gpu *gpu,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 
 enum {
     RECENT_COUNTS = 1024
@@ -29,18 +30,12 @@ static guint count_hash(const void *key)
     return (guint)(hash_number((uintptr_t)count->category, place) >> 32);
 }
 
-#define ORDER(member) ((a->member > b->member) - (a->member < b->member))
-
 static int count_compare(const struct row_count *a, const struct row_count *b)
 {
     int by_category = a->category == b->category ? 0 : strcmp(a->category, b->category);
-    const int orders[] = {ORDER(channel), by_category,  ORDER(scope), ORDER(run),
-                          ORDER(pid),     ORDER(agent), ORDER(number)};
-    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
-        if (orders[i])
-            return orders[i];
-    }
-    return 0;
+    return FIRST_ORDER(ORDER(a->channel, b->channel), by_category, ORDER(a->scope, b->scope),
+                       ORDER(a->run, b->run), ORDER(a->pid, b->pid), ORDER(a->agent, b->agent),
+                       ORDER(a->number, b->number));
 }
 
 static gboolean count_equal(const void *left, const void *right)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 #include "replay/sort/sort_queue.h"
 
 enum {

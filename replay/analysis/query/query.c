@@ -10,8 +10,8 @@
 #include "replay/analysis/query/query_rows.h"
 #include "replay/analysis/query/statement.h"
 #include "replay/analysis/query/temp_vfs.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 #include "replay/base/output_file.h"
 
 enum {

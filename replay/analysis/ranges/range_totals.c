@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "replay/analysis/ranges/range_paths.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 
 /*
  * In the group-by of totals, the key {hash, 0} has the sums of a name or of a node of the tree, and

@@ -4,8 +4,8 @@
 #include "replay/analysis/open_ranges.h"
 #include "replay/analysis/range_names.h"
 #include "replay/analysis/ranges/range_paths.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 #include "replay/model/args.h"
 #include "replay/model/entity_key.h"
 

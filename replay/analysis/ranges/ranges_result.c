@@ -3,8 +3,8 @@
 
 #include "replay/analysis/range_names.h"
 #include "replay/analysis/ranges/range_paths.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 #include "replay/render/report/html.h"
 
 enum {

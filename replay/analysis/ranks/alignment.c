@@ -2,7 +2,7 @@
 
 #include "replay/analysis/ranks/evidence.h"
 #include "replay/analysis/ranks/robust_stats.h"
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 
 enum {
     /* How many times between ends are compared, and after how many a poor shift is given up. */

@@ -4,7 +4,7 @@
 
 #include "replay/analysis/ranks/alignment.h"
 #include "replay/analysis/ranks/evidence.h"
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 
 enum {
     /* A search ends after this many ranks of a component, or seeds in all, have proved no link. */

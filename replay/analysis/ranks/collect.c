@@ -220,7 +220,8 @@ static void append_to_series(struct job_builder *builder, const struct pending_k
         MIN((*series)->shortest_ns, kernel->span.end_ns - kernel->span.start_ns);
 }
 
-/* Uses what the input says about a collective: its operation, its group, its size and its number.
+/*
+ * Uses what the input says about a collective: its operation, its group, its size and its number.
  */
 static void apply_args(struct pending_kernel *kernel, const struct collective_args *args)
 {

@@ -9,6 +9,7 @@
 #include "replay/analysis/ranks/hang.h"
 #include "replay/analysis/ranks/peer_groups.h"
 #include "replay/analysis/ranks/waits.h"
+#include "replay/base/numbers.h"
 
 /* Kernels; the calls that name their operations; and what a rank of a hung job did last. */
 #define RANKS_CHANNELS                                                                \
@@ -141,7 +142,7 @@ static int shortest_first(const void *left, const void *right)
 {
     const struct series *a = (*(GPtrArray *const *)left)->pdata[0];
     const struct series *b = (*(GPtrArray *const *)right)->pdata[0];
-    return (a->shortest_ns > b->shortest_ns) - (a->shortest_ns < b->shortest_ns);
+    return ORDER(a->shortest_ns, b->shortest_ns);
 }
 
 static void list_ranks_and_signatures(struct job *job)

@@ -4,8 +4,8 @@
 
 #include "replay/analysis/idle/idle_result.h"
 #include "replay/analysis/ranks/rank_words.h"
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 #include "replay/base/print.h"
 #include "replay/base/units.h"
 

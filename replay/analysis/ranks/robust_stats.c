@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 
 enum {
     FIT_ROUNDS = 6

@@ -29,10 +29,11 @@ static int check_connected(const struct ranks *ranks, struct error *error)
     return 0;
 }
 
-int sync_plans(struct clock_plan *plans, const struct ranks *ranks,
-               const struct clock_options *options, const char *const *align_with,
-               struct error *error)
+int sync_plans(struct clock_plan *plans, struct ranks *ranks, const struct clock_options *options,
+               const char *const *align_with, struct error *error)
 {
+    if (ranks_read(ranks, error) < 0)
+        return -1;
     const struct job *job = &ranks->job;
     const struct rank_clock *reference = job->result.reference;
     struct clock_plan *common = &plans[reference - job->result.clocks];

@@ -4,20 +4,13 @@
 
 #include "replay/analysis/ranks/ranks.h"
 
-#define SYNC_OPTION                                                                               \
-    {                                                                                             \
-        "sync", 0, NULL,                                                                          \
-            "Put all nodes on one clock, found from the\ncollectives. It reads the inputs twice." \
-    }
-
 /*
- * After ranks_read(), and in place of clock_plans_refer(): fills in a zeroed plan for each node.
+ * In place of clock_plans_refer(): reads the ranks, and fills in a zeroed plan for each node.
  * The options and the traces at `align_with` decide the reference node's plan, and the others
  * follow it. A node that no collective connects keeps its own clock, with a warning. It fails if
  * there are several nodes and none is connected.
  */
-int sync_plans(struct clock_plan *plans, const struct ranks *ranks,
-               const struct clock_options *options, const char *const *align_with,
-               struct error *error);
+int sync_plans(struct clock_plan *plans, struct ranks *ranks, const struct clock_options *options,
+               const char *const *align_with, struct error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "replay/analysis/steps/step_state.h"
+#include "replay/base/numbers.h"
 
 enum {
     /* A step is slow if it exceeds its kind's median by this fraction, */
@@ -130,16 +131,10 @@ static void choose_series(struct job_steps *job, unsigned index)
     job->steps->profile.count += chosen->kind != NULL;
 }
 
-static int compare_ns(const void *left, const void *right)
-{
-    return (*(const uint64_t *)left > *(const uint64_t *)right) -
-           (*(const uint64_t *)left < *(const uint64_t *)right);
-}
-
 /* It sorts the values. */
 static uint64_t median_of(GArray *values)
 {
-    g_array_sort(values, compare_ns);
+    g_array_sort(values, compare_uint64);
     const uint64_t *ns = (const void *)values->data;
     uint64_t low = ns[(values->len - 1) / 2];
     return low + (ns[values->len / 2] - low) / 2;
@@ -209,7 +204,7 @@ static void choose_samples(struct job_steps *job, struct kind_sums *sums)
         if (step->is_sample)
             g_array_append_val(values, step->duration_ns);
     }
-    g_array_sort(values, compare_ns);
+    g_array_sort(values, compare_uint64);
     sums->sample_count = values->len;
     unsigned quarter = (values->len + 1) / 4;
     for (struct job_step *step = job->list; step < job->list + job->count; step++) {
@@ -268,7 +263,7 @@ static int most_frequent_first(const void *left, const void *right)
     const struct step_kind *a = *(void *const *)left;
     const struct step_kind *b = *(void *const *)right;
     return a->numbers->len != b->numbers->len ? (int)b->numbers->len - (int)a->numbers->len
-                                              : compare_ns(&b->median_ns, &a->median_ns);
+                                              : compare_uint64(&b->median_ns, &a->median_ns);
 }
 
 static int warm_up_then_worst(const void *left, const void *right)
@@ -277,7 +272,7 @@ static int warm_up_then_worst(const void *left, const void *right)
     const struct slow_step *b = *(void *const *)right;
     if (a->is_warm_up || b->is_warm_up)
         return (int)a->number - (int)b->number;
-    return compare_ns(&b->excess_ns, &a->excess_ns);
+    return compare_uint64(&b->excess_ns, &a->excess_ns);
 }
 
 /* True if, on average, the others spent at least half of the excess longer in collectives. */
@@ -362,7 +357,7 @@ static int largest_first(const void *left, const void *right)
 {
     const struct step_part *a = left;
     const struct step_part *b = right;
-    return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : compare_ns(&a->id, &b->id);
+    return a->ns != b->ns ? ORDER(b->ns, a->ns) : compare_uint64(&a->id, &b->id);
 }
 
 /*

@@ -1,4 +1,5 @@
-/* Divides the time of each step among kernels, copies and idle causes, and sorts steps into kinds.
+/*
+ * Divides the time of each step among kernels, copies and idle causes, and sorts steps into kinds.
  */
 #include <string.h>
 

@@ -97,7 +97,8 @@ const struct step_profile *steps_profile(const struct steps *steps)
 static uint64_t hashed_part_id(struct steps *steps, enum work_kind kind, const char *name,
                                uint64_t name_hash, const char *cause)
 {
-    uint64_t id = hash_number(hash_number(kind, (uintptr_t)cause), name_hash);
+    /* Ids break ties in the output, so no address may go into one. */
+    uint64_t id = hash_number(hash_add_text(kind, cause), name_hash);
     uint64_t *recent = &steps->recent_parts[(id >> 32) % RECENT_PARTS];
     if (steps->settings.needs_parts && *recent != id)
         *(struct part_label *)group_by_get(steps->part_names, &(struct sort_key){.major = id},

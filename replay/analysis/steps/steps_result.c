@@ -3,12 +3,11 @@
 
 #include "replay/analysis/steps/step_state.h"
 #include "replay/base/label.h"
-#include "replay/base/text.h"
+#include "replay/base/numbers.h"
 #include "replay/model/kernel_names.h"
-#include "replay/render/cell.h"
+#include "replay/render/text_width.h"
 
 enum {
-    NAME_WIDTH = 60,
     NUMBER_RANGES_SHOWN = 4,
     WARM_UP_SHOWN = 2,
 };
@@ -25,15 +24,9 @@ char *step_series_title(const struct step_series *series)
                            series->agent);
 }
 
-static char *shortened(const char *name)
-{
-    g_autofree char *safe = text_for_terminal(name);
-    return cell_shorten(safe, NAME_WIDTH);
-}
-
 char *step_source_words(const struct step_series *series)
 {
-    g_autofree char *range = series->range ? shortened(series->range) : NULL;
+    g_autofree char *range = series->range ? text_shorten_name(series->range) : NULL;
     GString *words = g_string_new("from the repeating sequence of kernels");
     if (range)
         g_string_printf(words, "from the range \"%s\"", range);
@@ -54,7 +47,7 @@ char *step_part_words(const struct step_part *part)
     const char *whole = part->name ? part->name : "";
     g_autofree char *brief =
         part->kind == WORK_nothing ? g_strdup(whole) : kernel_name_brief(whole);
-    g_autofree char *name = shortened(brief);
+    g_autofree char *name = text_shorten_name(brief);
     if (part->kind != WORK_nothing)
         return g_strdup_printf("%s %s", step_part_kinds[part->kind], name);
     if (!part->cause)
@@ -175,7 +168,7 @@ static int compare_ranks(const void *left, const void *right)
 {
     uint32_t a = (uint32_t)(*(const struct step_series *const *)left)->rank;
     uint32_t b = (uint32_t)(*(const struct step_series *const *)right)->rank;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static void write_rows(struct result *result, const struct steps *steps, bool lists_rows)
@@ -198,8 +191,7 @@ static void write_rows(struct result *result, const struct steps *steps, bool li
         {"nothing_ns", "Idle", COLUMN_DURATION},
         {"kernels", "Kernels", COLUMN_COUNT},
     };
-    enum output_format format = result_format(result);
-    if (!lists_rows && (format == OUTPUT_TEXT || format == OUTPUT_HTML))
+    if (!lists_rows && result_is_for_people(result))
         return;
     if (steps->profile.reference)
         result_blank_line(result);
@@ -212,9 +204,8 @@ static void write_rows(struct result *result, const struct steps *steps, bool li
         for (unsigned index = 0; index < series->steps->len; index++) {
             const struct step *step = step_at(series, index);
             if (step->is_selected)
-                RESULT_ROW(result, series->node->name, series->run,
-                           CELL_IF(series->rank != EVENT_UNKNOWN, series->rank), series->pid,
-                           series->agent, index + 1, step->kind + 1,
+                RESULT_ROW(result, series->node->name, series->run, cell_of_id(series->rank),
+                           series->pid, series->agent, index + 1, step->kind + 1,
                            (bool)(index < steps->profile.warm_up), step->span.first_ns,
                            step->span.last_ns, step_length(step), step->ns[WORK_compute],
                            step->ns[WORK_communication], step->ns[WORK_copy],

@@ -1,6 +1,6 @@
 #include "replay/analysis/summary/memory_use.h"
 
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 
 /*
  * The latest allocation of an address. The reader keeps every allocation of it that it has seen no

@@ -6,8 +6,6 @@
 
 /* clang-format off */
 
-#define AGENT(agent) CELL_IF((agent) != EVENT_UNKNOWN, agent)
-
 /* People see the rank first. For scripts it is a newer column, and so comes last. */
 #define RANK_COLUMN {"rank", NULL, COLUMN_ID}
 #define RANK_OF(owner) CELL_IF((owner) && (owner)->rank != EVENT_UNKNOWN, (owner)->rank)
@@ -37,15 +35,11 @@
     RESULT_SECTION(writer->result, writer->id ? writer->id : key, columns); \
     result_show_columns(writer->result, writer->keys)
 
-static bool is_for_people(const struct summary_writer *writer)
-{
-    return result_is_text(writer->result) || result_format(writer->result) == OUTPUT_HTML;
-}
-
 /* People need not read the only node's name in every row. */
 static const char *node_name(const struct summary_writer *writer, const struct summary_node *node)
 {
-    return is_for_people(writer) && writer->summary->nodes->len == 1 ? NULL : node->name;
+    return result_is_for_people(writer->result) && writer->summary->nodes->len == 1 ? NULL
+                                                                                    : node->name;
 }
 
 #define HEADING(...) (writer->keys ? (void)0 : result_heading(writer->result, __VA_ARGS__))
@@ -55,7 +49,7 @@ static struct cell name_of(const struct summary_writer *writer, const struct nam
                            const char *details)
 {
     struct result *result = writer->result;
-    if (!is_for_people(writer))
+    if (!result_is_for_people(writer->result))
         return CELL(at->name);
     if (!at->name)
         return CELL(result_printf(result, result_is_text(result) ? "(%s more)" : "%s more",
@@ -93,7 +87,7 @@ static int write_engines(const struct summary_writer *writer)
         {"model", "Model", COLUMN_NAME},
     };
     const GPtrArray *engines = writer->summary->engines;
-    bool is_text = is_for_people(writer);
+    bool is_text = result_is_for_people(writer->result);
     BEGIN("engines", columns);
     HEADING("GPUs and copy engines%s", engines->len ? "" : ": no kernel or copy");
     for (unsigned i = 0; i < engines->len; i++) {
@@ -105,10 +99,11 @@ static int write_engines(const struct summary_writer *writer)
         int32_t absolute =
             is_text && !device->has_namesake ? EVENT_UNKNOWN : device->absolute_index;
         RESULT_ROW(writer->result, RANK_OF(device), node_name(writer, engine->node),
-                   AGENT(device->agent), AGENT(absolute), is_text ? kind->words : kind->key,
-                   percent_of(busy_ns, span_ns), busy_ns, span_ns - busy_ns, span_ns,
-                   engine->occupancy.operations, engine->occupancy.work.first_ns,
-                   engine->occupancy.work.last_ns, RANK_OF(device), device->name);
+                   cell_of_id(device->agent), cell_of_id(absolute),
+                   is_text ? kind->words : kind->key, percent_of(busy_ns, span_ns), busy_ns,
+                   span_ns - busy_ns, span_ns, engine->occupancy.operations,
+                   engine->occupancy.work.first_ns, engine->occupancy.work.last_ns, RANK_OF(device),
+                   device->name);
     }
     result_end(writer->result);
     return 0;
@@ -148,12 +143,12 @@ static int write_activity(const struct summary_writer *writer)
         struct row_cursor cursor = {.ranking = engine->activity};
         const struct summary_row *row = &cursor.at.row;
         while ((status = row_cursor_next(&cursor, writer->error)) > 0)
-            RESULT_ROW(writer->result, node, AGENT(engine->device->agent),
-                       AGENT(engine->device->absolute_index), engine_wordings[engine->key.kind].key,
-                       activity_kind(&cursor.at), percent_of(row->uncovered_ns, span_ns),
-                       row->uncovered_ns, SPREAD_VALUES(&row->timing),
-                       CELL_IF(row->shape.size, row->shape.size), NAME_VALUES(cursor.at),
-                       RANK_OF(engine->device));
+            RESULT_ROW(writer->result, node, cell_of_id(engine->device->agent),
+                       cell_of_id(engine->device->absolute_index),
+                       engine_wordings[engine->key.kind].key, activity_kind(&cursor.at),
+                       percent_of(row->uncovered_ns, span_ns), row->uncovered_ns,
+                       SPREAD_VALUES(&row->timing), CELL_IF(row->shape.size, row->shape.size),
+                       NAME_VALUES(cursor.at), RANK_OF(engine->device));
     }
     result_end(writer->result);
     return status;
@@ -308,9 +303,9 @@ static int write_memory(const struct summary_writer *writer)
         const struct memory_use *held = all->pdata[i];
         RESULT_ROW(writer->result, PROCESS_VALUES(held->process), channel_names[held->key.kind],
                    CELL_IF(!g_str_equal(held->agent_type, EVENT_NO_TEXT), held->agent_type),
-                   AGENT(held->key.agent), held->allocations, held->frees, held->allocated_bytes,
-                   held->peak_bytes, held->unfreed_bytes, RANK_OF(held->process),
-                   held->is_framework ? "framework" : "driver");
+                   cell_of_id(held->key.agent), held->allocations, held->frees,
+                   held->allocated_bytes, held->peak_bytes, held->unfreed_bytes,
+                   RANK_OF(held->process), held->is_framework ? "framework" : "driver");
     }
     result_end(writer->result);
     return 0;
@@ -356,7 +351,7 @@ static int write_outliers(const struct summary_writer *writer, const char *key, 
         if (shape)
             g_string_append_printf(details, ", %s", shape);
         RESULT_ROW(result, PROCESS_VALUES(row->process), row->call.tid, row->category->name,
-                   AGENT(row->shape.agent), row->call.start_ns, row->call.duration_ns,
+                   cell_of_id(row->shape.agent), row->call.start_ns, row->call.duration_ns,
                    row->median_ns, row->timing.calls, shape,
                    name_of(writer, &cursor.at, details->str), RANK_OF(row->process));
     }
@@ -403,7 +398,7 @@ static int write_lagging(const struct summary_writer *writer)
         const struct wording *sign = &lag_wordings[lag->kind];
         RESULT_ROW(writer->result, PROCESS_VALUES(lag->process),
                    process_title(writer, lag->process), lag->lag_ns, lag->own_ns, lag->typical_ns,
-                   lag->peers, is_for_people(writer) ? sign->words : sign->key,
+                   lag->peers, result_is_for_people(writer->result) ? sign->words : sign->key,
                    lag->process->command, RANK_OF(lag->process));
     }
     result_end(writer->result);

@@ -22,7 +22,8 @@ struct summary_writer {
     const struct profile *profile; /* If not NULL, the section `profile` has only this one. */
 };
 
-/* Such as "rank 6 on node3", or without a rank "pid 12 on node3". It is a temporary of the result.
+/*
+ * Such as "rank 6 on node3", or without a rank "pid 12 on node3". It is a temporary of the result.
  */
 const char *process_title(const struct summary_writer *writer,
                           const struct summary_process *process);

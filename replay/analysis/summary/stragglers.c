@@ -175,11 +175,6 @@ static int compare_lags(const void *a, const void *b)
     return ORDER(((const struct lag *)b)->lag_ns, ((const struct lag *)a)->lag_ns);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t median_caused_ns(const struct ranks_result *job, const struct rank *without)
 {
     g_autoptr(GArray) caused = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -187,7 +182,7 @@ static uint64_t median_caused_ns(const struct ranks_result *job, const struct ra
         if (job->ranks->pdata[i] != without)
             g_array_append_val(caused, ((struct rank *)job->ranks->pdata[i])->caused_ns);
     }
-    g_array_sort(caused, compare_numbers);
+    g_array_sort(caused, compare_uint64);
     return g_array_index(caused, uint64_t, (caused->len - 1) / 2);
 }
 

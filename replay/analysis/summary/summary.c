@@ -1,4 +1,5 @@
-/* Sums each event into its group, and follows the engines, the memory and each thread's self time.
+/*
+ * Sums each event into its group, and follows the engines, the memory and each thread's self time.
  */
 #include <string.h>
 

@@ -6,21 +6,7 @@
 #include <math.h>
 #include <stdint.h>
 
-/* Compares two numbers as strcmp() compares texts. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-static inline int first_order(const int *orders, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (orders[i])
-            return orders[i];
-    }
-    return 0;
-}
-
-/* The first of some comparisons that is not 0. */
-#define FIRST_ORDER(...) \
-    first_order((const int[]){__VA_ARGS__}, sizeof(int[]){__VA_ARGS__} / sizeof(int))
+#include "replay/base/numbers.h"
 
 /* It starts zeroed. */
 struct timing {
@@ -28,12 +14,6 @@ struct timing {
     uint64_t sized_ns;       /* The time of the copies whose size is known. */
     double mean_ns, squares; /* `squares` is the sum of the squared distances from the mean. */
 };
-
-/* The sum stops at INT64_MAX, which only a damaged file reaches. */
-static inline uint64_t capped_sum(uint64_t a, uint64_t b)
-{
-    return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
-}
 
 static inline struct timing timing_of(uint64_t ns)
 {
@@ -68,12 +48,6 @@ static inline uint64_t timing_deviation_ns(const struct timing *timing)
     if (timing->calls < 2)
         return 0;
     return (uint64_t)llround(sqrt(timing->squares / (double)(timing->calls - 1)));
-}
-
-/* Returns NaN if the whole is 0. */
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : NAN;
 }
 
 #endif

@@ -81,7 +81,8 @@ static json_object *driver_fields(json_object *object)
     return json_object_is_type(object, json_type_object) ? object : NULL;
 }
 
-/* Makes arguments of a driver record's JSON. The first is the number of the GPU that it concerns.
+/*
+ * Makes arguments of a driver record's JSON. The first is the number of the GPU that it concerns.
  */
 static void read_driver_record(struct event_details *details, const struct db_value *json)
 {

@@ -91,7 +91,8 @@ static const struct db_table *table_of_arguments(const struct rpd_file *rpd)
     return if_has_strings(rpd->tables[is_version_3 ? RPD_TABLE_ustring : RPD_TABLE_string]);
 }
 
-/* The tracer's rocprofiler-sdk source, whose grids count work-items, logs itself under this name.
+/*
+ * The tracer's rocprofiler-sdk source, whose grids count work-items, logs itself under this name.
  */
 static int detect_sdk_source(void *context, struct db_worker *worker, unsigned task G_GNUC_UNUSED)
 {

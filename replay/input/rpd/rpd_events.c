@@ -41,7 +41,8 @@ void rpd_join_key(const struct db_table *table, const void *values, struct sort_
                              (uint64_t)row->values[0].number, minor};
 }
 
-/* The state of the first join, for the rows of one operation: its links, sizes, self and counters.
+/*
+ * The state of the first join, for the rows of one operation: its links, sizes, self and counters.
  */
 struct operation_group {
     struct sort_join *by_call;

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/hash.h"
+#include "replay/base/numbers.h"
 #include "replay/base/text.h"
 #include "replay/sort/lanes.h"
 

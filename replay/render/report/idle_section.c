@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "replay/analysis/summary/timing.h"
+#include "replay/base/numbers.h"
 #include "replay/model/kernel_names.h"
 #include "replay/render/report/html.h"
 #include "replay/render/result.h"

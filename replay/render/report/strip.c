@@ -1,7 +1,7 @@
 #include "replay/render/report/strip.h"
 
-#include "replay/analysis/summary/timing.h"
 #include "replay/base/label.h"
+#include "replay/base/numbers.h"
 
 enum {
     TICKS_MAX = 7,

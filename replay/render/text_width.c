@@ -1,15 +1,18 @@
-#include "replay/render/cell.h"
+#include "replay/render/text_width.h"
 
 #include <glib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "replay/base/text.h"
+
 enum {
+    NAME_WIDTH = 60,
     PIPE_WIDTH = 160
 };
 
-size_t cell_line_width(void)
+size_t text_line_width(void)
 {
     struct winsize window;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col)
@@ -28,7 +31,7 @@ static size_t character_width(const char *at)
     return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
 }
 
-size_t cell_width(const char *text)
+size_t text_width(const char *text)
 {
     size_t width = 0;
     for (; *text > 0 && *text <= '~'; text++)
@@ -38,10 +41,10 @@ size_t cell_width(const char *text)
     return width;
 }
 
-char *cell_shorten(const char *text, size_t width)
+char *text_shorten(const char *text, size_t width)
 {
     static const char gap[] = "...";
-    if (cell_width(text) <= width)
+    if (text_width(text) <= width)
         return g_strdup(text);
     size_t room = width - MIN(width, strlen(gap));
     size_t used = 0;
@@ -55,7 +58,13 @@ char *cell_shorten(const char *text, size_t width)
     return g_strdup_printf("%.*s%s%s", (int)(head_end - text), text, gap, tail);
 }
 
-bool cell_is_plain(const char *text)
+char *text_shorten_name(const char *name)
+{
+    g_autofree char *safe = text_for_terminal(name);
+    return text_shorten(safe, NAME_WIDTH);
+}
+
+bool text_is_plain(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
         text++;
