@@ -6,7 +6,8 @@
 #include "replay/base/heap.h"
 
 enum {
-    BUFFER_SIZE = 32 << 10
+    BUFFER_SIZE = 32 << 10,
+    PREFETCHED_RUNS = 32,
 };
 
 /* Reads one run through a buffer. The bytes from `at` to `end` have not been used yet. */
@@ -31,7 +32,7 @@ HEAP_DEFINE(cursor_heap, struct run_cursor *, cursor_before)
 struct merge {
     struct spill *spill;        /* Borrowed. */
     struct sorted_run *waiting; /* Owned; sorted by first key. */
-    size_t count, opened;
+    size_t count, opened, prefetched;
     struct cursor_heap heap;      /* Owned, with the cursors. */
     struct run_cursor *yielded;   /* The top of the heap, if its record has been yielded. */
     const struct sort_key *limit; /* That cursor stays on top while its keys are below this. */
@@ -157,6 +158,10 @@ static inline int cursor_step(struct run_cursor *cursor, struct spill *spill, st
 
 static int open_run(struct merge *merge, const struct sorted_run *run, struct error *error)
 {
+    for (; merge->prefetched < MIN(merge->count, merge->opened + PREFETCHED_RUNS); merge->prefetched++) {
+        const struct sorted_run *due = &merge->waiting[merge->prefetched];
+        spill_prefetch(merge->spill, due->offset, due->size);
+    }
     struct run_cursor *cursor = g_new0(struct run_cursor, 1);
     cursor->rank = run->rank;
     cursor->run = run;

@@ -1,6 +1,7 @@
 #include "replay/sort/spill.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,17 +12,26 @@
 enum {
     MEMORY_SIZE = 4 << 20,
     BLOCK_SIZE = 4096,
+    /* Linux lets one thread at a time write to a file, so threads that meet use different ones. */
+    FILES_MAX = 8,
+    FILE_SHIFT = 56,
 };
 
-/* Offsets below MEMORY_SIZE are in `memory`; the file's follow. */
+struct spill_file {
+    int descriptor;
+    unsigned writers; /* That are at work on it now. */
+    uint64_t used;
+    struct reclaimer *reclaimer; /* Owned; NULL until the first release. */
+};
+
+/* The bits of an offset from FILE_SHIFT on are 0 for `memory`, or else 1 + the index of a file. */
 struct spill {
     char *folder;    /* Owned. */
     uint8_t *memory; /* Owned. */
     GMutex lock;     /* Guards changes to the members below. */
     size_t memory_used;
-    uint64_t file_used;
-    int file;
-    struct reclaimer *reclaimer; /* Owned; NULL until the first release. */
+    struct spill_file files[FILES_MAX];
+    unsigned file_count;
 };
 
 struct spill *spill_create(const char *folder)
@@ -29,7 +39,6 @@ struct spill *spill_create(const char *folder)
     struct spill *spill = g_new0(struct spill, 1);
     spill->folder = g_strdup(folder);
     spill->memory = g_malloc(MEMORY_SIZE);
-    spill->file = -1;
     g_mutex_init(&spill->lock);
     return spill;
 }
@@ -38,13 +47,25 @@ void spill_destroy(struct spill *spill)
 {
     if (!spill)
         return;
-    reclaimer_stop(spill->reclaimer);
-    if (spill->file >= 0)
-        close(spill->file);
+    for (unsigned i = 0; i < spill->file_count; i++) {
+        reclaimer_stop(spill->files[i].reclaimer);
+        close(spill->files[i].descriptor);
+    }
     g_mutex_clear(&spill->lock);
     g_free(spill->memory);
     g_free(spill->folder);
     g_free(spill);
+}
+
+/* Returns NULL for an offset in memory. */
+static struct spill_file *file_at(struct spill *spill, uint64_t offset)
+{
+    return offset >> FILE_SHIFT ? &spill->files[(offset >> FILE_SHIFT) - 1] : NULL;
+}
+
+static uint64_t place_in_file(uint64_t offset)
+{
+    return offset & ((UINT64_C(1) << FILE_SHIFT) - 1);
 }
 
 /* A block that two appends shared would have to be rewritten, not freed, when one is released. */
@@ -53,6 +74,22 @@ static uint64_t whole_blocks(uint64_t size)
     return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
 }
 
+/* Returns NULL, with errno, only if there is no file and none can be made. */
+static struct spill_file *least_busy_file(struct spill *spill)
+{
+    struct spill_file *best = NULL;
+    for (struct spill_file *file = spill->files; file < spill->files + spill->file_count; file++)
+        best = !best || file->writers < best->writers ? file : best;
+    if (best && (best->writers == 0 || spill->file_count == FILES_MAX))
+        return best;
+    int descriptor = files_open_nameless(spill->folder);
+    if (descriptor < 0)
+        return best;
+    spill->files[spill->file_count].descriptor = descriptor;
+    return &spill->files[spill->file_count++];
+}
+
+/* These two return 0 or an errno. */
 static int reserve(struct spill *spill, size_t size, uint64_t *offset)
 {
     if (spill->memory_used + size <= MEMORY_SIZE) {
@@ -60,11 +97,35 @@ static int reserve(struct spill *spill, size_t size, uint64_t *offset)
         spill->memory_used += size;
         return 0;
     }
-    if (spill->file < 0)
-        spill->file = files_open_nameless(spill->folder);
-    *offset = MEMORY_SIZE + spill->file_used;
-    spill->file_used += whole_blocks(size);
-    return spill->file < 0 ? errno : 0;
+    struct spill_file *file = least_busy_file(spill);
+    if (!file)
+        return errno;
+    *offset = (uint64_t)(file - spill->files + 1) << FILE_SHIFT | file->used;
+    file->used += whole_blocks(size);
+    file->writers++;
+    return 0;
+}
+
+static int write_reserved(struct spill *spill, const char *bytes, size_t size, uint64_t offset)
+{
+    struct spill_file *file = file_at(spill, offset);
+    if (!file) {
+        memcpy(spill->memory + offset, bytes, size);
+        return 0;
+    }
+    int fault = 0;
+    for (size_t done = 0; done < size && !fault;) {
+        ssize_t written = pwrite(file->descriptor, bytes + done, size - done,
+                                 (off_t)(place_in_file(offset) + done));
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            fault = errno;
+    }
+    g_mutex_lock(&spill->lock);
+    file->writers--;
+    g_mutex_unlock(&spill->lock);
+    return fault;
 }
 
 int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *offset,
@@ -73,18 +134,8 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
     g_mutex_lock(&spill->lock);
     int fault = reserve(spill, size, offset);
     g_mutex_unlock(&spill->lock);
-    if (*offset < MEMORY_SIZE) {
-        memcpy(spill->memory + *offset, bytes, size);
-        return 0;
-    }
-    for (size_t done = 0; done < size && !fault;) {
-        ssize_t written = pwrite(spill->file, (const char *)bytes + done, size - done,
-                                 (off_t)(*offset - MEMORY_SIZE + done));
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            fault = errno;
-    }
+    if (!fault)
+        fault = write_reserved(spill, bytes, size, *offset);
     if (!fault)
         return 0;
     error->is_fatal = true;
@@ -94,25 +145,35 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
 
 void spill_release(struct spill *spill, uint64_t offset, uint64_t size)
 {
-    if (offset < MEMORY_SIZE)
+    struct spill_file *file = file_at(spill, offset);
+    if (!file)
         return;
     g_mutex_lock(&spill->lock);
-    if (!spill->reclaimer)
-        spill->reclaimer = reclaimer_start(spill->file);
-    if (spill->reclaimer)
-        reclaimer_add(spill->reclaimer, offset - MEMORY_SIZE, whole_blocks(size));
+    if (!file->reclaimer)
+        file->reclaimer = reclaimer_start(file->descriptor);
+    if (file->reclaimer)
+        reclaimer_add(file->reclaimer, place_in_file(offset), whole_blocks(size));
     g_mutex_unlock(&spill->lock);
+}
+
+void spill_prefetch(struct spill *spill, uint64_t offset, uint64_t size)
+{
+    const struct spill_file *file = file_at(spill, offset);
+    if (file)
+        posix_fadvise(file->descriptor, (off_t)place_in_file(offset), (off_t)size,
+                      POSIX_FADV_WILLNEED);
 }
 
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error)
 {
-    if (offset < MEMORY_SIZE) {
+    const struct spill_file *file = file_at(spill, offset);
+    if (!file) {
         memcpy(bytes, spill->memory + offset, size);
         return 0;
     }
     for (size_t done = 0; done < size;) {
-        ssize_t got = pread(spill->file, (char *)bytes + done, size - done,
-                            (off_t)(offset - MEMORY_SIZE + done));
+        ssize_t got = pread(file->descriptor, (char *)bytes + done, size - done,
+                            (off_t)(place_in_file(offset) + done));
         if (got > 0)
             done += (size_t)got;
         else if (got == 0)

@@ -1,6 +1,6 @@
 /*
- * Append-only scratch storage. The first few megabytes stay in memory; the rest goes to a file
- * that has no name, so nothing is left of it however the process ends. Any thread may call.
+ * Append-only scratch storage. The first few megabytes stay in memory; the rest goes to files
+ * that have no name, so nothing is left of them however the process ends. Any thread may call.
  */
 #ifndef ROCM_LTTNG_SORT_SPILL_H
 #define ROCM_LTTNG_SORT_SPILL_H
@@ -20,6 +20,9 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
 
 /* Frees the disk space and page cache of what one spill_append() wrote, where possible. */
 void spill_release(struct spill *spill, uint64_t offset, uint64_t size);
+
+/* Has the kernel begin to read these bytes, in case they have left the page cache. */
+void spill_prefetch(struct spill *spill, uint64_t offset, uint64_t size);
 
 /* Reads from within what one spill_append() wrote. */
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error);

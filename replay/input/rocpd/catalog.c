@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "replay/base/hash.h"
 #include "replay/base/text.h"
 #include "replay/input/rank.h"
 
@@ -35,6 +36,7 @@ static void add_process(struct catalog *catalog, const struct info_process_row *
 {
     *(int64_t *)id_map_add(&catalog->pids, row->id.number, sizeof(int64_t)) =
         db_small_id(&row->pid);
+    catalog->origin.sketch += hash_number(0, (uint64_t)row->pid.number);
     if (times_are_sound(row->fini.number, row->fini.number))
         catalog->origin.exit_ns = MAX(catalog->origin.exit_ns, (uint64_t)row->fini.number);
     int64_t start = row->start.number > 0 ? row->start.number : row->init.number;
