@@ -54,7 +54,7 @@ static int fire_on_threads(void *context, struct error *error)
     struct group_queue *queue = context;
     /* If a thread cannot be started, the others do its share. */
     worker_thread_defer_abort(true);
-    for (unsigned i = 1; i < MIN(queue->firing->cores, queue->count); i++)
+    for (unsigned i = 1; i < MIN(queue->firing->threads, queue->count); i++)
         queue->helpers[i] = worker_thread_start(fire_groups, queue, &(struct error){0});
     worker_thread_defer_abort(false);
     int status = fire_groups(queue, error);

@@ -12,7 +12,8 @@ struct firing {
     struct reader *reader;
     const struct clock_plan *clock;
     struct emitter emitter;
-    unsigned cores;
+    unsigned threads; /* How many may fire. */
+    unsigned cores;   /* How many it can expect to have to itself. */
 };
 
 /* The session must have been started. It returns with no thread left. */

@@ -43,12 +43,13 @@ static int fire_trace(struct folder_replay *to, struct error *error)
 {
     const struct replayed_trace *trace = to->trace;
     struct progress *progress = to->replay->driver.settings.progress;
-    /* Workers write several traces at once, which takes the cores already. */
+    unsigned jobs = to->replay->driver.settings.jobs;
+    /* Workers write several traces at once, and share the cores. */
     unsigned traces = to->replay->cut.count || to->replay->cut.every_ns
                           ? WORKERS_MAX
                           : to->replay->driver.inputs->nodes->len;
-    struct firing firing = {to->reader, &trace->clock,
-                            .cores = to->replay->driver.settings.jobs / MIN(traces, WORKERS_MAX)};
+    struct firing firing = {to->reader, &trace->clock, .threads = jobs,
+                            .cores = jobs / MIN(traces, WORKERS_MAX)};
     if (session_start(to->session, &trace->clock.anchor, trace->span.first_ns, trace->events,
                       &firing.emitter, error) < 0)
         return -1;
