@@ -70,6 +70,8 @@ struct analysis {
     bool skips_ends;  /* It needs no end events and no lanes. A start has the duration. */
     /* It is also given a node whose timed events the user's filter has all dropped. */
     bool takes_empty_nodes;
+    /* Its event() takes less time than it takes to pass an event from one core to another. */
+    bool is_light;
     enum analysis_thread thread;
 
     /* Each function may be NULL. It returns 0, or -1 after it has filled in the error. */

@@ -244,12 +244,14 @@ int pass_run(const struct pass_plan *plan, struct data_checks *checks, struct er
     g_assert(plan->end - plan->consumers <= 32);
     uint64_t events = begin_pass(plan);
     bool wants_events = false;
+    bool is_heavy = false;
     for (struct consumer *each = plan->consumers; each < plan->end; each++) {
         const struct analysis *analysis = each->analysis;
         if (each->wants_pass && analysis->begin_node &&
             analysis->begin_node(analysis->context, &each->view, error) < 0)
             return -1;
         wants_events |= each->wants_pass && analysis->event;
+        is_heavy |= each->wants_pass && analysis->event && !analysis->is_light;
     }
     g_autoptr(event_stream) stream = wants_events ? reader_open_stream(plan->view.reader, 0) : NULL;
     int is_abandoned = 0;
@@ -257,7 +259,7 @@ int pass_run(const struct pass_plan *plan, struct data_checks *checks, struct er
     for (unsigned i = 0; i < HANDOFF_CONSUMERS_MAX; i++)
         threads[i] =
             (struct pass_thread){plan, stream, &is_abandoned, i, .checks = i == 0 ? checks : NULL};
-    bool uses_threads = stream && plan->settings->jobs > 1 && events >= THREADED_EVENTS_MIN;
+    bool uses_threads = is_heavy && plan->settings->jobs > 1 && events >= THREADED_EVENTS_MIN;
     unsigned count = plan_threads(plan, uses_threads, threads);
 
     int status = uses_threads ? start_threads(threads, count, error) : 0;

@@ -242,6 +242,7 @@ struct analysis info_analysis(struct info *info, struct read_settings *settings)
         .channels = CHANNELS_ALL,
         .needs_args = true,
         .skips_ends = true,
+        .is_light = !settings->filter->drops_rows,
         .context = info,
         .begin_node = begin_node,
         .event = add_event,
