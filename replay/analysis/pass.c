@@ -6,14 +6,17 @@
 enum {
     /* Starting threads is not worth it for a node with fewer events. */
     THREADED_EVENTS_MIN = 4 * BATCH_EVENTS,
+    THREADS_MAX = 4,
 };
 
-/* A thread, and the analyses that it calls. */
+/*
+ * A thread, and the analyses that it calls. The first is the driver's. Each decodes the events for
+ * itself, which is quicker than to get them from another core.
+ */
 struct pass_thread {
     const struct pass_plan *plan;
-    struct event_stream *stream; /* Borrowed; NULL if no analysis takes events. */
-    int *is_abandoned; /* Atomic: a thread has failed, so the events end early for the others. */
-    unsigned number;   /* Among the stream's consumers. The driver's thread is 0. */
+    int *has_failed; /* Shared and atomic. Once it is set, the other threads stop too. */
+    bool takes_events, is_heavy, reads_ahead;
     /* A bit for each of the plan's consumers: all of this thread's, and those that take a type. */
     uint32_t members, takers[EVENT_TYPE_COUNT];
     uint32_t unfiltered;
@@ -74,17 +77,17 @@ static bool filter_late(const struct pass_plan *plan, GHashTable *kept, const st
     return true;
 }
 
-/* Returns about how many events the pass will have. */
-static uint64_t begin_pass(const struct pass_plan *plan)
+static void rewind_reader(const struct pass_plan *plan)
 {
-    struct reader *reader = plan->view.reader;
-    reader_skip_ends(reader, !plan->needs_ends);
-    reader_rewind(reader);
-    /* Nearly all events are the starts and ends of intervals. */
-    uint64_t events = read_stats_total_events(reader_stats(reader));
-    events = plan->needs_ends ? events : (events + 1) / 2;
-    progress_begin(plan->settings->progress, "working", events);
-    return events;
+    reader_skip_ends(plan->view.reader, !plan->needs_ends);
+    reader_rewind(plan->view.reader);
+}
+
+/* An estimate, since nearly all events are the starts and ends of intervals. */
+static uint64_t events_in_pass(const struct pass_plan *plan)
+{
+    uint64_t events = read_stats_total_events(plan->view.stats);
+    return plan->needs_ends ? events : (events + 1) / 2;
 }
 
 int pass_count_kept(const struct pass_plan *plan, struct read_stats *stats, struct error *error)
@@ -92,7 +95,8 @@ int pass_count_kept(const struct pass_plan *plan, struct read_stats *stats, stru
     memset(stats->events, 0, sizeof stats->events);
     stats->events[CHANNEL_info] = plan->view.stats->events[CHANNEL_info];
     stats->kept = (struct window){0};
-    begin_pass(plan);
+    rewind_reader(plan);
+    progress_begin(plan->settings->progress, "working", events_in_pass(plan));
     const struct event *event;
     int status;
     while ((status = reader_next(plan->view.reader, &event, error)) > 0) {
@@ -111,6 +115,8 @@ static void add_member(struct pass_thread *thread, const struct consumer *consum
     const struct analysis *analysis = consumer->analysis;
     uint32_t bit = 1U << (consumer - thread->plan->consumers);
     thread->members |= bit;
+    thread->takes_events |= analysis->event != NULL;
+    thread->is_heavy |= analysis->event && !analysis->is_light;
     thread->unfiltered |= analysis->is_unfiltered ? bit : 0;
     for (enum event_type type = 0; analysis->event && type < EVENT_TYPE_COUNT; type++) {
         enum channel channel = event_classes[type].channel;
@@ -144,32 +150,24 @@ static int send_batch(const struct pass_thread *thread, GHashTable *kept, const 
     return 0;
 }
 
-static int abandon(const struct pass_thread *thread)
-{
-    uatomic_set(thread->is_abandoned, 1);
-    event_stream_abandon(thread->stream);
-    return -1;
-}
-
 static int send_events(const struct pass_thread *thread, struct error *error)
 {
     g_autoptr(GHashTable) kept = thread->plan->filters_late ? interval_set_new() : NULL;
+    g_autoptr(event_stream) stream = reader_open_stream(thread->plan->view.reader, 0);
+    if (thread->reads_ahead)
+        event_stream_read_ahead(stream);
     const struct batch *batch;
-    int status;
-    while ((status = event_stream_next(thread->stream, thread->number, &batch, error)) > 0) {
+    int status = 0;
+    while (!uatomic_read(thread->has_failed) &&
+           (status = event_stream_next(stream, &batch, error)) > 0) {
         if (send_batch(thread, kept, batch, error) < 0)
-            return abandon(thread);
+            return -1;
     }
-    return status;
+    return MIN(status, 0);
 }
 
-static int run_thread(void *context, struct error *error)
+static int end_events(const struct pass_thread *thread, struct error *error)
 {
-    const struct pass_thread *thread = context;
-    if (thread->stream && send_events(thread, error) < 0)
-        return -1;
-    if (uatomic_read(thread->is_abandoned))
-        return 0;
     if (thread->checks)
         data_checks_finish(thread->checks, &thread->plan->view);
     for (uint32_t members = thread->members; members; members &= members - 1) {
@@ -180,25 +178,40 @@ static int run_thread(void *context, struct error *error)
     return 0;
 }
 
-/* Divides the consumers among threads, and returns how many those are. */
-static unsigned plan_threads(const struct pass_plan *plan, bool uses_threads,
-                             struct pass_thread threads[static HANDOFF_CONSUMERS_MAX])
+/* Only a thread that has failed itself returns -1, so the error is that of the real cause. */
+static int run_thread(void *context, struct error *error)
 {
+    const struct pass_thread *thread = context;
+    int status = thread->takes_events ? send_events(thread, error) : 0;
+    if (status == 0 && !uatomic_read(thread->has_failed))
+        status = end_events(thread, error);
+    if (status < 0)
+        uatomic_set(thread->has_failed, 1);
+    return status;
+}
+
+/* Divides the consumers among threads, and returns how many those are. */
+static unsigned plan_threads(const struct pass_plan *plan,
+                             struct pass_thread threads[static THREADS_MAX])
+{
+    unsigned cores = events_in_pass(plan) >= THREADED_EVENTS_MIN ? plan->settings->jobs : 1;
     unsigned count = 1;
     for (const struct consumer *each = plan->consumers; each < plan->end; each++) {
-        bool is_apart = uses_threads && each->analysis->thread != ANALYSIS_THREAD_shared &&
-                        threads[0].members && count < HANDOFF_CONSUMERS_MAX;
+        bool is_apart = cores > 1 && each->analysis->thread != ANALYSIS_THREAD_shared &&
+                        threads[0].members && count < THREADS_MAX;
         if (each->wants_pass)
             add_member(&threads[is_apart ? count++ : 0], each);
     }
+    for (unsigned i = 0; i < count; i++)
+        threads[i].reads_ahead = threads[i].is_heavy && cores >= 2 * count;
     return count;
 }
 
 /* Waits for the threads of these consumers. Returns `status`, unless one is the first to fail. */
-static int join_threads(struct pass_thread threads[static HANDOFF_CONSUMERS_MAX],
-                        uint32_t consumers, int status, struct error *error)
+static int join_threads(struct pass_thread threads[static THREADS_MAX], uint32_t consumers,
+                        int status, struct error *error)
 {
-    for (unsigned i = 1; i < HANDOFF_CONSUMERS_MAX; i++) {
+    for (unsigned i = 1; i < THREADS_MAX; i++) {
         if (threads[i].worker && threads[i].members & consumers &&
             worker_thread_join(g_steal_pointer(&threads[i].worker), status < 0 ? NULL : error) < 0)
             status = -1;
@@ -206,14 +219,14 @@ static int join_threads(struct pass_thread threads[static HANDOFF_CONSUMERS_MAX]
     return status;
 }
 
+/* Runs the first on this thread, and so too any other for which no thread can be started. */
 static int start_threads(struct pass_thread *threads, unsigned count, struct error *error)
 {
-    if (event_stream_read_ahead(threads->stream, count, error) < 0)
-        return -1;
-    for (unsigned i = 1; i < count; i++) {
-        threads[i].worker = worker_thread_start(run_thread, &threads[i], error);
-        if (!threads[i].worker)
-            return abandon(threads);
+    for (unsigned i = 1; i < count; i++)
+        threads[i].worker = worker_thread_start(run_thread, &threads[i], &(struct error){0});
+    for (unsigned i = 0; i < count; i++) {
+        if (!threads[i].worker && run_thread(&threads[i], error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -228,7 +241,9 @@ static int end_nodes(const struct pass_plan *plan, struct pass_thread *threads, 
     for (struct consumer *each = plan->consumers; each < plan->end; each++) {
         const struct analysis *analysis = each->analysis;
         int status = join_threads(threads, dependent | 1U << (each - plan->consumers), 0, error);
-        if (status == 0 && each->wants_pass && analysis->end_node)
+        if (uatomic_read(threads->has_failed))
+            return status;
+        if (each->wants_pass && analysis->end_node)
             status = analysis->end_node(analysis->context, &each->view, error);
         if (status < 0)
             return -1;
@@ -242,30 +257,23 @@ static int end_nodes(const struct pass_plan *plan, struct pass_thread *threads, 
 int pass_run(const struct pass_plan *plan, struct data_checks *checks, struct error *error)
 {
     g_assert(plan->end - plan->consumers <= 32);
-    uint64_t events = begin_pass(plan);
-    bool wants_events = false;
-    bool is_heavy = false;
+    rewind_reader(plan);
+    int has_failed = 0;
+    struct pass_thread threads[THREADS_MAX];
+    for (unsigned i = 0; i < THREADS_MAX; i++)
+        threads[i] = (struct pass_thread){plan, &has_failed, .checks = i == 0 ? checks : NULL};
+    unsigned count = plan_threads(plan, threads);
+    progress_begin(plan->settings->progress, "working", count * events_in_pass(plan));
     for (struct consumer *each = plan->consumers; each < plan->end; each++) {
         const struct analysis *analysis = each->analysis;
         if (each->wants_pass && analysis->begin_node &&
             analysis->begin_node(analysis->context, &each->view, error) < 0)
             return -1;
-        wants_events |= each->wants_pass && analysis->event;
-        is_heavy |= each->wants_pass && analysis->event && !analysis->is_light;
     }
-    g_autoptr(event_stream) stream = wants_events ? reader_open_stream(plan->view.reader, 0) : NULL;
-    int is_abandoned = 0;
-    struct pass_thread threads[HANDOFF_CONSUMERS_MAX];
-    for (unsigned i = 0; i < HANDOFF_CONSUMERS_MAX; i++)
-        threads[i] =
-            (struct pass_thread){plan, stream, &is_abandoned, i, .checks = i == 0 ? checks : NULL};
-    bool uses_threads = is_heavy && plan->settings->jobs > 1 && events >= THREADED_EVENTS_MIN;
-    unsigned count = plan_threads(plan, uses_threads, threads);
-
-    int status = uses_threads ? start_threads(threads, count, error) : 0;
+    int status = start_threads(threads, count, error);
     if (status == 0)
-        status = run_thread(threads, error);
-    if (status == 0 && !uatomic_read(&is_abandoned))
         status = end_nodes(plan, threads, error);
+    if (status < 0)
+        uatomic_set(&has_failed, 1);
     return join_threads(threads, UINT32_MAX, status, error);
 }

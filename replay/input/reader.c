@@ -264,11 +264,11 @@ int reader_next(struct reader *reader, const struct event **event, struct error 
     if (G_UNLIKELY(reader->next == reader->end)) {
         if (!reader->stream) {
             reader->stream = reader_open_stream(reader, 0);
-            if (reader->settings->jobs > 1 && event_stream_read_ahead(reader->stream, 1, error) < 0)
-                return -1;
+            if (reader->settings->jobs > 1)
+                event_stream_read_ahead(reader->stream);
         }
         const struct batch *batch;
-        int status = event_stream_next(reader->stream, 0, &batch, error);
+        int status = event_stream_next(reader->stream, &batch, error);
         if (status <= 0)
             return status;
         reader->next = batch->events;

@@ -39,7 +39,7 @@ static int fire_groups(void *context, struct error *error)
         do {
             const struct batch *batch;
             worker_thread_defer_abort(true);
-            status = event_stream_next(queue->streams[group], 0, &batch, error);
+            status = event_stream_next(queue->streams[group], &batch, error);
             worker_thread_defer_abort(false);
             if (status < 0 || (status > 0 && fire_batch(queue->firing, &emitter, batch, error) < 0))
                 return -1;
@@ -71,9 +71,9 @@ int firing_run(const struct firing *firing, struct session *session, struct erro
     struct group_queue queue = {firing, .count = reader_group_count(firing->reader)};
     for (unsigned group = 0; group < queue.count; group++) {
         queue.streams[group] = reader_open_stream(firing->reader, group);
-        /* LTTng's consumer takes a core too. If no thread can be started, it is only slower. */
+        /* LTTng's consumer takes a core too. */
         if (firing->cores > 2 * queue.count)
-            event_stream_read_ahead(queue.streams[group], 1, &(struct error){0});
+            event_stream_read_ahead(queue.streams[group]);
     }
     int status = session_fire(session, fire_on_threads, &queue, error);
     /* After a failure, a thread may be waiting for room for ever. */

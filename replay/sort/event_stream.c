@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "replay/sort/handoff.h"
+
 enum {
     /* A batch that is used by the thread that fills it is short, so that it stays in the cache. */
     OWN_BATCH_EVENTS = 128
@@ -58,23 +60,15 @@ static int fill_batch(void *context, struct batch *batch, struct error *error)
     return batch->count > 0;
 }
 
-int event_stream_read_ahead(struct event_stream *stream, unsigned consumers, struct error *error)
+void event_stream_read_ahead(struct event_stream *stream)
 {
-    stream->handoff = handoff_start(fill_batch, stream, consumers, error);
-    return stream->handoff ? 0 : -1;
+    stream->handoff = handoff_start(fill_batch, stream, &(struct error){0});
 }
 
-int event_stream_next(struct event_stream *stream, unsigned consumer, const struct batch **batch,
-                      struct error *error)
+int event_stream_next(struct event_stream *stream, const struct batch **batch, struct error *error)
 {
     if (stream->handoff)
-        return handoff_take(stream->handoff, consumer, batch, error);
+        return handoff_take(stream->handoff, batch, error);
     *batch = stream->batch;
     return fill_batch(stream, stream->batch, error);
-}
-
-void event_stream_abandon(struct event_stream *stream)
-{
-    if (stream->handoff)
-        handoff_cut_short(stream->handoff);
 }

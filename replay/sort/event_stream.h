@@ -1,11 +1,10 @@
 /*
- * Reads a timeline in batches, and checks what comes out of it. Several streams can read the same
- * sorted events at once.
+ * Reads a timeline in batches, and checks what comes out of it. Each stream is for one thread at a
+ * time, and several streams can read the same sorted events at once.
  */
 #ifndef ROCM_LTTNG_SORT_EVENT_STREAM_H
 #define ROCM_LTTNG_SORT_EVENT_STREAM_H
 
-#include "replay/sort/handoff.h"
 #include "replay/sort/timeline.h"
 
 struct event_stream;
@@ -19,20 +18,16 @@ typedef struct event_stream event_stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(event_stream, event_stream_close)
 
 /*
- * Before the first batch: runs the timeline on a thread of its own, for up to HANDOFF_CONSUMERS_MAX
- * threads that each get every batch. Without this, or if it fails, there is only consumer 0.
+ * Before the first batch: runs the timeline on a thread of its own, if one can be started. That
+ * pays only if a core is free for it, since events are slow to pass from one core to another.
  */
-int event_stream_read_ahead(struct event_stream *stream, unsigned consumers, struct error *error);
+void event_stream_read_ahead(struct event_stream *stream);
 
 /*
- * Returns 1 with a batch that is borrowed until the consumer's next call, 0 at the end, or -1, as
- * when the work is cancelled. It advances the progress. It fails rather than go back in time or end
- * too early.
+ * Returns 1 with a batch that is borrowed until the next call, 0 at the end, or -1, as when the
+ * work is cancelled. It advances the progress. It fails rather than go back in time or end too
+ * early.
  */
-int event_stream_next(struct event_stream *stream, unsigned consumer, const struct batch **batch,
-                      struct error *error);
-
-/* A consumer that stops early must call this, which brings an early end for the others too. */
-void event_stream_abandon(struct event_stream *stream);
+int event_stream_next(struct event_stream *stream, const struct batch **batch, struct error *error);
 
 #endif

@@ -1,13 +1,9 @@
-/* Fills batches on a thread of its own, ahead of the threads that each use all of them. */
+/* Fills batches on a thread of its own, ahead of the one thread that uses them. */
 #ifndef ROCM_LTTNG_SORT_HANDOFF_H
 #define ROCM_LTTNG_SORT_HANDOFF_H
 
 #include "replay/base/error.h"
 #include "replay/sort/batch.h"
-
-enum {
-    HANDOFF_CONSUMERS_MAX = 4
-};
 
 struct handoff;
 
@@ -15,17 +11,10 @@ struct handoff;
 typedef int batch_filler(void *context, struct batch *batch, struct error *error);
 
 /* NULL on failure. */
-struct handoff *handoff_start(batch_filler *fill, void *context, unsigned consumers,
-                              struct error *error);
-
-/* No consumer may be taking a batch any more. */
+struct handoff *handoff_start(batch_filler *fill, void *context, struct error *error);
 void handoff_stop(struct handoff *handoff);
 
-/* Returns 1 with a batch that is borrowed until this consumer's next call, 0 at the end, or -1. */
-int handoff_take(struct handoff *handoff, unsigned consumer, const struct batch **batch,
-                 struct error *error);
-
-/* Any thread may call this. It brings an early end for all consumers, so none waits for another. */
-void handoff_cut_short(struct handoff *handoff);
+/* 1 with a batch that is borrowed until the next call, 0 at the end, -1 on failure. */
+int handoff_take(struct handoff *handoff, const struct batch **batch, struct error *error);
 
 #endif

@@ -210,7 +210,7 @@ static int print_phases(const char *path, struct error *error)
         double began = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
         g_autoptr(event_stream) stream = reader_open_stream(reader, group);
         size_t events = 0;
-        for (const struct batch *batch; (status = event_stream_next(stream, 0, &batch, error)) > 0;)
+        for (const struct batch *batch; (status = event_stream_next(stream, &batch, error)) > 0;)
             events += batch->count;
         printf(" %.6f %zu", cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - began, events);
     }

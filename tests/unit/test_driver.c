@@ -243,16 +243,19 @@ static void test_each_thread_gets_every_event(struct fixture *fixture,
     }
 }
 
-static void test_a_failure_stops_all_threads(struct fixture *fixture, const void *failing)
+static void test_a_failure_on_any_thread_ends_the_run(struct fixture *fixture, const void *failing)
 {
     struct summer summers[SUMMERS] = {0};
-    summers[GPOINTER_TO_UINT(failing)].fails_at = 100;
+    struct summer *failed = &summers[GPOINTER_TO_UINT(failing)];
+    failed->fails_at = 100;
     g_assert_cmpint(run_summers(fixture, summers), ==, -1);
     g_assert_cmpstr(fixture->error.causes[0], ==, "a planted fault");
-    for (unsigned i = 0; i < SUMMERS; i++) {
-        g_assert_cmpuint(summers[i].calls, <, MANY_CALLS);
-        g_assert_cmpuint(summers[i].ended_events + summers[i].ended_nodes, ==, 0);
-    }
+    g_assert_cmpuint(failed->calls, ==, 100);
+    g_assert_cmpuint(failed->ended_events + failed->ended_nodes, ==, 0);
+    /* Only an independent analysis may fail after others have ended the node. */
+    for (unsigned i = 0; i < SUMMERS; i++)
+        g_assert_cmpuint(summers[i].ended_nodes, <=,
+                         failed == &summers[ANALYSIS_THREAD_independent]);
 }
 
 static int log_interval(void *text, const struct idle_interval *interval,
@@ -304,9 +307,10 @@ int main(int argc, char **argv)
     ADD(further_passes);
     ADD(each_thread_gets_every_event);
     for (unsigned i = 0; i < SUMMERS; i++) {
-        g_autofree char *path = g_strdup_printf("/driver/a_failure_stops_all_threads/%u", i);
+        g_autofree char *path =
+            g_strdup_printf("/driver/a_failure_on_any_thread_ends_the_run/%u", i);
         g_test_add(path, struct fixture, GUINT_TO_POINTER(i), set_up,
-                   test_a_failure_stops_all_threads, tear_down);
+                   test_a_failure_on_any_thread_ends_the_run, tear_down);
     }
     ADD(idle_intervals_and_their_sums);
     return g_test_run();
