@@ -111,9 +111,10 @@ static inline int admit(struct event_sink *sink, struct event *event, struct err
         event->rank = sink->rank;
     }
     read_stats_count(&sink->stats, event);
-    if (config->prescan && (!config->events || is_call_or_sample(event))) {
+    if (config->prescan && (!config->events || event->time)) {
         config->prescan(config->context, sink->worker, event);
-        return 0;
+        if (is_call_or_sample(event))
+            return 0;
     }
     if (!config->events || config->unstored_channels >> channel & 1)
         return 0;

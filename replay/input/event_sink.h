@@ -26,7 +26,7 @@ struct sink_config {
     struct string_pool *pool;
     struct sorter *events;
     struct sorter *allocations; /* They wait here, unfiltered, for their running totals. */
-    /* May be NULL. It gets calls, samples and counters, and all events if `events` is NULL. */
+    /* May be NULL. As `take_unsorted` of the read settings; or all events if `events` is NULL. */
     prescan_function *prescan;
     forget_function *forget_run; /* May be NULL. It is called for a run that fails. */
     void *context;

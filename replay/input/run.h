@@ -28,9 +28,8 @@ struct read_settings {
     void *add_context;
 
     /*
-     * May be NULL. It gets the calls, instants, samples and counter values during the load, on its
-     * worker threads, in no order. The reader then yields only the other events, with no ends or
-     * lanes.
+     * May be NULL. It gets all timed events during the load, on its worker threads, in no order.
+     * The reader then yields no calls, instants, samples or counter values, and no ends or lanes.
      */
     prescan_function *take_unsorted;
     forget_function *forget_unsorted;

@@ -19,6 +19,7 @@ struct count_table {
 /* All is owned. */
 struct info {
     GPtrArray *nodes;
+    bool counts_during_load;
     /* For each of the reader's threads, what it has counted of the node in hand, without totals. */
     struct count_table *tables[WORKERS_MAX];
 };
@@ -184,7 +185,8 @@ static int begin_node(void *context, const struct node_view *view,
 static int add_event(void *info, const struct event *event, struct error *error G_GNUC_UNUSED)
 {
     if (event_classes[event->type].channel != CHANNEL_info) {
-        count_event(info, 0, event);
+        if (!((struct info *)info)->counts_during_load)
+            count_event(info, 0, event);
     } else if (event->type == EVENT_rocm_info_run || event->type == EVENT_rocm_info_node ||
                event->type == EVENT_rocm_info_process || event->type == EVENT_rocm_info_agent) {
         struct event fact = *event;
@@ -232,7 +234,8 @@ static int end_node(void *context, const struct node_view *view G_GNUC_UNUSED,
 
 struct analysis info_analysis(struct info *info, struct read_settings *settings)
 {
-    if (!settings->filter->drops_rows) {
+    info->counts_during_load = !settings->filter->drops_rows;
+    if (info->counts_during_load) {
         settings->take_unsorted = count_event;
         settings->forget_unsorted = forget_run;
         settings->unsorted_context = info;
@@ -242,7 +245,7 @@ struct analysis info_analysis(struct info *info, struct read_settings *settings)
         .channels = CHANNELS_ALL,
         .needs_args = true,
         .skips_ends = true,
-        .is_light = !settings->filter->drops_rows,
+        .is_light = info->counts_during_load,
         .context = info,
         .begin_node = begin_node,
         .event = add_event,

@@ -39,9 +39,7 @@ struct info;
 struct info *info_create(void);
 void info_destroy(struct info *info);
 
-/*
- * With no filter, it changes the settings so that calls and samples are counted as they are read.
- */
+/* With no filter, it changes the settings so that events are counted as they are read. */
 struct analysis info_analysis(struct info *info, struct read_settings *settings);
 
 /* Of `struct node_contents`. */
