@@ -44,7 +44,9 @@ struct db_value {
 #define DB_TEXT_OF(string) ((struct db_value){.size = strlen(string), .text = (string)})
 
 enum {
-    DB_ROW_VALUES_MAX = 24
+    DB_ROW_VALUES_MAX = 24,
+    /* Rows of one table are decoded in batches, in which the processor predicts the branches. */
+    DB_BATCH_ROWS = 32,
 };
 
 struct db_table_spec {

@@ -222,34 +222,47 @@ G_GNUC_NO_INLINE static bool make_plan(const struct page_decoder *decoder, const
     return true;
 }
 
-/* Returns the plan of a record that lies wholly in its page, or NULL to decline it. */
-static inline const struct record_plan *find_plan(struct page_decoder *decoder,
-                                                  const uint8_t *record, uint32_t size)
+/* Returns the place in the cache for a record's plan, and gives the first bytes of its header. */
+static inline struct record_plan **slot_of(struct page_decoder *decoder, const uint8_t *record,
+                                           uint32_t size, uint64_t start[static 2])
 {
     static const uint64_t mask_source[] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    size_t header_size = *record;
-    uint64_t start[2];
     uint64_t masks[2];
-    memcpy(start, record, sizeof start);
-    memcpy(masks, (const char *)mask_source + HEADER_START - MIN(header_size, HEADER_START),
+    memcpy(start, record, HEADER_START);
+    memcpy(masks, (const char *)mask_source + HEADER_START - MIN(*record, HEADER_START),
            sizeof masks);
     start[0] &= masks[0];
     start[1] &= masks[1];
     uint64_t mixed = (start[0] ^ start[0] >> 29) + (start[1] + size) * 0xbf58476d1ce4e5b9U;
-    struct record_plan **slot = &decoder->plans[mixed * 0x9e3779b97f4a7c15U >> (64 - PLAN_BITS)];
-    struct record_plan *plan = *slot;
-    if (G_LIKELY(plan && plan->size == size && plan->start[0] == start[0] &&
-                 plan->start[1] == start[1]) &&
-        (header_size <= HEADER_START ||
-         memcmp(plan->rest, record + HEADER_START, header_size - HEADER_START) == 0))
-        return plan;
+    return &decoder->plans[mixed * 0x9e3779b97f4a7c15U >> (64 - PLAN_BITS)];
+}
+
+/* These two take a record that lies wholly in its page. NULL if its plan is not in the cache. */
+static inline const struct record_plan *known_plan(struct page_decoder *decoder,
+                                                   const uint8_t *record, uint32_t size)
+{
+    uint64_t start[2];
+    const struct record_plan *plan = *slot_of(decoder, record, size, start);
+    bool matches = plan && plan->size == size && plan->start[0] == start[0] &&
+                   plan->start[1] == start[1] &&
+                   (*record <= HEADER_START ||
+                    memcmp(plan->rest, record + HEADER_START, *record - HEADER_START) == 0);
+    return matches ? plan : NULL;
+}
+
+/* The new plan takes the place of another. NULL declines the record. */
+static const struct record_plan *new_plan(struct page_decoder *decoder, const uint8_t *record,
+                                          uint32_t size)
+{
+    uint64_t start[2];
+    struct record_plan **slot = slot_of(decoder, record, size, start);
     if (!make_plan(decoder, record, size, size, slot))
         return NULL;
-    plan = *slot;
-    if (header_size <= HEADER_MAX) {
+    struct record_plan *plan = *slot;
+    if (*record <= HEADER_MAX) {
         plan->size = size;
         memcpy(plan->start, start, sizeof start);
-        memcpy(plan->rest, record + HEADER_START, MAX(header_size, HEADER_START) - HEADER_START);
+        memcpy(plan->rest, record + HEADER_START, MAX(*record, HEADER_START) - HEADER_START);
     }
     return plan;
 }
@@ -341,6 +354,11 @@ G_GNUC_NO_INLINE static bool decode_long_row(struct page_decoder *decoder,
     return record;
 }
 
+static inline bool is_within_page(struct btree_cell cell, uint32_t usable)
+{
+    return cell.size <= usable - 35 && cell.place + cell.size <= usable;
+}
+
 unsigned page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf, unsigned index,
                      unsigned count, struct db_value *rows, uint64_t *overflow_size)
 {
@@ -351,17 +369,25 @@ unsigned page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf
     *overflow_size = 0;
     if (G_UNLIKELY(cells->size > usable - 35))
         return decode_long_row(decoder, leaf, index, rows, overflow_size);
-    for (unsigned i = 0; i < count; i++, rows += decoder->width) {
-        struct btree_cell cell = cells[i];
-        if (G_UNLIKELY(cell.size > usable - 35 || cell.place + cell.size > usable))
-            return i;
-        const struct record_plan *plan = find_plan(decoder, page + cell.place, cell.size);
-        if (G_UNLIKELY(!plan))
-            return i;
-        put_values(decoder, plan, page + cell.place, rowids[i], rows);
-        /* The next row would overwrite the digits. */
-        if (G_UNLIKELY(plan->makes_text))
-            return i + 1;
+    const struct record_plan *plans[DB_BATCH_ROWS];
+    for (unsigned done = 0; done < count;) {
+        /* A look-up is slow, but in a loop of their own the processor overlaps them. */
+        unsigned planned = done;
+        while (planned < count && is_within_page(cells[planned], usable) &&
+               (plans[planned] =
+                    known_plan(decoder, page + cells[planned].place, cells[planned].size)))
+            planned++;
+        if (G_UNLIKELY(planned == done)) {
+            if (!is_within_page(cells[done], usable) ||
+                !(plans[planned++] = new_plan(decoder, page + cells[done].place, cells[done].size)))
+                return done;
+        }
+        for (; done < planned; done++, rows += decoder->width) {
+            put_values(decoder, plans[done], page + cells[done].place, rowids[done], rows);
+            /* The next row would overwrite the digits. */
+            if (G_UNLIKELY(plans[done]->makes_text))
+                return done + 1;
+        }
     }
     return count;
 }

@@ -30,9 +30,10 @@ struct page_decoder *page_decoder_create(struct vfs_file *vfs, const struct colu
 void page_decoder_destroy(struct page_decoder *decoder);
 
 /*
- * Decodes up to `count` of a leaf's rows, from `index` on, into `rows`. Returns how many, which is
- * 0 if it declines the first. Texts last until the next call, or the next leaf. A row that needs
- * overflow pages comes alone, and sets `overflow_size` to the number of its bytes that were read.
+ * Decodes up to `count` of a leaf's rows, at most DB_BATCH_ROWS, from `index` on, into `rows`.
+ * Returns how many, which is 0 if it declines the first. Texts last until the next call, or the
+ * next leaf. A row that needs overflow pages comes alone, and sets `overflow_size` to the number of
+ * its bytes that were read.
  */
 unsigned page_decode(struct page_decoder *decoder, const struct btree_leaf *leaf, unsigned index,
                      unsigned count, struct db_value *rows, uint64_t *overflow_size);

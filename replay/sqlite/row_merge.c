@@ -10,7 +10,7 @@ struct row_source {
     struct table_cursor *cursor;         /* Owned; NULL for the external sort. */
     const struct db_table *table;
     struct sort_key latest; /* No further row of the block may have a lower key. */
-    struct joined_row rows[CURSOR_BATCH_ROWS];
+    struct joined_row rows[DB_BATCH_ROWS];
 };
 
 struct row_merge {

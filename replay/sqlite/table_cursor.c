@@ -94,7 +94,7 @@ static void plan_reads(struct table_cursor *cursor, uint32_t wanted)
 static void make_batch(struct table_cursor *cursor)
 {
     const struct db_table_spec *spec = cursor->table->spec;
-    cursor->batch_size_max = cursor->keys || cursor->width > spec->count ? 1 : CURSOR_BATCH_ROWS;
+    cursor->batch_size_max = cursor->keys || cursor->width > spec->count ? 1 : DB_BATCH_ROWS;
     cursor->rows = g_new(struct db_value, cursor->batch_size_max * cursor->width);
     for (unsigned i = 0; i < spec->count; i++)
         cursor->rows[i] = null_of(spec->columns[i].type);

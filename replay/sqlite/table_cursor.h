@@ -8,11 +8,6 @@
 
 #include "replay/sqlite/db_file.h"
 
-enum {
-    /* Rows of one table are decoded in batches, in which the processor predicts the branches. */
-    CURSOR_BATCH_ROWS = 32
-};
-
 struct table_cursor;
 
 /*
