@@ -1,5 +1,7 @@
 #include "replay/input/reader.h"
 
+#include <malloc.h>
+
 #include "replay/input/prescan.h"
 
 struct reader {
@@ -163,6 +165,8 @@ int reader_load(struct reader *reader, struct error *error)
     if (status < 0 ||
         sorter_seal(reader->sorter, read_workers(settings), settings->progress, error) < 0)
         return -1;
+    /* What the workers have freed would otherwise stay in their arenas. */
+    malloc_trim(0);
     if (!cuts)
         return 0;
     if (!reader->slices.list && plan_slices(reader, reader->stats.extent, error) < 0)

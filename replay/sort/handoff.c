@@ -8,7 +8,7 @@
 #include "replay/base/worker_thread.h"
 
 enum {
-    BUFFERS = 16
+    BUFFERS = 8
 };
 
 struct batch_buffer {
