@@ -5,7 +5,8 @@
 
 enum {
     KNOWN_MAX = STRING_POOL_SIZE / STRING_POOL_LEAST_CHARGE,
-    /* For all the workers together. */
+    /* These two are for all the workers together. */
+    ALL_KNOWN_MAX = 4 * KNOWN_MAX,
     OWN_SIZE_MAX = 8 << 20,
     LONG_NAMES_MAX = 1024,
 };
@@ -118,8 +119,7 @@ const struct db_string *string_cache_fetch(struct string_cache *cache, int64_t i
     spare->string = (struct db_string){spare->text, changes, is_missing,
                                        category_channel(spare->text), infer_library(spare->text)};
 
-    unsigned known_max =
-        KNOWN_MAX * SORTER_FULL_SHARES / MAX(cache->worker->count, SORTER_FULL_SHARES);
+    unsigned known_max = MIN(KNOWN_MAX, ALL_KNOWN_MAX / MAX(cache->worker->count, 1));
     bool has_room = !cache->known.all || g_hash_table_size(cache->known.all) < known_max;
     const char *pooled = has_room ? string_pool_add(cache->pool, spare->text) : NULL;
     size_t own_size = pooled ? 0 : strlen(spare->text) + 1;

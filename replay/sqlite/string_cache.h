@@ -28,8 +28,8 @@ struct string_cache {
     struct id_map known;
     int64_t empty_id; /* An id that is known to give "", or 0. */
     size_t own_size;  /* Of the known strings that are outside the pool. */
-    unsigned
-        long_names; /* How many of those are known beyond the limit, since they are very long. */
+    /* How many of those are known beyond the limit, since they are very long. */
+    unsigned long_names;
     unsigned next_spare;
     struct spare_string {
         struct db_string string;
