@@ -158,7 +158,8 @@ static inline int cursor_step(struct run_cursor *cursor, struct spill *spill, st
 
 static int open_run(struct merge *merge, const struct sorted_run *run, struct error *error)
 {
-    for (; merge->prefetched < MIN(merge->count, merge->opened + PREFETCHED_RUNS); merge->prefetched++) {
+    for (; merge->prefetched < MIN(merge->count, merge->opened + PREFETCHED_RUNS);
+         merge->prefetched++) {
         const struct sorted_run *due = &merge->waiting[merge->prefetched];
         spill_prefetch(merge->spill, due->offset, due->size);
     }
