@@ -45,7 +45,7 @@ static inline bool string_pool_holds(const struct string_pool *pool, const char 
 /* Returns hash_text(text), at once if the text is one that string_pool_add() has returned. */
 static inline uint64_t string_pool_hash(const struct string_pool *pool, const char *text)
 {
-    if (!string_pool_holds(pool, text) || text[-1])
+    if (!string_pool_holds(pool, text) || pool->text[text - pool->text - 1])
         return hash_text(text);
     uint64_t hash;
     memcpy(&hash, text - STRING_POOL_PREFIX, sizeof hash);

@@ -57,10 +57,14 @@ void spill_destroy(struct spill *spill)
     g_free(spill);
 }
 
-/* Returns NULL for an offset in memory. */
+static bool is_in_memory(uint64_t offset)
+{
+    return offset >> FILE_SHIFT == 0;
+}
+
 static struct spill_file *file_at(struct spill *spill, uint64_t offset)
 {
-    return offset >> FILE_SHIFT ? &spill->files[(offset >> FILE_SHIFT) - 1] : NULL;
+    return &spill->files[(offset >> FILE_SHIFT) - 1];
 }
 
 static uint64_t place_in_file(uint64_t offset)
@@ -108,11 +112,11 @@ static int reserve(struct spill *spill, size_t size, uint64_t *offset)
 
 static int write_reserved(struct spill *spill, const char *bytes, size_t size, uint64_t offset)
 {
-    struct spill_file *file = file_at(spill, offset);
-    if (!file) {
+    if (is_in_memory(offset)) {
         memcpy(spill->memory + offset, bytes, size);
         return 0;
     }
+    struct spill_file *file = file_at(spill, offset);
     int fault = 0;
     for (size_t done = 0; done < size && !fault;) {
         ssize_t written = pwrite(file->descriptor, bytes + done, size - done,
@@ -145,9 +149,9 @@ int spill_append(struct spill *spill, const void *bytes, size_t size, uint64_t *
 
 void spill_release(struct spill *spill, uint64_t offset, uint64_t size)
 {
-    struct spill_file *file = file_at(spill, offset);
-    if (!file)
+    if (is_in_memory(offset))
         return;
+    struct spill_file *file = file_at(spill, offset);
     g_mutex_lock(&spill->lock);
     if (!file->reclaimer)
         file->reclaimer = reclaimer_start(file->descriptor);
@@ -158,19 +162,18 @@ void spill_release(struct spill *spill, uint64_t offset, uint64_t size)
 
 void spill_prefetch(struct spill *spill, uint64_t offset, uint64_t size)
 {
-    const struct spill_file *file = file_at(spill, offset);
-    if (file)
-        posix_fadvise(file->descriptor, (off_t)place_in_file(offset), (off_t)size,
+    if (!is_in_memory(offset))
+        posix_fadvise(file_at(spill, offset)->descriptor, (off_t)place_in_file(offset), (off_t)size,
                       POSIX_FADV_WILLNEED);
 }
 
 int spill_read(struct spill *spill, uint64_t offset, void *bytes, size_t size, struct error *error)
 {
-    const struct spill_file *file = file_at(spill, offset);
-    if (!file) {
+    if (is_in_memory(offset)) {
         memcpy(bytes, spill->memory + offset, size);
         return 0;
     }
+    const struct spill_file *file = file_at(spill, offset);
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(file->descriptor, (char *)bytes + done, size - done,
                             (off_t)(place_in_file(offset) + done));

@@ -188,7 +188,7 @@ static int read_partition(void *context, struct db_worker *worker, unsigned task
                               .worker = {worker->db, &keys.damage, .error = worker->error}};
     keys.cursor = table_cursor_open(&keys.worker, table, partition->key_values);
     struct table_range blocks[PARTITION_BLOCKS];
-    struct sorted_run latest;
+    struct sorted_run latest = {0};
     for (unsigned i = 0, count = partition_blocks(&partition->range, blocks);
          i < count && !worker->has_failed; i++) {
         struct sorted_run run = {.rank = (uint64_t)task * PARTITION_BLOCKS + i};

@@ -399,7 +399,7 @@ static int begin_node(void *context, const struct node_view *view,
 /* Work whose launch was not recorded counts as launched when it started. */
 static int log_launches(struct step_log *log, struct error *error)
 {
-    struct step_record record;
+    struct step_record record = {0};
     uint64_t time_ns;
     int status = sort_queue_seal(log->by_start, "steps", error);
     while (status >= 0 && (status = step_log_next(log->by_start, &record, &time_ns, error)) > 0) {
