@@ -63,7 +63,8 @@ def predict(bench: Bench, database: Path, fire: float) -> None:
 
     print(
         f"\nCPU seconds: the load {load:.2f}, of which {serial_load:.2f} is serial; the timelines"
-        f" {sum(timelines):.2f}; firing {fire:.2f}, of which the busiest group has {max(firings):.2f}"
+        f" {sum(timelines):.2f}; firing {fire:.2f}, of which the busiest group has"
+        f" {max(firings):.2f}"
         f"\nSerial fraction: {(serial_load + busiest(64)) / seconds(1):.2f}"
     )
     for cores in (2, 16, 64):
