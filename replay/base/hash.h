@@ -32,10 +32,10 @@ static inline uint64_t hash_text(const char *text)
     return hash_bytes(0, text, strlen(text));
 }
 
-/* Adds a text that may be NULL to a hash. */
+/* Adds a text to a hash. NULL changes the hash too, so that (a, NULL) differs from (NULL, a). */
 static inline uint64_t hash_add_text(uint64_t hash, const char *text)
 {
-    return text ? hash_bytes(hash, text, strlen(text)) : hash;
+    return text ? hash_bytes(hash, text, strlen(text)) : hash_number(hash, 0);
 }
 
 #endif
