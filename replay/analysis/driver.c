@@ -231,8 +231,7 @@ static int run_node(struct dispatch *dispatch, struct reader *reader, unsigned i
 
 static void add_up_needs(struct dispatch *dispatch)
 {
-    dispatch->channels = 0;
-    dispatch->sent_channels = 1U << CHANNEL_info;
+    dispatch->channels = dispatch->sent_channels = 0;
     dispatch->has_filtered = dispatch->has_unfiltered = false;
     dispatch->needs_args = dispatch->needs_clock = dispatch->plan.needs_ends = false;
     for (const struct consumer *each = dispatch->plan.consumers; each < dispatch->plan.end;

@@ -28,8 +28,7 @@ struct group_by {
     /* The table uses open addressing, and is never more than half full. */
     struct table_group *slots[SLOT_COUNT];
     size_t count, used;
-    /* The hashes of some keys that are in the sorter with their names, which need no second copy.
-     */
+    /* The hashes of some keys whose names the sorter has already, and does not need again. */
     uint64_t stored[SLOT_COUNT];
     _Alignas(struct table_group) uint8_t arena[ARENA_BYTES];
 

@@ -56,11 +56,12 @@ const char *suggest_word(const char *typed, const char *const *words, size_t cou
     return best;
 }
 
-void suggest_in_hint(struct error *error, const char *typed, const char *const *words, size_t count)
+bool suggest_in_hint(struct error *error, const char *typed, const char *const *words, size_t count)
 {
     const char *near = suggest_word(typed, words, count);
     if (near)
         error_hint(error, "did you mean %s?", near);
+    return near;
 }
 
 struct near_name {

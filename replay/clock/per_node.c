@@ -32,10 +32,7 @@ static int check_host(const char *given, const GPtrArray *nodes, struct error *e
         names[i] = ((const struct node *)nodes->pdata[i])->name;
     }
     g_autofree char *host = host_of(given);
-    const char *near = suggest_word(host, names, nodes->len);
-    if (near)
-        error_hint(error, "did you mean %s?", near);
-    else
+    if (!suggest_in_hint(error, host, names, nodes->len))
         error_hint(error, "rocm-lttng info shows the nodes");
     return fail(error, "no input is from a host \"%s\"", host);
 }

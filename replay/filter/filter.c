@@ -48,10 +48,7 @@ static int add_category(uint32_t *channels, const char *word, struct error *erro
             return 0;
         }
     }
-    const char *near = suggest_word(word, words, G_N_ELEMENTS(words));
-    if (near)
-        error_hint(error, "did you mean %s?", near);
-    else
+    if (!suggest_in_hint(error, word, words, G_N_ELEMENTS(words)))
         error_hint(error, "rocm-lttng channels lists the channels; the groups are hip, hsa, core, "
                           "ext, gpu, memory and all");
     return fail(error, "there is no channel or group \"%s\"", word);

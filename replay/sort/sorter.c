@@ -272,9 +272,7 @@ static int compare_ranks(const void *left, const void *right)
 {
     const struct sorted_run *a = left;
     const struct sorted_run *b = right;
-    if (a->bucket != b->bucket)
-        return a->bucket < b->bucket ? -1 : 1;
-    return ORDER(a->rank, b->rank);
+    return FIRST_ORDER(ORDER(a->bucket, b->bucket), ORDER(a->rank, b->rank));
 }
 
 /* Groups are neighbours by rank in one bucket, which keeps the sort stable. */

@@ -13,12 +13,10 @@ enum {
 struct table_cursor {
     struct db_worker *worker;
     const struct db_table *table;
-    /* Owned: room for a batch of rows. Each has the values of the specification, then the others.
-     */
+    /* Owned: room for a batch. A row has the specification's values, and then the others. */
     struct db_value *rows;
     size_t width;
-    const struct db_value *ahead,
-        *ahead_end;                      /* The rows of the batch that are yet to be yielded. */
+    const struct db_value *ahead, *ahead_end; /* What is left of the batch. */
     unsigned batch_size, batch_size_max; /* It grows after a seek, which may want only one row. */
     int64_t rowid, next, last; /* The row that was read last, and the rest of the range. */
     bool is_done;

@@ -79,17 +79,12 @@ static void add_value(sqlite3_context *context, int count, sqlite3_value **value
     }
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Gives the values with the ranks `low` and `high`, counted from 0. */
 static int select_two(struct percentile_group *group, uint64_t low, uint64_t high, double *pair,
                       struct error *error)
 {
     if (!group->queue) {
-        g_array_sort(group->keys, compare_keys);
+        g_array_sort(group->keys, compare_uint64);
         pair[0] = value_of(g_array_index(group->keys, uint64_t, low));
         pair[1] = value_of(g_array_index(group->keys, uint64_t, high));
         return 0;

@@ -263,7 +263,7 @@ static int most_frequent_first(const void *left, const void *right)
     const struct step_kind *a = *(void *const *)left;
     const struct step_kind *b = *(void *const *)right;
     return a->numbers->len != b->numbers->len ? (int)b->numbers->len - (int)a->numbers->len
-                                              : compare_uint64(&b->median_ns, &a->median_ns);
+                                              : ORDER(b->median_ns, a->median_ns);
 }
 
 static int warm_up_then_worst(const void *left, const void *right)
@@ -272,7 +272,7 @@ static int warm_up_then_worst(const void *left, const void *right)
     const struct slow_step *b = *(void *const *)right;
     if (a->is_warm_up || b->is_warm_up)
         return (int)a->number - (int)b->number;
-    return compare_uint64(&b->excess_ns, &a->excess_ns);
+    return ORDER(b->excess_ns, a->excess_ns);
 }
 
 /* True if, on average, the others spent at least half of the excess longer in collectives. */
@@ -357,7 +357,7 @@ static int largest_first(const void *left, const void *right)
 {
     const struct step_part *a = left;
     const struct step_part *b = right;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns) : compare_uint64(&a->id, &b->id);
+    return a->ns != b->ns ? ORDER(b->ns, a->ns) : ORDER(a->id, b->id);
 }
 
 /*
